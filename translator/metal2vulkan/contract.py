@@ -1,0 +1,27 @@
+"""The numbers that hosts rely on: bindings and specialization ids."""
+
+from typing import Final
+
+ENTRY_POINT: Final = "main"
+SIMD_WIDTH: Final = 32
+
+BUFFER_SLOTS: Final = 32
+ADDRESS_TABLE_BINDING: Final = 256
+OFFSET_TABLE_BINDING: Final = 257
+FIRST_FREE_BINDING: Final = 258
+
+LOCAL_SIZE_ID: Final = 65536
+"""The threadgroup's width; its height and depth follow."""
+THREADGROUP_BYTES_ID: Final = 65600
+"""Plus n: the bytes of `[[threadgroup(n)]]`."""
+DEFAULT_THREADGROUP_BYTES: Final = 1024
+
+
+def defined_id(index: int) -> int:
+    """The specialization id that says whether function constant `index` has a value."""
+    return 131072 + 4 * index
+
+
+def lane_id(index: int, lane: int) -> int:
+    """The specialization id of one lane of function constant `index`."""
+    return defined_id(index) + lane if lane else index

@@ -1,0 +1,47 @@
+"""Every error that the translator raises."""
+
+from __future__ import annotations
+
+
+class TranslationError(Exception):
+    """The base of every error.
+
+    `cause` is the part of the message that is the same for every shader failing in this way, so
+    that failures can be grouped. `detail` names the offending item.
+    """
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause, detail)
+        self.cause = cause
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.cause}: {self.detail}" if self.detail else self.cause
+
+
+class InputError(TranslationError):
+    """The input is damaged, is not AIR, or does not hold what was asked for."""
+
+
+class OptionError(TranslationError, ValueError):
+    """An option is malformed or does not fit the shader."""
+
+
+class UnsupportedError(TranslationError):
+    """The input is sound AIR that uses something with no translation."""
+
+
+class LimitError(TranslationError):
+    """The input is past one of the limits in `metal2vulkan.limits`."""
+
+
+class TierError(TranslationError):
+    """This tier cannot express the shader, or needs an excluded feature. A later tier may."""
+
+
+class ValidationError(TranslationError):
+    """spirv-val rejected the module."""
+
+
+class ValidatorError(TranslationError):
+    """spirv-val gave no verdict: it is missing, crashed or ran out of time."""

@@ -1,0 +1,1 @@
+"""SPIR-V itself: its numbers, its binary form and its text."""

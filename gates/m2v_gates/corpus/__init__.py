@@ -1,0 +1,1 @@
+"""What to run: manifests, pinned wheels, cases, samples and selections."""

@@ -1,0 +1,112 @@
+"""Pinned wheels: downloaded once through pip, checked, and read as data. None is installed."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+import zlib
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from m2v_gates.corpus.manifest import Source, Wheel
+from m2v_gates.errors import GateError
+from m2v_gates.storage import cache_folder, digest, locked
+
+
+def locate(source: Source, *, verify: bool = False) -> Path:
+    """The file or folder of a source, fetched if need be.
+
+    A file that was unpacked earlier is trusted if it still has its size; with `verify`, only if
+    it still has its SHA-256. Otherwise it is unpacked again.
+    """
+    wheel = source.location
+    if isinstance(wheel, Path):
+        if not wheel.exists():
+            raise GateError(f"source {source.name}: {wheel} does not exist")
+        return wheel
+    home = cache_folder() / "wheels" / wheel.sha256
+    unpacked = home / digest(wheel.member) / PurePosixPath(wheel.member[-1]).name
+    if _is_whole(unpacked, verify):
+        return unpacked
+    staging = home / "staging"
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        with locked(home):
+            if not _is_whole(unpacked, verify):
+                shutil.rmtree(staging, ignore_errors=True)
+                try:
+                    _unpack(_download(wheel, home, staging), wheel, staging, unpacked)
+                finally:
+                    shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise GateError(f"cannot store {wheel.requirement} in {home}: {error}") from None
+    return unpacked
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stamp(unpacked: Path) -> Path:
+    return unpacked.with_name(unpacked.name + ".stamp")
+
+
+def _is_whole(unpacked: Path, verify: bool) -> bool:
+    try:
+        size, sha256 = _stamp(unpacked).read_text().split()
+        return unpacked.stat().st_size == int(size) and (not verify or _sha256(unpacked) == sha256)
+    except (OSError, ValueError):
+        return False
+
+
+def _download(wheel: Wheel, home: Path, staging: Path) -> Path:
+    kept = home / "download.whl"
+    staging.mkdir()
+    if kept.exists() and _sha256(kept) == wheel.sha256:
+        return kept
+    print(f"m2v-gates: downloading {wheel.requirement} into {home}", file=sys.stderr)
+    command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-input"]
+    command += ["--only-binary=:all:", f"--platform={wheel.platform}", "--no-cache-dir"]
+    command += [f"--python-version={wheel.python}", f"--dest={staging}", wheel.requirement]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    found = sorted(staging.glob("*.whl"))
+    if done.returncode or not found:
+        raise GateError(f"pip could not download {wheel.requirement}:\n{done.stderr.strip()}")
+    if (actual := _sha256(found[0])) != wheel.sha256:
+        raise GateError(
+            f"{found[0].name} has SHA-256 {actual}, but the manifest pins {wheel.sha256}"
+        )
+    return found[0].replace(kept)
+
+
+def _unpack(archive: Path, wheel: Wheel, staging: Path, unpacked: Path) -> None:
+    for depth, member in enumerate(wheel.member):
+        inner = staging / f"member-{depth}"
+        try:
+            with ExitStack() as stack, inner.open("wb") as target:
+                shutil.copyfileobj(_open_member(archive, member, stack), target)
+        except KeyError:
+            raise GateError(f"{wheel.requirement} holds no file {member}") from None
+        except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError):
+            holder = wheel.member[depth - 1] if depth else "the wheel"
+            raise GateError(f"{wheel.requirement}: {holder} is no zip or tar archive") from None
+        archive = inner
+    unpacked.parent.mkdir(exist_ok=True)
+    archive.replace(unpacked)
+    _stamp(unpacked).write_text(f"{unpacked.stat().st_size} {_sha256(unpacked)}\n")
+
+
+def _open_member(archive: Path, member: str, stack: ExitStack) -> IO[bytes]:
+    if not tarfile.is_tarfile(archive):
+        return stack.enter_context(stack.enter_context(zipfile.ZipFile(archive)).open(member))
+    tar = stack.enter_context(tarfile.open(archive))  # noqa: SIM115
+    for info in tar:
+        if PurePosixPath(info.name) == PurePosixPath(member) and (file := tar.extractfile(info)):
+            return file
+    raise KeyError(member)

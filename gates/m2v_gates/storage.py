@@ -1,0 +1,80 @@
+"""What every stored file needs: a place, a lock, a whole write, a digest and a format version."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Final
+
+from m2v_gates.errors import GateError
+
+CACHE_VARIABLE: Final = "M2V_GATES_CACHE"
+
+
+def cache_folder() -> Path:
+    """Where downloads and results are kept between runs."""
+    if chosen := os.environ.get(CACHE_VARIABLE):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "m2v-gates"
+
+
+@contextmanager
+def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
+    """Hold a lock on a folder. It leaves no file behind and ends with its process."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a report so that readers see the old file or the new one, whole."""
+    if path.exists() and not path.is_file():  # /dev/stdout, a pipe
+        path.write_text(text, encoding="utf-8")
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.getpid()}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_text(path: Path) -> str:
+    """A text file, without its byte-order mark and with plain line ends."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise GateError(f"{path} is not UTF-8 text") from None
+    except OSError as error:
+        raise GateError(f"cannot read {path}: {error.strerror}") from None
+
+
+def digest(*parts: Any, length: int = 16) -> str:
+    """A short SHA-256 of bytes and JSON values."""
+    state = hashlib.sha256()
+    for part in parts:
+        if not isinstance(part, bytes):
+            part = json.dumps(part, sort_keys=True, default=repr).encode()
+        state.update(len(part).to_bytes(8, "little"))
+        state.update(part)
+    return state.hexdigest()[:length]
+
+
+def check_version(found: object, known: int, what: object) -> None:
+    """Refuse a stored file whose format this release does not know."""
+    if type(found) is not int or found < 1:
+        raise GateError(f"{what} states no format version; this release writes version {known}")
+    if found > known:
+        raise GateError(
+            f"{what} has format version {found}, newer than the {known} that this release "
+            "reads: upgrade metal2vulkan"
+        )

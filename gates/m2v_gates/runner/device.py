@@ -1,0 +1,224 @@
+"""Choosing and opening a device, and running commands on it."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, Final
+
+from m2v_gates.runner.errors import DriverError, NoDeviceError
+from m2v_gates.runner.facts import DeviceFacts, feature_chain, query_facts
+from m2v_gates.runner.loader import driver_errors, vk
+
+_VALIDATION_LAYER: Final = "VK_LAYER_KHRONOS_validation"
+_PREFERENCE: Final = ("discrete", "integrated", "virtual", "other", "cpu")
+_POLL_NANOSECONDS: Final = 200_000_000
+
+
+class _Instance:
+    """A VkInstance, its physical devices and what its validation layer has said."""
+
+    def __init__(self, validation: bool) -> None:
+        self.messages: list[str] = []
+        application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 3, 0))
+        info = vk.VkInstanceCreateInfo(
+            pApplicationInfo=application,
+            ppEnabledLayerNames=[_VALIDATION_LAYER] if validation else None,
+            ppEnabledExtensionNames=["VK_EXT_debug_utils"] if validation else None,
+        )
+        try:
+            self.handle = vk.vkCreateInstance(info, None)
+            self.physical = list(vk.vkEnumeratePhysicalDevices(self.handle))
+        except vk.VkErrorLayerNotPresent:
+            raise NoDeviceError(
+                f"{_VALIDATION_LAYER} is not installed (Debian: vulkan-validationlayers), or its "
+                "library is not on the library path"
+            ) from None
+        except vk.VkError as error:
+            raise NoDeviceError(
+                f"no Vulkan driver works here ({type(error).__name__}). Lavapipe needs no GPU: "
+                "install mesa-lavapipe from conda-forge, or Debian's mesa-vulkan-drivers"
+            ) from None
+        if validation:
+            self._listen()
+        self.facts = [query_facts(n, physical) for n, physical in enumerate(self.physical)]
+
+    def _listen(self) -> None:
+        def collect(_severity: int, _kind: int, data: Any, _user: Any) -> int:
+            self.messages.append(vk.ffi.string(data.pMessage).decode(errors="replace"))
+            return 0
+
+        info = vk.VkDebugUtilsMessengerCreateInfoEXT(
+            messageSeverity=vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
+            | vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+            messageType=vk.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+        )
+        self._callback = vk.ffi.callback("PFN_vkDebugUtilsMessengerCallbackEXT", collect)
+        info.pfnUserCallback = self._callback
+        create = vk.vkGetInstanceProcAddr(self.handle, "vkCreateDebugUtilsMessengerEXT")
+        create(self.handle, info, None)
+
+    def choose(self, selector: int | str | None) -> DeviceFacts:
+        wanted = "" if selector is None else str(selector).strip().casefold()
+        if wanted.isdecimal():
+            found = [facts for facts in self.facts if facts.index == int(wanted)]
+        else:
+            wanted = wanted.replace("lavapipe", "llvmpipe")
+            found = [f for f in self.facts if wanted == f.kind or wanted in str(f).casefold()]
+        if usable := [facts for facts in found if facts.limits is not None]:
+            return min(usable, key=lambda facts: _PREFERENCE.index(facts.kind))
+        present = "; ".join(
+            f"{f.index}: {f} ({f.kind}, Vulkan {f.api_version[0]}.{f.api_version[1]})"
+            for f in self.facts
+        )
+        which = f" matches {selector!r}" if wanted else ""
+        raise NoDeviceError(f"no Vulkan 1.3 device{which}. There are: {present or 'none'}")
+
+
+class Device:
+    """An open device, with every feature that it offers and a module may need."""
+
+    def __init__(self, instance: _Instance, facts: DeviceFacts) -> None:
+        self.facts = facts
+        self.physical = instance.physical[facts.index]
+        self.busy = False
+        """Work was submitted and never finished, so nothing may be destroyed or submitted."""
+        self._instance = instance
+        family, properties = self._queue_family()
+        self.timestamp_bits: int = properties.timestampValidBits
+        features = feature_chain(self.physical, facts.extensions)
+        queues = [vk.VkDeviceQueueCreateInfo(queueFamilyIndex=family, pQueuePriorities=[1.0])]
+        info = vk.VkDeviceCreateInfo(
+            pNext=features[0],
+            pQueueCreateInfos=queues,
+            ppEnabledExtensionNames=sorted(facts.extensions),
+        )
+        self.handle = vk.vkCreateDevice(self.physical, info, None)
+        self._queue = vk.vkGetDeviceQueue(self.handle, family, 0)
+        self._memory = vk.vkGetPhysicalDeviceMemoryProperties(self.physical)
+        pool = vk.VkCommandPoolCreateInfo(queueFamilyIndex=family)
+        self._pool = vk.vkCreateCommandPool(self.handle, pool, None)
+        allocation = vk.VkCommandBufferAllocateInfo(commandPool=self._pool, commandBufferCount=1)
+        self._commands = vk.vkAllocateCommandBuffers(self.handle, allocation)[0]
+        self._fence = vk.vkCreateFence(self.handle, vk.VkFenceCreateInfo(), None)
+
+    def _queue_family(self) -> tuple[int, Any]:
+        families = list(enumerate(vk.vkGetPhysicalDeviceQueueFamilyProperties(self.physical)))
+        computing = [f for f in families if f[1].queueFlags & vk.VK_QUEUE_COMPUTE_BIT]
+        return max(computing, key=lambda f: f[1].queueFlags & vk.VK_QUEUE_GRAPHICS_BIT)
+
+    def take_messages(self) -> tuple[str, ...]:
+        """What the validation layer has said since the last call."""
+        messages = tuple(self._instance.messages)
+        self._instance.messages.clear()
+        return messages
+
+    def memory_type(self, allowed: int, required: int, preferred: int = 0) -> int:
+        """The index of a memory type among the bits of `allowed`."""
+        types = [
+            (index, self._memory.memoryTypes[index].propertyFlags)
+            for index in range(self._memory.memoryTypeCount)
+            if allowed >> index & 1
+        ]
+        fitting = [(index, flags) for index, flags in types if flags & required == required]
+        return max(fitting, key=lambda found: found[1] & preferred == preferred)[0]
+
+    def submit(self, record: Callable[[Any], None], timeout: float | None = None) -> None:
+        """Calls `record` with a command buffer, runs that, and waits up to `timeout` seconds."""
+        if self.busy:
+            raise DriverError(f"{self.facts.name} never finished earlier work")
+        vk.vkResetCommandPool(self.handle, self._pool, 0)
+        vk.vkBeginCommandBuffer(self._commands, vk.VkCommandBufferBeginInfo())
+        record(self._commands)
+        vk.vkEndCommandBuffer(self._commands)
+        fences = vk.ffi.new("VkFence[]", [self._fence])
+        vk.vkResetFences(self.handle, 1, fences)
+        submission = vk.VkSubmitInfo(pCommandBuffers=[self._commands])
+        self.busy = True
+        vk.vkQueueSubmit(self._queue, 1, submission, self._fence)
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        # Short waits, so that Ctrl-C is heard.
+        while result := vk.lib.vkWaitForFences(self.handle, 1, fences, 1, _POLL_NANOSECONDS):
+            if result != vk.VK_TIMEOUT:
+                raise vk.exception_codes[result]
+            if time.monotonic() > deadline:
+                raise DriverError(f"{self.facts.name} did not finish in {timeout:g} s")
+        self.busy = False
+
+    @contextmanager
+    def scope(self) -> Iterator[Scope]:
+        """A lifetime for Vulkan objects, within which a failing call raises `DriverError`."""
+        with driver_errors(), ExitStack() as stack:
+            try:
+                yield Scope(self, stack)
+            finally:
+                if self.busy:
+                    stack.pop_all()
+
+
+class Scope:
+    """Owns the Vulkan objects of one piece of work."""
+
+    def __init__(self, device: Device, stack: ExitStack) -> None:
+        self.device = device
+        self._stack = stack
+
+    def own(self, destroy: Callable[..., None], handle: Any) -> Any:
+        """Has `destroy`, a vkDestroy or vkFree function, called when the scope ends."""
+        self._stack.callback(destroy, self.device.handle, handle, None)
+        return handle
+
+    def create(self, kind: str, **members: Any) -> Any:
+        """Creates a `Vk<kind>` from the members of its `Vk<kind>CreateInfo`."""
+        info = getattr(vk, f"Vk{kind}CreateInfo")(**members)
+        handle = getattr(vk, f"vkCreate{kind}")(self.device.handle, info, None)
+        return self.own(getattr(vk, f"vkDestroy{kind}"), handle)
+
+    def allocate(self, needs: Any, required: int = 0, preferred: int = 0, chain: Any = None) -> Any:
+        """Memory that meets a VkMemoryRequirements."""
+        kind = self.device.memory_type(needs.memoryTypeBits, required, preferred)
+        info = vk.VkMemoryAllocateInfo(pNext=chain, allocationSize=needs.size, memoryTypeIndex=kind)
+        return self.own(vk.vkFreeMemory, vk.vkAllocateMemory(self.device.handle, info, None))
+
+
+def barrier(commands: Any) -> None:
+    """Makes all earlier commands finish, and their writes visible to later ones and to the host."""
+    everything = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+    memory = vk.VkMemoryBarrier(
+        srcAccessMask=vk.VK_ACCESS_MEMORY_WRITE_BIT,
+        dstAccessMask=vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT,
+    )
+    later = everything | vk.VK_PIPELINE_STAGE_HOST_BIT
+    vk.vkCmdPipelineBarrier(commands, everything, later, 0, 1, memory, 0, None, 0, None)
+
+
+# A driver's threads do not survive a fork, so each process has objects of its own.
+@cache
+def _instance(_process: int, validation: bool) -> _Instance:
+    return _Instance(validation)
+
+
+@cache
+def _device(instance: _Instance, index: int) -> Device:
+    with driver_errors():
+        return Device(instance, instance.facts[index])
+
+
+def list_devices() -> list[DeviceFacts]:
+    """Every device that the Vulkan loader finds."""
+    return list(_instance(os.getpid(), False).facts)
+
+
+def open_device(selector: int | str | None = None, *, validation: bool = False) -> Device:
+    """Opens a device, once a process.
+
+    `selector` is an index, a kind such as `cpu`, or part of the name of a device or driver.
+    Among several devices, a discrete GPU comes first and a CPU last. `validation` turns on
+    Vulkan's validation layer.
+    """
+    instance = _instance(os.getpid(), validation)
+    return _device(instance, instance.choose(selector).index)

@@ -1,0 +1,70 @@
+"""One dispatch of a kernel, with everything that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from m2v_gates.reference.scalars import Bytes, encode
+
+Extent: TypeAlias = tuple[int, int, int]
+Constant: TypeAlias = bool | int | float | tuple[bool | int | float, ...]
+
+FIRST_INDIRECT: Final = 1000
+"""Buffers from this key on have no slot: only a `Pointer` leads to them."""
+
+
+class LaunchError(ValueError):
+    """A launch is badly written, or does not fit its kernel."""
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """The 8 bytes at `offset` hold the address of byte `target_offset` of buffer `target`."""
+
+    offset: int
+    target: int
+    target_offset: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    data: Bytes
+    element: str | None = None
+    """The type of every element. None leaves that to the kernel's own declaration."""
+    pointers: tuple[Pointer, ...] = ()
+
+    @classmethod
+    def of(cls, element: str, values: ArrayLike) -> Buffer:
+        return cls(encode(element, values), element)
+
+
+@dataclass(frozen=True, eq=False)
+class Launch:
+    buffers: Mapping[int, Buffer]
+    """By `[[buffer(n)]]` slot. An argument that the constants disable needs none."""
+    threads: Extent
+    """The whole grid, in threads."""
+    threadgroup: Extent
+    threadgroup_bytes: Mapping[int, int] = field(default_factory=dict)
+    """The length of each `[[threadgroup(n)]]`."""
+    constants: Mapping[int, Constant] = field(default_factory=dict)
+    """Function constants by index. The others are not defined."""
+    name: str = ""
+    expected: Mapping[int, Buffer] = field(default_factory=dict)
+    """What the author says that some buffers start with afterwards."""
+    textures: Mapping[int, Any] = field(default_factory=dict)
+    samplers: Mapping[int, Any] = field(default_factory=dict)
+
+    @property
+    def threadgroups(self) -> Extent:
+        x, y, z = (-(-n // size) for n, size in zip(self.threads, self.threadgroup, strict=True))
+        return x, y, z
+
+    @property
+    def partial(self) -> bool:
+        """Whether it needs `dispatchThreads`, which cuts the threadgroups at the grid's edge."""
+        return any(n % size for n, size in zip(self.threads, self.threadgroup, strict=True))

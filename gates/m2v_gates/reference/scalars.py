@@ -1,0 +1,70 @@
+"""Scalar element types, and their bytes."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Final, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Mask: TypeAlias = NDArray[np.bool_]
+
+DTYPES: Final[dict[str, np.dtype[Any]]] = {
+    "bool": np.dtype("u1"),
+    **{f"{kind}{8 * n}": np.dtype(f"{kind}{n}") for kind in "iu" for n in (1, 2, 4, 8)},
+    "f16": np.dtype("f2"),
+    "bf16": np.dtype("u2"),
+    "f32": np.dtype("f4"),
+}
+"""How NumPy stores each element type. It has no bfloat, so `bf16` is stored as its bits."""
+
+FLOATS: Final = {"f16": (10, -14), "bf16": (7, -126), "f32": (23, -126)}
+"""Fraction bits and the least normal exponent."""
+
+_METAL: Final = {
+    "bool": "bool",
+    "char": "i8",
+    "uchar": "u8",
+    "short": "i16",
+    "ushort": "u16",
+    "int": "i32",
+    "uint": "u32",
+    "long": "i64",
+    "ulong": "u64",
+    "half": "f16",
+    "bfloat": "bf16",
+    "float": "f32",
+}
+
+
+def element_of(type_name: str) -> str | None:
+    """The element type of a Metal scalar, vector or matrix: `packed_half3` gives `f16`."""
+    match = re.fullmatch(r"(?:packed_|atomic_)?([a-z]+)(?:\d(?:x\d)?)?", type_name)
+    return _METAL.get(match[1]) if match else None
+
+
+def encode(element: str, values: ArrayLike) -> Bytes:
+    """The bytes of numbers. Floats round to nearest even."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if element == "bf16":
+            single = np.asarray(values, np.float32).reshape(-1)
+            bits = single.view(np.uint32)
+            rounded = (bits + (bits >> 16 & 1) + 0x7FFF) >> 16
+            return np.where(np.isnan(single), 0x7FC0, rounded).astype(np.uint16).view(np.uint8)
+        return np.array(values, DTYPES[element]).reshape(-1).view(np.uint8)
+
+
+def decode(element: str, data: Bytes | bytes) -> NDArray[Any]:
+    """The numbers in some bytes. `bf16` comes back as float32."""
+    dtype = DTYPES[element]
+    values = np.frombuffer(data, dtype, len(data) // dtype.itemsize)
+    return (values.astype(np.uint32) << 16).view(np.float32) if element == "bf16" else values
+
+
+def ulp(element: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The distance from each value to the next float of its type, away from zero."""
+    fraction, least = FLOATS[element]
+    exponent = np.frexp(np.maximum(np.abs(values), 2.0**least))[1]
+    return np.ldexp(np.ones(len(values)), exponent - 1 - fraction)

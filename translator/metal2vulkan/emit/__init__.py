@@ -1,0 +1,1 @@
+"""From structured SPIR-V instructions to canonical bytes."""

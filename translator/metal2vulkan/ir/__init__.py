@@ -1,0 +1,1 @@
+"""The typed IR that every pass after reading works on."""

@@ -1,0 +1,99 @@
+"""What every lowering function works with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from metal2vulkan.emit.builder import Builder
+from metal2vulkan.emit.module import Module
+from metal2vulkan.emit.nodes import Node
+from metal2vulkan.ir.types import Type
+from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.lower.constants import lower_constant
+from metal2vulkan.lower.values import Data, Lowered
+from metal2vulkan.memory.model import Memory
+from metal2vulkan.memory.roots import Pointer
+from metal2vulkan.meta import Argument
+from metal2vulkan.options import Tier
+from metal2vulkan.program import Program
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.simd.lanes import Lanes
+    from metal2vulkan.lower.threads import Threads
+
+Handler: TypeAlias = "Callable[[Context, Instr], Lowered | None]"
+"""Lowers one instruction, or one call of an intrinsic, and gives its result."""
+
+
+class Interface(Protocol):
+    """What is particular to one stage."""
+
+    def input(self, argument: Argument, type: Type) -> Lowered:
+        """An enabled parameter that is no buffer, texture or sampler."""
+
+    def output(self, value: Data) -> None:
+        """Called where the entry point returns `value`."""
+
+    def finish(self) -> dict[str, Any]:
+        """Called last. Gives the stage's fields of the reflection."""
+
+
+class _Values(dict[Value, Lowered]):
+    """Lowers constants and globals when they are first asked for."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+
+    def __missing__(self, value: Value) -> Lowered:
+        lowered = self[value] = lower_constant(self.memory, value)
+        return lowered
+
+
+class Context:
+    def __init__(self, program: Program, tier: Tier) -> None:
+        self.program = program
+        self.options = program.options
+        self.fast_math = program.fast_math
+        self.module = Module()
+        self.b = Builder(self.module)
+        self.prologue = self.b.body
+        """The statements that run first. What is computed there can be used anywhere."""
+        self.memory = Memory(self.b, program, tier)
+        self.values: dict[Value, Any] = _Values(self.memory)
+        """The `Lowered` form of each value."""
+        self.families: dict[str, Any] = {}
+        """What a family of intrinsics keeps between calls, under its own name."""
+
+    def node(self, value: Value) -> Node:
+        """An operand that is a scalar or a short vector."""
+        lowered = self.values[value]
+        assert isinstance(lowered, Node)
+        return lowered
+
+    def nodes(self, instr: Instr) -> list[Node]:
+        """All operands, which are scalars or short vectors."""
+        return [self.node(arg) for arg in instr.args]
+
+    def pointer(self, value: Value) -> Pointer:
+        lowered = self.values[value]
+        assert isinstance(lowered, Pointer)
+        return lowered
+
+    def data(self, value: Value) -> Data:
+        """Any operand; a pointer as its 64 bits."""
+        lowered: Lowered = self.values[value]
+        return self.memory.encode(lowered) if isinstance(lowered, Pointer) else lowered
+
+    @cached_property
+    def threads(self) -> Threads:
+        from metal2vulkan.lower.threads import Threads
+
+        return Threads(self)
+
+    @cached_property
+    def lanes(self) -> Lanes:
+        from metal2vulkan.lower.simd.modes import lanes_for
+
+        return lanes_for(self)

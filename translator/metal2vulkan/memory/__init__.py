@@ -1,0 +1,1 @@
+"""Erases pointers: each becomes a root object and a byte offset."""

@@ -1,0 +1,100 @@
+"""The stage interface of a module, as its AIR metadata states it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+from metal2vulkan.options import Stage
+
+
+class Symbol(NamedTuple):
+    """A global variable or function that metadata names."""
+
+    name: str
+
+
+Datum: TypeAlias = "int | str | Symbol | list[Datum] | None"
+"""One metadata operand. A node is a list."""
+
+BUFFER_ROLES = ("air.buffer", "air.indirect_buffer")
+
+
+class Field(NamedTuple):
+    """One member of a struct in a buffer. `size` is that of one element."""
+
+    name: str
+    type_name: str
+    offset: int
+    size: int
+    array_length: int
+    """0 when it is no array."""
+    fields: tuple[Field, ...]
+    argument: Argument | None
+    """What a member of an argument buffer stands for."""
+
+
+class Argument(NamedTuple):
+    """One input or output of an entry point."""
+
+    position: int
+    """The index of the parameter, or of the member of the result."""
+    role: str
+    """`air.buffer`, `air.position`, `air.fragment_input`..."""
+    keys: Mapping[str, list[Datum]]
+    """Every `air.*` word of the node, the role too, with the operands that follow it."""
+    predicate: Symbol | None
+    """The global that says whether an optional argument is enabled."""
+    fields: tuple[Field, ...]
+
+    def first(self, key: str) -> Datum:
+        """The first operand of `key`, or None."""
+        operands = self.keys.get(key)
+        return operands[0] if operands else None
+
+    def number(self, key: str) -> int | None:
+        operand = self.first(key)
+        return operand if isinstance(operand, int) else None
+
+    @property
+    def name(self) -> str:
+        return str(self.first("air.arg_name") or "")
+
+    @property
+    def type_name(self) -> str:
+        return str(self.first("air.arg_type_name") or "")
+
+    @property
+    def slots(self) -> int:
+        """How many slots it takes: the length of an array of textures or samplers."""
+        location = self.keys.get("air.location_index", [])
+        return location[1] if len(location) > 1 and isinstance(location[1], int) else 1
+
+    @property
+    def access(self) -> str | None:
+        """`read`, `write`, `read_write` or `sample`."""
+        words = ("read", "write", "read_write", "sample")
+        return next((word for word in words if f"air.{word}" in self.keys), None)
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    kind: str
+    """`kernel`, `vertex`, `fragment`, or a kind with no translation, such as `mesh`."""
+    stage: Stage | None
+    inputs: tuple[Argument, ...]
+    outputs: tuple[Argument, ...]
+    extras: Mapping[str, list[Datum]]
+    """`air.max_work_group_size`, `early_fragment_tests`..."""
+
+
+class ConstantDeclaration(NamedTuple):
+    """One function constant."""
+
+    number: int
+    """n of `[[function_constant(n)]]`."""
+    name: str
+    type_name: str
+    required: bool
+    symbol: Symbol
+    """The global through which the host's value arrives."""

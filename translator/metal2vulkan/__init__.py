@@ -1,0 +1,106 @@
+"""Translates Apple's Metal AIR to Vulkan SPIR-V.
+
+Names load on first use, so that a program pays only for the parts that it calls.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Attempt",
+    "Cascade",
+    "CrashError",
+    "Entry",
+    "InputError",
+    "Library",
+    "LimitError",
+    "OptionError",
+    "ShaderReflection",
+    "SimdMode",
+    "Stage",
+    "Tier",
+    "TierError",
+    "TimeLimitError",
+    "TransformOptions",
+    "Translation",
+    "TranslationError",
+    "UnsupportedError",
+    "UnvalidatedWarning",
+    "ValidationError",
+    "ValidatorError",
+    "canonicalize_spirv_bytes",
+    "detect_stage",
+    "disassemble",
+    "open_library",
+    "run_cascade",
+    "specialize_function_constants",
+    "translate",
+    "translate_bda_probe",
+    "translate_native_no_retry",
+    "translate_native_primary_validated",
+    "translate_pre_psb_probe",
+    "translate_raw_tiers_probe",
+    "translate_reflected",
+    "translate_reflected_with_options",
+    "translate_sanitized_native",
+    "translate_sanitized_native_reflected",
+    "translate_sanitized_native_with_options",
+    "translate_with_options",
+]
+
+_MODULES = ("contract", "env_vars", "files", "limits", "meta", "reflect", "spirv", "tools")
+_HOMES = ("errors", "options", "isolation", "container", "cascade", "api", "reflect", "spirv")
+"""Where the names of `__all__` are looked for, the cheapest to import first."""
+
+if TYPE_CHECKING:
+    from metal2vulkan.api import (
+        UnvalidatedWarning,
+        detect_stage,
+        translate,
+        translate_bda_probe,
+        translate_native_no_retry,
+        translate_native_primary_validated,
+        translate_pre_psb_probe,
+        translate_raw_tiers_probe,
+        translate_reflected,
+        translate_reflected_with_options,
+        translate_sanitized_native,
+        translate_sanitized_native_reflected,
+        translate_sanitized_native_with_options,
+        translate_with_options,
+    )
+    from metal2vulkan.cascade import Attempt, Cascade, Translation, run_cascade
+    from metal2vulkan.container import Entry, Library, open_library
+    from metal2vulkan.errors import (
+        InputError,
+        LimitError,
+        OptionError,
+        TierError,
+        TranslationError,
+        UnsupportedError,
+        ValidationError,
+        ValidatorError,
+    )
+    from metal2vulkan.isolation import CrashError, TimeLimitError
+    from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
+    from metal2vulkan.reflect import ShaderReflection
+    from metal2vulkan.spirv import (
+        canonicalize_spirv_bytes,
+        disassemble,
+        specialize_function_constants,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return import_module(f"{__name__}.{name}")
+        for home in _HOMES if name in __all__ else ():
+            if found := getattr(import_module(f"{__name__}.{home}"), name, None):
+                globals()[name] = found
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__, *_MODULES})

@@ -16,3 +16,18 @@ MAX_OBJECT_BYTES: Final = 1 << 24
 
 MAX_VALUE_SCALARS: Final = 1 << 16
 """Scalars in one SSA value."""
+
+MAX_FILE_BYTES: Final = 1 << 33
+"""Bytes in a metallib, or in a binary that embeds some."""
+
+MAX_MODULE_BYTES: Final = 1 << 27
+"""Bytes in one module, as bitcode or as text."""
+
+MAX_WORKER_BYTES: Final = 1 << 32
+"""Address space of the process that translates."""
+
+MAX_SECONDS: Final = 120.0
+"""Time for one entry point, all tiers together. `METAL2VULKAN_TIMEOUT` overrides it."""
+
+MAX_VALIDATOR_SECONDS: Final = 60.0
+"""Time for spirv-val on one module. Past it there is no verdict: `ValidatorError`."""

@@ -1,0 +1,201 @@
+"""Tries the tiers in order until one gives a module that the validator accepts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from metal2vulkan import isolation, tools
+from metal2vulkan.container import Entry, Module, Source, locate
+from metal2vulkan.container.library import list_module, name_file
+from metal2vulkan.container.metallib import UNKNOWN_KIND
+from metal2vulkan.errors import (
+    InputError,
+    OptionError,
+    TierError,
+    TranslationError,
+    UnsupportedError,
+    ValidationError,
+)
+from metal2vulkan.options import Stage, Tier, TransformOptions
+
+if TYPE_CHECKING:
+    from metal2vulkan.pipeline import Program
+    from metal2vulkan.reflect import ShaderReflection
+
+Trace: TypeAlias = Callable[[str, Callable[[], str]], None]
+"""Called after each pass, with its name and a function that prints the IR."""
+
+
+@dataclass(frozen=True)
+class Translation:
+    """An accepted module."""
+
+    spirv: bytes
+    reflection: ShaderReflection
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What one tier gave. A module that the validator rejected is kept, beside its error."""
+
+    tier: Tier
+    spirv: bytes | None = None
+    reflection: ShaderReflection | None = None
+    origins: Sequence[str | None] | None = None
+    """With a trace: the AIR behind each SPIR-V instruction."""
+    error: TranslationError | None = None
+
+    def unwrap(self) -> Translation:
+        """The module, or raises why there is none."""
+        if self.error is not None:
+            raise self.error
+        assert self.spirv is not None and self.reflection is not None
+        return Translation(self.spirv, self.reflection)
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """Every attempt at one entry point. It has either a `result` or an `error`."""
+
+    attempts: tuple[Attempt, ...]
+    """Empty if the input failed before any tier."""
+    error: TranslationError | None = None
+    validated: bool = False
+    """Whether a validator judged the attempts."""
+
+    @property
+    def result(self) -> Attempt | None:
+        """The first attempt that was accepted."""
+        return next((attempt for attempt in self.attempts if attempt.error is None), None)
+
+    def unwrap(self) -> Translation:
+        """The accepted module, or raises why there is none."""
+        if self.error is not None:
+            raise self.error
+        assert self.result is not None
+        return self.result.unwrap()
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs for one entry point."""
+
+    module: Module
+    entry: str | None
+    stage: Stage | None
+    options: TransformOptions
+    validator: tools.Validator | None
+    tiers: tuple[Tier, ...] = tuple(Tier)
+    exhaustive: bool = False
+    trace: Trace | None = None
+    tmp: str | None = None
+
+    def run(self) -> Cascade:
+        """Does the work in this process."""
+        program = self._prepare()
+        attempts = []
+        for tier in (self.options.tier,) if self.options.tier else self.tiers:
+            attempts.append(attempt := self._attempt(program, tier))
+            if not (self.exhaustive or isinstance(attempt.error, TierError | ValidationError)):
+                break
+        return Cascade(tuple(attempts), _overall_error(attempts), self.validator is not None)
+
+    def _prepare(self) -> Program:
+        module, entry = self.module, self.entry
+        if isinstance(module, Entry):
+            entry = module.name
+            if module.in_metallib and module.stage is None and module.kind != UNKNOWN_KIND:
+                raise UnsupportedError(f"{module.kind} functions are not supported", entry)
+        data = module.data
+        from metal2vulkan.pipeline import prepare
+
+        try:
+            return prepare(data, entry, self.stage, self.options, self.trace)
+        except InputError:
+            # A metallib's table may give a function another name than its module does.
+            names = [name for name, _ in list_module(module)] if module.in_metallib else []
+            if len(names) != 1 or entry in names:
+                raise
+        return prepare(data, None, self.stage, self.options, self.trace)
+
+    def _attempt(self, program: Program, tier: Tier) -> Attempt:
+        from metal2vulkan.pipeline import emit
+
+        try:
+            with isolation.typed_errors():
+                emitted = emit(program, tier, self.trace)
+        except TranslationError as refusal:
+            return Attempt(tier, error=refusal)
+        error: TranslationError | None = None
+        try:
+            if self.validator is not None:
+                self.validator.require_valid(emitted.spirv, in_process=True, tmp=self.tmp)
+        except TranslationError as rejection:
+            error = rejection
+        return Attempt(tier, emitted.spirv, emitted.reflection, emitted.origins, error)
+
+
+def _overall_error(attempts: list[Attempt]) -> TranslationError | None:
+    """Why no tier was accepted: what ended the cascade, else the first invalid module."""
+    errors = [attempt.error for attempt in attempts if attempt.error is not None]
+    if len(errors) < len(attempts):
+        return None
+    for error in errors:
+        if not isinstance(error, TierError | ValidationError):
+            return error
+    for error in errors:
+        if isinstance(error, ValidationError):
+            return error
+    if len(errors) == 1:
+        return errors[0]
+    reasons = (f"{attempt.tier}: {attempt.error}" for attempt in attempts)
+    return TierError(f"no tier fits; {errors[0].cause}", "; ".join(reasons))
+
+
+def as_stage(stage: Stage | str | None) -> Stage | None:
+    """The stage that a caller means. `auto` is None, and `compute` is a kernel."""
+    name = str(stage or "auto").lower()
+    try:
+        return None if name == "auto" else Stage("kernel" if name == "compute" else name)
+    except ValueError:
+        raise OptionError("bad option", f"unknown stage {stage!r}") from None
+
+
+def run_cascade(
+    src: Source,
+    stage: Stage | str | None = None,
+    options: TransformOptions | None = None,
+    *,
+    entry: str | None = None,
+    tiers: Iterable[Tier] | None = None,
+    exhaustive: bool = False,
+    trace: Trace | None = None,
+    isolate: bool = True,
+    tmp: str | os.PathLike[str] | None = None,
+) -> Cascade:
+    """Translates one entry point, and records a failure instead of raising it.
+
+    `tiers` limits the tiers that are tried, and `exhaustive` goes on after one is accepted. The
+    work happens in a worker process unless `isolate` is false or there is a `trace`.
+    """
+    try:
+        options = TransformOptions() if options is None else options
+        if not isinstance(options, TransformOptions):
+            raise OptionError("bad option", f"expected TransformOptions, not {options!r}")
+        chosen = tuple(Tier if tiers is None else map(Tier, tiers))
+        if not chosen:
+            raise OptionError("bad option", "no tier to try")
+        stage = as_stage(stage)
+        module = locate(src, entry, stage)
+        validator = tools.find_validator() if options.validate else None
+        folder = None if tmp is None else os.path.abspath(tmp)
+        job = Job(module, entry, stage, options, validator, chosen, exhaustive, trace, folder)
+        cascade = isolation.run(isolate and trace is None, job.run)
+    except TranslationError as error:
+        cascade = Cascade((), error)
+    if cascade.error is not None:
+        name_file(cascade.error, src)
+    return cascade

@@ -1,0 +1,5 @@
+"""The `metal2vulkan` command."""
+
+from metal2vulkan.cli.command import main
+
+__all__ = ["main"]

@@ -1,0 +1,179 @@
+"""The command line. Each flag that shapes a module is one row of `OPTION_FLAGS`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import Any, Final, NamedTuple
+
+from metal2vulkan import __version__, env_vars
+from metal2vulkan.errors import OptionError
+from metal2vulkan.options import ConstantValue, SimdMode, Tier, TransformOptions
+
+_USAGE: Final = """\
+%(prog)s INPUT [OUT.spv] [options]
+       %(prog)s INPUT --all -o DIR [-j N] [options]
+       %(prog)s INPUT --list"""
+
+
+def _extent(text: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in text.split(","))
+
+
+def _number(text: str) -> bool | int | float:
+    word = text.strip().lower()
+    if word in ("true", "false"):
+        return word == "true"
+    try:
+        return int(word, 16 if "x" in word else 10)
+    except ValueError:
+        return float(word)
+
+
+def _constant(text: str) -> tuple[int, ConstantValue]:
+    index, value = text.split("=")
+    lanes = tuple(map(_number, value.split(",")))
+    return int(index), lanes if len(lanes) > 1 else lanes[0]
+
+
+class Flag(NamedTuple):
+    """A flag and the field of `TransformOptions` that it sets."""
+
+    flag: str
+    field: str
+    help: str
+    metavar: str | None = None
+    """None for a switch, which sets the field to the opposite of its default."""
+    parse: Callable[[str], object] = str
+    repeats: bool = False
+
+
+OPTION_FLAGS: Final = (
+    Flag("--tier", "tier", "force one memory model", "|".join(Tier)),
+    Flag("--simd", "simd", "how 32-lane simdgroups map to the device", "|".join(SimdMode)),
+    Flag("--simd-cluster32", "simd_cluster32", "short for --simd cluster32"),
+    Flag(
+        "--constant",
+        "constants",
+        "bake a function constant: true, 7, 0x1f, 1.5, or 1,2,3 for a vector",
+        "INDEX=VALUE",
+        _constant,
+        repeats=True,
+    ),
+    Flag("--local-size", "kernel_local_size", "threadgroup size (64,1,1)", "X,Y,Z", _extent),
+    Flag(
+        "--threads-per-grid",
+        "kernel_threads_per_grid",
+        "a fixed value for [[threads_per_grid]]",
+        "X,Y,Z",
+        _extent,
+    ),
+    Flag("--set", "descriptor_set", "the descriptor set (0)", "N", int),
+    Flag(
+        "--exclude-feature",
+        "excluded_features",
+        "a Vulkan feature that the module must not need, such as storageBuffer8BitAccess",
+        "NAME",
+        repeats=True,
+    ),
+    Flag("--buffer-offsets", "buffer_offsets", "add a byte offset from a table to each buffer"),
+    Flag("--dispatch-threads", "dispatch_threads", "allow partial threadgroups (dispatchThreads)"),
+    Flag("--no-validate", "validate", "do not run spirv-val"),
+)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="metal2vulkan",
+        usage=_USAGE,
+        description="Translates Apple's Metal AIR to Vulkan SPIR-V. Exits with 0, or 2 on failure.",
+        epilog=env_vars.describe(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add(
+        "input",
+        metavar="INPUT",
+        help=".air, .ll, .metallib, a binary that embeds metallibs or, with --all and --list, "
+        "a folder",
+    )
+    add("out", metavar="OUT.spv", nargs="?", help="default: INPUT, with the extension .spv")
+    add("--version", action="version", version=f"%(prog)s {__version__}")
+    add("-o", "--output", metavar="PATH", help="OUT.spv; with --all, the folder")
+    add("--entry", metavar="NAME", help="the function, when INPUT has several")
+    add(
+        "--stage",
+        choices=("auto", "vertex", "fragment", "kernel", "compute"),
+        default="auto",
+        help="the stage to expect; picks among the entry points",
+    )
+    add("--emit-meta", metavar="F.json", help="write the reflection too")
+    add("--all", action="store_true", help="translate every entry point")
+    add("-j", "--jobs", metavar="N", type=_positive, help="workers for --all (one for each core)")
+    add("--list", action="store_true", help="print each entry point's name and kind")
+    add = parser.add_argument_group("translation").add_argument
+    for row in OPTION_FLAGS:
+        if row.metavar is None:
+            add(row.flag, dest=row.field, action="store_true", help=row.help)
+        else:
+            add(row.flag, dest=row.field, action="append", metavar=row.metavar, help=row.help)
+    return parser
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    args = parser.parse_intermixed_args(argv)
+    if args.out is not None and args.output is not None:
+        parser.error("give either OUT.spv or -o")
+    if args.output is None:
+        args.output = args.out
+    if args.list and (args.all or args.output or args.emit_meta):
+        parser.error("--list writes no file, so it takes no --all, OUT.spv, -o or --emit-meta")
+    if args.all and not args.output:
+        parser.error("--all needs -o DIR")
+    if "" in (args.output, args.emit_meta):
+        parser.error("an output path is empty")
+    return args
+
+
+def build_options(args: argparse.Namespace) -> TransformOptions:
+    fields: dict[str, Any] = {}
+    for row in OPTION_FLAGS:
+        given = getattr(args, row.field)
+        if given is True:
+            fields[row.field] = not getattr(TransformOptions, row.field)
+        elif given:
+            values = [_parse(row, text) for text in given]
+            fields[row.field] = values if row.repeats else values[-1]
+    return TransformOptions(**fields)
+
+
+def _parse(row: Flag, text: str) -> object:
+    try:
+        return row.parse(text)
+    except ValueError:
+        raise OptionError("bad option", f"{row.flag} takes {row.metavar}, not {text!r}") from None
+
+
+def option_words(args: argparse.Namespace) -> list[str]:
+    """The command-line words that give the same stage and options again."""
+    words = [] if args.stage == "auto" else ["--stage", args.stage]
+    for row in OPTION_FLAGS:
+        given = getattr(args, row.field)
+        if given is True:
+            words.append(row.flag)
+        else:
+            words += [word for text in given or () for word in flag_words(row.flag, text)]
+    return words
+
+
+def flag_words(flag: str, value: str) -> list[str]:
+    """A flag and its value, joined if the value would pass for a flag."""
+    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]

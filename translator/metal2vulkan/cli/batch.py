@@ -1,0 +1,119 @@
+"""`--all`: every entry point, on several workers, one file each."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+from collections import Counter, deque
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from typing import Final
+
+from metal2vulkan import isolation, tools
+from metal2vulkan.cascade import Job, as_stage
+from metal2vulkan.cli.arguments import build_options
+from metal2vulkan.cli.report import (
+    FAILURE,
+    OutputError,
+    Product,
+    produce,
+    report_failure,
+    report_success,
+    say,
+    verdict,
+)
+from metal2vulkan.container import Entry
+from metal2vulkan.errors import InputError, TranslationError
+from metal2vulkan.files import digest_suffix, replacing, safe_name, write_atomic
+
+META_VERSION: Final = 1
+_JOBS_AHEAD: Final = 64
+"""For each worker. It bounds the results that wait in memory."""
+
+
+def output_names(entries: Sequence[Entry]) -> list[str]:
+    """A relative path for each entry. No two differ in letter case alone."""
+    stems = []
+    for entry in entries:
+        folders = entry.file.split(os.sep) if entry.file else []
+        name = entry.label.removeprefix(f"{entry.file}:") if folders else entry.label
+        stems.append(os.path.join(*map(safe_name, (*folders, name))))
+    counts = Counter(stem.lower() for stem in stems)
+    return [
+        stem + (digest_suffix(entry.label) if counts[stem.lower()] > 1 else "") + ".spv"
+        for stem, entry in zip(stems, entries, strict=True)
+    ]
+
+
+def _in_order(
+    jobs: Iterable[Job], reflect: bool, workers: int
+) -> Generator[Future[Product], None, None]:
+    """Starts the jobs a little ahead of their reader. Each thread waits on one worker."""
+    threads = ThreadPoolExecutor(workers)
+    started: deque[Future[Product]] = deque()
+    try:
+        for job in jobs:
+            started.append(threads.submit(isolation.call, produce, job, reflect))
+            if len(started) > _JOBS_AHEAD * workers:
+                yield started.popleft()
+        yield from started
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        isolation.end_workers()
+
+
+def _write(path: str, data: bytes) -> None:
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        write_atomic(path, data)
+    except OSError as error:
+        raise OutputError.of(path, error) from None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def translate_all(args: argparse.Namespace, entries: Sequence[Entry], unreadable: int) -> int:
+    options = build_options(args)
+    isolation.time_limit()
+    if not entries:
+        raise InputError("no entry point", "there is nothing to translate")
+    validator = tools.find_validator() if options.validate else None
+    template = Job(entries[0], None, as_stage(args.stage), options, validator)
+    # Largest first, so that no worker is left alone with a long job at the end.
+    work = sorted(zip(entries, output_names(entries), strict=True), key=lambda pair: -pair[0].size)
+    jobs = (replace(template, module=entry) for entry, _ in work)
+    written = 0
+    with ExitStack() as stack:
+        try:
+            os.makedirs(target := args.output, exist_ok=True)
+            meta = args.emit_meta and stack.enter_context(replacing(target := args.emit_meta))
+        except OSError as error:
+            raise OutputError.of(target, error) from None
+        if meta:
+            meta.write(f'{{"format_version": {META_VERSION}, "modules": {{'.encode())
+        futures = stack.enter_context(closing(_in_order(jobs, bool(meta), args.jobs or _cores())))
+        for (entry, name), future in zip(work, futures, strict=True):
+            path = os.path.join(args.output, name)
+            try:
+                product = future.result()
+                _write(path, product.spirv)
+            except TranslationError as error:
+                report_failure(args, entry.label, error, entry)
+                continue
+            if meta:
+                meta.write(
+                    f"{',' * bool(written)}\n{json.dumps(name)}: {product.reflection}".encode()
+                )
+            report_success(template, product, path)
+            written += 1
+        if meta:
+            meta.write(b"}}\n")
+    total = len(entries) + unreadable
+    outcome = f"{total - written} failed" if written < total else verdict(template)
+    say(f"translated {written} of {total} entry points; {outcome}")
+    return FAILURE if written < total else 0

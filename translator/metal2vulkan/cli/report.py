@@ -1,0 +1,73 @@
+"""What the command says about one entry point."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import Final, NamedTuple
+
+from metal2vulkan.cascade import Job
+from metal2vulkan.container import Module
+from metal2vulkan.errors import TranslationError
+from metal2vulkan.files import printable
+from metal2vulkan.tools import TARGET_ENV
+
+FAILURE: Final = 2
+
+
+class OutputError(TranslationError):
+    """A result cannot be written."""
+
+    @classmethod
+    def of(cls, path: str, error: OSError) -> OutputError:
+        return cls("cannot write the output", f"{path}: {error.strerror}")
+
+
+class Product(NamedTuple):
+    spirv: bytes
+    reflection: str | None
+    """As JSON, if it was asked for."""
+    matches_hash: bool
+
+
+def produce(job: Job, reflect: bool) -> Product:
+    """Runs in a worker, and sends back no more than the command writes."""
+    translation = job.run().unwrap()
+    reflection = translation.reflection.to_json() if reflect else None
+    return Product(translation.spirv, reflection, job.module.matches_hash())
+
+
+def say(message: str) -> None:
+    print(f"metal2vulkan: {printable(message)}")
+
+
+def complain(message: str) -> None:
+    print(f"metal2vulkan: {printable(message)}", file=sys.stderr)
+
+
+def verdict(job: Job) -> str:
+    if job.validator is not None:
+        return f"spirv-val {TARGET_ENV}: PASS"
+    return f"not validated ({'spirv-val not found' if job.options.validate else '--no-validate'})"
+
+
+def report_success(job: Job, product: Product, path: str) -> None:
+    if not product.matches_hash:
+        complain(f"warning: the input of {path} differs from its hash in the metallib")
+    say(f"wrote {path}; {verdict(job)}")
+
+
+def report_failure(
+    args: argparse.Namespace, subject: str, error: TranslationError, source: Module | str
+) -> None:
+    """Says why `subject` failed, and leaves a bundle that fails in the same way."""
+    from metal2vulkan.cli.repro import write_bundle
+
+    message = " ".join(str(error).split())
+    why = message if subject in message else f"{subject}: {message}"
+    complain(f"FALLBACK ({why})")
+    try:
+        if bundle := write_bundle(args, source, f"{subject}: {error}"):
+            complain(f"repro bundle: {bundle}")
+    except OSError as problem:
+        complain(f"no repro bundle: {problem}")

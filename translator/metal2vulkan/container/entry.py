@@ -1,0 +1,73 @@
+"""Where a module or an entry point is. Both are small and pickle; bytes are read on demand."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Final
+
+from metal2vulkan import limits
+from metal2vulkan.container import formats
+from metal2vulkan.errors import InputError, LimitError
+from metal2vulkan.options import Stage
+
+_STAGES: Final = {stage.value: stage for stage in Stage}
+
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    """One AIR module, as a range of a file or as bytes."""
+
+    path: str | None
+    offset: int
+    size: int
+    held: bytes | None = field(repr=False)
+    """The stored bytes, when they cannot be read from `path` again."""
+    in_metallib: bool
+    sha256: bytes | None = field(repr=False)
+
+    def stored(self) -> bytes:
+        """The bytes as they lie in the file."""
+        if self.size > limits.MAX_MODULE_BYTES:
+            detail = f"{self.size} bytes, and the limit is {limits.MAX_MODULE_BYTES}"
+            raise LimitError("module too large", detail)
+        if self.held is not None:
+            return self.held
+        try:
+            with open(self.path or "", "rb") as file:
+                file.seek(self.offset)
+                return file.read(self.size)
+        except OSError as error:
+            raise InputError("cannot read the input", error.strerror or "") from None
+
+    @property
+    def data(self) -> bytes:
+        """Bitcode without padding, or IR text with Unix line ends."""
+        stored = self.stored()
+        if self.in_metallib or formats.is_bitcode(stored):
+            return formats.cut_bitcode(stored)
+        return formats.clean_text(stored)
+
+    def matches_hash(self) -> bool:
+        """False if the metallib records another hash. Metal itself runs such a module."""
+        recorded = self.sha256
+        return (
+            not recorded or not any(recorded) or hashlib.sha256(self.stored()).digest() == recorded
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Entry(Module):
+    """One function, and the module that holds it."""
+
+    name: str
+    kind: str
+    """`kernel`, `vertex` or `fragment`, or one with no translation, such as `mesh`."""
+    label: str
+    """Unique in its library: `name`, `name@2` if several have it, `file:name` in a folder."""
+    file: str = ""
+    """In a folder, the relative path of its file."""
+
+    @property
+    def stage(self) -> Stage | None:
+        return _STAGES.get(self.kind)

@@ -1,0 +1,34 @@
+"""Every environment variable that the project reads. `metal2vulkan --help` lists them."""
+
+from __future__ import annotations
+
+import os
+from typing import Final, NamedTuple
+
+
+class Variable(NamedTuple):
+    name: str
+    help: str
+
+    def get(self) -> str | None:
+        """The value now. An empty one counts as unset."""
+        return os.environ.get(self.name) or None
+
+
+SPIRV_VAL: Final = Variable("METAL2VULKAN_SPIRV_VAL", "the validator (default: spirv-val on PATH)")
+REPRO_DIR: Final = Variable(
+    "METAL2VULKAN_REPRO_DIR", "the folder for repro bundles (default: in the temp folder)"
+)
+TIMEOUT: Final = Variable("METAL2VULKAN_TIMEOUT", "seconds for one entry point (default: 120)")
+CACHE_DIR: Final = Variable(
+    "METAL2VULKAN_CACHE_DIR", "the gates' downloads and results (default: ~/.cache/metal2vulkan)"
+)
+
+REGISTRY: Final = (SPIRV_VAL, REPRO_DIR, TIMEOUT, CACHE_DIR)
+
+
+def describe() -> str:
+    """The registry as a section of a command's help."""
+    width = max(len(variable.name) for variable in REGISTRY)
+    rows = (f"  {variable.name:{width}}  {variable.help}" for variable in REGISTRY)
+    return "\n".join(("environment:", *rows))

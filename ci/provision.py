@@ -1,0 +1,189 @@
+"""Installs what the nox sessions need under `.nox/`, with the standard library alone.
+
+A program that is already on PATH is used as it is. The others come from conda-forge if there is
+a conda client, else from the system's packages. Debian's are unpacked in place, without root.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Final, NamedTuple
+
+ROOT: Final = Path(__file__).resolve().parents[1]
+HOME: Final = ROOT / ".nox"
+_CONDA: Final = HOME / "conda"
+_DEBIAN: Final = HOME / "debian"
+_DRIVERS: Final = "share/vulkan/icd.d/lvp_icd*.json"
+_LAYERS: Final = "share/vulkan/explicit_layer.d/*khronos_validation.json"
+_LINKED_LIBRARIES: Final = ("libstdc++.so.6", "libvulkan.so.1", "libVkLayer_khronos_validation.so")
+"""The layer needs conda's C++ library, even where NumPy would load the system's first."""
+
+
+class SetupError(Exception):
+    pass
+
+
+class Tool(NamedTuple):
+    """A program, or a file below a prefix, and the packages that hold it."""
+
+    proof: str
+    conda: str
+    debian: str
+    dnf: str
+    optional: bool = False
+    """Only a few tests need it, and they are skipped without it."""
+
+
+SPIRV_TOOLS: Final = Tool("spirv-val", "spirv-tools", "spirv-tools", "spirv-tools")
+LAVAPIPE: Final = Tool(
+    _DRIVERS,
+    "mesa-lavapipe libvulkan-loader",
+    "mesa-vulkan-drivers libvulkan1",
+    "mesa-vulkan-drivers vulkan-loader",
+)
+LLVM: Final = Tool("llvm-dis", "llvm-tools", "llvm", "llvm")
+FOR_GATES: Final = (SPIRV_TOOLS, LAVAPIPE)
+FOR_TESTS: Final = (
+    *FOR_GATES,
+    Tool(
+        _LAYERS, "vulkan-validation-layers", "vulkan-validationlayers", "vulkan-validation-layers"
+    ),
+    Tool("glslangValidator", "glslang", "glslang-tools", "glslang"),
+    Tool("include/spirv/unified1/spirv.json", "spirv-headers", "spirv-headers", "", optional=True),
+    Tool("spirv-cross", "", "spirv-cross", "", optional=True),
+    Tool("actionlint", "actionlint", "", "", optional=True),
+    Tool("chromium", "", "chromium", "", optional=True),
+)
+
+
+def _say(message: str) -> None:
+    print(f"setup: {message}", file=sys.stderr, flush=True)
+
+
+def _run(*command: str | Path) -> None:
+    """Runs quietly, and shows the end of the output only on failure."""
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    )
+    if done.returncode:
+        raise SetupError(f"`{' '.join(map(str, command))}` failed:\n{done.stdout[-2000:]}")
+
+
+def python_environment() -> Path:
+    """The `bin` folder of an environment with the checkout and its `dev` extra installed."""
+    venv = HOME / "venv"
+    stamp = venv / "installed"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    python = venv / "bin" / "python"
+    if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
+        _say(f"installing the Python packages in {venv}")
+        _run(sys.executable, "-m", "venv", "--clear", venv)
+        _run(python, "-m", "pip", "install", "--editable", f"{ROOT}[dev]")
+        stamp.write_text(wanted)
+    return venv / "bin"
+
+
+def _conda_client() -> str | None:
+    clients = map(shutil.which, ("micromamba", "mamba", "conda"))
+    return next(filter(None, clients), os.environ.get("MAMBA_EXE") or os.environ.get("CONDA_EXE"))
+
+
+def _search_path() -> str:
+    own = (_CONDA / "bin", _DEBIAN / "usr/lib/chromium", _DEBIAN / "usr/bin")
+    return os.pathsep.join((os.environ.get("PATH", os.defpath), *map(str, own)))
+
+
+def _files(pattern: str, *prefixes: Path) -> list[Path]:
+    return [file for prefix in prefixes for file in sorted(prefix.glob(pattern))]
+
+
+def _is_present(tool: Tool, *, system_counts: bool = True) -> bool:
+    if "/" not in tool.proof:
+        return shutil.which(tool.proof, path=_search_path()) is not None
+    chosen = {_DRIVERS: "VK_DRIVER_FILES", _LAYERS: "VK_ADD_LAYER_PATH"}.get(tool.proof)
+    system = (Path("/usr"),) if system_counts else ()
+    return chosen in os.environ or bool(_files(tool.proof, _CONDA, _DEBIAN / "usr", *system))
+
+
+def _from_conda(client: str, packages: Sequence[str]) -> None:
+    _say(f"installing {' '.join(packages)} from conda-forge in {_CONDA}")
+    verb = "install" if (_CONDA / "conda-meta").is_dir() else "create"
+    _run(client, verb, "-y", "-p", _CONDA, "--override-channels", "-c", "conda-forge", *packages)
+    links = _CONDA / "linked"
+    links.mkdir(exist_ok=True)
+    for name in _LINKED_LIBRARIES:
+        if (_CONDA / "lib" / name).exists() and not (links / name).is_symlink():
+            (links / name).symlink_to(Path("../lib", name))
+
+
+def _from_debian(packages: Sequence[str]) -> None:
+    """Unpacks the packages, and those of their dependencies that the system lacks."""
+    _say(f"unpacking the system packages {' '.join(packages)} in {_DEBIAN}")
+    state = HOME / "apt"
+    for folder in ("lists/partial", "archives/partial"):
+        (state / folder).mkdir(parents=True, exist_ok=True)
+    settings = (f"Dir::State::Lists={state}/lists", f"Dir::Cache={state}", "Debug::NoLocking=1")
+    apt = ("apt-get", *(f"-o{setting}" for setting in settings))
+    _run(*apt, "update")
+    _run(*apt, "install", "-y", "--download-only", "--no-install-recommends", *packages)
+    for archive in _files("archives/*.deb", state):
+        _run("dpkg-deb", "--extract", archive, _DEBIAN)
+    shutil.rmtree(state)
+    for manifest in _files(_DRIVERS, _DEBIAN / "usr"):
+        driver = json.loads(manifest.read_text())
+        driver["ICD"]["library_path"] = Path(driver["ICD"]["library_path"]).name
+        manifest.write_text(json.dumps(driver))
+
+
+def _from_dnf(packages: Sequence[str]) -> None:
+    _say(f"installing {' '.join(packages)} with dnf, which needs root")
+    _run(*(("sudo",) if os.geteuid() else ()), "dnf", "install", "-y", *packages)
+
+
+def _words(groups: Iterable[str]) -> list[str]:
+    return " ".join(groups).split()
+
+
+def _install(tools: Sequence[Tool]) -> None:
+    # conda-forge's lavapipe is preferred even to an installed one: Debian 12's cuts loops short.
+    wanted = _words(tool.conda for tool in tools if not _is_present(tool, system_counts=False))
+    if wanted and (client := _conda_client()):
+        try:
+            _from_conda(client, wanted)
+        except SetupError as error:
+            _say(f"{error}\ntrying the system's packages instead")
+    missing = [tool for tool in tools if not _is_present(tool)]
+    if shutil.which("apt-get") and (wanted := _words(tool.debian for tool in missing)):
+        _from_debian(wanted)
+    elif shutil.which("dnf") and (wanted := _words(tool.dnf for tool in missing)):
+        _from_dnf(wanted)
+
+
+def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:
+    """Installs whichever of `tools` are missing. Returns the variables that lead to them."""
+    try:
+        _install(tools)
+    except SetupError as error:
+        _say(str(error))
+    for tool in (tool for tool in tools if not _is_present(tool)):
+        if not tool.optional:
+            raise SetupError(f"cannot find or install {tool.conda}; install it, or micromamba")
+        _say(f"no {tool.proof}: the tests that need it will be skipped")
+    variables = {"PATH": os.pathsep.join((str(python_environment()), _search_path()))}
+    libraries = [*_files("linked", _CONDA), *_files("usr/lib/*-linux-gnu", _DEBIAN)]
+    if libraries:
+        inherited = filter(None, [os.environ.get("LD_LIBRARY_PATH")])
+        variables["LD_LIBRARY_PATH"] = os.pathsep.join((*map(str, libraries), *inherited))
+    drivers = _files(_DRIVERS, _CONDA, _DEBIAN / "usr")
+    if drivers and not {"VK_DRIVER_FILES", "VK_ICD_FILENAMES"} & os.environ.keys():
+        variables["VK_DRIVER_FILES"] = variables["VK_ICD_FILENAMES"] = str(drivers[0])
+    if layers := _files(_LAYERS, _CONDA, _DEBIAN / "usr"):
+        variables["VK_ADD_LAYER_PATH"] = os.environ.get("VK_ADD_LAYER_PATH", str(layers[0].parent))
+    return variables

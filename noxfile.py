@@ -1,0 +1,90 @@
+"""The project's tasks. `ci/nox -s NAME -- ARGUMENTS` runs one, after installing what it needs."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import nox
+
+sys.path.insert(0, str(Path(__file__).parent / "ci"))
+
+import provision
+
+# All sessions share the environment that `provision` keeps.
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "types", "tests", "gates"]
+
+
+def run(session: nox.Session, tools: Sequence[provision.Tool], program: str, *args: str) -> None:
+    try:
+        environment = provision.tool_environment(tools)
+    except provision.SetupError as error:
+        session.error(str(error))
+    session.run(provision.python_environment() / program, *args, env=environment)
+
+
+@nox.session
+def gates(session: nox.Session) -> None:
+    """Run the gates: `m2v-gates check`."""
+    run(session, provision.FOR_GATES, "m2v-gates", "check", *session.posargs)
+
+
+@nox.session
+def refresh(session: nox.Session) -> None:
+    """Rewrite the baselines: `m2v-gates refresh`."""
+    run(session, provision.FOR_GATES, "m2v-gates", "refresh", *session.posargs)
+
+
+@nox.session
+def rate(session: nox.Session) -> None:
+    """Show how much of a corpus translates: `m2v-gates rate`."""
+    run(session, [provision.SPIRV_TOOLS], "m2v-gates", "rate", *session.posargs)
+
+
+@nox.session(name="exec")
+def execute(session: nox.Session) -> None:
+    """Compare each module's results with the AIR's: `m2v-gates exec`."""
+    run(session, provision.FOR_GATES, "m2v-gates", "exec", *session.posargs)
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests of the translator and of the harness. Arguments go to pytest."""
+    named = any(Path(argument.partition("::")[0]).exists() for argument in session.posargs)
+    folders = () if named else ("translator/tests", "gates/tests")
+    run(session, provision.FOR_TESTS, "pytest", "-n", "auto", "-ra", *folders, *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style with ruff."""
+    run(session, [], "ruff", "check")
+    run(session, [], "ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Check types with `mypy --strict`."""
+    run(session, [], "mypy", "--strict")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure speed and memory against the project's targets."""
+    tools = [provision.SPIRV_TOOLS, provision.LLVM]
+    run(session, tools, "python", "-m", "benchmarks", *session.posargs)
+
+
+@nox.session
+def mutate(session: nox.Session) -> None:
+    """Check that damaged copies of real libraries end in a valid module or a clear error."""
+    run(session, [provision.SPIRV_TOOLS], "python", "-m", "fuzz.mutate", *session.posargs)
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Fuzz the parsers with atheris."""
+    run(session, [], "python", "-m", "pip", "install", "--quiet", "atheris")
+    run(session, [], "python", "-m", "fuzz", *session.posargs)

@@ -1,0 +1,101 @@
+"""The judge's device: how it is opened, and what is recorded about its driver."""
+
+from __future__ import annotations
+
+import os
+import struct
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Final
+
+import numpy as np
+
+from m2v_gates.runner import Device, Launch, open_device, run_kernel
+from metal2vulkan import spirv
+from metal2vulkan.spirv.names import (
+    AddressingModel,
+    Capability,
+    Decoration,
+    ExecutionMode,
+    ExecutionModel,
+    MemoryModel,
+    Op,
+    Scope,
+    StorageClass,
+)
+
+_PROBED_ITERATIONS: Final = 70_000
+
+# A judge compiles a new module for every few microseconds of work, and one runs on each core.
+_LAVAPIPE_DEFAULTS: Final = {"MESA_SHADER_CACHE_DISABLE": "true", "LP_NUM_THREADS": "0"}
+
+
+def judge_device(settings: Mapping[str, Any]) -> Device:
+    for name, value in _LAVAPIPE_DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    return open_device(settings.get("device"), validation=bool(settings.get("validation_layer")))
+
+
+@cache
+def describe(device: Device) -> str:
+    """The device's name and driver, with the faults that a probe finds."""
+    cap = loop_cap(device)
+    return f"{device.facts}{f', ends loops after {cap} iterations' if cap else ''}"
+
+
+def loop_cap(device: Device) -> int | None:
+    """The iterations after which the driver silently ends a loop, as older lavapipes do."""
+    place = {"set": 0, "binding": 0}
+    counter = {"kind": "Buffer", "metal_index": 0, "descriptor": place}
+    launch = Launch({0: np.array([_PROBED_ITERATIONS], np.uint32)}, groups=1)
+    reflection = {"stage": "kernel", "bindings": [counter]}
+    left = int(run_kernel(_countdown(), reflection, launch, device=device).buffers[0][0])
+    return _PROBED_ITERATIONS - left if left else None
+
+
+def _countdown() -> bytes:
+    """`while (atomicSub(counter, 1) != 1);`, built without the translator that is on trial."""
+    void, function, boolean, word, block, block_pointer, word_pointer = range(1, 8)
+    zero, one, scope, buffer, main, start, counter, loop, old, last, end, bound = range(8, 20)
+    storage = StorageClass.StorageBuffer
+    code = [
+        (Op.Capability, Capability.Shader),
+        (Op.MemoryModel, AddressingModel.Logical, MemoryModel.GLSL450),
+        (
+            Op.EntryPoint,
+            ExecutionModel.GLCompute,
+            main,
+            *struct.unpack("<2I", b"main\0\0\0\0"),
+            buffer,
+        ),
+        (Op.ExecutionMode, main, ExecutionMode.LocalSize, 1, 1, 1),
+        (Op.Decorate, block, Decoration.Block),
+        (Op.MemberDecorate, block, 0, Decoration.Offset, 0),
+        (Op.Decorate, buffer, Decoration.DescriptorSet, 0),
+        (Op.Decorate, buffer, Decoration.Binding, 0),
+        (Op.TypeVoid, void),
+        (Op.TypeFunction, function, void),
+        (Op.TypeBool, boolean),
+        (Op.TypeInt, word, 32, 0),
+        (Op.TypeStruct, block, word),
+        (Op.TypePointer, block_pointer, storage, block),
+        (Op.TypePointer, word_pointer, storage, word),
+        (Op.Constant, word, zero, 0),
+        (Op.Constant, word, one, 1),
+        (Op.Constant, word, scope, Scope.Device),
+        (Op.Variable, block_pointer, buffer, storage),
+        (Op.Function, void, main, 0, function),
+        (Op.Label, start),
+        (Op.AccessChain, word_pointer, counter, buffer, zero),
+        (Op.Branch, loop),
+        (Op.Label, loop),
+        (Op.AtomicISub, word, old, counter, scope, zero, one),
+        (Op.IEqual, boolean, last, old, one),
+        (Op.LoopMerge, end, loop, 0),
+        (Op.BranchConditional, last, end, loop),
+        (Op.Label, end),
+        (Op.Return,),
+        (Op.FunctionEnd,),
+    ]
+    instructions = [spirv.Instruction(words[0], words[1:]) for words in code]
+    return spirv.assemble(spirv.Module(0x10500, 0, bound, instructions))

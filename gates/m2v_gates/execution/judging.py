@@ -1,0 +1,132 @@
+"""The verdict on one case. Whatever makes it inconclusive is settled before Vulkan runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from m2v_gates.errors import GateError
+from m2v_gates.execution.bundles import export_case
+from m2v_gates.execution.drivers import describe, judge_device
+from m2v_gates.execution.planning import Planner, device_options
+from m2v_gates.execution.trials import Difference, Trial, compare_buffer
+from m2v_gates.inputs.evidence import gather
+from m2v_gates.reference.launch import LaunchError
+from m2v_gates.reference.result import Evidence, Inconclusive, Reason, Result
+from m2v_gates.runner import ArgumentError, Device, DeviceLimitError, DriverError, RunnerError
+from m2v_gates.verdicts import Status, Subject, Verdict
+from metal2vulkan.errors import TranslationError
+
+
+class Settled(Exception):
+    """The verdict is known without running anything on the device."""
+
+    def __init__(self, status: Status, reason: str, detail: object) -> None:
+        super().__init__(reason)
+        self.verdict = Verdict(status, str(reason), str(detail))
+
+
+def describe_device(settings: Mapping[str, Any]) -> str:
+    """The device and driver that these settings choose."""
+    try:
+        return describe(judge_device(settings))
+    except RunnerError as error:
+        raise GateError(str(error)) from None
+
+
+def judge(subject: Subject) -> Verdict:
+    """Runs the AIR in the reference and its translation on Vulkan, and compares the two."""
+    device = judge_device(subject.settings)
+    try:
+        trials, evidence = prepare(subject, device)
+    except Settled as settled:
+        return settled.verdict
+    extra = {
+        "family": evidence.family,
+        "traits": sorted(evidence.traits),
+        "runs": len(trials),
+        "simd": next((str(m) for t in trials if (m := t.reflection.get("simd_mode"))), None),
+    }
+    subject.on_device()
+    if found := first_difference(trials, device):
+        return Verdict(Status.Mismatch, found.reason, found.detail, evidence.coverage, extra)
+    return Verdict(Status.Match, coverage=evidence.coverage, extra=extra)
+
+
+def prepare(subject: Subject, device: Device) -> tuple[list[Trial], Evidence]:
+    """The trials that the device can run, and the results behind them. Raises `Settled`."""
+    options = device_options(subject, device.facts)
+    try:
+        try:
+            evidence = _evidence(subject)
+        except Inconclusive as inconclusive:
+            subject.translate(options)
+            raise Settled(Status.Inconclusive, inconclusive.reason, inconclusive.detail) from None
+        planned = Planner(subject, options).trials(evidence)
+    except TranslationError as error:
+        raise Settled(Status.Inconclusive, "not translated", error) from None
+    if folder := subject.settings.get("export"):
+        export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
+    fitting = _within_limits(planned, device)
+    results = tuple(dict.fromkeys(result for _, result in fitting))
+    return [trial for trial, _ in fitting], replace(evidence, results=results)
+
+
+def first_difference(trials: list[Trial], device: Device) -> Difference | None:
+    for trial in trials:
+        try:
+            if found := trial.run(device):
+                return found
+        except RunnerError as error:
+            reason = "driver error" if isinstance(error, DriverError) else "could not run"
+            return Difference(reason, f"{trial.name}: {error}")
+    return None
+
+
+def _evidence(subject: Subject) -> Evidence:
+    if subject.stage != "kernel":
+        raise Inconclusive(Reason.Unsupported, f"a {subject.stage} function")
+    try:
+        evidence = gather(
+            subject.data, subject.entry, subject.sidecar, constants=dict(subject.options.constants)
+        )
+    except LaunchError as error:
+        raise Settled(Status.Mismatch, "bad sidecar", error) from None
+    for result in evidence.results:
+        _check_expected(result)
+    return evidence
+
+
+def _check_expected(result: Result) -> None:
+    """Holds the reference to the values that the case's author gave."""
+    for slot, expected in result.launch.expected.items():
+        place = f"launch {result.launch.name}, expected.{slot}"
+        output = result.outputs.get(slot)
+        if output is None or expected.data.size > output.data.size:
+            raise Settled(Status.Mismatch, "bad sidecar", f"{place} does not fit in that buffer")
+        claimed = output.data.copy()
+        claimed[: expected.data.size] = expected.data
+        shown = replace(output, element=expected.element or output.element)
+        if found := compare_buffer(shown, claimed):
+            reason = "the reference contradicts the expected values"
+            raise Settled(Status.Mismatch, reason, f"{place}: {found.detail}")
+
+
+def _within_limits(
+    planned: list[tuple[Trial, Result]], device: Device
+) -> list[tuple[Trial, Result]]:
+    fitting, limit = [], ""
+    for trial, result in planned:
+        try:
+            trial.check(device.facts)
+            fitting.append((trial, result))
+        except DeviceLimitError as error:
+            limit = str(error)
+        except ArgumentError as error:
+            reason = "the reflection does not fit the launch"
+            raise Settled(Status.Mismatch, reason, f"{trial.name}: {error}") from None
+    if not any(trial.varied for trial, _ in fitting):
+        raise Settled(Status.Inconclusive, Reason.Limit if limit else Reason.Trivial, limit)
+    return fitting

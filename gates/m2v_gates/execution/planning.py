@@ -1,0 +1,144 @@
+"""Turns the reference's results into trials: which modules to run, and on what."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from m2v_gates.execution.outside import contract_reflection
+from m2v_gates.execution.trials import Trial
+from m2v_gates.reference.result import Evidence, Result
+from m2v_gates.runner import DeviceFacts, Launch, Pointer
+from m2v_gates.runner.facts import Reflection
+from m2v_gates.verdicts import Module, Subject
+from metal2vulkan.contract import SIMD_WIDTH
+from metal2vulkan.errors import TranslationError
+from metal2vulkan.options import SimdMode, Tier, TransformOptions
+
+_OFFSET_STEP: Final = 16
+"""Buffer offsets are multiples of this, which no Metal type's alignment forbids."""
+
+
+def device_options(subject: Subject, facts: DeviceFacts) -> TransformOptions:
+    """The case's options. Where nobody chose a simd mode, the first that the device can run."""
+    options = subject.options
+    if subject.settings.get("simd") or options.simd is not SimdMode.Native:
+        return options
+    if facts.subgroup_size(SIMD_WIDTH, exactly=True):
+        return options
+    wide = facts.subgroup_size(SIMD_WIDTH, exactly=False)
+    return replace(options, simd=SimdMode.Cluster32 if wide else SimdMode.Emulate)
+
+
+class Planner:
+    """Plans the trials of one kernel, and translates once for each set of options."""
+
+    def __init__(self, subject: Subject, options: TransformOptions) -> None:
+        self._subject = subject
+        self._options = options
+        self._modules: dict[TransformOptions, Module] = {}
+
+    def trials(self, evidence: Evidence) -> list[tuple[Trial, Result]]:
+        """Raises `TranslationError` if one of the launches has no module."""
+        first = zlib.crc32(self._subject.id.encode())
+        routes = self._subject.settings.get("constants", "mixed")
+        if routes == "mixed" and evidence.family == "sidecar":
+            routes = "both"
+        planned = []
+        for number, result in enumerate(evidence.results):
+            route = ("baked", "specialized")[(first + number) % 2] if routes == "mixed" else routes
+            name = f"launch {result.launch.name or number + 1}"
+            for how, module in self._modules_for(result, route):
+                planned.append((self._trial(", ".join([name, *how]), module, result), result))
+        return planned
+
+    def _modules_for(self, result: Result, route: str) -> Iterator[tuple[list[str], Module]]:
+        seen = set()
+        for how, options in self._routes(result, route):
+            module = self._translate(options, result)
+            seen.add(module.spirv)
+            yield how, module
+            if not self._subject.settings.get("every_tier") or module.reflection is None:
+                continue
+            for tier in Tier:
+                # Whether a forced tier may refuse is the retry-tier gate's question.
+                forced = self._attempt(replace(options, tier=tier), result)
+                if forced and forced.spirv not in seen:
+                    seen.add(forced.spirv)
+                    yield [*how, f"tier {tier}"], forced
+
+    def _routes(self, result: Result, route: str) -> Iterator[tuple[list[str], TransformOptions]]:
+        launch, options = result.launch, self._options
+        if launch.partial:
+            options = replace(options, dispatch_threads=True)
+        if options.kernel_threads_per_grid is not None:
+            options = replace(options, kernel_threads_per_grid=launch.threads)
+        baked = replace(options, constants={**launch.constants, **dict(options.constants)})
+        if baked == options:
+            yield [], options
+            return
+        # A kernel whose slots depend on its constants has no module until they are baked.
+        specialized = route != "baked" and self._attempt(options, result) is not None
+        if specialized:
+            yield ["specialized"], options
+        if route == "both" or not specialized:
+            yield ["baked"], baked
+
+    def _attempt(self, options: TransformOptions, result: Result) -> Module | None:
+        try:
+            return self._translate(options, result)
+        except TranslationError:
+            return None
+
+    def _translate(self, options: TransformOptions, result: Result) -> Module:
+        if options not in self._modules:
+            self._modules[options] = self._subject.translate(options)
+        module = self._modules[options]
+        size = result.launch.threadgroup
+        if module.reflection is None and options.kernel_local_size != size:
+            # An outside translator may fix the threadgroup size in the module.
+            return self._translate(replace(options, kernel_local_size=size), result)
+        return module
+
+    def _trial(self, name: str, module: Module, result: Result) -> Trial:
+        if module.reflection is None:
+            reflection = contract_reflection(module.spirv, result.launch, self._options.simd)
+        else:
+            reflection = module.reflection.to_dict()
+        launch = _host_launch(reflection, result)
+        return Trial(name, module.spirv, reflection, launch, result.outputs, result.varied)
+
+
+def _host_launch(reflection: Reflection, result: Result) -> Launch:
+    launch = result.launch
+    offsets: dict[int, int] = {}
+    if any(binding["kind"] == "OffsetTable" for binding in reflection["bindings"]):
+        offsets = {slot: _OFFSET_STEP * (1 + slot % 3) for slot in launch.buffers}
+    buffers = {
+        slot: np.concatenate([np.full(offsets.get(slot, 0), 0x5A, np.uint8), buffer.data])
+        for slot, buffer in launch.buffers.items()
+    }
+    pointers = [
+        Pointer(
+            slot,
+            offsets.get(slot, 0) + p.offset,
+            p.target,
+            offsets.get(p.target, 0) + p.target_offset,
+        )
+        for slot, buffer in launch.buffers.items()
+        for p in buffer.pointers
+    ]
+    open_constants = {c["index"] for c in reflection["function_constants"] if not c["baked"]}
+    return Launch(
+        buffers,
+        threads=launch.threads,
+        local_size=launch.threadgroup,
+        constants={n: value for n, value in launch.constants.items() if n in open_constants},
+        threadgroup_bytes=dict(launch.threadgroup_bytes),
+        pointers=pointers,
+        offsets=offsets,
+    )

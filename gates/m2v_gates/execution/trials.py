@@ -1,0 +1,102 @@
+"""One run of a module with the results that it must give. Bundles carry this file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Final
+
+import numpy as np
+
+from m2v_gates.reference.result import Output
+from m2v_gates.reference.scalars import DTYPES, Bytes, decode
+from m2v_gates.runner import Device, DeviceFacts, KernelResult, Launch, check_kernel, run_kernel
+
+SHOWN: Final = 4
+"""Differing elements in a message."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How a run went wrong, in the two parts of a verdict."""
+
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    name: str
+    spirv: bytes
+    reflection: Mapping[str, Any]
+    launch: Launch
+    outputs: Mapping[int, Output]
+    """What each buffer must hold afterwards, from its offset on."""
+    varied: bool = True
+    """Whether agreeing with these outputs says anything."""
+
+    def check(self, facts: DeviceFacts) -> None:
+        """Raises `DeviceLimitError` if the device cannot run this."""
+        check_kernel(facts, self.reflection, self.launch)
+
+    def run(self, device: Device, timeout: float | None = None) -> Difference | None:
+        result = run_kernel(
+            self.spirv, self.reflection, self.launch, device=device, timeout=timeout
+        )
+        return self.compare(result)
+
+    def compare(self, result: KernelResult) -> Difference | None:
+        for slot, output in self.outputs.items():
+            start = self.launch.offsets.get(slot, 0)
+            actual, given = result.buffers[slot], self.launch.buffers[slot]
+            if slot in result.overruns or not np.array_equal(actual[:start], given[:start]):
+                return Difference("wrote outside a buffer", self._place(slot))
+            if found := compare_buffer(output, actual[start:]):
+                return Difference(found.reason, f"{self._place(slot)}: {found.detail}")
+        if result.messages:
+            return Difference("validation layer", f"{self.name}: {result.messages[0]}")
+        return None
+
+    def _place(self, slot: int) -> str:
+        names = (
+            f" ({binding['name']})"
+            for binding in self.reflection["bindings"]
+            if binding["kind"] == "Buffer" and binding["metal_index"] == slot and binding["name"]
+        )
+        return f"{self.name}, buffer {slot}{next(names, '')}"
+
+
+def compare_buffer(output: Output, actual: Bytes) -> Difference | None:
+    """The first elements of `actual` that the reference rules out, if there are any."""
+    wrong = output.wrong(actual)
+    if not wrong.any():
+        return None
+    shown = sorted(_elements(output, actual, wrong))[:SHOWN]
+    count = f"{np.count_nonzero(wrong)} of {wrong.size} bytes differ"
+    stray_only = not (wrong & output.written).any()
+    return Difference(
+        "wrote bytes that the reference left alone" if stray_only else "wrong values",
+        "; ".join([count, *(text for _, text in shown)]),
+    )
+
+
+def _elements(output: Output, actual: Bytes, wrong: Any) -> Iterator[tuple[int, str]]:
+    def describe(element: str, offset: int, margin: str = "") -> tuple[int, str]:
+        size = DTYPES[element].itemsize
+        want, got = (
+            decode(element, data[offset : offset + size])[0] for data in (expected, actual)
+        )
+        place = f"byte {offset}" if offset % size else f"[{offset // size}]"
+        note = "" if output.written[offset : offset + size].any() else " (not written)"
+        return offset, f"{element} {place} should be {want!s}{margin}{note}, is {got!s}"
+
+    expected, rest = output.data, wrong.copy()
+    for floats in output.floats:
+        indices = floats.indices
+        rest[indices] = False
+        for n in np.flatnonzero(wrong[indices].any(axis=1))[:SHOWN]:
+            margin = f" ± {floats.tolerance[n]:.2g}" if floats.tolerance[n] else ""
+            yield describe(floats.element, int(floats.offsets[n]), margin)
+    size = DTYPES[output.element].itemsize
+    for offset in np.unique(np.flatnonzero(rest) // size * size)[:SHOWN]:
+        yield describe(output.element if offset + size <= wrong.size else "u8", int(offset))

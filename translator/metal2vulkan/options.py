@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeAlias
+from typing import Any, Final, TypeAlias
 
 from metal2vulkan.errors import OptionError
 
@@ -39,6 +39,53 @@ class SimdMode(StrEnum):
 ConstantValue: TypeAlias = bool | int | float | bytes | tuple[bool | int | float, ...]
 """A function constant: a number, one number a lane, or its bytes as Metal lays them out."""
 
+OMITTABLE_OUTPUTS: Final = ("point_size", "depth", "stencil", *(f"color{n}" for n in range(8)))
+
+_FILTERS: Final = ("nearest", "linear")
+
+STORAGE_FORMATS: Final = {
+    "r8_unorm": "R8",
+    "r8_snorm": "R8Snorm",
+    "r8_uint": "R8ui",
+    "r8_sint": "R8i",
+    "r8g8_unorm": "Rg8",
+    "r8g8_snorm": "Rg8Snorm",
+    "r8g8_uint": "Rg8ui",
+    "r8g8_sint": "Rg8i",
+    "r8g8b8a8_unorm": "Rgba8",
+    "r8g8b8a8_snorm": "Rgba8Snorm",
+    "r8g8b8a8_uint": "Rgba8ui",
+    "r8g8b8a8_sint": "Rgba8i",
+    "r16_unorm": "R16",
+    "r16_snorm": "R16Snorm",
+    "r16_uint": "R16ui",
+    "r16_sint": "R16i",
+    "r16_sfloat": "R16f",
+    "r16g16_unorm": "Rg16",
+    "r16g16_snorm": "Rg16Snorm",
+    "r16g16_uint": "Rg16ui",
+    "r16g16_sint": "Rg16i",
+    "r16g16_sfloat": "Rg16f",
+    "r16g16b16a16_unorm": "Rgba16",
+    "r16g16b16a16_snorm": "Rgba16Snorm",
+    "r16g16b16a16_uint": "Rgba16ui",
+    "r16g16b16a16_sint": "Rgba16i",
+    "r16g16b16a16_sfloat": "Rgba16f",
+    "r32_uint": "R32ui",
+    "r32_sint": "R32i",
+    "r32_sfloat": "R32f",
+    "r32g32_uint": "Rg32ui",
+    "r32g32_sint": "Rg32i",
+    "r32g32_sfloat": "Rg32f",
+    "r32g32b32a32_uint": "Rgba32ui",
+    "r32g32b32a32_sint": "Rgba32i",
+    "r32g32b32a32_sfloat": "Rgba32f",
+    "a2b10g10r10_unorm_pack32": "Rgb10A2",
+    "a2b10g10r10_uint_pack32": "Rgb10a2ui",
+    "b10g11r11_ufloat_pack32": "R11fG11fB10f",
+}
+"""Each VkFormat that a module can name, in lower case without its prefix, and SPIR-V's name."""
+
 
 @dataclass(frozen=True)
 class TransformOptions:
@@ -62,6 +109,20 @@ class TransformOptions:
     """Add entry n of a u32 table at binding 257 to every address in buffer n."""
     dispatch_threads: bool = False
     """Take the grid from push constants, for the dispatches that `plan_dispatches` gives."""
+    omitted_outputs: Iterable[str] = ()
+    """Outputs that the pipeline lacks: `point_size`, `depth`, `stencil`, `color0` to `color7`."""
+    varying_locations: Mapping[str, int] | Iterable[tuple[str, int]] | None = None
+    """The location of each varying, by tag, in place of member order. A vertex function leaves
+    out those that are not listed."""
+    storage_formats: Mapping[int, str] | Iterable[tuple[int, str]] = ()
+    """The VkFormat of writable textures, by slot: `r8g8b8a8_unorm`. The others have none."""
+    pixel_samplers: Mapping[int, str] | Iterable[tuple[int, str]] = ()
+    """The sampler slots that take pixel coordinates, each with its filter: `nearest` or
+    `linear`. The module normalizes the coordinates."""
+    sample_count: int | None = None
+    """Samples in a pixel of the render pass, for colour inputs and `get_num_samples()`."""
+    amplification_count: int = 1
+    """`[[amplification_count]]`: the views of the render pass."""
     validate: bool = True
 
     def __post_init__(self) -> None:
@@ -87,6 +148,17 @@ class TransformOptions:
         constants = sorted(dict(self.constants).items())
         put("constants", tuple((i, tuple(v) if isinstance(v, list) else v) for i, v in constants))
         put("excluded_features", tuple(sorted(set(self.excluded_features))))
+        put("omitted_outputs", _outputs(self.omitted_outputs))
+        if self.varying_locations is not None:
+            put("varying_locations", _locations(self.varying_locations))
+        put("storage_formats", _by_slot("storage_formats", self.storage_formats, STORAGE_FORMATS))
+        put("pixel_samplers", _by_slot("pixel_samplers", self.pixel_samplers, _FILTERS))
+        if self.sample_count not in (None, 1, 2, 4, 8):
+            detail = f"sample_count must be 1, 2, 4 or 8, not {self.sample_count!r}"
+            raise OptionError("bad option", detail)
+        if not (_is_index(self.amplification_count) and self.amplification_count):
+            detail = f"amplification_count must be positive, not {self.amplification_count!r}"
+            raise OptionError("bad option", detail)
 
 
 def _extent(name: str, given: Iterable[int]) -> tuple[int, ...]:
@@ -94,3 +166,45 @@ def _extent(name: str, given: Iterable[int]) -> tuple[int, ...]:
     if len(extent) != 3 or not all(isinstance(n, int) and 0 < n < 1 << 32 for n in extent):
         raise OptionError("bad option", f"{name} must be three positive integers, not {extent}")
     return extent
+
+
+def _is_index(value: object) -> bool:
+    return type(value) is int and 0 <= value < 1 << 32
+
+
+def _choice(name: str, given: object, known: Iterable[str]) -> str:
+    word = str(given).lower()
+    if word not in known:
+        raise OptionError("bad option", f"{name} takes {', '.join(known)}; not {given!r}")
+    return word
+
+
+def _outputs(given: Iterable[str]) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str) else given
+    return tuple(sorted({_choice("omitted_outputs", name, OMITTABLE_OUTPUTS) for name in names}))
+
+
+def _mapping(name: str, given: Any) -> dict[Any, Any]:
+    try:
+        return dict(given)
+    except (TypeError, ValueError):
+        raise OptionError("bad option", f"{name} must be a mapping, not {given!r}") from None
+
+
+def _locations(given: object) -> tuple[tuple[str, int], ...]:
+    locations = _mapping("varying_locations", given)
+    sound = all(isinstance(tag, str) and _is_index(n) for tag, n in locations.items())
+    if not sound or len(set(locations.values())) < len(locations):
+        detail = f"varying_locations must give each tag a location of its own, not {locations}"
+        raise OptionError("bad option", detail)
+    return tuple(sorted(locations.items()))
+
+
+def _by_slot(name: str, given: object, known: Iterable[str]) -> tuple[tuple[int, str], ...]:
+    """Slots may be strings, as the keys of TOML and JSON are."""
+    choices = {}
+    for slot, word in _mapping(name, given).items():
+        if not str(slot).isdecimal():
+            raise OptionError("bad option", f"{name}: {slot!r} is not a slot")
+        choices[int(slot)] = _choice(name, word, known)
+    return tuple(sorted(choices.items()))

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, is_dataclass
 from enum import StrEnum
-from typing import Any, Final
+from pathlib import Path
+from types import UnionType
+from typing import Any, Final, get_args, get_origin, get_type_hints
 
+from metal2vulkan.errors import InputError
 from metal2vulkan.options import SimdMode, Stage, Tier
 
 REFLECTION_VERSION: Final = 1
@@ -48,11 +52,60 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Image:
+    """What an image descriptor must be."""
+
+    view_type: str | None
+    """The VkImageViewType, in lower case without its prefix: `2d_array`. None for a buffer view."""
+    component: str
+    """The numeric type of its format: `float` (normalized ones too), `sint` or `uint`."""
+    depth: bool = False
+    multisampled: bool = False
+    format: str | None = None
+    """The VkFormat that the module names: `r32_uint`. None when any will do."""
+    level_views: int = 1
+    """Descriptors for each texture. Descriptor n of a storage image is a view of mip level n."""
+
+
+@dataclass(frozen=True)
+class SamplerState:
+    """A constexpr sampler as a VkSamplerCreateInfo: enumerants in lower case without prefix."""
+
+    mag_filter: str = "nearest"
+    min_filter: str = "nearest"
+    mipmap_mode: str = "nearest"
+    address_mode_u: str = "clamp_to_edge"
+    address_mode_v: str = "clamp_to_edge"
+    address_mode_w: str = "clamp_to_edge"
+    mip_lod_bias: float = 0.0
+    max_anisotropy: int = 1
+    """Above 1, set `anisotropyEnable`."""
+    compare_op: str | None = None
+    """Unless None, set `compareEnable`."""
+    min_lod: float = 0.0
+    max_lod: float = 1000.0
+    border_color: str = "float_transparent_black"
+    reduction_mode: str = "weighted_average"
+    pixel_coordinates: bool = False
+    """As the shader declares it. The module normalizes: never set `unnormalizedCoordinates`."""
+
+
+@dataclass(frozen=True)
+class ArgumentBufferMember:
+    """Where in an argument buffer Metal keeps a texture or sampler."""
+
+    buffer_index: int
+    offset: int
+
+
+@dataclass(frozen=True)
 class Binding:
     """One Metal resource, or a table that the translator adds."""
 
     kind: BindingKind
     metal_index: int | None
+    """Its slot; for a member of an argument buffer its `[[id(n)]]`; k for the k-th constexpr
+    sampler. None for what the translator adds."""
     descriptor: Descriptor | None
     """None for threadgroup memory, and for a buffer that is reached through the address table."""
     descriptor_type: str | None = None
@@ -67,12 +120,89 @@ class Binding:
     type_name: str | None = None
     type_layout: tuple[Member, ...] | None = None
     texture_shape: str | None = None
+    """`1d`, `1d_array`, `2d`, `2d_array`, `2d_ms`, `2d_ms_array`, `3d`, `cube`, `cube_array` or
+    `buffer`."""
     access: str | None = None
     """`read`, `write`, `read_write` or `sample`: as declared, widened by what the body does."""
     optional: bool = False
     """A function constant that is not baked enables it. Bind a dummy while it is off."""
     specialization_id: int | None = None
     """Of the bytes of a ThreadgroupBuffer."""
+    image: Image | None = None
+    sampler_state: SamplerState | None = None
+    """Of a StaticSampler."""
+    argument_buffer: ArgumentBufferMember | None = None
+
+
+@dataclass(frozen=True)
+class StageVariable:
+    """A value at a location. The module's variable has 32-bit lanes, whatever Metal's type."""
+
+    location: int
+    name: str
+    type_name: str
+    component: str
+    """`float`, `sint` or `uint`."""
+    lanes: int
+    optional: bool
+    """A function constant that is not baked enables it."""
+
+
+@dataclass(frozen=True)
+class VertexAttribute(StageVariable):
+    """`[[attribute(location)]]`."""
+
+    param_index: int
+
+
+@dataclass(frozen=True)
+class Varying(StageVariable):
+    """An output of a vertex function, or an input of a fragment function."""
+
+    tag: str
+    """What Metal matches the stages by: `user(name)` or `generated(...)`."""
+    interpolation: str | None
+    """Of an input: `flat`, or `center`, `centroid` or `sample` with `_perspective` or
+    `_no_perspective`."""
+
+
+@dataclass(frozen=True)
+class RenderTarget(StageVariable):
+    """`[[color(location), index(index)]]`."""
+
+    index: int
+    member_index: int
+
+
+@dataclass(frozen=True)
+class VertexBuiltins:
+    """Which built-in inputs a vertex function declares, and which outputs its module writes."""
+
+    uses_vertex_index: bool = False
+    uses_instance_index: bool = False
+    uses_base_vertex: bool = False
+    uses_base_instance: bool = False
+    uses_view_index: bool = False
+    writes_position: bool = False
+    invariant_position: bool = False
+    writes_point_size: bool = False
+    writes_layer: bool = False
+    writes_viewport_index: bool = False
+    clip_distances: int = 0
+
+
+@dataclass(frozen=True)
+class FragmentState:
+    """What a fragment function does that bears on its pipeline."""
+
+    builtin_inputs: tuple[str, ...] = ()
+    """Metal's names: `position`, `front_facing`..."""
+    early_fragment_tests: bool = False
+    per_sample: bool = False
+    discards: bool = False
+    writes_sample_mask: bool = False
+    depth_qualifier: str | None = None
+    """`any`, `less` or `greater`, when the module writes depth."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +268,14 @@ class ShaderReflection:
     """`native` needs full subgroups of exactly this size; `cluster32` of at least this size."""
     subgroup_operations: tuple[str, ...] = ()
     """VkSubgroupFeatureFlagBits, in lower case without prefix and suffix: `shuffle`."""
+    vertex_attributes: tuple[VertexAttribute, ...] = ()
+    varyings: tuple[Varying, ...] = ()
+    render_targets: tuple[RenderTarget, ...] = ()
+    depth_members: tuple[int, ...] = ()
+    """The member of the result that is written as depth, if any. Likewise for stencil."""
+    stencil_members: tuple[int, ...] = ()
+    vertex_builtins: VertexBuiltins | None = None
+    fragment_state: FragmentState | None = None
     reflection_version: int = REFLECTION_VERSION
 
     def to_json(self) -> str:
@@ -147,3 +285,34 @@ class ShaderReflection:
         """The JSON form, as plain lists and dictionaries."""
         plain: dict[str, Any] = json.loads(json.dumps(asdict(self)))
         return plain
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> ShaderReflection:
+        """Reads the JSON form, of this release or an earlier one."""
+        try:
+            if stored["reflection_version"] > REFLECTION_VERSION:
+                detail = f"it is {stored['reflection_version']}, and this release reads up to"
+                raise InputError("newer reflection version", f"{detail} {REFLECTION_VERSION}")
+            reflection: ShaderReflection = _typed(cls, stored)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise InputError("not a reflection", f"{type(error).__name__}: {error}") from None
+        return reflection
+
+
+def _typed(hint: Any, plain: Any) -> Any:
+    """A JSON value as the type `hint`."""
+    if isinstance(hint, UnionType):
+        return None if plain is None else _typed(get_args(hint)[0], plain)
+    if get_origin(hint) is tuple:
+        return tuple(_typed(get_args(hint)[0], item) for item in plain)
+    if isinstance(hint, type) and is_dataclass(hint):
+        hints = get_type_hints(hint)
+        return hint(**{name: _typed(hints[name], item) for name, item in plain.items()})
+    return hint(plain)
+
+
+def json_schema() -> dict[str, Any]:
+    """The JSON Schema of `ShaderReflection.to_json`."""
+    path = Path(__file__).with_name("reflection.schema.json")
+    schema: dict[str, Any] = json.loads(path.read_text("utf-8"))
+    return schema

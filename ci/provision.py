@@ -107,7 +107,7 @@ def _files(pattern: str, *prefixes: Path) -> list[Path]:
 def _is_present(tool: Tool, *, system_counts: bool = True) -> bool:
     if "/" not in tool.proof:
         return shutil.which(tool.proof, path=_search_path()) is not None
-    chosen = {_DRIVERS: "VK_DRIVER_FILES", _LAYERS: "VK_ADD_LAYER_PATH"}.get(tool.proof)
+    chosen = {_DRIVERS: "VK_DRIVER_FILES", _LAYERS: "VK_ADD_LAYER_PATH"}.get(tool.proof, "")
     system = (Path("/usr"),) if system_counts else ()
     return chosen in os.environ or bool(_files(tool.proof, _CONDA, _DEBIAN / "usr", *system))
 

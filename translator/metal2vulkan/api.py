@@ -161,7 +161,9 @@ def translate_bda_probe(
 
 
 def detect_stage(src: Source, tmp: _Folder = None, *, entry: str | None = None) -> Stage:
-    """The stage of one entry point. `tmp` is accepted, and not needed."""
+    """The stage of one entry point. `src` may also be IR text; `tmp` is not needed."""
+    if isinstance(src, str) and "\n" in src and not os.path.exists(src):
+        src = _text(src)
     with naming(src):
         found = open_library(src).find(entry)
     if found.stage is None:

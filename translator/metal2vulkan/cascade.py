@@ -97,7 +97,7 @@ class Job:
         """Does the work in this process."""
         program = self._prepare()
         attempts = []
-        for tier in (self.options.tier,) if self.options.tier else self.tiers:
+        for tier in (self.options.tier,) if self.options.tier else map(Tier, self.tiers):
             attempts.append(attempt := self._attempt(program, tier))
             if not (self.exhaustive or isinstance(attempt.error, TierError | ValidationError)):
                 break
@@ -185,9 +185,11 @@ def run_cascade(
         options = TransformOptions() if options is None else options
         if not isinstance(options, TransformOptions):
             raise OptionError("bad option", f"expected TransformOptions, not {options!r}")
-        chosen = tuple(Tier if tiers is None else map(Tier, tiers))
-        if not chosen:
-            raise OptionError("bad option", "no tier to try")
+        chosen = tuple(Tier if tiers is None else tiers)
+        if not chosen or not set(chosen) <= set(Tier):
+            raise OptionError("bad option", f"tiers {chosen}")
+        if not isinstance(entry, str | None):
+            raise OptionError("bad option", f"entry {entry!r} is not a name")
         stage = as_stage(stage)
         module = locate(src, entry, stage)
         validator = tools.find_validator() if options.validate else None

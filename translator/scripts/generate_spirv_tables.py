@@ -123,14 +123,20 @@ def tables(grammar: Json) -> Json:
     }
 
 
+def digest(headers: Path) -> str:
+    files = (headers / name for name in (CORE, *EXTENDED_SETS.values()))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
 def generate(headers: Path) -> dict[str, str]:
     """The text of each generated file, by its name."""
-    sources = {name: (headers / name).read_bytes() for name in (CORE, *EXTENDED_SETS.values())}
-    core = json.loads(sources[CORE])
-    extended = {name: json.loads(sources[file]) for name, file in EXTENDED_SETS.items()}
+    core = json.loads((headers / CORE).read_bytes())
+    extended = {
+        name: json.loads((headers / file).read_bytes()) for name, file in EXTENDED_SETS.items()
+    }
     grammar = {
         "credit": f"{CREDIT}. {COPYRIGHT}.",
-        "source_sha256": hashlib.sha256(b"".join(sources.values())).hexdigest(),
+        "source_sha256": digest(headers),
         "core": tables(core),
         "extended": {name: tables(grammar) for name, grammar in extended.items()},
     }

@@ -12,14 +12,12 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Final
 
-from metal2vulkan import isolation, tools
-from metal2vulkan.cascade import Job, as_stage
-from metal2vulkan.cli.arguments import build_options
+from metal2vulkan import isolation
+from metal2vulkan.cascade import Job
+from metal2vulkan.cli.jobs import Product, job_for, produce
 from metal2vulkan.cli.report import (
     FAILURE,
     OutputError,
-    Product,
-    produce,
     report_failure,
     report_success,
     say,
@@ -78,17 +76,15 @@ def _cores() -> int:
 
 
 def translate_all(args: argparse.Namespace, entries: Sequence[Entry], unreadable: int) -> int:
-    options = build_options(args)
     isolation.time_limit()
     if not entries:
         raise InputError("no entry point", "there is nothing to translate")
-    validator = tools.find_validator() if options.validate else None
-    template = Job(entries[0], None, as_stage(args.stage), options, validator)
     # Largest first, so that no worker is left alone with a long job at the end.
     work = sorted(zip(entries, output_names(entries), strict=True), key=lambda pair: -pair[0].size)
-    jobs = (replace(template, module=entry) for entry, _ in work)
     written = 0
     with ExitStack() as stack:
+        template = stack.enter_context(job_for(args, entries[0]))
+        jobs = (replace(template, module=entry) for entry, _ in work)
         try:
             os.makedirs(target := args.output, exist_ok=True)
             meta = args.emit_meta and stack.enter_context(replacing(target := args.emit_meta))

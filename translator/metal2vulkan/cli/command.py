@@ -10,14 +10,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from metal2vulkan import isolation, tools
-from metal2vulkan.cascade import Job, as_stage
-from metal2vulkan.cli.arguments import build_options, parse_arguments
+from metal2vulkan import isolation
+from metal2vulkan.cascade import as_stage
+from metal2vulkan.cli.arguments import parse_arguments
+from metal2vulkan.cli.jobs import job_for, produce
 from metal2vulkan.cli.report import (
     FAILURE,
     OutputError,
     complain,
-    produce,
     report_failure,
     report_success,
 )
@@ -39,14 +39,12 @@ def _write_together(outputs: dict[str, bytes]) -> None:
 
 
 def _translate_one(args: argparse.Namespace, module: Module) -> int:
-    options = build_options(args)
     output = args.output or os.path.splitext(args.input)[0] + ".spv"
     paths = [os.path.realpath(path) for path in (args.input, output, args.emit_meta) if path]
     if len(set(paths) - {os.devnull}) < len(paths) - paths.count(os.devnull):
         raise OptionError("bad option", "the input and the outputs must be different files")
-    validator = tools.find_validator() if options.validate else None
-    job = Job(module, args.entry, as_stage(args.stage), options, validator)
-    product = isolation.call(produce, job, bool(args.emit_meta))
+    with job_for(args, module) as job:
+        product = isolation.call(produce, job, bool(args.emit_meta))
     outputs = {output: product.spirv}
     if product.reflection is not None:
         outputs[args.emit_meta] = product.reflection.encode()

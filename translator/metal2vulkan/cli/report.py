@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import sys
-from typing import Final, NamedTuple
+from typing import Final
 
 from metal2vulkan.cascade import Job
+from metal2vulkan.cli.jobs import Product
 from metal2vulkan.container import Module
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
@@ -21,20 +22,6 @@ class OutputError(TranslationError):
     @classmethod
     def of(cls, path: str, error: OSError) -> OutputError:
         return cls("cannot write the output", f"{path}: {error.strerror}")
-
-
-class Product(NamedTuple):
-    spirv: bytes
-    reflection: str | None
-    """As JSON, if it was asked for."""
-    matches_hash: bool
-
-
-def produce(job: Job, reflect: bool) -> Product:
-    """Runs in a worker, and sends back no more than the command writes."""
-    translation = job.run().unwrap()
-    reflection = translation.reflection.to_json() if reflect else None
-    return Product(translation.spirv, reflection, job.module.matches_hash())
 
 
 def say(message: str) -> None:

@@ -1,0 +1,41 @@
+"""What the command sends to a worker, and what it gets back."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from metal2vulkan import tools
+from metal2vulkan.cascade import Job, as_stage
+from metal2vulkan.cli.arguments import build_options
+from metal2vulkan.container import Module
+
+
+class Product(NamedTuple):
+    spirv: bytes
+    reflection: str | None
+    """As JSON, if it was asked for."""
+    matches_hash: bool
+
+
+def produce(job: Job, reflect: bool) -> Product:
+    """Runs in a worker, and sends back no more than the command writes."""
+    translation = job.run().unwrap()
+    reflection = translation.reflection.to_json() if reflect else None
+    return Product(translation.spirv, reflection, job.module.matches_hash())
+
+
+@contextmanager
+def job_for(args: argparse.Namespace, module: Module) -> Iterator[Job]:
+    """The job that the arguments ask for. Its scratch files go even if its worker is killed."""
+    options = build_options(args)
+    validator = tools.find_validator() if options.validate else None
+    with ExitStack() as stack:
+        tmp = None
+        if validator is not None and validator.library is None:
+            from tempfile import TemporaryDirectory
+
+            tmp = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        yield Job(module, args.entry, as_stage(args.stage), options, validator, tmp=tmp)

@@ -65,6 +65,16 @@ class Argument(NamedTuple):
         return str(self.first("air.arg_type_name") or "")
 
     @property
+    def slot_operand(self) -> Datum:
+        """Its slot or render target: a number, or the global that the static initializer sets."""
+        operand = self.first(
+            "air.location_index" if "air.location_index" in self.keys else self.role
+        )
+        while isinstance(operand, list) and operand:
+            operand = operand[0]
+        return operand if isinstance(operand, int | Symbol) else None
+
+    @property
     def slots(self) -> int:
         """How many slots it takes: the length of an array of textures or samplers."""
         location = self.keys.get("air.location_index", [])

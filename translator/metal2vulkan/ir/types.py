@@ -50,6 +50,8 @@ class Type:
         self.scalars = 1
         self.is_pointer = kind is Kind.Pointer
         self.holds_pointer = self.is_pointer
+        self.wide = bits > 64
+        """An integer of more than 64 bits, or a vector of those or of other than 2 to 4 lanes."""
 
     def __repr__(self) -> str:
         return self.name
@@ -98,6 +100,7 @@ def vector(element: Type, count: int) -> Type:
     size = power_of_two_above((bits + 7) // 8)
     result = Type(Kind.Vector, f"<{count} x {element}>", bits, size, size)
     result.scalar = element
+    result.wide = element.wide or not 2 <= count <= 4
     return _repeated(result, element, count)
 
 

@@ -1,0 +1,1 @@
+"""From bitcode or IR text to the IR. Nothing after this step touches text."""

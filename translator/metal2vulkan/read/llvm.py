@@ -1,0 +1,133 @@
+"""What LLVM does for us: parse, verify, inline, run SROA and print."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, Final
+
+import llvmlite.binding as llvm
+
+from metal2vulkan.errors import InputError, LimitError, UnsupportedError
+from metal2vulkan.limits import MAX_INSTRUCTIONS
+
+AIR_LAYOUT: Final = (
+    "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-v16:16:16"
+    "-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-v256:256:256"
+    "-v512:512:512-v1024:1024:1024-n8:16:32"
+)
+_WRAPPER: Final = b"\xde\xc0\x17\x0b"
+_BITCODE: Final = b"BC\xc0\xde"
+_CALLEE: Final = re.compile(r' @("[^"]*"|[-\w$.]+)\(')
+_ATTRIBUTES: Final = re.compile(r"^attributes #\d+ = \{.*$", re.MULTILINE)
+
+
+def normal_form(data: bytes) -> str:
+    """The module as LLVM prints it, with every call inlined and allocas split."""
+    # A shared context would rename struct types after what it had parsed before.
+    with llvm.create_context() as context:
+        module = _parse(data, context)
+        try:
+            if sum(not function.is_declaration for function in module.functions) > 1:
+                module = _mark_for_inlining(module, context)
+            _run_passes(module)
+            return _printed(module)
+        finally:
+            module.close()
+
+
+def _parse(data: bytes, context: Any) -> Any:
+    try:
+        if data.startswith((_WRAPPER, _BITCODE)):
+            module = llvm.parse_bitcode(data, context)
+        elif b"\0" in data:  # LLVM would stop reading there.
+            raise InputError("not AIR", "neither bitcode nor LLVM IR text")
+        else:
+            module = llvm.parse_assembly(data.decode("utf-8-sig"), context)
+    except (RuntimeError, UnicodeError) as error:
+        raise InputError("LLVM cannot read the module", _first_lines(error)) from None
+    try:
+        module.verify()
+        narrow = "-p:32" in module.data_layout
+    except (RuntimeError, UnicodeError) as error:
+        module.close()
+        raise InputError("LLVM's verifier rejects the module", _first_lines(error)) from None
+    if narrow:
+        module.close()
+        raise UnsupportedError("AIR with 32-bit pointers")
+    module.data_layout = AIR_LAYOUT
+    return module
+
+
+def _first_lines(error: Exception) -> str:
+    lines = [line.strip() for line in str(error).splitlines()]
+    return "; ".join([line for line in lines if line and not line.startswith("LLVM ")][:2])[:400]
+
+
+def _printed(module: Any) -> str:
+    try:
+        return str(module)
+    except UnicodeError:
+        raise InputError("LLVM cannot read the module", "it holds text that is not UTF-8") from None
+
+
+def _mark_for_inlining(module: Any, context: Any) -> Any:
+    text = _printed(module)
+    names, called = _call_graph(text)
+    if not called:
+        return module
+    if " noinline" in text:  # No binding removes an attribute.
+        text = _ATTRIBUTES.sub(lambda m: re.sub(" (noinline|optnone)(?= )", ' ""', m[0]), text)
+        allowed = _parse(text.encode(), context)
+        module.close()
+        module = allowed
+    defined = (function for function in module.functions if not function.is_declaration)
+    for name, function in zip(names, defined, strict=True):
+        if name in called:
+            function.add_function_attribute("alwaysinline")
+    return module
+
+
+def _call_graph(text: str) -> tuple[list[str], set[str]]:
+    """The defined functions in order, and those that are called. Refuses what inlining would not
+    finish, before it starts."""
+    calls: dict[str, Counter[str]] = {}
+    sizes: dict[str, int] = {}
+    for part in text.split("\ndefine ")[1:]:
+        definition = part.partition("\n}\n")[0]
+        name, *callees = _CALLEE.findall(definition) or [""]
+        calls[name] = Counter(callees)
+        sizes[name] = definition.count("\n  ")
+    graph = {name: [c for c in callees if c in calls] for name, callees in calls.items()}
+    try:
+        order = list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        raise UnsupportedError("recursion", " -> ".join(reversed(error.args[1]))) from None
+    for name in order:
+        sizes[name] += sum(sizes[callee] * calls[name][callee] for callee in graph[name])
+        if sizes[name] > MAX_INSTRUCTIONS:
+            detail = f"{name} has more than {MAX_INSTRUCTIONS} instructions after inlining"
+            raise LimitError("too many instructions", detail)
+    return list(calls), {callee for callees in graph.values() for callee in callees}
+
+
+@cache
+def _machine() -> Any:
+    """The pass builder wants one. None of our passes asks it anything."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_default_triple().create_target_machine()
+
+
+def _run_passes(module: Any) -> None:
+    with (
+        llvm.create_pipeline_tuning_options(0) as tuning,
+        llvm.create_pass_builder(_machine(), tuning) as builder,
+        llvm.create_new_module_pass_manager() as passes,
+    ):
+        passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        passes.add_dead_code_elimination_pass()
+        passes.run(module, builder)

@@ -1,0 +1,106 @@
+"""One module in LLVM's normal form, read as far as an entry point needs."""
+
+from __future__ import annotations
+
+import re
+from typing import Final, NamedTuple
+
+from metal2vulkan.errors import InputError
+from metal2vulkan.ir.values import Function, Global, Instr
+from metal2vulkan.meta import ConstantDeclaration, EntryPoint, Symbol
+from metal2vulkan.read.constants import ConstantReader
+from metal2vulkan.read.function import FunctionReader
+from metal2vulkan.read.metadata import Metadata
+from metal2vulkan.read.text import Strings
+from metal2vulkan.read.types import TypeReader
+
+_FUNCTION: Final = re.compile(r"@[^ (]+(?=\()")
+_CONSTRUCTOR: Final = re.compile(r"\{ i32 (\d+), ptr (@[^ ,]+)")
+_CONSTANT_SYMBOL: Final = re.compile(r"(.*)\.MTL_FC_INIT_(\d+)_(\w+)")
+
+
+class Unit(NamedTuple):
+    """A fresh copy of all that one entry point needs, for the passes to change."""
+
+    function: Function
+    initializers: list[Function]
+    prelude: list[Instr]
+    globals: dict[str, Global]
+    """Those that the functions or the interface name."""
+
+
+class Module:
+    def __init__(self, text: str) -> None:
+        self._strings = Strings(text)
+        head, *definitions = self._strings.text.split("\ndefine ")
+        self._functions: dict[str, str] = {}
+        outside = [head]
+        for definition in definitions:
+            function, _, rest = definition.partition("\n}\n")
+            outside.append(rest)
+            for token in _FUNCTION.findall(function.partition("\n")[0])[:1]:
+                self._functions[self._strings.name(token)] = function
+        tables: dict[str, dict[str, str]] = {"%": {}, "@": {}, "!": {}}
+        for line in "\n".join(outside).split("\n"):
+            if line[:1] in tables:
+                name, _, body = line.partition(" = ")
+                tables[line[0]][name] = body
+        self._types = TypeReader(tables["%"])
+        self._variables = tables["@"]
+        self._tokens = {self._strings.name(token): token for token in self._variables}
+        self._metadata = Metadata(self._strings, tables["!"])
+        self.entries = self._entries()
+        self.by_name = {entry.name: entry for entry in reversed(self.entries)}
+        self.constants = self._constants()
+        options = self._metadata.node("!air.compile_options")
+        self.fast_math = ["air.compile.fast_math_enable"] in options
+
+    def _entries(self) -> tuple[EntryPoint, ...]:
+        """Any `!air.KIND` that lists functions lists entry points."""
+        metadata = self._metadata
+        entries = []
+        for name in metadata.definitions:
+            if name.startswith("!air."):
+                symbol = metadata.first_symbol(name)
+                if symbol and symbol.name not in self._tokens:
+                    entries += [metadata.entry_point(name[5:], n) for n in metadata.node(name)]
+        return tuple(entries)
+
+    def _constants(self) -> tuple[ConstantDeclaration, ...]:
+        declared: dict[str, ConstantDeclaration] = {}
+        for name in self._tokens:
+            if parts := _CONSTANT_SYMBOL.match(name):
+                type_name = "bool" if parts[3].endswith("b") else ""
+                declared[name] = ConstantDeclaration(
+                    int(parts[2]), parts[1], type_name, False, Symbol(name)
+                )
+        for node in self._metadata.node("!air.function_constants"):
+            match node:
+                case [Symbol() as symbol, str(type_name), str(name), int(index), *required]:
+                    declared[symbol.name] = ConstantDeclaration(
+                        index, name, type_name, any(required), symbol
+                    )
+        return tuple(sorted(declared.values()))
+
+    def unit(self, entry: EntryPoint) -> Unit:
+        constants = ConstantReader(self._strings, self._types, self._variables)
+
+        def read(name: str) -> Function:
+            if name not in self._functions:
+                raise InputError("malformed metadata", f"the module does not define {name}")
+            return FunctionReader(constants, self._metadata).read(self._functions[name])
+
+        listed = _CONSTRUCTOR.findall(self._variables.get("@llvm.global_ctors", ""))
+        listed.sort(key=lambda constructor: int(constructor[0]))
+        initializers = [read(self._strings.name(token)) for _, token in listed]
+        function = read(entry.name)
+        symbols = [constant.symbol for constant in self.constants]
+        for argument in (*entry.inputs, *entry.outputs):
+            named = (argument.predicate, argument.slot_operand)
+            symbols += (symbol for symbol in named if isinstance(symbol, Symbol))
+        for symbol in symbols:
+            if symbol.name not in self._tokens:
+                raise InputError("malformed metadata", f"{symbol.name} is no global variable")
+            constants.variable(self._tokens[symbol.name])
+        found = {variable.name: variable for variable in constants.globals.values()}
+        return Unit(function, initializers, constants.prelude, found)

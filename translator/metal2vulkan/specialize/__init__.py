@@ -1,0 +1,1 @@
+"""Runs the static initializer, applies function constants and drops what they turn off."""

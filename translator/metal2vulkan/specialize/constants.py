@@ -1,0 +1,87 @@
+"""Gives function constants their values."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping
+
+from metal2vulkan.errors import OptionError, UnsupportedError
+from metal2vulkan.ir.types import BFLOAT, I1, VOID, Kind, Type
+from metal2vulkan.ir.values import Const, Function, Global, Instr, Value
+from metal2vulkan.meta import ConstantDeclaration
+from metal2vulkan.options import ConstantValue
+
+
+def bind_constants(
+    function: Function,
+    declared: Mapping[Global, ConstantDeclaration],
+    given: Mapping[int, ConstantValue],
+) -> dict[Value, Value]:
+    """Stores each constant into its global first thing, and answers "is it defined".
+
+        %v = load @n.INIT             store 5, @n.INIT      (given)
+                              ->      %m = constant (1)     (not given)
+                                      store %m, @m.INIT
+                                      %v = load @n.INIT
+
+    Returns the calls that have become constants.
+    """
+    first: list[Instr] = []
+    for variable, constant in declared.items():
+        type = variable.content
+        if type.kind in (Kind.Array, Kind.Struct) or type.wide or type.holds_pointer:
+            raise UnsupportedError("function constant of an unsupported type", type.name)
+        if constant.number in given:
+            value: Value = _encode(constant, type, given[constant.number])
+        else:
+            value = Instr("constant", type, [], constant.number)
+            first.append(value)
+        first.append(Instr("store", VOID, [value, variable], type.align))
+    function.blocks[0].body[:0] = first
+    answers: dict[Value, Value] = {}
+    for block in function.blocks:
+        for instr in block.body:
+            if instr.op == "call" and instr.detail == "air.is_function_constant_defined":
+                subject = instr.args[0] if instr.args else None
+                if not isinstance(subject, Global) or subject not in declared:
+                    raise UnsupportedError(f"{instr.detail} of something that is no constant")
+                instr.op, instr.args, instr.detail = "defined", [], declared[subject].number
+                if instr.detail in given:
+                    answers[instr] = Const(I1, 1)
+    return answers
+
+
+def _encode(constant: ConstantDeclaration, type: Type, value: ConstantValue) -> Const:
+    scalar = type.scalar
+    try:
+        if isinstance(value, bytes):
+            if len(value) not in (type.size, scalar.size * type.count):
+                raise ValueError(f"it has {type.size} bytes")
+            starts = range(0, scalar.size * type.count, scalar.size)
+            lanes = [int.from_bytes(value[at : at + scalar.size], "little") for at in starts]
+        else:
+            numbers = value if isinstance(value, tuple) else (value,)
+            if len(numbers) != type.count:
+                raise ValueError(f"it has {type.count} lanes")
+            lanes = [_lane_bits(constant, scalar, number) for number in numbers]
+    except (ValueError, TypeError, OverflowError, struct.error) as error:
+        what = f"{constant.number} ({constant.type_name} {constant.name})"
+        raise OptionError("bad function constant", f"{value!r} for {what}: {error}") from None
+    if constant.type_name.startswith("bool"):
+        lanes = [int(lane != 0) for lane in lanes]
+    if type.kind is Kind.Vector:
+        return Const(type, tuple(Const(scalar, lane) for lane in lanes))
+    return Const(type, lanes[0])
+
+
+def _lane_bits(constant: ConstantDeclaration, type: Type, number: float) -> int:
+    if type is BFLOAT:
+        bits = int.from_bytes(struct.pack(">f", number))
+        return 0x7FC0 if number != number else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+    if type.kind is Kind.Float:
+        return int.from_bytes(struct.pack({2: ">e", 4: ">f", 8: ">d"}[type.size], number))
+    if constant.type_name.startswith("bool") and number not in (0, 1):
+        raise ValueError("it is a bool")
+    if number != int(number) or not -(1 << type.bits - 1) <= number < 1 << type.bits:
+        raise ValueError(f"it is an integer of {type.bits} bits")
+    return int(number) & ((1 << type.bits) - 1)

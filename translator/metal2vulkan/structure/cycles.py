@@ -1,0 +1,57 @@
+"""Finds the loops of a graph, irreducible ones too, in nearly linear time.
+
+Nodes are numbered in reverse postorder. An edge to a number that is not higher closes a cycle, and
+its target is that cycle's header. A predecessor of a member lies under the header in the
+depth-first tree exactly when its number is not below the header's; any other is a side entrance.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Cycle(NamedTuple):
+    entries: list[int]
+    """The header, then the nodes that side entrances lead to, however deep."""
+    members: list[int]
+    """In order, without the header. An inner cycle stands here as its header."""
+    latches: list[int]
+
+
+def find_cycles(successors: list[list[int]]) -> tuple[dict[int, Cycle], list[int]]:
+    """The cycles by header, and the nodes that are in no cycle or head an outermost one."""
+    incoming: list[list[tuple[int, int]]] = [[] for _ in successors]
+    latches: dict[int, list[int]] = {}
+    for source, targets in enumerate(successors):
+        for target in targets:
+            if target > source:
+                incoming[target].append((source, target))
+            else:
+                latches.setdefault(target, []).append(source)
+    above = list(range(len(successors)))
+
+    def outermost(node: int) -> int:
+        while above[node] != node:
+            above[node] = above[above[node]]
+            node = above[node]
+        return node
+
+    cycles = {}
+    for header in sorted(latches, reverse=True):
+        members = []
+        entrances = []
+        work = list(latches[header])
+        while work:
+            member = outermost(work.pop())
+            if member != header:
+                above[member] = header
+                members.append(member)
+                for edge in incoming[member]:
+                    if edge[0] < header:
+                        entrances.append(edge)
+                    else:
+                        work.append(edge[0])
+        incoming[header] += entrances
+        entries = [header, *sorted({target for _, target in entrances})]
+        cycles[header] = Cycle(entries, sorted(members), latches[header])
+    return cycles, [node for node, parent in enumerate(above) if node == parent]

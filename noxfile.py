@@ -74,17 +74,17 @@ def types(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Measure speed and memory against the project's targets."""
     tools = [provision.SPIRV_TOOLS, provision.LLVM]
-    run(session, tools, "python", "-m", "benchmarks", *session.posargs)
+    run(session, tools, "python", "-m", "devtools.benchmarks", *session.posargs)
 
 
 @nox.session
 def mutate(session: nox.Session) -> None:
     """Check that damaged copies of real libraries end in a valid module or a clear error."""
-    run(session, [provision.SPIRV_TOOLS], "python", "-m", "fuzz.mutate", *session.posargs)
+    run(session, [provision.SPIRV_TOOLS], "python", "-m", "devtools.fuzz.mutate", *session.posargs)
 
 
 @nox.session
 def fuzz(session: nox.Session) -> None:
     """Fuzz the parsers with atheris."""
     run(session, [], "python", "-m", "pip", "install", "--quiet", "atheris")
-    run(session, [], "python", "-m", "fuzz", *session.posargs)
+    run(session, [], "python", "-m", "devtools.fuzz", *session.posargs)

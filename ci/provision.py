@@ -177,6 +177,7 @@ def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:
             raise SetupError(f"cannot find or install {tool.conda}; install it, or micromamba")
         _say(f"no {tool.proof}: the tests that need it will be skipped")
     variables = {"PATH": os.pathsep.join((str(python_environment()), _search_path()))}
+    variables["PYTHONDONTWRITEBYTECODE"] = ""  # Else every worker compiles the checkout anew.
     libraries = [*_files("linked", _CONDA), *_files("usr/lib/*-linux-gnu", _DEBIAN)]
     if libraries:
         inherited = filter(None, [os.environ.get("LD_LIBRARY_PATH")])

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from translator.tests.interface.support import kernels
+from devtools.samples import kernels
 
 
 @pytest.fixture(autouse=True)

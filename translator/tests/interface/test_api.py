@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import metal2vulkan as m2v
+from devtools.samples import air, kernels
 from metal2vulkan import Stage, Tier, TransformOptions
-from translator.tests.interface.support import air, kernels, script
+from translator.tests.interface.support import script
 
 TEXT = kernels("scale", byte=True)
 DATA = TEXT.encode()

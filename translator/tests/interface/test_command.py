@@ -9,17 +9,10 @@ from pathlib import Path
 import pytest
 
 import metal2vulkan as m2v
+from devtools.samples import air, kernels, library_of, metallib
 from metal2vulkan.cli import main
 from metal2vulkan.cli.arguments import OPTION_FLAGS, build_options, option_words, parse_arguments
-from translator.tests.interface.support import (
-    COMMAND,
-    air,
-    command,
-    kernels,
-    library_of,
-    metallib,
-    script,
-)
+from translator.tests.interface.support import COMMAND, command, script
 
 
 def files(folder):

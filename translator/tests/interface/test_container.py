@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from devtools.samples import air, bitcode, kernels, library_of, metallib
 from metal2vulkan import (
     InputError,
     LimitError,
@@ -14,7 +15,6 @@ from metal2vulkan import (
     open_library,
     translate,
 )
-from translator.tests.interface.support import air, bitcode, kernels, library_of, metallib
 
 
 def labels(src):

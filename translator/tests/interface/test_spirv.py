@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from devtools import generate_spirv_tables as generator
+from devtools.samples import kernels
 from metal2vulkan import (
     InputError,
     OptionError,
@@ -20,8 +22,7 @@ from metal2vulkan import (
     translate,
 )
 from metal2vulkan.spirv import names
-from translator.scripts import generate_spirv_tables as generator
-from translator.tests.interface.support import assembled, kernels
+from translator.tests.interface.support import assembled
 
 # Every operand whose layout depends on something else, with numbers that could pass for ids.
 AWKWARD = r"""

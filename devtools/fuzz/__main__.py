@@ -1,0 +1,75 @@
+"""Fuzzes the parsers with atheris, and saves one input for each kind of failure."""
+
+from __future__ import annotations
+
+import argparse
+import random
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["metal2vulkan", "m2v_gates"]):
+    import metal2vulkan.pipeline  # noqa: F401  (the cascade would import it too late)
+
+    from devtools.fuzz.targets import TARGETS
+    from devtools.samples import ROOT
+
+
+def fuzz(name: str, seconds: int, folder: Path) -> None:
+    """Never returns: libFuzzer ends the process."""
+    target = TARGETS[name]
+    inputs = folder / "inputs"
+    inputs.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(target.seeds()):
+        (inputs / f"seed-{number}").write_bytes(seed)
+
+    def run(data: bytes) -> None:
+        try:
+            target.run(data)
+        except Exception as error:
+            frame = traceback.extract_tb((error.__cause__ or error).__traceback__)[-1]
+            finding = folder / f"crash-{Path(frame.filename).stem}-{frame.lineno}"
+            if not finding.exists():
+                finding.write_bytes(data)
+                print(f"{finding}: {ascii(error)[:300]}", flush=True)
+
+    def mutate(data: bytes, max_size: int, seed: int) -> bytes:
+        rng = random.Random(seed)
+        if data and rng.random() < (0.9 if name == "llvm-text" else 0.2):
+            return target.damage(data, rng)[:max_size]
+        return bytes(atheris.Mutate(data, max_size))
+
+    flags = [f"-max_total_time={seconds}", "-timeout=60", f"-artifact_prefix={folder}/crash-"]
+    flags += ["-verbosity=0", "-print_final_stats=1"]
+    atheris.Setup([sys.argv[0], str(inputs), *flags], run, custom_mutator=mutate)
+    atheris.Fuzz()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", metavar="|".join(TARGETS), help="default: all")
+    parser.add_argument("--seconds", type=int, default=600, help="for each target")
+    parser.add_argument("--folder", type=Path, default=ROOT / "build" / "fuzz")
+    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if unknown := set(args.targets) - set(TARGETS):
+        parser.error(f"no such target: {', '.join(unknown)}")
+    failed = False
+    for name in args.targets or TARGETS:
+        folder = args.folder / name
+        if args.here:
+            fuzz(name, args.seconds, folder)
+        for old in folder.glob("crash-*"):
+            old.unlink()
+        options = ["--here", f"--seconds={args.seconds}", f"--folder={args.folder}"]
+        code = subprocess.call([sys.executable, "-m", "devtools.fuzz", name, *options])
+        findings = len(list(folder.glob("crash-*")))
+        print(f"{name}: {findings} findings" + (f"; stopped with code {code}" if code else ""))
+        failed |= bool(code or findings)
+    return int(failed)
+
+
+sys.exit(main())

@@ -178,7 +178,9 @@ def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:
         _say(f"no {tool.proof}: the tests that need it will be skipped")
     variables = {"PATH": os.pathsep.join((str(python_environment()), _search_path()))}
     variables["PYTHONDONTWRITEBYTECODE"] = ""  # Else every worker compiles the checkout anew.
-    libraries = [*_files("linked", _CONDA), *_files("usr/lib/*-linux-gnu", _DEBIAN)]
+    libraries = _files("linked", _CONDA)
+    for folder in ("usr/lib/*-linux-gnu", "lib/*-linux-gnu", "usr/lib/*-linux-gnu/pulseaudio"):
+        libraries += _files(folder, _DEBIAN)
     if libraries:
         inherited = filter(None, [os.environ.get("LD_LIBRARY_PATH")])
         variables["LD_LIBRARY_PATH"] = os.pathsep.join((*map(str, libraries), *inherited))

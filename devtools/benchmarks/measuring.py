@@ -58,7 +58,7 @@ def run(*command: object) -> Cost:
     done = subprocess.run(
         [sys.executable, "-S", "-c", _STOPWATCH, *words], capture_output=True, text=True
     )
-    status, seconds, peak = map(float, done.stdout.split() or [1] * 3)
+    status, seconds, peak = map(float, done.stdout.split() or ["1"] * 3)
     if status:
         raise SystemExit(f"{shlex.join(words)} failed:\n{done.stderr[-2000:]}")
     return Cost(seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10))

@@ -6,6 +6,11 @@ ENTRY_POINT: Final = "main"
 SIMD_WIDTH: Final = 32
 
 BUFFER_SLOTS: Final = 32
+TEXTURE_SLOTS: Final = 128
+SAMPLER_SLOTS: Final = 16
+STATIC_SAMPLERS: Final = 16
+"""Those that have a binding of their own. Further ones are numbered from `FIRST_FREE_BINDING`."""
+COLOR_SLOTS: Final = 8
 ADDRESS_TABLE_BINDING: Final = 256
 OFFSET_TABLE_BINDING: Final = 257
 FIRST_FREE_BINDING: Final = 258
@@ -15,6 +20,22 @@ LOCAL_SIZE_ID: Final = 65536
 THREADGROUP_BYTES_ID: Final = 65600
 """Plus n: the bytes of `[[threadgroup(n)]]`."""
 DEFAULT_THREADGROUP_BYTES: Final = 1024
+
+
+def texture_binding(slot: int) -> int:
+    return 32 + slot if slot < 32 else 96 + slot
+
+
+def sampler_binding(slot: int) -> int:
+    return 64 + slot
+
+
+def static_sampler_binding(number: int) -> int:
+    return 80 + number
+
+
+def color_input_binding(slot: int) -> int:
+    return 96 + slot
 
 
 def defined_id(index: int) -> int:

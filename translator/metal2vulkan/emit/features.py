@@ -42,5 +42,51 @@ NEEDS: Final[dict[int, Needs]] = {
     Capability.GroupNonUniformBallot: Needs(subgroup_operation="ballot"),
     Capability.GroupNonUniformShuffle: Needs(subgroup_operation="shuffle"),
     Capability.GroupNonUniformClustered: Needs(subgroup_operation="clustered"),
+    Capability.ClipDistance: Needs("shaderClipDistance"),
+    Capability.DrawParameters: Needs("shaderDrawParameters"),
+    Capability.MultiView: Needs("multiview"),
+    Capability.ShaderLayer: Needs("shaderOutputLayer"),
+    Capability.ShaderViewportIndex: Needs("shaderOutputViewportIndex"),
+    Capability.Geometry: Needs("geometryShader"),
+    Capability.SampleRateShading: Needs("sampleRateShading"),
+    Capability.InterpolationFunction: Needs("sampleRateShading"),
+    Capability.DerivativeControl: Needs(),
+    Capability.DemoteToHelperInvocation: Needs("shaderDemoteToHelperInvocation"),
+    Capability.StencilExportEXT: Needs(
+        None, None, "SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"
+    ),
+    Capability.SampleMaskPostDepthCoverage: Needs(
+        None, None, "SPV_KHR_post_depth_coverage", "VK_EXT_post_depth_coverage"
+    ),
+    Capability.FragmentBarycentricKHR: Needs(
+        "fragmentShaderBarycentric",
+        None,
+        "SPV_KHR_fragment_shader_barycentric",
+        "VK_KHR_fragment_shader_barycentric",
+    ),
+    Capability.FragmentShaderPixelInterlockEXT: Needs(
+        "fragmentShaderPixelInterlock",
+        None,
+        "SPV_EXT_fragment_shader_interlock",
+        "VK_EXT_fragment_shader_interlock",
+    ),
+    Capability.ImageQuery: Needs(),
+    Capability.ImageGatherExtended: Needs("shaderImageGatherExtended"),
+    Capability.MinLod: Needs("shaderResourceMinLod"),
+    Capability.SampledCubeArray: Needs("imageCubeArray"),
+    Capability.ImageCubeArray: Needs("imageCubeArray"),
+    Capability.StorageImageExtendedFormats: Needs("shaderStorageImageExtendedFormats"),
+    Capability.SampledImageArrayNonUniformIndexing: Needs(
+        "shaderSampledImageArrayNonUniformIndexing"
+    ),
+    Capability.StorageImageArrayNonUniformIndexing: Needs(
+        "shaderStorageImageArrayNonUniformIndexing"
+    ),
+    Capability.UniformTexelBufferArrayNonUniformIndexing: Needs(
+        "shaderUniformTexelBufferArrayNonUniformIndexing"
+    ),
+    Capability.StorageTexelBufferArrayNonUniformIndexing: Needs(
+        "shaderStorageTexelBufferArrayNonUniformIndexing"
+    ),
 }
 """An opcode's capability follows by itself only if it is listed here."""

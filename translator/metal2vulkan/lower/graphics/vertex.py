@@ -1,0 +1,121 @@
+"""Vertex functions."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Final
+
+from metal2vulkan.emit.nodes import F32, U32, Node
+from metal2vulkan.errors import InputError
+from metal2vulkan.ir.types import FLOAT, Kind, Type
+from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.graphics.stage import (
+    LAYERING,
+    VEC4,
+    Builtin,
+    GraphicsInterface,
+    described,
+    require_decided,
+    slot_of,
+    wide_type,
+)
+from metal2vulkan.lower.values import Data, leaves
+from metal2vulkan.meta import Argument
+from metal2vulkan.program import Enabled
+from metal2vulkan.reflect import VertexAttribute, VertexBuiltins
+from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, ExecutionModel, StorageClass
+
+_ATTRIBUTES: Final = 32
+# Metal's ids include their bases, as Vulkan's indices do.
+_INPUTS: Final = {
+    "air.vertex_id": Builtin(BuiltIn.VertexIndex, U32),
+    "air.instance_id": Builtin(BuiltIn.InstanceIndex, U32),
+    "air.base_vertex": Builtin(BuiltIn.BaseVertex, U32, Capability.DrawParameters),
+    "air.base_instance": Builtin(BuiltIn.BaseInstance, U32, Capability.DrawParameters),
+}
+
+
+class VertexInterface(GraphicsInterface):
+    def __init__(self, cx: Context) -> None:
+        super().__init__(cx, ExecutionModel.Vertex)
+        self._attributes: list[VertexAttribute] = []
+        self._written: set[str] = set()
+        self._invariant = False
+        self._clips: list[tuple[Argument, int]] = []
+        """Each output that holds clip distances, with the number of its first."""
+        self._clip_count = 0
+        self.declare_outputs()
+        if self._clips:
+            distances = self.module.array(F32, self._clip_count)
+            builtin = Builtin(BuiltIn.ClipDistance, distances, Capability.ClipDistance)
+            variable = self.builtin(builtin, StorageClass.Output)
+            for argument, first in self._clips:
+                self.on_return(argument, partial(self._write_clips, variable, first))
+
+    def read(self, enabled: Enabled, type: Type) -> Node | None:
+        argument = enabled.argument
+        if argument.role in _INPUTS:
+            return self.builtin_input(_INPUTS[argument.role], argument, type)
+        if argument.role != "air.vertex_input":
+            return None
+        ty, location = wide_type(argument, type), slot_of(enabled, _ATTRIBUTES)
+        fields = described(enabled, location, ty)
+        self._attributes.append(VertexAttribute(**fields, param_index=argument.position))
+        return self.load(self.located(StorageClass.Input, enabled, ty, location), type)
+
+    def declare(self, enabled: Enabled, type: Type) -> bool:
+        argument, role = enabled.argument, enabled.argument.role
+        if role == "air.vertex_output":
+            ty = wide_type(argument, type)
+            if variable := self.varying(StorageClass.Output, enabled, ty, None):
+                self.store_on_return(argument, variable, ty)
+        elif role == "air.position":
+            variable = self.builtin_output(Builtin(BuiltIn.Position, VEC4), enabled, type)
+            if "air.invariant" in argument.keys:
+                self._invariant = True
+                self.module.decorate(variable, Decoration.Invariant)
+        elif role == "air.point_size":
+            if "point_size" in self.omitted:
+                return True
+            require_decided(enabled)
+            self.builtin_output(Builtin(BuiltIn.PointSize, F32), enabled, type)
+        elif role == "air.clip_distance":
+            require_decided(enabled)
+            if type.element is not FLOAT or type.kind is Kind.Struct or not type.count:
+                raise InputError(f"wrong type for {role}", f"{argument.name}: {type}")
+            self._clips.append((argument, self._clip_count))
+            self._clip_count += type.count
+        elif role in LAYERING:
+            require_decided(enabled)
+            self.builtin_output(LAYERING[role], enabled, type)
+        else:
+            return False
+        self._written.add(role)
+        return True
+
+    def _write_clips(self, variable: Node, first: int, value: Data) -> None:
+        b = self.b
+        distances = [lane for node in leaves(value) for lane in b.lanes(node)]
+        for index, distance in enumerate(distances, first):
+            b.store(b.element(variable, F32, b.u32(index)), distance)
+
+    def finish(self) -> dict[str, Any]:
+        read = {enabled.argument.role for enabled in self.cx.program.inputs}
+        builtins = VertexBuiltins(
+            uses_vertex_index="air.vertex_id" in read,
+            uses_instance_index="air.instance_id" in read,
+            uses_base_vertex="air.base_vertex" in read,
+            uses_base_instance="air.base_instance" in read,
+            uses_view_index="air.amplification_id" in read,
+            writes_position="air.position" in self._written,
+            invariant_position=self._invariant,
+            writes_point_size="air.point_size" in self._written,
+            writes_layer="air.render_target_array_index" in self._written,
+            writes_viewport_index="air.viewport_array_index" in self._written,
+            clip_distances=self._clip_count,
+        )
+        return {
+            "vertex_attributes": tuple(self._attributes),
+            "varyings": tuple(self.varyings),
+            "vertex_builtins": builtins,
+        }

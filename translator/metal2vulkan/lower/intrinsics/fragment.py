@@ -1,0 +1,86 @@
+"""What only a fragment function can do: derivatives, discard, and questions about samples."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Final
+
+from metal2vulkan.emit.nodes import BOOL, F32, U32, Node, vec
+from metal2vulkan.errors import OptionError, UnsupportedError
+from metal2vulkan.ir.values import Instr
+from metal2vulkan.lower.context import Context, Handler
+from metal2vulkan.lower.values import held_as
+from metal2vulkan.lower.widths import narrow, widen
+from metal2vulkan.options import Stage
+from metal2vulkan.spirv.names import Capability, Op
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.graphics.fragment import FragmentInterface
+
+_SAMPLE_POSITIONS: Final = {  # In sixteenths of a pixel: standard in both APIs.
+    1: ((8, 8),),
+    2: ((12, 12), (4, 4)),
+    4: ((6, 2), (14, 6), (2, 10), (10, 14)),
+    8: ((9, 5), (7, 11), (13, 9), (5, 3), (3, 13), (1, 7), (11, 15), (15, 1)),
+}
+
+
+def _interface(cx: Context, instr: Instr) -> FragmentInterface:
+    if cx.program.stage is not Stage.Fragment:
+        raise UnsupportedError(f"{instr.detail} outside a fragment function")
+    interface: FragmentInterface = cx.families["fragment"]
+    return interface
+
+
+def _derivative(op: int, cx: Context, instr: Instr) -> Node:
+    _interface(cx, instr)
+    value = widen(cx.b, cx.node(instr.args[0]), F32)
+    return narrow(cx.b, cx.b.op(op, value.type, value), held_as(instr.type).scalar)
+
+
+def _discard(cx: Context, instr: Instr) -> None:
+    """The thread goes on as a helper: its neighbours' derivatives hold, and its stores do not."""
+    _interface(cx, instr).discards = True
+    cx.b.effect(Op.DemoteToHelperInvocation)
+    cx.module.require(Capability.DemoteToHelperInvocation)
+
+
+def _is_helper(cx: Context, instr: Instr) -> Node:
+    if cx.program.stage is not Stage.Fragment:
+        return cx.b.bits(BOOL, 0)
+    cx.module.require(Capability.DemoteToHelperInvocation)
+    return cx.b.effect(Op.IsHelperInvocationEXT, ty=BOOL)
+
+
+def _sample_count(cx: Context, instr: Instr) -> int:
+    _interface(cx, instr)
+    if cx.options.sample_count is None:
+        detail = f"Vulkan has no {instr.detail}; give sample_count (--sample-count)"
+        raise OptionError("the number of samples is needed", detail)
+    return cx.options.sample_count
+
+
+def _number_of_samples(cx: Context, instr: Instr) -> Node:
+    return cx.b.const(held_as(instr.type), _sample_count(cx, instr))
+
+
+def _sample_position(cx: Context, instr: Instr) -> Node:
+    b = cx.b
+    index = b.resize(cx.node(instr.args[0]), U32)
+    position: Node = b.const(vec(F32, 2), 0)
+    for number, point in enumerate(_SAMPLE_POSITIONS[_sample_count(cx, instr)]):
+        candidate = b.vector([b.const(F32, sixteenths / 16) for sixteenths in point])
+        position = b.select(b.compare(Op.IEqual, index, number), candidate, position)
+    return narrow(b, position, held_as(instr.type).scalar)
+
+
+TABLE: Final[dict[str, Handler]] = {
+    "air.dfdx": partial(_derivative, Op.DPdxFine),
+    "air.dfdy": partial(_derivative, Op.DPdyFine),
+    "air.fwidth": partial(_derivative, Op.FwidthFine),
+    "air.discard_fragment": _discard,
+    "air.simd_is_helper_thread": _is_helper,
+    "air.quad_is_helper_thread": _is_helper,
+    "air.get_num_samples": _number_of_samples,
+    "air.get_sample_position": _sample_position,
+}

@@ -1,0 +1,203 @@
+"""The descriptors behind textures and samplers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from metal2vulkan.emit.builder import Builder
+from metal2vulkan.emit.nodes import F32, S32, U32, Constant, Node, Ty
+from metal2vulkan.errors import InputError, OptionError, UnsupportedError
+from metal2vulkan.ir.values import bits_of
+from metal2vulkan.lower.textures.calls import SHAPES, Call, Shape
+from metal2vulkan.lower.widths import COMPONENTS
+from metal2vulkan.meta import Argument
+from metal2vulkan.options import STORAGE_FORMATS
+from metal2vulkan.reflect import Descriptor, Image
+from metal2vulkan.spirv.names import Capability, Decoration, Dim, ImageFormat, Op, StorageClass
+
+MAX_LEVELS: Final = 16
+"""Of Metal's largest texture, which is 32,768 texels wide."""
+
+_TYPE_NAME: Final = re.compile(r"\b(texture|depth)_?(\w+?)\s*<\s*([\w ]+?)\s*[,>]")
+_ELEMENTS: Final = {"float": F32, "half": F32, "int": S32, "short": S32, "uint": U32, "ushort": U32}
+_SHAPES: Final = {shape.name: shape for shape in SHAPES.values()}
+_BASIC_FORMAT: Final = re.compile(r"r32_.*|r8g8b8a8_.*|r32g32b32a32_.*|r16g16b16a16_(.int|sfloat)")
+_NON_UNIFORM: Final = {
+    "sampler": Capability.SampledImageArrayNonUniformIndexing,
+    "sampled_image": Capability.SampledImageArrayNonUniformIndexing,
+    "storage_image": Capability.StorageImageArrayNonUniformIndexing,
+    "uniform_texel_buffer": Capability.UniformTexelBufferArrayNonUniformIndexing,
+    "storage_texel_buffer": Capability.StorageTexelBufferArrayNonUniformIndexing,
+}
+_SHAPE_CAPABILITIES: Final = {  # Sampled, then storage.
+    "1d": (Capability.Sampled1D, Capability.Image1D),
+    "1d_array": (Capability.Sampled1D, Capability.Image1D),
+    "cube_array": (Capability.SampledCubeArray, Capability.ImageCubeArray),
+    "buffer": (Capability.SampledBuffer, Capability.ImageBuffer),
+}
+
+
+class Descriptors:
+    """One binding: a descriptor, or an array of them."""
+
+    def __init__(self, b: Builder, ty: Ty, kind: str, count: int, place: Descriptor) -> None:
+        self.b = b
+        self.type = ty
+        self.kind = kind
+        self.count = count
+        self.place = place
+        content = ty if count == 1 else b.module.array(ty, count)
+        self.variable = b.module.variable(StorageClass.UniformConstant, content)
+        b.module.bind(self.variable, place.set, place.binding)
+        b.module.kept.append(self.variable)
+
+    def varies(self, index: Node) -> bool:
+        return self.count > 1 and not isinstance(index, Constant)
+
+    def mark(self, node: Node, index: Node) -> Node:
+        """Metal lets each thread pick its own element. Vulkan must be told."""
+        if self.varies(index) and node not in self.b.module.decorations:
+            self.b.module.decorate(node, Decoration.NonUniform)
+            self.b.module.require(Capability.ShaderNonUniform, node)
+        return node
+
+    def pointer(self, index: Node) -> Node:
+        if self.count == 1:
+            return self.variable
+        if isinstance(index, Constant) and index.bits >= self.count:
+            raise InputError("index past an array of textures or samplers", str(index.bits))
+        element = self.b.element(self.variable, self.type, index)
+        if self.varies(index):
+            self.b.module.require(_NON_UNIFORM[self.kind], element)
+        return self.mark(element, index)
+
+    def load(self, index: Node) -> Node:
+        return self.mark(self.b.load(self.pointer(index)), index)
+
+
+class TextureType(NamedTuple):
+    shape: Shape
+    depth: bool
+    component: Ty
+
+    def fits(self, call: Call) -> bool:
+        """An integer's sign is left out: some producers write `.u` for all that ignores it."""
+        numeric = call.component_type or self.component
+        return call.shape is self.shape and numeric.is_float == self.component.is_float
+
+
+def texture_type(argument: Argument, uses: Sequence[Call]) -> TextureType:
+    """From a name such as `array<texture2d<half, sample>, 4>`, or else from what is done to it."""
+    match = _TYPE_NAME.search(argument.type_name)
+    if match and match[2] in _SHAPES:
+        element = match[3].replace("unsigned ", "u")
+        if element not in _ELEMENTS:
+            raise UnsupportedError(f"unsupported texel type {element}", argument.name)
+        return TextureType(_SHAPES[match[2]], match[1] == "depth", _ELEMENTS[element])
+    if not uses:
+        raise UnsupportedError("unsupported texture type", f"{argument.type_name} {argument.name}")
+    component = next((call.component_type for call in uses if call.component_type), F32)
+    return TextureType(uses[0].shape, uses[0].depth, component)
+
+
+class Texture:
+    """A texture argument, or an array of them."""
+
+    def __init__(
+        self,
+        b: Builder,
+        argument: Argument,
+        uses: Sequence[Call],
+        length: int,
+        place: Descriptor,
+        format: str | None,
+    ) -> None:
+        self.type = texture_type(argument, uses)
+        self.shape, depth, self.component = self.type
+        uses = [call for call in uses if self.type.fits(call)]
+        self.is_atomic = any(call.is_atomic for call in uses)
+        self.written = self.is_atomic or any(call.operation == "write" for call in uses)
+        self.read = self.is_atomic or any(call.operation == "read" for call in uses)
+        self.is_storage = self.written or argument.access in ("write", "read_write")
+        self.access = argument.access or "sample"
+        if self.is_storage:
+            if depth or self.shape.multisampled or any(call.sampler for call in uses):
+                raise UnsupportedError(
+                    "writable depth, multisampled or sampled texture", argument.name
+                )
+            self.access = "read_write" if self.read or self.access != "write" else "write"
+        elif any(call.sampler for call in uses):
+            self.access = "sample"
+        self.level_views = _level_views(uses) if self.is_storage and self.shape.axes > 1 else 1
+        self.format = self._format(argument, format)
+        buffer = self.shape.dim == Dim.Buffer
+        if self.is_storage:
+            kind = "storage_texel_buffer" if buffer else "storage_image"
+        else:
+            kind = "uniform_texel_buffer" if buffer else "sampled_image"
+        self.descriptors = Descriptors(b, self._image(b), kind, length * self.level_views, place)
+        if self.is_storage:
+            self._declare_access(b)
+
+    def _format(self, argument: Argument, given: str | None) -> str | None:
+        numeric = COMPONENTS[self.component]
+        if given is not None:
+            integer = next((word for word in ("sint", "uint") if word in given), "float")
+            if not self.is_storage or integer != numeric:
+                detail = f"{argument.type_name} {argument.name} cannot be stored as {given}"
+                raise OptionError("bad option", f"storage_formats: {detail}")
+        if not self.is_atomic:
+            return given
+        # Metal has 32-bit atomics on these two formats alone.
+        if self.component is F32:
+            raise UnsupportedError("atomic operation on a float texture", argument.name)
+        if given not in (None, f"r32_{numeric}"):
+            detail = f"storage_formats: atomics on {argument.name} need r32_{numeric}, not {given}"
+            raise OptionError("bad option", detail)
+        return f"r32_{numeric}"
+
+    def _image(self, b: Builder) -> Ty:
+        shape = self.shape
+        if shape.name in _SHAPE_CAPABILITIES:
+            b.module.require(_SHAPE_CAPABILITIES[shape.name][self.is_storage])
+        format = getattr(ImageFormat, STORAGE_FORMATS.get(self.format or "", "Unknown"))
+        flags = map(int, (self.type.depth, shape.arrayed, shape.multisampled))
+        return b.module.type(
+            Op.TypeImage, self.component, shape.dim, *flags, 1 + self.is_storage, format
+        )
+
+    def _declare_access(self, b: Builder) -> None:
+        module, variable = b.module, self.descriptors.variable
+        if not self.read:
+            module.decorate(variable, Decoration.NonReadable)
+        if not self.written:
+            module.decorate(variable, Decoration.NonWritable)
+        if self.read and self.written:
+            module.decorate(variable, Decoration.Coherent)  # Or a barrier would not publish it.
+        if self.format is None:
+            if self.read:
+                module.require(Capability.StorageImageReadWithoutFormat)
+            if self.written:
+                module.require(Capability.StorageImageWriteWithoutFormat)
+        elif not _BASIC_FORMAT.fullmatch(self.format):
+            module.require(Capability.StorageImageExtendedFormats)
+
+    def reflected(self) -> Image:
+        shape = self.shape
+        return Image(
+            view_type=None if shape.dim == Dim.Buffer else shape.name.replace("_ms", ""),
+            component=COMPONENTS[self.component],
+            depth=self.type.depth,
+            multisampled=shape.multisampled,
+            format=self.format,
+            level_views=self.level_views,
+        )
+
+
+def _level_views(uses: Sequence[Call]) -> int:
+    """A Vulkan storage image is one mip level, so each level that is reached needs a view."""
+    levels = [bits_of(call.level) for call in uses if call.coordinate and call.level]
+    highest = max((MAX_LEVELS if level is None else level for level in levels), default=0)
+    return min(highest + 1, MAX_LEVELS)

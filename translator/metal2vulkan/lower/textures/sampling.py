@@ -1,0 +1,244 @@
+"""Operations that go through a sampler."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Final
+
+from metal2vulkan.emit.builder import Builder
+from metal2vulkan.emit.nodes import F32, S32, U32, Constant, Node, Ty, vec
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.values import Const, Instr, Value, bits_of, signed
+from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.textures.calls import GATHERS, Call
+from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse, resources
+from metal2vulkan.lower.textures.texels import combined, fit_texel, image, size, texel_result
+from metal2vulkan.lower.values import Data, held_as
+from metal2vulkan.lower.widths import narrow, widen
+from metal2vulkan.options import Stage
+from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op
+
+_OFFSETS: Final = range(-8, 8)
+"""What Metal allows on each axis, and what every Vulkan device can do."""
+
+_Operands = dict[int, Sequence[Node]]
+"""Image operands, by their bit."""
+
+
+def _pick(b: Builder, index: Node, among: range, make: Callable[[int], Node]) -> Node:
+    """`make(index)`, for what must be a constant in SPIR-V: a search with one leaf a value."""
+    if len(among) == 1:
+        return make(among[0])
+    low, high = among[: len(among) // 2], among[len(among) // 2 :]
+    return b.choose(
+        b.compare(Op.SLessThan, index, high[0]),
+        lambda: _pick(b, index, low, make),
+        lambda: _pick(b, index, high, make),
+    )
+
+
+def _literal_offset(call: Call) -> tuple[int, ...] | None:
+    """None when it is not a constant that Vulkan takes."""
+    offset = call.offset
+    if offset is None or call.has_offset is None or bits_of(call.has_offset) == 0:
+        return ()
+    if not isinstance(offset, Const) or not isinstance(call.has_offset, Const):
+        return None
+    lanes = (
+        [offset.member(n) for n in range(offset.type.count)] if call.shape.axes > 1 else [offset]
+    )
+    numbers = tuple(signed(bits_of(lane) or 0, lane.type.bits) for lane in lanes)
+    return numbers if all(number in _OFFSETS for number in numbers) else None
+
+
+class _Sampling:
+    """One call, before its texture and sampler are known."""
+
+    def __init__(self, cx: Context, call: Call) -> None:
+        assert call.coordinate is not None
+        self.cx = cx
+        self.b = cx.b
+        self.call = call
+        self.coordinate = self.real(call.coordinate)
+        self.literal = _literal_offset(call)
+        self.has_quads = cx.program.stage is Stage.Fragment
+        handles = [cx.pointer(handle) for handle in (call.texture, call.sampler) if handle]
+        self.branches = self.literal is None or any(len(h.roots) > 1 for h in handles)
+        """Whether the lanes of a quad may part before the image instruction."""
+
+    def real(self, value: Value) -> Node:
+        return widen(self.b, self.cx.node(value), F32)
+
+    def each(self, ty: Ty, use: Callable[[TextureUse, SamplerUse], Node]) -> Node:
+        found, call = resources(self.cx), self.call
+        result = found.with_texture(
+            call, ty, lambda texture: found.with_sampler(call, ty, lambda s: use(texture, s))
+        )
+        assert result is not None
+        return result
+
+    def levels(self, explicit: bool) -> _Operands:
+        """The operands that choose the mip level."""
+        b, call = self.b, self.call
+        floor = self.real(call.min_lod) if call.min_lod and bits_of(call.min_lod) != 0 else None
+        operands: _Operands = {ImageOperands.MinLod: [floor]} if floor else {}
+        if call.gradients is not None:
+            return operands | {ImageOperands.Grad: [*map(self.real, call.gradients)]}
+        assert call.level is not None
+        level = self.real(call.level)
+        if explicit or not self.has_quads:  # With no neighbours, Metal starts from level 0.
+            return {ImageOperands.Lod: [b.ext(Glsl.FMax, F32, level, floor) if floor else level]}
+        biased = bits_of(call.level) != 0
+        if not self.branches:
+            return operands | ({ImageOperands.Bias: [level]} if biased else {})
+        ty = self.coordinate.type
+        gradients = [b.op(op, ty, self.coordinate) for op in (Op.DPdx, Op.DPdy)]
+        if biased:
+            scale = b.vector([b.ext(Glsl.Exp2, F32, level)] * ty.lanes)
+            gradients = [b.binary(Op.FMul, gradient, scale) for gradient in gradients]
+        return operands | {ImageOperands.Grad: gradients}
+
+    def offset(self) -> Node:
+        """As a value."""
+        assert self.call.offset is not None and self.call.has_offset is not None
+        offset = widen(self.b, self.cx.node(self.call.offset), S32)
+        return self.b.select(self.cx.node(self.call.has_offset), offset, 0)
+
+    def extent(self, use: TextureUse) -> Node:
+        extent = self.b.vector(size(self.b, use, self.b.u32(0))[: self.call.shape.axes])
+        return self.b.op(Op.ConvertUToF, self.coordinate.type, extent)
+
+    def normalized(self, use: TextureUse, sampler: SamplerUse) -> Node:
+        """Vulkan's unnormalized samplers forbid arrays, offsets, gathers and comparisons, so pixel
+        coordinates are divided here. Where texels are picked and not blended, the point first
+        moves away from any edge that the division could round it across."""
+        b, point = self.b, self.coordinate
+        if sampler.pixel_filter is None or self.call.shape.is_cube:
+            return point
+        if self.call.operation in GATHERS:
+            point = b.ext(Glsl.Floor, point.type, b.binary(Op.FAdd, point, 0.5))
+        elif sampler.pixel_filter == "nearest":
+            point = b.binary(Op.FAdd, b.ext(Glsl.Floor, point.type, point), 0.5)
+        return b.binary(Op.FDiv, point, self.extent(use))
+
+    def instruction(
+        self, op: int, ty: Ty, both: Node, point: Node, extra: Sequence[Node], operands: _Operands
+    ) -> Node:
+        b = self.b
+        if self.call.layer is not None:
+            layer = b.op(Op.ConvertUToF, F32, b.resize(self.cx.node(self.call.layer), U32))
+            point = b.vector([*b.lanes(point), layer])
+        tail: list[Node | int] = [sum(operands)] if operands else []
+        tail += (node for bit in sorted(operands) for node in operands[bit])
+        node = b.op(op, ty, both, point, *extra, *tail)
+        if ImageOperands.MinLod in operands:
+            b.module.require(Capability.MinLod, node)
+        if ImageOperands.Offset in operands:
+            b.module.require(Capability.ImageGatherExtended, node)
+        return node
+
+    def constant_offset(self, numbers: Sequence[int]) -> _Operands:
+        lanes = [self.b.const(S32, number) for number in numbers]
+        return {ImageOperands.ConstOffset: [self.b.vector(lanes)]} if any(numbers) else {}
+
+    def sample(self, use: TextureUse, sampler: SamplerUse, levels: _Operands) -> Node:
+        b, call = self.b, self.call
+        point = self.normalized(use, sampler)
+        if sampler.pixel_filter is not None:
+            levels = {ImageOperands.Lod: [b.const(F32, 0)]}
+        explicit = ImageOperands.Lod in levels or ImageOperands.Grad in levels
+        if call.reference is None:
+            op = Op.ImageSampleExplicitLod if explicit else Op.ImageSampleImplicitLod
+            ty, extra = vec(use.texture.component, 4), []
+        else:
+            op = Op.ImageSampleDrefExplicitLod if explicit else Op.ImageSampleDrefImplicitLod
+            ty, extra = F32, [self.real(call.reference)]
+
+        def at(point: Node, numbers: Sequence[int]) -> Node:
+            operands = levels | self.constant_offset(numbers)
+            return self.instruction(op, ty, combined(b, use, sampler), point, extra, operands)
+
+        if self.literal is not None:
+            return fit_texel(b, call, at(point, self.literal))
+
+        # Vulkan wants a constant. An offset counts texels of whichever levels are read, so it can
+        # move the point instead only when that is level 0.
+        offset = self.offset()
+
+        def moved() -> Node:
+            texels = b.op(Op.ConvertSToF, point.type, offset)
+            return at(b.binary(Op.FAdd, point, b.binary(Op.FDiv, texels, self.extent(use))), ())
+
+        def searched(*numbers: int) -> Node:
+            if len(numbers) == offset.type.lanes:
+                return at(point, numbers)
+            return _pick(b, b.lane(offset, len(numbers)), _OFFSETS, lambda n: searched(*numbers, n))
+
+        if sampler.level_zero_only or sampler.pixel_filter or call.shape.axes == 1:
+            return fit_texel(b, call, moved())
+        single = b.compare(Op.IEqual, b.op(Op.ImageQueryLevels, U32, image(b, use)), 1)
+        return fit_texel(b, call, b.choose(single, moved, searched))
+
+    def gather(self, use: TextureUse, sampler: SamplerUse) -> Node:
+        b, call = self.b, self.call
+        point, ty = self.normalized(use, sampler), vec(use.texture.component, 4)
+        operands: _Operands
+        if self.literal is None:
+            operands = {ImageOperands.Offset: [self.offset()]}
+        else:
+            operands = self.constant_offset(self.literal)
+
+        def of(op: int, extra: Node) -> Node:
+            return self.instruction(op, ty, combined(b, use, sampler), point, [extra], operands)
+
+        component = b.resize(self.cx.node(call.component), U32) if call.component else b.u32(0)
+        if call.reference is not None:
+            texels = of(Op.ImageDrefGather, self.real(call.reference))
+        elif isinstance(component, Constant):
+            if component.bits > 3:
+                raise UnsupportedError(f"unsupported gather component {component.bits}")
+            texels = of(Op.ImageGather, component)
+        else:
+            texels = _pick(b, component, range(4), lambda n: of(Op.ImageGather, b.u32(n)))
+        return fit_texel(b, call, texels)
+
+
+def sample(cx: Context, instr: Instr) -> Data:
+    call = resources(cx).calls[instr]
+    sampling = _Sampling(cx, call)
+    flag = bits_of(call.explicit) if call.explicit else 0
+    sampling.branches |= flag is None
+    implicit, explicit = sampling.levels(False), sampling.levels(True)
+
+    def with_levels(levels: _Operands) -> Node:
+        return sampling.each(held_as(call.texel_type), lambda t, s: sampling.sample(t, s, levels))
+
+    if call.explicit is None or flag is not None:
+        return texel_result(cx, call, with_levels(explicit if flag else implicit))
+    chosen = cx.node(call.explicit)
+    texel = cx.b.choose(chosen, lambda: with_levels(explicit), lambda: with_levels(implicit))
+    return texel_result(cx, call, texel)
+
+
+def gather(cx: Context, instr: Instr) -> Data:
+    call = resources(cx).calls[instr]
+    sampling = _Sampling(cx, call)
+    return texel_result(cx, call, sampling.each(held_as(call.texel_type), sampling.gather))
+
+
+def level_of_detail(cx: Context, instr: Instr) -> Node:
+    b, call = cx.b, resources(cx).calls[instr]
+    sampling = _Sampling(cx, call)
+    if not sampling.has_quads:
+        raise UnsupportedError(f"{instr.detail} outside a fragment function")
+    if sampling.branches:
+        raise UnsupportedError(f"{instr.detail} on one of several textures or samplers")
+
+    def query(use: TextureUse, sampler: SamplerUse) -> Node:
+        point = sampling.coordinate
+        if sampler.pixel_filter and not call.shape.is_cube:
+            point = b.binary(Op.FDiv, point, sampling.extent(use))
+        levels = b.op(Op.ImageQueryLod, vec(F32, 2), combined(b, use, sampler), point)
+        return b.lane(levels, int(call.operation == "calculate_unclamped_lod"))
+
+    return narrow(b, sampling.each(F32, query), held_as(instr.type))

@@ -1,0 +1,220 @@
+"""Reads, writes, atomics and queries: what needs no filtering."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from metal2vulkan.emit.builder import Builder
+from metal2vulkan.emit.nodes import BOOL, F32, U32, Node, vec
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.types import VOID, Kind
+from metal2vulkan.ir.values import Instr
+from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.textures.calls import COMPARE_EXCHANGE, SIZES, Call
+from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse, resources
+from metal2vulkan.lower.values import Data, build, held_as
+from metal2vulkan.lower.widths import narrow, widen
+from metal2vulkan.reflect import SamplerState
+from metal2vulkan.spirv.names import Glsl, ImageOperands, Op, Scope, StorageClass
+
+ATOMICS: Final = {  # Unsigned, then signed.
+    "atomic_load_explicit": (Op.AtomicLoad, Op.AtomicLoad),
+    "atomic_store_explicit": (Op.AtomicStore, Op.AtomicStore),
+    "atomic_exchange_explicit": (Op.AtomicExchange, Op.AtomicExchange),
+    "atomic_fetch_add_explicit": (Op.AtomicIAdd, Op.AtomicIAdd),
+    "atomic_fetch_sub_explicit": (Op.AtomicISub, Op.AtomicISub),
+    "atomic_fetch_and_explicit": (Op.AtomicAnd, Op.AtomicAnd),
+    "atomic_fetch_or_explicit": (Op.AtomicOr, Op.AtomicOr),
+    "atomic_fetch_xor_explicit": (Op.AtomicXor, Op.AtomicXor),
+    "atomic_fetch_min_explicit": (Op.AtomicUMin, Op.AtomicSMin),
+    "atomic_fetch_max_explicit": (Op.AtomicUMax, Op.AtomicSMax),
+    COMPARE_EXCHANGE: (Op.AtomicCompareExchange, Op.AtomicCompareExchange),
+}
+_FACES: Final = ("1 -t -s", "-1 -t s", "s 1 t", "s -1 -t", "s -t 1", "-s -t -1")
+"""The direction to the point (s, t) of each face of a cube."""
+
+
+def texel_result(cx: Context, call: Call, texel: Node | None) -> Data:
+    """From AIR 2.2 on a texel comes with its residency, which `Resources` knows to be unread."""
+    assert texel is not None
+    if call.instr.type.kind is not Kind.Struct:
+        return texel
+    return [texel, *(build(member, cx.module.zero) for member in call.instr.type.members[1:])]
+
+
+def fit_texel(b: Builder, call: Call, texel: Node) -> Node:
+    """Vulkan's four wide lanes, as the call wants them."""
+    ty = held_as(call.texel_type)
+    return narrow(b, b.lane(texel, 0) if ty.lanes == 1 else texel, ty.scalar)
+
+
+def image(b: Builder, use: TextureUse, level: Node | None = None) -> Node:
+    return use.texture.descriptors.load(_element(b, use, level))
+
+
+def _element(b: Builder, use: TextureUse, level: Node | None) -> Node:
+    first = b.mul(use.index, use.texture.level_views)
+    return first if level is None or use.texture.level_views == 1 else b.add(first, level)
+
+
+def combined(b: Builder, use: TextureUse, sampler: SamplerUse) -> Node:
+    """Make it in the block that uses it."""
+    images = use.texture.descriptors
+    ty = b.module.type(Op.TypeSampledImage, images.type)
+    both = b.op(Op.SampledImage, ty, image(b, use), sampler.descriptors.load(sampler.index))
+    return sampler.descriptors.mark(images.mark(both, use.index), sampler.index)
+
+
+def size(b: Builder, use: TextureUse, level: Node) -> list[Node]:
+    """The extent on each axis, then the number of layers."""
+    shape = use.texture.shape
+    ty = vec(U32, shape.axes + shape.arrayed)
+    if shape.has_levels and not use.texture.is_storage:
+        return b.lanes(b.op(Op.ImageQuerySizeLod, ty, image(b, use), level))
+    lanes = b.lanes(b.op(Op.ImageQuerySize, ty, image(b, use)))
+    if level is not b.u32(0):
+        for axis in range(shape.axes):
+            halved = b.binary(Op.ShiftRightLogical, lanes[axis], level)
+            lanes[axis] = b.ext(Glsl.UMax, U32, halved, b.u32(1))
+    return lanes
+
+
+def _level(cx: Context, call: Call) -> Node:
+    return cx.b.resize(cx.node(call.level), U32) if call.level else cx.b.u32(0)
+
+
+def _position(cx: Context, call: Call) -> Node:
+    """The texel's coordinates, then its layer. Six layers make a cube."""
+    b = cx.b
+    assert call.coordinate is not None
+    position = b.resize(cx.node(call.coordinate), U32)
+    if call.offset is not None:
+        position = b.add(position, b.resize(cx.node(call.offset), U32, signed=True))
+    layer = call.layer and b.resize(cx.node(call.layer), U32)
+    if call.face is not None:
+        face = b.resize(cx.node(call.face), U32)
+        layer = b.add(b.mul(layer, 6), face) if layer else face
+    return b.vector([*b.lanes(position), layer]) if layer else position
+
+
+def _read_cube(cx: Context, call: Call, use: TextureUse) -> Node:
+    """Vulkan cannot fetch from a cube, so this samples the centre of the texel."""
+    b = cx.b
+    assert call.coordinate is not None and call.face is not None
+
+    def real(value: Node) -> Node:
+        return b.op(Op.ConvertUToF, F32, b.resize(value, U32))
+
+    level, face = _level(cx, call), b.resize(cx.node(call.face), U32)
+    width = real(size(b, use, level)[0])
+    terms: dict[str, Node] = {"1": b.const(F32, 1), "-1": b.const(F32, -1)}
+    for name, lane in zip("st", b.lanes(cx.node(call.coordinate)), strict=True):
+        centre = real(b.add(b.mul(b.resize(lane, U32), 2), 1))
+        terms[name] = b.binary(Op.FSub, b.binary(Op.FDiv, centre, width), 1)
+        terms[f"-{name}"] = b.op(Op.FNegate, F32, terms[name])
+    direction, *others = (b.vector([terms[term] for term in row.split()]) for row in _FACES)
+    for number, other in enumerate(others, 1):
+        direction = b.select(b.compare(Op.IEqual, face, number), other, direction)
+    if call.layer is not None:
+        direction = b.vector([*b.lanes(direction), real(cx.node(call.layer))])
+    both = combined(b, use, resources(cx).static_sampler(SamplerState()))
+    ty = vec(use.texture.component, 4)
+    return b.op(Op.ImageSampleExplicitLod, ty, both, direction, ImageOperands.Lod, real(level))
+
+
+def read(cx: Context, instr: Instr) -> Data:
+    b, call = cx.b, resources(cx).calls[instr]
+
+    def from_texture(use: TextureUse) -> Node:
+        shape, ty = call.shape, vec(use.texture.component, 4)
+        position, level = _position(cx, call), _level(cx, call)
+        if use.texture.is_storage:
+            texel = b.op(Op.ImageRead, ty, image(b, use, level), position)
+        elif shape.is_cube:
+            texel = _read_cube(cx, call, use)
+        else:
+            kind = ImageOperands.Sample if shape.multisampled else ImageOperands.Lod
+            operands: tuple[Node | int, ...] = (kind, level) if call.level else ()
+            texel = b.op(Op.ImageFetch, ty, image(b, use), position, *operands)
+        return fit_texel(b, call, texel)
+
+    texel = resources(cx).with_texture(call, held_as(call.texel_type), from_texture)
+    return texel_result(cx, call, texel)
+
+
+def write(cx: Context, instr: Instr) -> None:
+    b, call = cx.b, resources(cx).calls[instr]
+
+    def to_texture(use: TextureUse) -> None:
+        assert call.texel is not None
+        texel = widen(b, cx.node(call.texel), use.texture.component)
+        b.effect(Op.ImageWrite, image(b, use, _level(cx, call)), _position(cx, call), texel)
+
+    resources(cx).with_texture(call, None, to_texture)
+
+
+def atomic(cx: Context, instr: Instr) -> Node | None:
+    """The texture has one channel, so only the first lane of an operand counts."""
+    b, call = cx.b, resources(cx).calls[instr]
+    operands = [b.lane(cx.node(call.texel), 0)] if call.texel else []
+    expected = call.expected and cx.pointer(call.expected)
+    if expected is not None:
+        operands.append(b.lane(cx.memory.load(expected, call.texel_type, 16), 0))
+
+    def on_texture(use: TextureUse) -> Node | None:
+        texture, element = use.texture, _element(b, use, None)
+        op = ATOMICS[call.operation][call.component_type is not U32]
+        ty = b.module.pointer(StorageClass.Image, texture.component)
+        variable = texture.descriptors.pointer(element)
+        texel = b.op(Op.ImageTexelPointer, ty, variable, _position(cx, call), b.u32(0))
+        head = [texture.descriptors.mark(texel, element), b.u32(Scope.Device), b.u32(0)]
+        head += [b.u32(0)] * (op == Op.AtomicCompareExchange)
+        values = [widen(b, operand, texture.component) for operand in operands]
+        if op == Op.AtomicStore:
+            b.effect(op, *head, *values)
+            return None
+        return b.bitcast(b.effect(op, *head, *values, ty=texture.component), U32)
+
+    old = resources(cx).with_texture(call, None if instr.type is VOID else U32, on_texture)
+    if old is None:
+        return None
+    ty = held_as(call.texel_type)
+    texel = narrow(b, b.vector([old, b.u32(0), b.u32(0), b.u32(1)][: ty.lanes]), ty.scalar)
+    if expected is None:
+        return texel
+    cx.memory.store(expected, call.texel_type, texel, 16)
+    return b.compare(Op.IEqual, b.lane(texel, 0), operands[1])
+
+
+def query(cx: Context, instr: Instr) -> Node:
+    b, call = cx.b, resources(cx).calls[instr]
+    operation, shape = call.operation, call.shape
+
+    def of_texture(use: TextureUse) -> Node:
+        if operation == "get_num_samples" and shape.multisampled:
+            return b.op(Op.ImageQuerySamples, U32, image(b, use))
+        if operation == "get_num_mip_levels" and shape.has_levels:
+            if use.texture.is_storage:
+                detail = "a Vulkan storage image is a single level"
+                raise UnsupportedError("number of mip levels of a writable texture", detail)
+            return b.op(Op.ImageQueryLevels, U32, image(b, use))
+        lanes = size(b, use, _level(cx, call))
+        if operation == "get_array_size" and shape.arrayed:
+            return lanes[-1]
+        if operation in SIZES[: shape.axes]:
+            return lanes[SIZES.index(operation)]
+        if operation == "is_null":
+            return lanes[0]
+        raise UnsupportedError(f"unsupported intrinsic {instr.detail}")
+
+    number = resources(cx).with_texture(call, U32, of_texture)
+    assert number is not None
+    if operation == "is_null":  # The size of a null descriptor is zero.
+        return b.compare(Op.IEqual, number, 0)
+    ty = held_as(instr.type)
+    assert ty is not BOOL
+    return b.resize(number, ty)
+
+
+def fence(cx: Context, instr: Instr) -> None:
+    """Makes a thread's writes visible to its own reads, which in Vulkan they always are."""

@@ -17,6 +17,7 @@ __all__ = [
     "Library",
     "LimitError",
     "OptionError",
+    "Pair",
     "ShaderReflection",
     "SimdMode",
     "Stage",
@@ -34,12 +35,15 @@ __all__ = [
     "detect_stage",
     "disassemble",
     "open_library",
+    "plan_dispatches",
     "run_cascade",
     "specialize_function_constants",
     "translate",
     "translate_bda_probe",
     "translate_native_no_retry",
     "translate_native_primary_validated",
+    "translate_pair",
+    "translate_passthrough",
     "translate_pre_psb_probe",
     "translate_raw_tiers_probe",
     "translate_reflected",
@@ -50,8 +54,29 @@ __all__ = [
     "translate_with_options",
 ]
 
-_MODULES = ("contract", "env_vars", "files", "limits", "meta", "reflect", "spirv", "tools")
-_HOMES = ("errors", "options", "isolation", "container", "cascade", "api", "reflect", "spirv")
+_MODULES = (
+    "as_shadow",
+    "contract",
+    "env_vars",
+    "files",
+    "limits",
+    "meta",
+    "reflect",
+    "spirv",
+    "tools",
+)
+_HOMES = (
+    "errors",
+    "options",
+    "isolation",
+    "container",
+    "cascade",
+    "api",
+    "reflect",
+    "dispatch",
+    "linking",
+    "spirv",
+)
 """Where the names of `__all__` are looked for, the cheapest to import first."""
 
 if TYPE_CHECKING:
@@ -73,6 +98,7 @@ if TYPE_CHECKING:
     )
     from metal2vulkan.cascade import Attempt, Cascade, Translation, run_cascade
     from metal2vulkan.container import Entry, Library, open_library
+    from metal2vulkan.dispatch import plan_dispatches
     from metal2vulkan.errors import (
         InputError,
         LimitError,
@@ -84,6 +110,7 @@ if TYPE_CHECKING:
         ValidatorError,
     )
     from metal2vulkan.isolation import CrashError, TimeLimitError
+    from metal2vulkan.linking import Pair, translate_pair, translate_passthrough
     from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
     from metal2vulkan.reflect import ShaderReflection
     from metal2vulkan.spirv import (

@@ -13,6 +13,7 @@ from metal2vulkan.options import ConstantValue, SimdMode, Tier, TransformOptions
 _USAGE: Final = """\
 %(prog)s INPUT [OUT.spv] [options]
        %(prog)s INPUT --all -o DIR [-j N] [options]
+       %(prog)s INPUT --pair VERTEX FRAGMENT -o DIR [options]
        %(prog)s INPUT --list"""
 
 
@@ -36,6 +37,16 @@ def _constant(text: str) -> tuple[int, ConstantValue]:
     return int(index), lanes if len(lanes) > 1 else lanes[0]
 
 
+def _location(text: str) -> tuple[str, int]:
+    tag, location = text.rsplit("=", 1)
+    return tag, int(location)
+
+
+def _for_slot(text: str) -> tuple[int, str]:
+    slot, value = text.split("=")
+    return int(slot), value
+
+
 class Flag(NamedTuple):
     """A flag and the field of `TransformOptions` that it sets."""
 
@@ -46,6 +57,10 @@ class Flag(NamedTuple):
     """None for a switch, which sets the field to the opposite of its default."""
     parse: Callable[[str], object] = str
     repeats: bool = False
+
+    def given(self, args: argparse.Namespace) -> Any:
+        """True or False for a switch; else each text that was given, or None."""
+        return getattr(args, self.flag.removeprefix("--").replace("-", "_"))
 
 
 OPTION_FLAGS: Final = (
@@ -78,6 +93,39 @@ OPTION_FLAGS: Final = (
     ),
     Flag("--buffer-offsets", "buffer_offsets", "add a byte offset from a table to each buffer"),
     Flag("--dispatch-threads", "dispatch_threads", "allow partial threadgroups (dispatchThreads)"),
+    Flag(
+        "--omit-output",
+        "omitted_outputs",
+        "leave out point_size, depth, stencil, or one of color0 to color7",
+        "NAME",
+        repeats=True,
+    ),
+    Flag(
+        "--varying-location",
+        "varying_locations",
+        "place a varying by its tag, not by member order",
+        "TAG=N",
+        _location,
+        repeats=True,
+    ),
+    Flag(
+        "--storage-format",
+        "storage_formats",
+        "the VkFormat of a writable texture, such as r8g8b8a8_unorm",
+        "SLOT=FORMAT",
+        _for_slot,
+        repeats=True,
+    ),
+    Flag(
+        "--pixel-sampler",
+        "pixel_samplers",
+        "a sampler that takes pixel coordinates, and its filter",
+        "SLOT=nearest|linear",
+        _for_slot,
+        repeats=True,
+    ),
+    Flag("--sample-count", "sample_count", "samples in a pixel of the render pass", "N", int),
+    Flag("--amplification-count", "amplification_count", "views of the render pass (1)", "N", int),
     Flag("--no-validate", "validate", "do not run spirv-val"),
 )
 
@@ -106,24 +154,33 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("out", metavar="OUT.spv", nargs="?", help="default: INPUT, with the extension .spv")
     add("--version", action="version", version=f"%(prog)s {__version__}")
-    add("-o", "--output", metavar="PATH", help="OUT.spv; with --all, the folder")
+    add("-o", "--output", metavar="PATH", help="OUT.spv; with --all or --pair, the folder")
     add("--entry", metavar="NAME", help="the function, when INPUT has several")
     add(
         "--stage",
-        choices=("auto", "vertex", "fragment", "kernel", "compute"),
+        choices=("auto", "vertex", "fragment", "kernel", "compute", "passthrough"),
         default="auto",
-        help="the stage to expect; picks among the entry points",
+        help="the stage to expect; picks among the entry points. passthrough makes a fullscreen "
+        "vertex shader for a fragment function",
     )
     add("--emit-meta", metavar="F.json", help="write the reflection too")
-    add("--all", action="store_true", help="translate every entry point")
+    add("--fragment-input", metavar="FILE", help="for --pair, if the fragment is not in INPUT")
     add("-j", "--jobs", metavar="N", type=_positive, help="workers for --all (one for each core)")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--all", action="store_true", help="translate every entry point")
+    add(
+        "--pair",
+        nargs=2,
+        metavar=("VERTEX", "FRAGMENT"),
+        help="translate two functions that run together, with agreeing varyings",
+    )
     add("--list", action="store_true", help="print each entry point's name and kind")
     add = parser.add_argument_group("translation").add_argument
     for row in OPTION_FLAGS:
         if row.metavar is None:
-            add(row.flag, dest=row.field, action="store_true", help=row.help)
+            add(row.flag, action="store_true", help=row.help)
         else:
-            add(row.flag, dest=row.field, action="append", metavar=row.metavar, help=row.help)
+            add(row.flag, action="append", metavar=row.metavar, help=row.help)
     return parser
 
 
@@ -134,10 +191,16 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("give either OUT.spv or -o")
     if args.output is None:
         args.output = args.out
-    if args.list and (args.all or args.output or args.emit_meta):
-        parser.error("--list writes no file, so it takes no --all, OUT.spv, -o or --emit-meta")
-    if args.all and not args.output:
-        parser.error("--all needs -o DIR")
+    if args.list and (args.output or args.emit_meta):
+        parser.error("--list writes no file, so it takes no OUT.spv, -o or --emit-meta")
+    if (args.all or args.pair) and not args.output:
+        parser.error("--all and --pair need -o DIR")
+    if args.pair and (args.entry or args.emit_meta or args.stage != "auto"):
+        parser.error("--pair takes no --entry, --stage or --emit-meta; it always writes the JSON")
+    if args.fragment_input and not args.pair:
+        parser.error("--fragment-input needs --pair")
+    if args.stage == "passthrough" and (args.all or args.list):
+        parser.error("--stage passthrough works on one fragment function")
     if "" in (args.output, args.emit_meta):
         parser.error("an output path is empty")
     return args
@@ -146,7 +209,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 def build_options(args: argparse.Namespace) -> TransformOptions:
     fields: dict[str, Any] = {}
     for row in OPTION_FLAGS:
-        given = getattr(args, row.field)
+        given = row.given(args)
         if given is True:
             fields[row.field] = not getattr(TransformOptions, row.field)
         elif given:
@@ -166,7 +229,7 @@ def option_words(args: argparse.Namespace) -> list[str]:
     """The command-line words that give the same stage and options again."""
     words = [] if args.stage == "auto" else ["--stage", args.stage]
     for row in OPTION_FLAGS:
-        given = getattr(args, row.field)
+        given = row.given(args)
         if given is True:
             words.append(row.flag)
         else:

@@ -105,11 +105,15 @@ def translate_all(args: argparse.Namespace, entries: Sequence[Entry], unreadable
                 meta.write(
                     f"{',' * bool(written)}\n{json.dumps(name)}: {product.reflection}".encode()
                 )
-            report_success(template, product, path)
+            report_success(args, product, path)
             written += 1
         if meta:
             meta.write(b"}}\n")
     total = len(entries) + unreadable
-    outcome = f"{total - written} failed" if written < total else verdict(template)
+    outcome = (
+        f"{total - written} failed"
+        if written < total
+        else verdict(args, template.validator is not None)
+    )
     say(f"translated {written} of {total} entry points; {outcome}")
     return FAILURE if written < total else 0

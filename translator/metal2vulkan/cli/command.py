@@ -9,11 +9,12 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import Final
 
 from metal2vulkan import isolation
 from metal2vulkan.cascade import as_stage
-from metal2vulkan.cli.arguments import parse_arguments
-from metal2vulkan.cli.jobs import job_for, produce
+from metal2vulkan.cli.arguments import build_options, parse_arguments
+from metal2vulkan.cli.jobs import Product, job_for, produce
 from metal2vulkan.cli.report import (
     FAILURE,
     OutputError,
@@ -24,6 +25,9 @@ from metal2vulkan.cli.report import (
 from metal2vulkan.container import Entry, Library, Module, locate, open_library
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable, replacing
+from metal2vulkan.options import Stage
+
+_PAIR: Final = (Stage.Vertex, Stage.Fragment)
 
 
 def _write_together(outputs: dict[str, bytes]) -> None:
@@ -38,19 +42,44 @@ def _write_together(outputs: dict[str, bytes]) -> None:
         raise OutputError.of(path, error) from None
 
 
-def _translate_one(args: argparse.Namespace, module: Module) -> int:
+def _translate_one(args: argparse.Namespace, module: Module) -> None:
     output = args.output or os.path.splitext(args.input)[0] + ".spv"
     paths = [os.path.realpath(path) for path in (args.input, output, args.emit_meta) if path]
-    if len(set(paths) - {os.devnull}) < len(paths) - paths.count(os.devnull):
+    if any(paths.count(path) > 1 and path != os.devnull for path in paths):
         raise OptionError("bad option", "the input and the outputs must be different files")
-    with job_for(args, module) as job:
-        product = isolation.call(produce, job, bool(args.emit_meta))
-    outputs = {output: product.spirv}
-    if product.reflection is not None:
-        outputs[args.emit_meta] = product.reflection.encode()
+    if args.stage == "passthrough":
+        from metal2vulkan.linking import passthrough_cascade
+
+        cascade = passthrough_cascade(module, build_options(args), entry=args.entry)
+        product = Product.of(cascade, module, bool(args.emit_meta))
+    else:
+        with job_for(args, module) as job:
+            product = isolation.call(produce, job, bool(args.emit_meta))
+    _write_together(product.files(output, args.emit_meta))
+    report_success(args, product, output)
+
+
+def _translate_pair(args: argparse.Namespace, vertex: Module, fragment: Module) -> None:
+    from metal2vulkan.linking import pair_cascades
+
+    first, second = args.pair
+    cascades = pair_cascades(
+        vertex, fragment, None, build_options(args), vertex_entry=first, fragment_entry=second
+    )
+    products = {
+        os.path.join(args.output, stage): Product.of(cascade, module, reflect=True)
+        for stage, module, cascade in zip(_PAIR, (vertex, fragment), cascades, strict=True)
+    }
+    try:
+        os.makedirs(args.output, exist_ok=True)
+    except OSError as error:
+        raise OutputError.of(args.output, error) from None
+    outputs: dict[str, bytes] = {}
+    for stem, product in products.items():
+        outputs |= product.files(f"{stem}.spv", f"{stem}.json")
     _write_together(outputs)
-    report_success(job, product, output)
-    return 0
+    for stem, product in products.items():
+        report_success(args, product, f"{stem}.spv")
 
 
 def _selected(args: argparse.Namespace, library: Library) -> list[Entry]:
@@ -62,25 +91,36 @@ def _selected(args: argparse.Namespace, library: Library) -> list[Entry]:
     ]
 
 
-def _run(args: argparse.Namespace) -> int:
-    source: Module | str = args.input
-    try:
-        if not (args.all or args.list):
-            source = locate(args.input, args.entry, as_stage(args.stage))
-            return _translate_one(args, source)
-        library = open_library(args.input)
-        for path, problem in library.problems:
-            report_failure(args, path, problem, os.path.join(args.input, path))
-        if args.all:
-            from metal2vulkan.cli.batch import translate_all
+def _list_or_translate_all(args: argparse.Namespace) -> int:
+    library = open_library(args.input)
+    for path, problem in library.problems:
+        report_failure(args, path, problem, os.path.join(args.input, path))
+    if args.all:
+        from metal2vulkan.cli.batch import translate_all
 
-            return translate_all(args, _selected(args, library), len(library.problems))
-        for entry in _selected(args, library):
-            print(f"{printable(entry.label)}\t{printable(entry.kind)}")
-        return FAILURE if library.problems else 0
+        return translate_all(args, _selected(args, library), len(library.problems))
+    for entry in _selected(args, library):
+        print(f"{printable(entry.label)}\t{printable(entry.kind)}")
+    return FAILURE if library.problems else 0
+
+
+def _run(args: argparse.Namespace) -> int:
+    paths = [args.input, args.fragment_input or args.input] if args.pair else [args.input]
+    modules: list[Module] = []
+    try:
+        if args.all or args.list:
+            return _list_or_translate_all(args)
+        if args.pair:
+            modules = list(map(locate, paths, args.pair, _PAIR))
+            _translate_pair(args, *modules)
+        else:
+            stage = Stage.Fragment if args.stage == "passthrough" else as_stage(args.stage)
+            modules = [locate(args.input, args.entry, stage)]
+            _translate_one(args, *modules)
     except TranslationError as error:
-        report_failure(args, args.input, error, source)
+        report_failure(args, args.input, error, *(modules or paths))
         return FAILURE
+    return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from metal2vulkan import tools
-from metal2vulkan.cascade import Job, as_stage
+from metal2vulkan.cascade import Cascade, Job, as_stage
 from metal2vulkan.cli.arguments import build_options
 from metal2vulkan.container import Module
 
@@ -17,14 +17,23 @@ class Product(NamedTuple):
     spirv: bytes
     reflection: str | None
     """As JSON, if it was asked for."""
+    validated: bool
     matches_hash: bool
+
+    @classmethod
+    def of(cls, cascade: Cascade, module: Module, reflect: bool) -> Product:
+        translation = cascade.unwrap()
+        reflection = translation.reflection.to_json() if reflect else None
+        return cls(translation.spirv, reflection, cascade.validated, module.matches_hash())
+
+    def files(self, spirv_path: str, json_path: str) -> dict[str, bytes]:
+        meta = {} if self.reflection is None else {json_path: self.reflection.encode()}
+        return {spirv_path: self.spirv, **meta}
 
 
 def produce(job: Job, reflect: bool) -> Product:
     """Runs in a worker, and sends back no more than the command writes."""
-    translation = job.run().unwrap()
-    reflection = translation.reflection.to_json() if reflect else None
-    return Product(translation.spirv, reflection, job.module.matches_hash())
+    return Product.of(job.run(), job.module, reflect)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import argparse
 import sys
 from typing import Final
 
-from metal2vulkan.cascade import Job
 from metal2vulkan.cli.jobs import Product
 from metal2vulkan.container import Module
 from metal2vulkan.errors import TranslationError
@@ -32,20 +31,20 @@ def complain(message: str) -> None:
     print(f"metal2vulkan: {printable(message)}", file=sys.stderr)
 
 
-def verdict(job: Job) -> str:
-    if job.validator is not None:
+def verdict(args: argparse.Namespace, validated: bool) -> str:
+    if validated:
         return f"spirv-val {TARGET_ENV}: PASS"
-    return f"not validated ({'spirv-val not found' if job.options.validate else '--no-validate'})"
+    return f"not validated ({'--no-validate' if args.no_validate else 'spirv-val not found'})"
 
 
-def report_success(job: Job, product: Product, path: str) -> None:
+def report_success(args: argparse.Namespace, product: Product, path: str) -> None:
     if not product.matches_hash:
         complain(f"warning: the input of {path} differs from its hash in the metallib")
-    say(f"wrote {path}; {verdict(job)}")
+    say(f"wrote {path}; {verdict(args, product.validated)}")
 
 
 def report_failure(
-    args: argparse.Namespace, subject: str, error: TranslationError, source: Module | str
+    args: argparse.Namespace, subject: str, error: TranslationError, *sources: Module | str
 ) -> None:
     """Says why `subject` failed, and leaves a bundle that fails in the same way."""
     from metal2vulkan.cli.repro import write_bundle
@@ -54,7 +53,7 @@ def report_failure(
     why = message if subject in message else f"{subject}: {message}"
     complain(f"FALLBACK ({why})")
     try:
-        if bundle := write_bundle(args, source, f"{subject}: {error}"):
+        if bundle := write_bundle(args, sources, f"{subject}: {error}"):
             complain(f"repro bundle: {bundle}")
     except OSError as problem:
         complain(f"no repro bundle: {problem}")

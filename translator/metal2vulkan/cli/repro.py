@@ -5,26 +5,16 @@ from __future__ import annotations
 import argparse
 import os
 import shlex
+import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from metal2vulkan import __version__, env_vars, limits
 from metal2vulkan.cli.arguments import flag_words, option_words
 from metal2vulkan.container import Entry, Module
 from metal2vulkan.files import printable, safe_name
-
-
-def _input(source: Module | str) -> tuple[str, bytes | Path] | None:
-    """The input's name in the bundle, and its bytes; or its path if it is too large to copy."""
-    if isinstance(source, Module) and source.size <= limits.MAX_MODULE_BYTES:
-        stored = source.stored()
-        return "input.air" if b"\0" in stored else "input.ll", stored
-    path = Path((source.path or "") if isinstance(source, Module) else source)
-    if not path.is_file():
-        return None
-    small = path.stat().st_size <= limits.MAX_MODULE_BYTES
-    return safe_name(f"input{path.suffix}"), path.read_bytes() if small else path.absolute()
 
 
 def _script(words: list[str]) -> str:
@@ -43,24 +33,44 @@ def _script(words: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def write_bundle(args: argparse.Namespace, source: Module | str, why: str) -> Path | None:
-    """The new bundle, or None if there is no input to put in one."""
-    found = _input(source)
-    if found is None:
+def _copy_input(source: Module | str, bundle: Path, stem: str) -> str:
+    """Puts the input in the bundle, or a link to one that is too large. Returns its name."""
+    if isinstance(source, Module) and source.size <= limits.MAX_MODULE_BYTES:
+        stored = source.stored()
+        copy = bundle / (stem + (".air" if b"\0" in stored else ".ll"))
+        copy.write_bytes(stored)
+        return copy.name
+    path = Path((source.path or "") if isinstance(source, Module) else source)
+    copy = bundle / safe_name(stem + path.suffix)
+    if path.stat().st_size <= limits.MAX_MODULE_BYTES:
+        shutil.copyfile(path, copy)
+    else:
+        copy.symlink_to(path.absolute())
+    return copy.name
+
+
+def _function(source: Module | str, given: str | None) -> str | None:
+    return source.name.replace("\0", "") if isinstance(source, Entry) else given
+
+
+def write_bundle(
+    args: argparse.Namespace, sources: Sequence[Module | str], why: str
+) -> Path | None:
+    """The new bundle, or None if there is no input to put in one. A pair has two sources."""
+    if not all(isinstance(source, Module) or os.path.isfile(source) for source in sources):
         return None
-    name, contents = found
-    entry = source.name if isinstance(source, Entry) else args.entry
+    entry = _function(sources[0], args.entry)
     root = env_vars.REPRO_DIR.get() or f"{tempfile.gettempdir()}/metal2vulkan-repros-{os.getuid()}"
     os.makedirs(root, exist_ok=True)
     title = safe_name(entry or Path(args.input).name)
     bundle = Path(tempfile.mkdtemp(prefix=f"{title}-", dir=root))
-    if isinstance(contents, Path):
-        (bundle / name).symlink_to(contents)
+    words = [_copy_input(sources[0], bundle, "input")]
+    if args.pair:
+        words += ["--fragment-input", _copy_input(sources[1], bundle, "fragment"), "-o", "out"]
+        words += ["--pair", *map(str, map(_function, sources, args.pair))]
     else:
-        (bundle / name).write_bytes(contents)
-    words = [name, "out.spv", *option_words(args)]
-    if entry is not None:
-        words += flag_words("--entry", entry.replace("\0", ""))
+        words += ["out.spv", *(() if entry is None else flag_words("--entry", entry))]
+    words += option_words(args)
     if args.emit_meta:
         words += ["--emit-meta", "out.json"]
     (bundle / "repro.sh").write_bytes(os.fsencode(_script(words)))

@@ -53,7 +53,9 @@ def test_every_option_has_a_flag():
 def test_flags_set_their_options_and_replay():
     line = """x --stage compute --tier raw --simd-cluster32 --constant 0=true
         --constant 3=1.5,-2,0x10 --local-size 8,4,2 --threads-per-grid 9,9,9 --set 2
-        --exclude-feature shaderInt8 --buffer-offsets --no-validate"""
+        --exclude-feature shaderInt8 --buffer-offsets --no-validate --dispatch-threads
+        --omit-output depth --varying-location user(a=b)=3 --storage-format 1=R32_UINT
+        --pixel-sampler 0=linear --sample-count 4 --amplification-count 2"""
     args = parse_arguments(line.split())
     assert build_options(args) == m2v.TransformOptions(
         tier="raw",
@@ -64,6 +66,13 @@ def test_flags_set_their_options_and_replay():
         descriptor_set=2,
         excluded_features=["shaderInt8"],
         buffer_offsets=True,
+        dispatch_threads=True,
+        omitted_outputs=["depth"],
+        varying_locations={"user(a=b)": 3},
+        storage_formats={1: "r32_uint"},
+        pixel_samplers={0: "linear"},
+        sample_count=4,
+        amplification_count=2,
         validate=False,
     )
     assert parse_arguments(["x", *option_words(args)]) == args
@@ -120,6 +129,27 @@ def test_a_bundle_replays_the_failure_elsewhere(tmp_path):
     assert replay.stderr.splitlines()[0] == done.stderr.splitlines()[0].replace(
         "x.metallib", "input.air"
     )
+
+
+def test_a_pair_and_a_passthrough(real, tmp_path):
+    library, pair = real("sdl2"), ("SDL_Copy_vertex", "SDL_Copy_fragment")
+    assert command(library, "--pair", *pair, "-o", "out").stdout.count("PASS") == 2
+    expected = m2v.translate_pair(library, vertex_entry=pair[0], fragment_entry=pair[1])
+    assert files("out") == {
+        "vertex.spv": expected.vertex.spirv,
+        "vertex.json": expected.vertex.reflection.to_json().encode(),
+        "fragment.spv": expected.fragment.spirv,
+        "fragment.json": expected.fragment.reflection.to_json().encode(),
+    }
+    assert (
+        command(library, "full.spv", "--stage", "passthrough", "--entry", pair[1]).returncode == 0
+    )
+    assert Path("full.spv").read_bytes() == m2v.translate_passthrough(library, entry=pair[1])
+
+    assert command(library, "--pair", *pair[::-1], "-o", "none").returncode == 2
+    (bundle,) = (tmp_path / "repros").iterdir()
+    replay = subprocess.run([bundle / "repro.sh"], capture_output=True, text=True)
+    assert "FALLBACK" in replay.stderr and not Path("none").exists()
 
 
 def test_list(capsys):

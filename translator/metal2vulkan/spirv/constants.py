@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
-import struct
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan import contract
 from metal2vulkan.errors import OptionError
+from metal2vulkan.scalars import scalar_bits, width_of
 from metal2vulkan.spirv.binary import Instruction, Module, assemble, decode_string, malformed, parse
 from metal2vulkan.spirv.canonical import canonicalize
 from metal2vulkan.spirv.names import Decoration, Op
@@ -37,45 +36,22 @@ def _scalar_types(module: Module) -> dict[int, str]:
     return constants
 
 
-def _width(scalar: str) -> int:
-    return 8 if scalar == "bool" else int(scalar.lstrip("bfi"))
-
-
-def _bits(value: object, scalar: str) -> int:
-    if not isinstance(value, int | float):
-        raise ValueError(f"{value!r} is not a number")
-    if scalar == "bool":
-        if value not in (0, 1):
-            raise ValueError(f"{value!r} is not a bool")
-        return int(value)
-    width = _width(scalar)
-    if scalar[0] == "i":
-        if not (-(1 << width - 1) <= value < 1 << width and value == int(value)):
-            raise ValueError(f"{value!r} is not an integer of {width} bits")
-        return int(value) % (1 << width)
-    if scalar == "bf16":
-        single = _bits(value, "f32")
-        return 0x7FC0 if math.isnan(value) else single + 0x7FFF + (single >> 16 & 1) >> 16
-    code = {16: "<e", 64: "<d"}.get(width, "<f")
-    return int.from_bytes(struct.pack(code, value), "little")
-
-
 def _lane_bits(value: ConstantValue, lane: int, scalar: str) -> int:
     if isinstance(value, bytes):
-        size = _width(scalar) // 8
+        size = width_of(scalar) // 8
         if len(value) < (lane + 1) * size:
             raise ValueError(f"{len(value)} bytes are too few")
         return int.from_bytes(value[lane * size : (lane + 1) * size], "little")
     lanes = value if isinstance(value, tuple | list) else (value,)
     if not lane < len(lanes) <= _LANES:
         raise ValueError(f"{value!r} has the wrong number of lanes")
-    return _bits(lanes[lane], scalar)
+    return scalar_bits(lanes[lane], scalar)
 
 
 def _constant(words: tuple[int, ...], scalar: str, bits: int) -> Instruction:
     if scalar == "bool":
         return Instruction(Op.ConstantTrue if bits else Op.ConstantFalse, words[:2])
-    literal = (bits & 0xFFFFFFFF, bits >> 32) if _width(scalar) == 64 else (bits,)
+    literal = (bits & 0xFFFFFFFF, bits >> 32) if width_of(scalar) == 64 else (bits,)
     return Instruction(Op.Constant, words[:2] + literal)
 
 

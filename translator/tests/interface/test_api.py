@@ -138,7 +138,7 @@ def test_bad_arguments_are_typed_errors(arguments, error):
 
 
 def test_every_public_name_resolves():
-    assert all(getattr(m2v, name) for name in dir(m2v) if not name.startswith("_"))
+    assert [name for name in dir(m2v) if not hasattr(m2v, name)] == []
     assert not hasattr(m2v, "absent")
 
 

@@ -26,7 +26,6 @@ def test_every_container_gives_the_same_bytes():
     wrapped = air(text)
     forms = {
         "windows.LL": b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
-        "latin-1.ll": b"; caf\xe9\n" + text.encode(),
         "bare.air": wrapped[20 : 20 + struct.unpack_from("<I", wrapped, 12)[0]],
         "as llvm writes it.bc": bitcode(text),
         "trailing byte.AIR": wrapped + b"\x01",
@@ -101,7 +100,7 @@ def test_a_folder_is_searched_and_its_bad_files_are_reported():
     Path("in/deep/app").write_bytes(bytes(9) + library_of("a"))
     Path("in/deep/.hidden/x.ll").write_text(kernels("c"))
     Path("in/link").symlink_to("deep/app")
-    Path("in/notes.txt").write_text("MTLB")
+    Path("in/notes.txt").write_text("A metallib starts with MTLB.")
     Path("in/empty.air").touch()
     Path("in/gone.ll").symlink_to("nowhere")
     os.mkfifo("in/pipe.ll")

@@ -1,0 +1,187 @@
+; Kinds of function, and features, that are listed and refused by name.
+; Written for this project.
+target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-v256:256:256-v512:512:512-v1024:1024:1024-n8:16:32"
+target triple = "air64-apple-macosx14.0.0"
+
+@_Z12writes_depth.MTL_FC_INIT_0_b = internal addrspace(2) externally_initialized constant i8 undef, section "air.fc_initializer", align 1
+@writes_depth = internal addrspace(2) global i8 0, align 1
+@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 65535, ptr @initialize, ptr null }]
+
+define internal void @initialize() section "air.static_init" {
+  %writes_depth.given = load i8, ptr addrspace(2) @_Z12writes_depth.MTL_FC_INIT_0_b
+  %writes_depth = call i8 @air.normalize_function_constant_predicate.i8(i8 %writes_depth.given)
+  store i8 %writes_depth, ptr addrspace(2) @writes_depth
+  ret void
+}
+
+define <4 x float> @tessellation(<3 x float> %weights) {
+  ret <4 x float> zeroinitializer
+}
+
+define void @mesh(ptr addrspace(7) %out) {
+  call void @air.set_primitive_count_mesh(ptr addrspace(7) %out, i32 1)
+  call void @air.set_index_mesh(ptr addrspace(7) %out, i32 0, i8 0)
+  call void @air.set_position_mesh(ptr addrspace(7) %out, i32 0, <4 x float> zeroinitializer)
+  ret void
+}
+
+define void @object(ptr addrspace(3) %grid, ptr addrspace(6) %payload) {
+  call void @air.set_threadgroups_per_grid_mesh_properties(ptr addrspace(3) %grid, <3 x i32> <i32 1, i32 1, i32 1>)
+  ret void
+}
+
+define <{ i1, float }> @intersection(<3 x float> %origin, <3 x float> %direction, float %nearest) {
+  %out0 = insertvalue <{ i1, float }> undef, i1 true, 0
+  %out1 = insertvalue <{ i1, float }> %out0, float %nearest, 1
+  ret <{ i1, float }> %out1
+}
+
+define <4 x float> @core_image(<4 x float> %color) {
+  ret <4 x float> %color
+}
+
+define void @imageblock(ptr addrspace(4) %tile) {
+  %data = call ptr addrspace(4) @air.imageblock_data(<2 x i16> zeroinitializer, i32 0, i16 0)
+  store <4 x half> zeroinitializer, ptr addrspace(4) %data, align 8
+  ret void
+}
+
+define <4 x half> @imageblock_input({ <4 x half> } %tile) {
+  %color = extractvalue { <4 x half> } %tile, 0
+  ret <4 x half> %color
+}
+
+define <{ <4 x half>, { <4 x half> } }> @imageblock_output() {
+  %out0 = insertvalue <{ <4 x half>, { <4 x half> } }> undef, <4 x half> zeroinitializer, 0
+  %out1 = insertvalue <{ <4 x half>, { <4 x half> } }> %out0, { <4 x half> } zeroinitializer, 1
+  ret <{ <4 x half>, { <4 x half> } }> %out1
+}
+
+define void @ray(ptr addrspace(1) %scene, ptr addrspace(1) %out) {
+  %table = call ptr addrspace(1) @air.get_null_intersection_function_table()
+  %hit = call { i32, float, i32, i32, ptr addrspace(1), i32, i32, <2 x float>, i1 } @air.intersect.instancing.triangle_data(<3 x float> zeroinitializer, <3 x float> <float 0.0, float 0.0, float 1.0>, float 0.0, float 8.0, ptr addrspace(1) %scene, i32 255, ptr addrspace(1) %table, ptr null, i64 0, i32 0, i32 0, i32 0, i32 0, i32 0, i32 0, i1 false, i1 false)
+  %distance = extractvalue { i32, float, i32, i32, ptr addrspace(1), i32, i32, <2 x float>, i1 } %hit, 1
+  store float %distance, ptr addrspace(1) %out, align 4
+  ret void
+}
+
+define void @function_table(ptr addrspace(1) %table, ptr addrspace(1) %out) {
+  %size = call i32 @air.get_size_visible_function_table(ptr addrspace(1) %table)
+  store i32 %size, ptr addrspace(1) %out, align 4
+  ret void
+}
+
+define void @indirect_command(ptr addrspace(1) %commands, i32 %i) {
+  %buffer = load ptr addrspace(1), ptr addrspace(1) %commands, align 8
+  call void @air.draw_primitives_render_command(ptr addrspace(1) %buffer, i32 %i, i32 3, i32 0, i32 3, i32 1, i32 0)
+  ret void
+}
+
+define <{ <4 x float>, float }> @derivative_in_vertex(float %x) {
+  %slope = call float @air.dfdx.f32(float %x)
+  %out0 = insertvalue <{ <4 x float>, float }> undef, <4 x float> zeroinitializer, 0
+  %out1 = insertvalue <{ <4 x float>, float }> %out0, float %slope, 1
+  ret <{ <4 x float>, float }> %out1
+}
+
+define <{ <4 x float>, float }> @optional_depth(<4 x float> %color) {
+  %out0 = insertvalue <{ <4 x float>, float }> undef, <4 x float> %color, 0
+  %out1 = insertvalue <{ <4 x float>, float }> %out0, float 0.5, 1
+  ret <{ <4 x float>, float }> %out1
+}
+
+declare i8 @air.normalize_function_constant_predicate.i8(i8)
+declare void @air.set_primitive_count_mesh(ptr addrspace(7), i32)
+declare void @air.set_index_mesh(ptr addrspace(7), i32, i8)
+declare void @air.set_position_mesh(ptr addrspace(7), i32, <4 x float>)
+declare void @air.set_threadgroups_per_grid_mesh_properties(ptr addrspace(3), <3 x i32>)
+declare ptr addrspace(4) @air.imageblock_data(<2 x i16>, i32, i16)
+declare ptr addrspace(1) @air.get_null_intersection_function_table()
+declare { i32, float, i32, i32, ptr addrspace(1), i32, i32, <2 x float>, i1 } @air.intersect.instancing.triangle_data(<3 x float>, <3 x float>, float, float, ptr addrspace(1), i32, ptr addrspace(1), ptr, i64, i32, i32, i32, i32, i32, i32, i1, i1)
+declare i32 @air.get_size_visible_function_table(ptr addrspace(1))
+declare void @air.draw_primitives_render_command(ptr addrspace(1), i32, i32, i32, i32, i32, i32)
+declare float @air.dfdx.f32(float)
+
+!air.vertex = !{!5, !10}
+!air.mesh = !{!17}
+!air.object = !{!22}
+!air.intersection = !{!30}
+!air.ci = !{!35}
+!air.kernel = !{!38, !42, !46, !52}
+!air.fragment = !{!57, !60, !67}
+!air.function_constants = !{!68}
+!air.version = !{!69}
+!air.compile_options = !{!70, !71}
+
+!0 = !{!"air.position", !"air.arg_type_name", !"float4", !"air.arg_name", !"position"}
+!1 = !{!0}
+!2 = !{i32 0, !"air.position_in_patch", !"air.arg_type_name", !"float3", !"air.arg_name", !"weights"}
+!3 = !{!2}
+!4 = !{!"air.patch", !"triangle", !"air.patch_control_point", i32 3}
+!5 = !{ptr @tessellation, !1, !3, !4}
+!6 = !{!"air.vertex_output", !"generated(5slopef)", !"air.arg_type_name", !"float", !"air.arg_name", !"slope"}
+!7 = !{!0, !6}
+!8 = !{i32 0, !"air.vertex_input", !"air.location_index", i32 0, i32 1, !"air.arg_type_name", !"float", !"air.arg_name", !"x"}
+!9 = !{!8}
+!10 = !{ptr @derivative_in_vertex, !7, !9}
+!11 = !{}
+!12 = !{!"air.mesh_vertex_data", i32 0, !"generated(5colorDv3_Dh)"}
+!13 = !{!0, !12}
+!14 = !{!"air.mesh_type_info", !13, !11, i32 3, i32 1, !"air.triangle"}
+!15 = !{i32 0, !"air.mesh", !14, !"air.arg_type_name", !"mesh<V, void, 3, 1, triangle>", !"air.arg_name", !"out"}
+!16 = !{!15}
+!17 = !{ptr @mesh, !11, !16}
+!18 = !{i32 0, !"air.mesh_grid_properties", !"air.arg_type_name", !"mesh_grid_properties", !"air.arg_name", !"grid"}
+!19 = !{i32 0, i32 8, i32 0, !"half4", !"color"}
+!20 = !{i32 1, !"air.payload", !"air.struct_type_info", !19, !"air.arg_type_name", !"Payload", !"air.arg_name", !"payload"}
+!21 = !{!18, !20}
+!22 = !{ptr @object, !11, !21}
+!23 = !{!"air.accept_intersection", !"air.arg_type_name", !"bool", !"air.arg_name", !"accept"}
+!24 = !{!"air.distance", !"air.arg_type_name", !"float", !"air.arg_name", !"distance"}
+!25 = !{!23, !24}
+!26 = !{i32 0, !"air.origin", !"air.arg_type_name", !"float3", !"air.arg_name", !"origin"}
+!27 = !{i32 1, !"air.direction", !"air.arg_type_name", !"float3", !"air.arg_name", !"direction"}
+!28 = !{i32 2, !"air.min_distance", !"air.arg_type_name", !"float", !"air.arg_name", !"nearest"}
+!29 = !{!26, !27, !28}
+!30 = !{ptr @intersection, !25, !29, !"air.bounding_box", !"air.instancing", !"air.triangle_data"}
+!31 = !{!"air.ci_builtin", !"air.arg_type_name", !"float4", !"air.arg_name", !"result"}
+!32 = !{!31}
+!33 = !{i32 0, !"air.ci_builtin", !"air.arg_type_name", !"float4", !"air.arg_name", !"color"}
+!34 = !{!33}
+!35 = !{ptr @core_image, !32, !34}
+!36 = !{i32 0, !"air.imageblock", !"explicit", !"air.imageblock_data_size", i32 8, !"air.struct_type_info", !19, !"air.arg_type_name", !"imageblock<Tile>", !"air.arg_name", !"tile"}
+!37 = !{!36}
+!38 = !{ptr @imageblock, !11, !37}
+!39 = !{i32 0, !"air.instance_acceleration_structure", !"air.location_index", i32 2, i32 1, !"air.read", !"air.arg_type_name", !"acceleration_structure<instancing>", !"air.arg_name", !"scene"}
+!40 = !{i32 1, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_size", i32 4, !"air.arg_type_align_size", i32 4, !"air.arg_type_name", !"float", !"air.arg_name", !"out"}
+!41 = !{!39, !40}
+!42 = !{ptr @ray, !11, !41}
+!43 = !{i32 0, !"air.visible_function_table", !"air.location_index", i32 1, i32 1, !"air.read", !"air.arg_type_name", !"visible_function_table<void ()>", !"air.arg_name", !"table"}
+!44 = !{i32 1, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_size", i32 4, !"air.arg_type_align_size", i32 4, !"air.arg_type_name", !"uint", !"air.arg_name", !"out"}
+!45 = !{!43, !44}
+!46 = !{ptr @function_table, !11, !45}
+!47 = !{i32 0, !"air.command_buffer", !"air.location_index", i32 0, i32 1, !"air.arg_type_name", !"command_buffer", !"air.arg_name", !"buffer"}
+!48 = !{i32 0, i32 8, i32 0, !"command_buffer", !"buffer", !"air.indirect_argument", !47}
+!49 = !{i32 0, !"air.indirect_buffer", !"air.buffer_size", i32 8, !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.struct_type_info", !48, !"air.arg_type_size", i32 8, !"air.arg_type_align_size", i32 8, !"air.arg_type_name", !"Commands", !"air.arg_name", !"commands"}
+!50 = !{i32 1, !"air.thread_position_in_grid", !"air.arg_type_name", !"uint", !"air.arg_name", !"i"}
+!51 = !{!49, !50}
+!52 = !{ptr @indirect_command, !11, !51}
+!53 = !{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"half4", !"air.arg_name", !"color"}
+!54 = !{!53}
+!55 = !{i32 0, !"air.imageblock_data", !"air.imageblock_data_size", i32 8, !"air.struct_type_info", !19, !"air.arg_type_name", !"Tile", !"air.arg_name", !"tile"}
+!56 = !{!55}
+!57 = !{ptr @imageblock_input, !54, !56}
+!58 = !{!"air.imageblock_data", !"air.imageblock_data_size", i32 8, !"air.struct_type_info", !19, !"air.arg_type_name", !"Tile", !"air.arg_name", !"tile"}
+!59 = !{!53, !58}
+!60 = !{ptr @imageblock_output, !59, !11}
+!61 = !{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"float4", !"air.arg_name", !"result"}
+!62 = !{ptr addrspace(2) @writes_depth, !"bool", !"writes_depth"}
+!63 = !{!"air.function_constant", !62, !"air.depth", !"air.depth_qualifier", !"air.any", !"air.arg_type_name", !"float", !"air.arg_name", !"depth"}
+!64 = !{!61, !63}
+!65 = !{i32 0, !"air.fragment_input", !"generated(5colorDv4_f)", !"air.center", !"air.perspective", !"air.arg_type_name", !"float4", !"air.arg_name", !"color"}
+!66 = !{!65}
+!67 = !{ptr @optional_depth, !64, !66}
+!68 = !{ptr addrspace(2) @_Z12writes_depth.MTL_FC_INIT_0_b, !"bool", !"writes_depth", i32 0, i1 true}
+!69 = !{i32 2, i32 7, i32 0}
+!70 = !{!"air.compile.denorms_disable"}
+!71 = !{!"air.compile.fast_math_disable"}

@@ -1,0 +1,53 @@
+; Textures and samplers inside an argument buffer, beside a constant.
+; Written for this project.
+target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-v256:256:256-v512:512:512-v1024:1024:1024-n8:16:32"
+target triple = "air64-apple-macosx14.0.0"
+
+define <4 x float> @members(<2 x float> %uv, ptr addrspace(2) %material) {
+  %t = load ptr addrspace(1), ptr addrspace(2) %material, align 8
+  %s.from = getelementptr i8, ptr addrspace(2) %material, i64 8
+  %s = load ptr addrspace(2), ptr addrspace(2) %s.from, align 8
+  %tint.from = getelementptr i8, ptr addrspace(2) %material, i64 16
+  %tint = load <4 x float>, ptr addrspace(2) %tint.from, align 16
+  %texel.both = call { <4 x float>, i8 } @air.sample_texture_2d.v4f32(ptr addrspace(1) %t, ptr addrspace(2) %s, <2 x float> %uv, i1 true, <2 x i32> zeroinitializer, i1 false, float 0.0, float 0.0, i32 0)
+  %texel = extractvalue { <4 x float>, i8 } %texel.both, 0
+  %tinted = fmul <4 x float> %texel, %tint
+  ret <4 x float> %tinted
+}
+
+define <4 x float> @array_member(<2 x float> %uv, i32 %n, ptr addrspace(2) %material) {
+  %k = and i32 %n, 1
+  %layers = getelementptr i8, ptr addrspace(2) %material, i64 32
+  %from = getelementptr ptr addrspace(1), ptr addrspace(2) %layers, i32 %k
+  %t = load ptr addrspace(1), ptr addrspace(2) %from, align 8
+  %s.from = getelementptr i8, ptr addrspace(2) %material, i64 8
+  %s = load ptr addrspace(2), ptr addrspace(2) %s.from, align 8
+  %texel.both = call { <4 x float>, i8 } @air.sample_texture_2d.v4f32(ptr addrspace(1) %t, ptr addrspace(2) %s, <2 x float> %uv, i1 true, <2 x i32> zeroinitializer, i1 false, float 0.0, float 0.0, i32 0)
+  %texel = extractvalue { <4 x float>, i8 } %texel.both, 0
+  ret <4 x float> %texel
+}
+
+declare { <4 x float>, i8 } @air.sample_texture_2d.v4f32(ptr addrspace(1), ptr addrspace(2), <2 x float>, i1, <2 x i32>, i1, float, float, i32)
+
+!air.fragment = !{!10, !14}
+!air.version = !{!15}
+!air.compile_options = !{!16, !17}
+
+!0 = !{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"float4", !"air.arg_name", !"color"}
+!1 = !{!0}
+!2 = !{i32 0, !"air.fragment_input", !"generated(2uvDv2_f)", !"air.center", !"air.perspective", !"air.arg_type_name", !"float2", !"air.arg_name", !"uv"}
+!3 = !{i32 0, !"air.texture", !"air.location_index", i32 0, i32 1, !"air.sample", !"air.arg_type_name", !"texture2d<float, sample>", !"air.arg_name", !"base"}
+!4 = !{i32 1, !"air.sampler", !"air.location_index", i32 1, i32 1, !"air.arg_type_name", !"sampler", !"air.arg_name", !"filter"}
+!5 = !{i32 2, !"air.indirect_constant", !"air.location_index", i32 2, i32 1, !"air.arg_type_name", !"float4", !"air.arg_name", !"tint"}
+!6 = !{i32 3, !"air.texture", !"air.location_index", i32 3, i32 2, !"air.sample", !"air.arg_type_name", !"array<texture2d<float, sample>, 2>", !"air.arg_name", !"layers"}
+!7 = !{i32 0, i32 8, i32 0, !"texture2d<float, sample>", !"base", !"air.indirect_argument", !3, i32 8, i32 8, i32 0, !"sampler", !"filter", !"air.indirect_argument", !4, i32 16, i32 16, i32 0, !"float4", !"tint", !"air.indirect_argument", !5, i32 32, i32 16, i32 0, !"array<texture2d<float, sample>, 2>", !"layers", !"air.indirect_argument", !6}
+!8 = !{i32 1, !"air.indirect_buffer", !"air.buffer_size", i32 48, !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !7, !"air.arg_type_size", i32 48, !"air.arg_type_align_size", i32 16, !"air.arg_type_name", !"Material", !"air.arg_name", !"material"}
+!9 = !{!2, !8}
+!10 = !{ptr @members, !1, !9}
+!11 = !{i32 1, !"air.fragment_input", !"generated(1nj)", !"air.flat", !"air.arg_type_name", !"uint", !"air.arg_name", !"n"}
+!12 = !{i32 2, !"air.indirect_buffer", !"air.buffer_size", i32 48, !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !7, !"air.arg_type_size", i32 48, !"air.arg_type_align_size", i32 16, !"air.arg_type_name", !"Material", !"air.arg_name", !"material"}
+!13 = !{!2, !11, !12}
+!14 = !{ptr @array_member, !1, !13}
+!15 = !{i32 2, i32 6, i32 0}
+!16 = !{!"air.compile.denorms_disable"}
+!17 = !{!"air.compile.fast_math_disable"}

@@ -24,7 +24,7 @@ from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
 FORMAT: Final = 1
 MAX_ELEMENTS: Final = 1 << 24
 
-_FILE_KEYS: Final = {"format", "run", "draw", "options", "expect"}
+_FILE_KEYS: Final = {"format", "run", "draw", "options", "expect", "entries"}
 _RUN_KEYS: Final = {
     *("name", "entry", "threads", "threadgroups", "threadgroup", "threadgroup_bytes"),
     *("constants", "buffers", "expected", "textures", "samplers"),

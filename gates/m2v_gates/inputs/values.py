@@ -8,7 +8,7 @@ import numpy as np
 
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
 
-STYLES: Final = ("plain", "edges", "small", "bits")
+STYLES: Final = ("plain", "edges", "small", "bits", "coarse", "odd", "dense", "sparse")
 
 _FLOAT_EDGES: Final = (
     *(0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, 2.0, 3.0, -3.0),
@@ -19,16 +19,30 @@ _FLOAT_EDGES: Final = (
 def random_values(element: str, style: str, count: int, generator: np.random.Generator) -> Bytes:
     """The bytes of `count` elements.
 
-    plain: floats within 2 of zero, integers within 100.
-    edges: a third are limits, zeros, halves, infinities or NaN; the rest span many magnitudes.
-    small: floats near one, integers from 1 to 7, which are safe to divide by and to shift by.
-    bits:  integers over their whole range; floats as in `plain`.
+    plain:  floats within 2 of zero, integers within 100.
+    edges:  a third are limits, zeros, halves, infinities or NaN; the rest span many magnitudes.
+    small:  floats near one, integers from 1 to 7, which are safe to divide by and to shift by.
+    bits:   integers over their whole range; floats as in `plain`.
+    coarse: quarters within 2, or integers within 8, with many zeros. Sums of products are exact.
+    odd:    odd integers, and floats near 1 or -1. Long products of them stay interesting.
+    dense, sparse: as `small`, but one in a hundred is zero, or all but one in a hundred.
     """
+    if style in ("dense", "sparse"):
+        rare = generator.random(count) < 0.01
+        data = random_values("u8" if element == "bool" else element, "small", count, generator)
+        rows = np.minimum(data, 1) if element == "bool" else data
+        return (rows.reshape(count, -1) * (rare == (style == "sparse"))[:, None]).reshape(-1)
     if element == "bool":
-        return encode(element, generator.random(count) < (0.9 if style == "small" else 0.5))
+        return encode(element, generator.random(count) < (0.9 if style == "small" else 0.6))
+    if style == "coarse":
+        steps = generator.integers(-8, 9, count) * (generator.random(count) < 0.8)
+        signed = steps / 4 if element in FLOATS else steps
+        return encode(element, np.abs(steps) if element[0] == "u" else signed)
     if element in FLOATS:
-        values = generator.uniform(*((0.75, 1.3) if style == "small" else (-2, 2)), count)
-        if style == "edges":
+        values = generator.uniform(-2, 2, count)
+        if style in ("small", "odd"):
+            values = 1.1**values * (generator.choice((-1, 1), count) if style == "odd" else 1)
+        elif style == "edges":
             values *= 2.0 ** generator.integers(-3, 6, count)
             edges = generator.choice(_FLOAT_EDGES, count)
             values = np.where(generator.random(count) < 1 / 3, edges, values)
@@ -46,4 +60,4 @@ def random_values(element: str, style: str, count: int, generator: np.random.Gen
         integers = np.where(
             generator.random(count) < 1 / 3, generator.choice(ends, count), integers
         )
-    return encode(element, integers)
+    return encode(element, integers | 1 if style == "odd" else integers)

@@ -89,14 +89,16 @@ class Result:
     """Every buffer of the launch, written or not."""
     blocks: Mask
     """For each AIR block that the entry point can reach, whether it ran."""
+    extremes: frozenset[int]
+    """The bits of the least and the greatest checked element of each buffer that changed."""
     varied: bool
-    """Whether the output is more than one value, or differs from what the buffers held."""
+    """Whether its output has several values, alone or with the other launches of its kernel."""
     textures: Mapping[int, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The conclusive launches of one kernel: at least one, and one with varied output."""
+    """The conclusive launches of one kernel. Between them, they give varied output."""
 
     results: tuple[Result, ...]
     family: str

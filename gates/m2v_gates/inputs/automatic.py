@@ -1,0 +1,64 @@
+"""Launches for a kernel of which nothing is known but its signature."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.search import Search
+from m2v_gates.reference.syntax import Shape
+
+_GRIDS: Final = {1: ((32,), (3,)), 2: ((4, 3), (3, 2)), 3: ((3, 3, 2), (2, 1, 3))}
+_COOPERATING: Final = {
+    1: ((64,), (256,), (32,), (128,), (1024,)),
+    2: ((8, 8), (16, 16), (64,), (256,), (32, 4), (32, 32)),
+}
+_SEEDS: Final = 32
+
+
+def styled(plan: Plan, *styles: str) -> Iterator[Plan]:
+    return (plan.but(style=style) for style in styles)
+
+
+def sized(plan: Plan, threadgroups: Iterable[tuple[int, ...]]) -> Iterator[Plan]:
+    return (plan.but(threadgroup=size) for size in threadgroups)
+
+
+def _plans(search: Search) -> Iterator[Plan]:
+    """From the likeliest on."""
+    signature = search.kernel.signature
+    ranks = [Shape.of(a.type).lanes for a in signature.inputs if "position_in" in a.role]
+    rank = min(max(ranks, default=1), 3)
+    grids = [_GRIDS[rank], ((32,), (2,))]
+    if search.kernel.source.traits & {"barrier", "simdgroup"}:
+        sizes = [*search.threadgroups(), *_COOPERATING[min(rank, 2)]]
+        grids = [(size, groups) for groups in ((2,), (1,)) for size in sizes]
+    for counts in ((69, 16), (4, 256, 1)):
+        for size, groups in grids:
+            for count in counts:
+                yield Plan(size, groups, count=count)
+    yield Plan((1,), count=4)
+
+
+def automatic(search: Search) -> None:
+    for plan in _plans(search):
+        if kept := search.keep(styled(plan, "edges", "plain", "odd", "small")):
+            vary(search, kept)
+            if search.varied or not any(search.kernel.signature.buffers[1:]):
+                return
+            search.results.clear()
+
+
+def vary(search: Search, plan: Plan) -> None:
+    """More launches like one that worked, with other data and other flags."""
+    styles = [style for style in ("coarse", "small") if style != plan.style]
+    search.keep(styled(plan.but(flags=not plan.flags, seed=1), *styles))
+    for count in (1, 3, 300):
+        if not search.covered.all():
+            search.keep([plan.but(count=count, seed=count)], new_blocks=True)
+    # A kernel that fills its output with one value varies only from launch to launch.
+    for seed in range(2, _SEEDS):
+        flat = all(len(result.extremes) == 1 for result in search.results)
+        if flat and (len(search.results) < 4 or not search.varied):
+            search.keep([plan.but(seed=seed, style=("edges", "coarse", "small")[seed % 3])])

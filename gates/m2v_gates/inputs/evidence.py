@@ -1,0 +1,74 @@
+"""The launches that judge a kernel, with what the reference computes for each."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from m2v_gates.inputs.automatic import automatic
+from m2v_gates.inputs.recipes import RECIPES
+from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.sidecar import read_launches
+from m2v_gates.reference.executor import Kernel
+from m2v_gates.reference.launch import Constant, Extent, Launch
+from m2v_gates.reference.result import Evidence, Inconclusive, Reason
+from m2v_gates.reference.sandbox import sandboxed
+
+
+def gather(
+    data: bytes | str,
+    entry: str | None = None,
+    sidecar: str | None = None,
+    constants: Mapping[int, Constant] | None = None,
+    threadgroup: Extent | None = None,
+) -> Evidence:
+    """Run the sidecar's launches, or else made-up ones, in the sandbox.
+
+    Every launch gets `constants`, and a made-up one `threadgroup`. Raises `Inconclusive`, or
+    `LaunchError` for a sidecar that is badly written or does not fit the kernel.
+    """
+    launches = read_launches(sidecar, entry) if sidecar else []
+    return sandboxed(gather_here, data, entry, launches, dict(constants or {}), threadgroup)
+
+
+def gather_here(
+    data: bytes | str,
+    entry: str | None,
+    launches: list[Launch],
+    constants: Mapping[int, Constant],
+    threadgroup: Extent | None,
+) -> Evidence:
+    kernel = Kernel(data, entry)
+    search = Search(kernel, constants, threadgroup)
+    family = _written(search, launches, constants) if launches else _made_up(search)
+    # One value is enough where the author says that it is the right one.
+    stated = any(result.launch.expected and result.extremes for result in search.results)
+    if search.varied or stated:
+        results = search.results
+        if not any(result.varied for result in results):
+            results = [replace(result, varied=bool(result.extremes)) for result in results]
+        return Evidence(tuple(results), family, kernel.source.traits)
+    if search.failure and not search.results:
+        raise search.failure
+    raise Inconclusive(Reason.Trivial, "it stores one value, or changes nothing")
+
+
+def _written(search: Search, launches: list[Launch], constants: Mapping[int, Constant]) -> str:
+    for launch in launches:
+        try:
+            baked = replace(launch, constants={**launch.constants, **constants})
+            search.results.append(search.kernel.run(baked))
+        except Inconclusive as failure:
+            raise Inconclusive(failure.reason, f"{launch.name}: {failure.detail}") from None
+    return "sidecar"
+
+
+def _made_up(search: Search) -> str:
+    for recipe in RECIPES:
+        if recipe.names <= search.names:
+            recipe.cook(search)
+            if search.varied:
+                return recipe.family
+            search.results.clear()
+    automatic(search)
+    return "automatic"

@@ -1,0 +1,145 @@
+"""Products of matrices with matrices and vectors, and convolutions."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+import numpy as np
+
+from m2v_gates.inputs.automatic import sized
+from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.recipes.book import recipe
+from m2v_gates.inputs.search import Search
+
+_PITCH: Final = 136
+"""Of an output matrix: wider than two tiles."""
+_STRIDES: Final = (48, 16, 80, 32, 8, 24, 3, 1, 5, 2)
+_BATCH: Final[dict[str, Any]] = {
+    **dict.fromkeys(("batch_ndim", "batch_ndim_a", "batch_ndim_b"), 2),
+    **dict.fromkeys(("vector_batch_ndim", "matrix_batch_ndim"), 2),
+    **dict.fromkeys(("batch_strides", "vector_batch_stride", "batch_strides_a"), _STRIDES),
+    **dict.fromkeys(("matrix_batch_stride", "bias_batch_stride", "batch_strides_b"), _STRIDES[1:]),
+    **dict.fromkeys(("mask_batch_strides", "index_batch_strides"), (5, 2, 7, 3, 4, 1)),
+    **dict.fromkeys(("lhs_strides", "rhs_strides"), (3, 1)),
+    "mask_strides": (1, 5, 3, 7, 2, 9),
+    "alpha": 1.5,
+    "beta": -0.75,
+}
+
+
+def _output_tile(search: Search, plan: Plan) -> tuple[int, int]:
+    """The rows and columns that one threadgroup stores."""
+    probe = search.probe(plan.but(threadgroups=(1,)))
+    if not probe or not probe.written:
+        return 32, 32
+    places = np.flatnonzero(next(iter(probe.written.values())))
+    return int(places.max()) // _PITCH + 1, int((places % _PITCH).max()) + 1
+
+
+@recipe("gemm", "A B M N K lda ldb tiles_n tiles_m")
+def gemm(search: Search) -> None:
+    values = {
+        **_BATCH,
+        **{"M": 128, "N": 128, "K": 0, "lda": 72, "ldb": 80, "ldc": _PITCH, "ldd": _PITCH},
+        **{"tiles_n": 2, "tiles_m": 2, "swizzle_log": 0, "gemm_k_iterations_aligned": 0},
+        **{"batch_stride_a": 24, "batch_stride_b": 40, "batch_stride_c": 8, "fdc": 1},
+        **dict.fromkeys(("batch_stride_d", "split_k_partition_stride"), 128 * _PITCH),
+        **{"split_k_partitions": 2, "split_k_partition_size": 16, "num_groups": 3},
+        "segments": (0, 37, 53, 58),
+        "offsets": (0, 5, 40, 128),
+    }
+    plan = Plan(search.threadgroups(128)[0], (2, 2), values, "coarse")
+    rows, columns = _output_tile(search, plan.given(out_mask=1, segments=0, offsets=(0, 128)))
+    plan = plan.given(M=rows + 5, N=columns + 11, K=37, gemm_k_iterations_aligned=1)
+    if "out_mask" in search.names:
+        plan = plan.given(gemm_k_iterations_aligned=2, out_mask=(1, 0.5, 2, 0, 1, 1, 1))
+    search.keep(plan.but(seed=seed) for seed in range(3))
+    # Whole tiles in a batch, with every option on, and data that rounds.
+    whole = plan.given(M=rows, N=columns, K=32, batch_ndim=2 - ("out_mask" in search.names))
+    search.keep([whole.but(threadgroups=(1, 1, 2), flags=True, seed=3)], new_blocks=True)
+    if "use_out_source" in search.names:
+        mixed = plan.given(use_out_source=True, align_K=True)
+        search.keep([mixed.given(do_axpby=rows > columns)], new_blocks=True)
+
+
+@recipe("gemm", "C_split k_partitions partition_stride ldd")
+def accumulate(search: Search) -> None:
+    values = {"k_partitions": 3, "partition_stride": 211, "ldd": 13, "ldc": 29, "fdc": 2}
+    search.keep([Plan((4, 3), (3, 2), values)])
+
+
+@recipe("gemv", "mat in_vec out_vec in_vec_size out_vec_size")
+def gemv(search: Search) -> None:
+    values = {
+        **_BATCH,
+        **{"in_vec_size": 8, "out_vec_size": 2048, "M": 3, "bias_stride": 2, "bias_fd": 1},
+        **{"marix_ld": 72, "matrix_ld": 72, "vector_ld": 40, "bias_ld": 24},
+    }
+    plan = Plan(search.threadgroups(128)[0], (1,), values, "coarse")
+    if "M" in search.names:
+        wide = plan.given(in_vec_size=1164, out_vec_size=7).but(threadgroups=(2, 2, 2))
+        for flags in (False, True):
+            search.keep(sized(wide.but(flags=flags), [(32, 4), (32, 8), (32, 1)]))
+        return
+    probe = search.probe(plan.given(out_mask=1))
+    tile = int(probe.written["out_vec"].sum()) if probe and probe.written else 32
+    # Where a threadgroup stores few results, it takes long strides along the vector.
+    length = 150 if tile > 32 else 1100 if tile <= 4 else 300
+    plan = plan.given(in_vec_size=length, out_mask=(1, 0.5, 2, 1, 0, 1, 1))
+    plan = plan.but(threadgroups=(2, 1, 2))
+    search.keep(plan.given(out_vec_size=size) for size in (tile + tile // 2 + 1, 2 * tile))
+    single = plan.given(out_vec_size=2 * tile, batch_ndim=1, in_vec_size=length // 64 * 64)
+    search.keep([single.but(style="plain", seed=1, threadgroups=(1, 1, 2))], new_blocks=True)
+
+
+def _convolution(search: Search) -> dict[str, Any]:
+    """Two images of 5 by 6 (by 3), filters of 2 by 3 (by 2), and 16 channels."""
+    params = next(a for a in search.kernel.signature.buffers if a.name == "params")
+    rank = len(next(item.offsets for item in params.fields if item.name == "iS"))
+    image, window = (3, 5, 6)[-rank:], (2, 2, 3)[-rank:]
+
+    def strides(sizes: tuple[int, ...]) -> list[int]:
+        return [int(n) for n in np.cumprod((1, 16, *sizes[::-1]))[::-1]]
+
+    return {
+        **{"N": 2, "C": 16, "O": _PITCH, "iS": image, "wS": window, "oS": image, "groups": 1},
+        **{"str": 1, "pad": 1, "kdil": 1, "idil": 1, "row_offset": 1},
+        **{"in_strides": strides(image), "wt_strides": strides(window)},
+        "out_strides": [n // 16 * _PITCH for n in strides(image)[:-1]] + [1],
+    }
+
+
+@recipe("convolution", "A B iS wS gemm_k_iterations")
+def implicit_gemm(search: Search) -> None:
+    shape = _convolution(search)
+    gemm = {"M": 60, "N": 70, "K": 96, "gemm_k_iterations": 4, "tiles_n": 2, "tiles_m": 2}
+    jumps = {"inp_jump_w": 16, "inp_jump_h": 64, "inp_jump_d": 288, "inp_jump_c": 16}
+    general = {
+        **dict.fromkeys(("f_wgt_jump_h", "f_wgt_jump_w", "f_out_jump_h", "f_out_jump_w"), 1),
+        **{"adj_out_h": 5, "adj_out_w": 6, "adj_out_hw": 30, "adj_implicit_m": 60},
+        **{"weight_base": 0, "weight_size": 2},
+    }
+    values = {**shape, **jumps, **general, "swizzle_log": 0, "C": "coarse"}
+    values |= {f"gemm_params.{name}": value for name, value in gemm.items()} | {"params.C": 16}
+    plan = Plan(search.threadgroups(128)[0], (2, 2), values, "coarse")
+    search.keep([plan])
+    search.keep([plan.but(flags=True, threadgroups=(1,)).given(pad=2)], new_blocks=True)
+
+
+@recipe("convolution", "in out iS wS row_offset")
+def unfold(search: Search) -> None:
+    plan = Plan((4, 3, 2), (1, 1, 5), _convolution(search))
+    for flags in (False, True):
+        search.keep([plan.but(flags=flags).given(idil=1 + flags)])
+
+
+@recipe("convolution", "wt_in wt_out", "inp_in inp_out iS", "out_in out_out oS")
+def winograd(search: Search) -> None:
+    shape = _convolution(search) if "iS" in search.names else {}
+    values = {**shape, "C": 32, "O": 32, "oS": (9, 11), "out_strides": (3168, 352, 32, 1)}
+    search.keep([Plan((32, 2, 2), (2, 2) if shape else (2,), values)])
+
+
+@recipe("convolution", "in w out strides kernel_size")
+def depthwise(search: Search) -> None:
+    search.keep([Plan((3, 3, 2), (2, 1, 3), {"strides": (97, 15, 2), "kernel_size": 5})])

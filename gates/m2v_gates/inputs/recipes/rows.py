@@ -1,0 +1,153 @@
+"""Kernels that work along an axis: reductions, scans, sorts, softmax and norms."""
+
+from __future__ import annotations
+
+from typing import Final
+
+import numpy as np
+
+from m2v_gates.inputs.automatic import styled
+from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.recipes.book import recipe
+from m2v_gates.inputs.search import Search
+
+_AXES: Final = {
+    "ndim": 2,
+    "shape": (3, 2),
+    "strides": (331, 113),
+    "reduce_shape": (2, 3, 2),
+    "reduce_strides": (211, 59, 17),
+}
+_FOLDABLE: Final = ("plain", "odd", "dense", "sparse", "coarse")
+"""Styles that keep a sum or a maximum, a product, an `and` and an `or` from being constant."""
+
+
+def _fold(search: Search, *plans: Plan) -> None:
+    for plan in plans:
+        search.keep(styled(plan, *_FOLDABLE))
+    search.keep([plans[0].but(style="edges")], new_blocks=True)
+    for seed in range(1, 4):
+        if not search.varied:
+            search.keep(styled(plans[0].but(seed=seed), *_FOLDABLE))
+
+
+@recipe("reduction", "in out in_size row_size")
+def reduce_all(search: Search) -> None:
+    plan = Plan((64,), (1, 6), {"in_size": 6 * 301 - 50, "row_size": 301})
+    _fold(search, plan, plan.given(in_size=6 * 45 - 2, row_size=45))
+
+
+@recipe("reduction", "in out reduction_size out_size")
+def reduce_simple_rows(search: Search) -> None:
+    plan = Plan((64,), (1, 3), {"reduction_size": 301, "out_size": 11})
+    _fold(search, plan, plan.given(reduction_size=45))
+
+
+@recipe("reduction", "row_size non_row_reductions reduce_shape")
+def reduce_rows(search: Search) -> None:
+    plan = Plan((32,), (1, 3, 2), {**_AXES, "row_size": 3, "non_row_reductions": 35})
+    if "barrier" in search.kernel.source.traits:
+        plan = plan.but(threadgroup=(64,)).given(row_size=301, non_row_reductions=3)
+        _fold(search, plan, plan.given(row_size=7, non_row_reductions=9))
+    else:
+        few = plan.but(threadgroups=(1,)).given(row_size=11, non_row_reductions=7)
+        _fold(search, few, plan.given(row_size=5))
+
+
+@recipe("reduction", "reduction_size reduction_stride non_col_reductions reduce_shape")
+def reduce_columns(search: Search) -> None:
+    values = {**_AXES, "reduction_size": 13, "non_col_reductions": 3, "column_offset": 0}
+    if "simdgroup" in search.kernel.source.traits:
+        plan = Plan((256,), (2, 2), {**values, "reduction_stride": 45, "out_size": 1})
+    elif "out_size" in search.names:
+        plan = Plan((8, 4), (2, 2, 2), {**values, "reduction_stride": 8, "out_size": 32})
+    else:
+        plan = Plan((4, 4), (2, 2, 2), {**values, "reduction_stride": 27})
+    _fold(search, plan)
+
+
+@recipe("reduction", "in out in_strides out_strides axis_stride axis_size")
+def arg_reduce(search: Search) -> None:
+    values = {**_AXES, "in_strides": (331, 113), "out_strides": (3, 1), "axis_stride": 2}
+    plan = Plan((64,), (1, 3, 2), {**values, "axis_size": 301})
+    search.keep([plan])
+    search.keep(styled(plan.given(axis_size=45), "edges", "coarse"))
+
+
+@recipe("reduction", "a b output n")
+def dot_product(search: Search) -> None:
+    search.keep([Plan((512,), (2,), {"n": 512 * 32 + 1001}, "coarse")])
+
+
+@recipe("scan", "in out axis_size stride stride_blocks")
+def strided_scan(search: Search) -> None:
+    values = {"axis_size": 35, "stride": 37, "stride_blocks": 2, "data_size": 35 * 37}
+    for size in ((256,), (128,), (512,)):
+        if not search.varied:
+            _fold(search, Plan(size, (1, 2), values))
+
+
+@recipe("scan", "in out axis_size")
+def contiguous_scan(search: Search) -> None:
+    if search.has_role("threadgroups_per_grid"):
+        _fold(search, Plan((64,), (1, 2, 2), {"axis_size": 301}))
+
+
+@recipe("softmax", "in out axis_size", "in targets out axis_size")
+@recipe("norm", "x w eps axis_size")
+def normalize(search: Search) -> None:
+    values = {"w_stride": 2, "b_stride": 1, "n_rows": 5, "rows_per_group": 2, "axis_size": 253}
+    plan = Plan((64,), (3,), values)
+    search.keep([plan])
+    search.keep([plan.but(flags=True, style="coarse").given(axis_size=251, w_stride=1)])
+    search.keep([plan.but(flags=True).given(axis_size=1101)], new_blocks=True)
+
+
+def _tile(search: Search) -> int:
+    """The elements that one threadgroup sorts, at four to a thread."""
+    return 4 * (search.kernel.signature.max_threads or 64)
+
+
+@recipe("sort", "inp size_sorted_axis")
+def sort_block(search: Search) -> None:
+    size = _tile(search) - 13
+    several = "out_idxs" in search.names
+    values = {
+        "size_sorted_axis": size + 50 * several,
+        "in_stride_sorted_axis": 3,
+        "out_stride_sorted_axis": 2,
+        "in_stride_segment_axis": 101,
+        "out_stride_segment_axis": 1,
+        "nc_dim": 2,
+        "in_nc_strides": (101, 7),
+        "out_nc_strides": (4, 1),
+    }
+    plan = Plan((_tile(search) // 4,), (1 + several, 2), values)
+    search.keep(styled(plan, "edges", "plain"))
+
+
+def _sorted_runs(length: int, count: int) -> np.ndarray:
+    runs = np.random.default_rng(0).integers(0, 120, (count, length))
+    return np.sort(runs).reshape(-1)
+
+
+@recipe("sort", "block_partitions dev_vals merge_tiles n_blocks")
+def partition(search: Search) -> None:
+    values = {"size_sorted_axis": 8000, "merge_tiles": 2, "n_blocks": 4}
+    runs = _sorted_runs(2048, 8)
+    for data in (runs, "plain"):
+        search.keep([Plan((3,), (1, 2), {**values, "dev_vals": data})])
+
+
+@recipe("sort", "block_partitions dev_vals_in merge_tiles num_tiles")
+def merge(search: Search) -> None:
+    tile = _tile(search)
+    values = {
+        "size_sorted_axis": 2 * tile - 50,
+        "merge_tiles": 2,
+        "num_tiles": 2,
+        "block_partitions": (0, tile // 2 + 9, tile),
+        "dev_vals_in": _sorted_runs(tile, 2),
+        "dev_idxs_in": "bits",
+    }
+    search.keep([Plan((tile // 4,), (2,), values)])

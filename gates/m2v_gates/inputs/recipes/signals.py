@@ -1,0 +1,59 @@
+"""Fourier transforms, and random bits."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.recipes.book import recipe
+from m2v_gates.inputs.search import Search
+
+_RADICES: Final = (2, 3, 4, 5, 6, 7, 8, 11, 13)
+
+
+def _steps(prefix: str, factors: tuple[int, ...]) -> dict[str, int]:
+    return {f"{prefix}_{radix}_steps_": factors.count(radix) for radix in _RADICES}
+
+
+def _transform(factors: tuple[int, ...], prime: int = 1, inverse: bool = False) -> Plan:
+    """A batch of transforms whose length is the product of the factors and the prime."""
+    n = math.prod(factors) * prime
+    each = max(factors)
+    values = {
+        **_steps("radix", factors),
+        **{"n": n, "n1": n, "n2": n, "length": n // 2 - 1, "batch_size": 3, "inv_": inverse},
+        **{"elems_per_thread_": each, "is_power_of_2_": n & (n - 1) == 0},
+    }
+    return Plan((1, 2, -(-n // each)), (2,), values)
+
+
+@recipe("fft", "in out batch_size elems_per_thread_")
+def fourier(search: Search) -> None:
+    search.keep([_transform((8, 4, 2))])
+    for factors, inverse in (((7, 5, 3), True), ((13, 6), False), ((11, 2), True)):
+        search.keep([_transform(factors, inverse=inverse)], new_blocks=True)
+
+
+@recipe("fft", "in out batch_size elems_per_thread_ raders_g_q")
+def rader(search: Search) -> None:
+    for prime, root, inner, factors in ((17, 3, (4, 4), (4,)), (31, 3, (6, 5), (3, 2))):
+        powers = [pow(root, n, prime) for n in range(prime - 1)]
+        plan = _transform(factors, prime, inverse=prime > 17)
+        each = max(*inner, *factors)
+        plan = plan.but(threadgroup=(1, 2, -(-plan.values["n"] // each))).given(
+            **_steps("rader", inner),
+            elems_per_thread_=each,
+            rader_n=prime,
+            rader_m_=math.prod(factors),
+            raders_g_q=powers,
+            raders_g_minus_q=[pow(power, -1, prime) for power in powers],
+        )
+        search.keep([plan])
+
+
+@recipe("random", "keys out odd bytes_per_key")
+def random_bits(search: Search) -> None:
+    plan = Plan((3, 2), (2, 2), {"keys": "bits"})
+    search.keep([plan.given(bytes_per_key=30)])
+    search.keep([plan.given(bytes_per_key=28).but(flags=True)])

@@ -1,0 +1,162 @@
+"""Tries plans on a kernel, and keeps the launches that are conclusive."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
+
+from m2v_gates.inputs.plan import Contents, Plan, constants_for, extent
+from m2v_gates.reference.executor import Kernel
+from m2v_gates.reference.launch import Constant, Extent, Launch
+from m2v_gates.reference.machine import Machine, Mode
+from m2v_gates.reference.result import Inconclusive, Reason, Result
+from m2v_gates.reference.runtime.state import MAX_THREADS
+from m2v_gates.reference.scalars import DTYPES, Mask
+from m2v_gates.reference.signature import THREADGROUP
+from m2v_gates.reference.spread import elements
+
+LIVELY: Final = 0.25
+"""Output is worth having when at least this share of it differs from its commonest value."""
+
+_FUEL: Final = 3_000_000
+_TOTAL_FUEL: Final = 30_000_000
+_MAX_BYTES: Final = 1 << 22
+_GUARD_BYTES: Final = 16
+_THREADGROUP_BYTES: Final = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """One run of a plan."""
+
+    launch: Launch
+    """With its buffers cut to what the run used."""
+    blocks: Mask
+    written: Mapping[str, Mask]
+    """By argument name, for each element, whether it was stored to."""
+    variety: float
+
+
+class Search:
+    def __init__(
+        self, kernel: Kernel, constants: Mapping[int, Constant], threadgroup: Extent | None = None
+    ) -> None:
+        """Every launch has these constants, and this threadgroup size if there is one."""
+        self.kernel = kernel
+        self.results: list[Result] = []
+        self.failure: Inconclusive | None = None
+        """The first."""
+        self.names = {
+            name
+            for argument in kernel.signature.buffers
+            for name in (argument.name, *(item.name for item in argument.fields))
+        } | {constant.name for constant in kernel.signature.constants}
+        self._constants = constants
+        self._threadgroup = threadgroup
+        self._capacity = 1 << 14
+        self._fuel = _TOTAL_FUEL
+
+    @property
+    def varied(self) -> bool:
+        return len({value for result in self.results for value in result.extremes}) > 1
+
+    @property
+    def covered(self) -> Mask:
+        nothing = np.zeros(self.kernel.source.blocks - 1, np.bool_)
+        return np.logical_or.reduce([nothing, *(result.blocks for result in self.results)])
+
+    def has_role(self, role: str) -> bool:
+        return any(argument.role == role for argument in self.kernel.signature.inputs)
+
+    def threadgroups(self, *candidates: int) -> list[tuple[int, ...]]:
+        """The size that the kernel declares, or else the candidates."""
+        declared = self.kernel.signature.max_threads
+        return [(size,) for size in ([declared] if declared else candidates)]
+
+    def keep(self, plans: Iterable[Plan], *, new_blocks: bool = False) -> Plan | None:
+        """Keep the first plan that is conclusive and lively, or else the liveliest, and return it.
+
+        With `new_blocks`, a plan counts only if it runs a block that no launch has run yet.
+        """
+        dull: list[tuple[Probe, Plan]] = []
+        for plan in plans:
+            probe = self.probe(plan)
+            if not probe or (new_blocks and not (probe.blocks & ~self.covered).any()):
+                continue
+            if probe.variety < LIVELY:
+                dull.append((probe, plan))
+            elif self._accept(probe):
+                return plan
+        dull.sort(key=lambda pair: -pair[0].variety)
+        return next((plan for probe, plan in dull if self._accept(probe)), None)
+
+    def _accept(self, probe: Probe) -> bool:
+        try:
+            result = self.kernel.run(probe.launch, _FUEL)
+        except Inconclusive as failure:
+            self.failure = self.failure or failure
+            return False
+        if result.extremes:
+            self.results.append(result)
+        return bool(result.extremes)
+
+    def probe(self, plan: Plan) -> Probe | None:
+        """Buffers grow until the run stays within them."""
+        size = self._threadgroup or extent(plan.threadgroup)
+        if math.prod(size) > (self.kernel.signature.max_threads or MAX_THREADS):
+            return None
+        while self._fuel > 0:
+            launch, contents = self._launch(plan, size)
+            machine = self.kernel.machine(launch, _FUEL)
+            try:
+                run = machine.run(Mode())
+            except Inconclusive as failure:
+                key, offset = machine.overrun or (0, 0)
+                grows = machine.overrun and len(launch.buffers[key].data) > self._capacity // 2
+                if grows and 0 < offset < _MAX_BYTES and self._capacity <= _MAX_BYTES:
+                    self._capacity = max(4 * self._capacity, 1 << offset.bit_length())
+                    continue
+                self._fuel -= _FUEL if failure.reason is Reason.Timeout else 0
+                self.failure = self.failure or failure
+                return None
+            self._fuel -= run.steps
+            return _measure(machine, contents, run.data)
+        return None
+
+    def _launch(self, plan: Plan, size: Extent) -> tuple[Launch, Contents]:
+        signature = self.kernel.signature
+        x, y, z = (a * b for a, b in zip(size, extent(plan.threadgroups), strict=True))
+        constants = {**constants_for(signature, plan), **self._constants}
+        launch = Launch({}, (x, y, z), size, {}, constants, f"launch {len(self.results) + 1}")
+        machine = Machine(self.kernel, launch, [])
+        contents = Contents(plan, self._capacity)
+        shared = []
+        for argument in filter(machine.enabled, signature.inputs):
+            if argument in signature.buffers:
+                contents.add(machine.value(argument.get("location_index")), argument)
+            elif argument.role == "buffer" and argument.space == THREADGROUP:
+                shared.append(machine.value(argument.get("location_index")))
+        lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
+        return replace(launch, buffers=contents.buffers, threadgroup_bytes=lengths), contents
+
+
+def _measure(machine: Machine, contents: Contents, data: Mapping[int, np.ndarray]) -> Probe:
+    buffers, written = {}, {}
+    variety = 0.0
+    for key, buffer in contents.buffers.items():
+        unit = contents.least[key]
+        end = -(-(machine.reach(key) + _GUARD_BYTES) // unit) * unit
+        buffers[key] = replace(buffer, data=buffer.data[:end])
+        argument = machine.bound[key].argument
+        if key in data:
+            stored = machine.stores(key)[0]
+            written[argument.name if argument else ""] = stored[::unit]
+            size = DTYPES[argument.fields[0].element].itemsize if argument else 1
+            counts = np.unique(elements(data[key], stored, size), return_counts=True)[1]
+            variety = max(variety, 1 - counts.max() / counts.sum() if len(counts) else 0)
+    launch = replace(machine.launch, buffers=buffers)
+    return Probe(launch, machine.coverage[1:] != 0, written, variety)

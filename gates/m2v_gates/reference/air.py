@@ -1,0 +1,182 @@
+"""Reads a module through LLVM and cuts its printed form into functions, globals and metadata."""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass, field
+from typing import Final, TypeAlias
+
+import llvmlite.binding as llvm
+
+from m2v_gates.reference.result import Inconclusive, Reason
+from m2v_gates.reference.runtime.jit import host_layout
+from m2v_gates.reference.syntax import NAME, closing, split, take_type, unescape
+
+_STRING: Final = re.compile(r'([%@]|\bc)?"([^"]*)"(:)?')
+_TYPE_START: Final = re.compile(r"(?<![\w(])(?:void|half|bfloat|float|double|ptr|i\d+)\b|[%<{\[]")
+_RANGE: Final = re.compile(r"\b(?:range|nofpclass)\([^)]*\) ?")
+_ATTACHMENT: Final = re.compile(r", ![a-zA-Z].*| #\d+.*| *;.*")
+_VARIABLE: Final = re.compile(
+    rf"@({NAME}) = [^@]*?(?:addrspace\((\d+)\) )?(?:externally_initialized )?(?:global|constant) "
+)
+_QUOTED: Final = "quoted."
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+
+
+Item: TypeAlias = "int | str | Symbol | tuple[Item, ...] | None"
+
+
+@dataclass(frozen=True)
+class Variable:
+    space: int
+    type: str
+    initializer: str
+
+
+@dataclass
+class Function:
+    result: str
+    parameters: list[tuple[str, str]]
+    """The type and the name of each."""
+    blocks: dict[str, list[str]] = field(default_factory=dict)
+    """Instructions by label, the entry block first. Empty for a declaration."""
+
+
+class Module:
+    """Names never need quotes here: `source_name` gives back those that did."""
+
+    def __init__(self, data: bytes | str) -> None:
+        self.types: list[str] = []
+        self.variables: dict[str, Variable] = {}
+        self.functions: dict[str, Function] = {}
+        self._metadata: dict[str, str] = {}
+        self._nodes: dict[str, tuple[Item, ...]] = {}
+        lines = iter(_printed(data).split("\n"))
+        for line in lines:
+            if line.startswith("!"):
+                name, _, body = line.partition(" = ")
+                self._metadata[name] = body
+            elif line.startswith("%"):
+                self.types.append(_plain(line))
+            elif line.startswith("@"):
+                self._variable(_plain(line))
+            elif line.startswith("target datalayout"):
+                _check_layout(line.split('"')[1])
+            elif line.startswith(("define", "declare")):
+                function = self._function(_plain(line))
+                if line.startswith("define"):
+                    _read_body(function, [_plain(text) for text in iter(lines.__next__, "}")])
+        if any("i128" in line for line in self.types):
+            raise Inconclusive(Reason.Unsupported, "a struct holds an i128")
+
+    def _variable(self, line: str) -> None:
+        if match := _VARIABLE.match(line):
+            type, rest = take_type(split(line[match.end() :])[0])
+            self.variables[match[1]] = Variable(int(match[2] or 0), type, rest)
+
+    def _function(self, line: str) -> Function:
+        head, _, rest = line.partition("@")
+        name, start = rest[: rest.index("(")], rest.index("(")
+        parameters = split(rest[start + 1 : closing(rest, start) - 1])
+        result = _TYPE_START.search(head)
+        assert result
+        self.functions[name] = Function(
+            head[result.start() :].strip(),
+            [(take_type(text)[0], text.rpartition(" ")[2]) for text in parameters if text != "..."],
+        )
+        return self.functions[name]
+
+    def node(self, name: str) -> tuple[Item, ...]:
+        """The items of a metadata node such as `!air.kernel`; none if it is missing."""
+        if name not in self._nodes:
+            self._nodes[name] = ()
+            body = self._metadata.get(name, "").removeprefix("distinct ")
+            if body.startswith("!{"):
+                self._nodes[name] = tuple(self._item(text) for text in split(body[2:-1]))
+        return self._nodes[name]
+
+    def _item(self, text: str) -> Item:
+        if text.startswith('!"'):
+            return unescape(text[2:-1])
+        if text.startswith("!"):
+            return self.node(text)
+        if symbol := re.search(f"@({NAME})", _plain(text)):
+            return Symbol(symbol[1])
+        value = text.rpartition(" ")[2]
+        return int(value) if value.lstrip("-").isdecimal() else {"true": 1, "false": 0}.get(value)
+
+
+def source_name(name: str) -> str:
+    if name.startswith(_QUOTED):
+        return unescape(bytes.fromhex(name.removeprefix(_QUOTED)).decode())
+    return name
+
+
+def _printed(data: bytes | str) -> str:
+    context = llvm.create_context()
+    try:
+        if isinstance(data, bytes) and data[:4] in (b"BC\xc0\xde", b"\xde\xc0\x17\x0b"):
+            module = llvm.parse_bitcode(data, context)
+        else:
+            text = data.decode() if isinstance(data, bytes) else data
+            module = llvm.parse_assembly(text.removeprefix("\ufeff"), context)
+    except (RuntimeError, UnicodeDecodeError) as error:
+        raise Inconclusive(Reason.Unsupported, f"LLVM cannot read it: {error}") from None
+    with module:
+        return str(module)
+
+
+def _unquote(match: re.Match[str]) -> str:
+    if match[1] == "c":
+        return 'c"' + re.sub(r"\\\\|\\\w\w|.", _escape, match[2]) + '"'
+    if match[1] or match[3]:
+        return f"{match[1] or ''}{_QUOTED}{match[2].encode().hex()}{match[3] or ''}"
+    return '""'
+
+
+def _escape(match: re.Match[str]) -> str:
+    return match[0] if len(match[0]) == 3 else f"\\{ord(match[0][0]):02X}"
+
+
+def _plain(line: str) -> str:
+    """Without quoted names, comments, metadata and hints."""
+    if '"' in line:
+        line = _STRING.sub(_unquote, line)
+    if "range(" in line or "nofpclass(" in line:
+        line = _RANGE.sub("", line)
+    return _ATTACHMENT.sub("", line).strip()
+
+
+def _read_body(function: Function, lines: list[str]) -> None:
+    unnamed = sum(name[1:].isdecimal() for _, name in function.parameters)
+    block: list[str] = []
+    if not lines[0].endswith(":"):
+        function.blocks[str(unnamed)] = block
+    for line in lines:
+        if line.endswith(":"):
+            block = function.blocks[line[:-1]] = []
+        elif block and block[-1].startswith("switch") and not block[-1].endswith("]"):
+            block[-1] += f" {line}"
+        elif line and not line.startswith("#dbg"):
+            block.append(line)
+
+
+@functools.cache
+def _check_layout(layout: str) -> None:
+    """The code takes the host's data layout, which must put every member where AIR's does."""
+    scalars = ("i8", "i16", "i32", "i64", "half", "bfloat", "float")
+    types = [*scalars, *(f"<{n} x {s}>" for n in (2, 3, 4, 8) for s in scalars)]
+    types += [f"ptr addrspace({space})" for space in range(4)]
+    text = "\n".join(f"@g{n} = external global {{ i8, {type} }}" for n, type in enumerate(types))
+    air, host = llvm.create_target_data(layout), llvm.create_target_data(host_layout())
+    context = llvm.create_context()
+    with llvm.parse_assembly(text, context) as module:
+        for type, variable in zip(types, module.global_variables, strict=True):
+            probe = variable.global_value_type
+            if air.get_abi_size(probe) != host.get_abi_size(probe):
+                raise Inconclusive(Reason.Unsupported, f"this host lays out {type} differently")

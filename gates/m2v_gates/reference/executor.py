@@ -1,0 +1,124 @@
+"""Runs a kernel on a launch, in this process."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from m2v_gates.reference.launch import Extent, Launch, LaunchError
+from m2v_gates.reference.machine import FUEL, Machine, Program
+from m2v_gates.reference.result import Inconclusive, Reason, Result
+from m2v_gates.reference.runtime.memory import Space
+from m2v_gates.reference.runtime.state import MAX_THREADS
+from m2v_gates.reference.runtime.threads import LANES
+from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, Argument
+from m2v_gates.reference.spread import evaluate
+from m2v_gates.reference.syntax import Shape
+
+MAX_GRID: Final = 1 << 20
+"""Threads in one launch."""
+
+_NOTHING: Final = np.zeros(0, np.uint8)
+
+
+def _bind_buffer(machine: Machine, argument: Argument) -> None:
+    slot = machine.value(argument.get("location_index"))
+    launch = machine.launch
+    if argument.space != THREADGROUP:
+        if slot not in launch.buffers:
+            raise LaunchError(f"{launch.name}: buffer {slot} `{argument.name}` is not given")
+        machine.set_buffer(argument, slot)
+    elif slot in launch.threadgroup_bytes:
+        size = launch.threadgroup_bytes[slot]
+        name = f"threadgroup buffer {slot} ({size} bytes)"
+        machine.set(
+            argument, np.array([machine.add(name, Space.Threadgroup, np.zeros(size, "u1"))])
+        )
+    else:
+        raise LaunchError(f"{launch.name}: threadgroup_bytes.{slot} `{argument.name}` is not given")
+
+
+RESOURCES: Final[dict[str, Callable[[Machine, Argument], None]]] = dict.fromkeys(
+    BUFFER_ROLES, _bind_buffer
+)
+"""How to give a value to an enabled argument of each role."""
+
+
+def bind_resources(machine: Machine) -> list[Argument]:
+    """Set the arguments that are resources or disabled, and return the others."""
+    others = []
+    for argument in machine.program.signature.inputs:
+        if not machine.enabled(argument):
+            if argument.type.startswith("ptr"):
+                name = f"the disabled argument `{argument.name}`"
+                machine.set(argument, np.array([machine.add(name, Space.Absent, _NOTHING)]))
+        elif argument.role in RESOURCES:
+            RESOURCES[argument.role](machine, argument)
+        else:
+            others.append(argument)
+    for key, buffer in machine.launch.buffers.items():
+        machine.bind(key, buffer)
+    return others
+
+
+@functools.lru_cache(maxsize=256)
+def _grid(threads: Extent, size: Extent) -> tuple[list[int], dict[str, NDArray[np.int64]]]:
+    """The size of each threadgroup, and for each built-in a row for each thread."""
+    groups = -(-np.array(threads) // size)
+    places = np.indices(tuple(groups[::-1])).reshape(3, -1).T[:, ::-1]
+    extents = np.minimum(size, threads - places * size)
+    counts = extents.prod(axis=1)
+    place, extent = places.repeat(counts, axis=0), extents.repeat(counts, axis=0)
+    count = counts.repeat(counts)[:, None]
+    index = (np.arange(len(place)) - (counts.cumsum() - counts).repeat(counts))[:, None]
+    width, height = extent[:, :1], extent[:, 1:2]
+    local = np.hstack([index % width, index // width % height, index // (width * height)])
+    values = {
+        "thread_position_in_grid": place * size + local,
+        "thread_position_in_threadgroup": local,
+        "thread_index_in_threadgroup": index,
+        "threadgroup_position_in_grid": place,
+        "threadgroups_per_grid": groups,
+        "threads_per_grid": np.array(threads),
+        "grid_size": np.array(threads),
+        "grid_origin": np.zeros(3, np.int64),
+        "threads_per_threadgroup": extent,
+        "dispatch_threads_per_threadgroup": np.array(size),
+        "threads_per_simdgroup": np.array([LANES]),
+        "thread_execution_width": np.array([LANES]),
+    }
+    for name, lanes in (("simdgroup", LANES), ("quadgroup", 4)):
+        values[f"thread_index_in_{name}"] = index % lanes
+        values[f"{name}_index_in_threadgroup"] = index // lanes
+        values[f"{name}s_per_threadgroup"] = -(-count // lanes)
+        values[f"dispatch_{name}s_per_threadgroup"] = np.array([-(-math.prod(size) // lanes)])
+    return counts.tolist(), values
+
+
+class Kernel(Program):
+    def machine(self, launch: Launch, fuel: int = FUEL) -> Machine:
+        size = math.prod(launch.threadgroup)
+        if size > (limit := min(self.signature.max_threads or MAX_THREADS, MAX_THREADS)):
+            raise LaunchError(
+                f"{launch.name}: a threadgroup has at most {limit} threads, not {size}"
+            )
+        if math.prod(launch.threads) > MAX_GRID:
+            raise Inconclusive(Reason.Timeout, f"the reference runs at most {MAX_GRID} threads")
+        groups, built_ins = _grid(launch.threads, launch.threadgroup)
+        machine = Machine(self, launch, groups, fuel)
+        for argument in bind_resources(machine):
+            if argument.role not in built_ins:
+                raise Inconclusive(Reason.Unsupported, f"an argument of role air.{argument.role}")
+            shape = Shape.of(argument.type)
+            values = built_ins[argument.role][..., : shape.lanes]
+            machine.set(argument, values.astype(f"u{shape.bits // 8}"))
+        return machine
+
+    def run(self, launch: Launch, fuel: int = FUEL) -> Result:
+        """Raises `Inconclusive`, or `LaunchError` if the launch does not fit the kernel."""
+        return evaluate(self.machine(launch, fuel))

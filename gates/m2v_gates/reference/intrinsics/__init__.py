@@ -1,0 +1,8 @@
+"""The meaning of `air.*` calls, and of the LLVM instructions that need more than the CPU's own.
+
+Importing a module of this package registers its rules.
+"""
+
+from m2v_gates.reference.intrinsics import atomics, convert, integers, maths, matrices, simd
+
+__all__ = ["atomics", "convert", "integers", "maths", "matrices", "simd"]

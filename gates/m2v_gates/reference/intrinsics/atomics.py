@@ -1,0 +1,95 @@
+"""Atomics, fences and barriers. One thread runs at a time, so every memory order holds."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Final
+
+from m2v_gates.reference.intrinsics.rules import Call, rule
+from m2v_gates.reference.intrinsics.simd import OPERATIONS, combine
+from m2v_gates.reference.runtime.floats import F32, TERMS, operand, outcome, total
+from m2v_gates.reference.runtime.memory import (
+    ATOMIC,
+    FORMAT_SHIFT,
+    bits_at,
+    read,
+    read_atomically,
+    store_bits,
+)
+from m2v_gates.reference.runtime.native import inline
+from m2v_gates.reference.runtime.state import Event, S
+from m2v_gates.reference.runtime.threads import barrier, exchange
+from m2v_gates.reference.syntax import Shape
+
+_PREFIX: Final = r"air\.atomic\.(?:global|local)\."
+
+
+def _size(call: Call, _: re.Match[str]) -> dict[str, Any]:
+    type = call.operands[1] if call.result == "void" else call.result
+    return {"size": Shape.of(type).bits // 8}
+
+
+def _operation(call: Call, match: re.Match[str]) -> dict[str, Any]:
+    name = {"add": "sum", "sub": "sum"}.get(match[1], match[1])
+    side = -1 if match[1] == "sub" else 1
+    return {**_size(call, match), "operation": OPERATIONS.index(name), "side": side}
+
+
+@rule(_PREFIX + "load", raw=True, derive=_size)
+@inline
+def load(pointer: int, size: int) -> int:
+    return bits_at(read_atomically(pointer, size), size)
+
+
+@rule(_PREFIX + "store", raw=True, derive=_size)
+@inline
+def store(pointer: int, value: int, size: int, fmt: int) -> None:
+    S.events |= Event.Atomic
+    store_bits(pointer, size, value, ATOMIC | fmt << FORMAT_SHIFT)
+
+
+@rule(_PREFIX + "xchg", raw=True, derive=_size)
+@inline
+def swap(pointer: int, value: int, size: int, fmt: int) -> int:
+    old = load(pointer, size)
+    store(pointer, value, size, fmt)
+    return old
+
+
+@rule(_PREFIX + r"cmpxchg\.(?:weak|strong)", raw=True, derive=_size)
+@inline
+def compare_and_swap(pointer: int, expected: int, value: int, size: int, fmt: int) -> int:
+    old = load(pointer, size)
+    if old == bits_at(read(expected, size, size), size):
+        store(pointer, value, size, fmt)
+    store_bits(expected, size, old, 0)
+    return old
+
+
+@rule(_PREFIX + r"(add|sub)\.f32", derive=_operation)
+@inline
+def add_float(pointer: int, value: float, side: int) -> float:
+    TERMS[0] = operand(load(pointer, 4), F32)
+    TERMS[1] = side * value
+    store(pointer, outcome(total(2, F32), F32, False), 4, F32)
+    return TERMS[0]
+
+
+@rule(_PREFIX + "(add|sub|min|max|and|or|xor)", derive=_operation)
+@inline
+def update(pointer: int, value: int, operation: int, side: int, size: int, signed: bool) -> int:
+    old = load(pointer, size)
+    if signed:
+        old = old << 64 - 8 * size >> 64 - 8 * size
+    store(pointer, combine(operation, old, side * value, signed), size, 0)
+    return old
+
+
+@rule(r"air\.atomic\.fence|air\.mem_barrier")
+@inline
+def fence() -> None:
+    """Nothing to wait for."""
+
+
+rule(r"air\.wg\.barrier", converges=True)(barrier)
+rule(r"air\.simdgroup\.barrier|air\.wait_simdgroup_events", converges=True)(exchange)

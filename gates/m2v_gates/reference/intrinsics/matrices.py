@@ -1,0 +1,162 @@
+"""What a whole simdgroup does together: 8x8 matrices and asynchronous copies."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Final
+
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, Call, rule
+from m2v_gates.reference.runtime.floats import F32, TERMS, bits_of, from_bits, total
+from m2v_gates.reference.runtime.memory import (
+    FORMAT_SHIFT,
+    bits_at,
+    copy,
+    fill,
+    move,
+    read,
+    store_bits,
+)
+from m2v_gates.reference.runtime.native import Table, inline, native
+from m2v_gates.reference.runtime.state import Fault, S, halt
+from m2v_gates.reference.runtime.threads import LANES, exchange, offer, offered, own_lane
+
+_MATRIX: Final = r"air\.simdgroup_matrix_8x8_"
+_EVENT: Final = 1
+_TILE_BYTES: Final = 15 * 8
+_KEPT: Final = Table[int]("u1", LANES * _TILE_BYTES)
+"""The operands of each lane's copy, while other lanes run."""
+
+
+@inline
+def _row() -> int:
+    return own_lane() >> 1 & 3 | own_lane() >> 2 & 4
+
+
+@inline
+def _column() -> int:
+    """Of this lane's first cell."""
+    return own_lane() << 1 & 2 | own_lane() >> 1 & 4
+
+
+@inline
+def _cell(word: int, row: int, column: int) -> float:
+    lane = column >> 1 & 1 | (row & 3) << 1 | (column & 4) << 1 | (row & 4) << 2
+    return from_bits(offered(lane, word + (column & 1)))
+
+
+@inline
+def _all_together() -> None:
+    exchange()
+    if S.active != (1 << LANES) - 1:
+        halt(Fault.DivergentMatrix, 0, 0)
+
+
+@rule(_MATRIX + "init_filled", flat=True, raw=True, diagonal=False)
+@rule(_MATRIX + "init_diag", flat=True, raw=True, diagonal=True)
+@inline
+def initialize(diagonal: bool) -> None:
+    value = INTS[0]
+    for cell in range(2):
+        INTS[cell] = 0 if diagonal and _row() != _column() + cell else value
+
+
+@rule(_MATRIX + "multiply", flat=True, converges=True, accumulate=False)
+@rule(_MATRIX + "multiply_accumulate", flat=True, converges=True, accumulate=True)
+@inline
+def multiply(accumulate: bool, fmt: int) -> None:
+    for word in range(4):
+        offer(word, bits_of(REALS[word]))
+    left = REALS[4] if accumulate else 0.0
+    right = REALS[5] if accumulate else 0.0
+    _all_together()
+    for cell in range(2):
+        for k in range(8):
+            TERMS[k] = _cell(0, _row(), k) * _cell(2, k, _column() + cell)
+        TERMS[8] = right if cell else left
+        REALS[cell] = total(9, fmt)
+
+
+def _transfer(call: Call, _: re.Match[str]) -> dict[str, Any]:
+    return {"strided": call.operands[-1] != "i1"}
+
+
+@inline
+def _cell_pointer(at: int, cell: int, size: int, strided: bool) -> int:
+    """`at` is the index of the pointer among the operands."""
+    row = _row()
+    column = _column() + cell
+    if strided:
+        index = (row + INTS[at + 6]) * INTS[at + 4] + (column + INTS[at + 5]) * INTS[at + 3]
+    else:
+        down = column if INTS[at + 4] else row
+        across = row if INTS[at + 4] else column
+        index = (INTS[at + 3] + down) * INTS[at + 1] + INTS[at + 2] + across
+    return INTS[at] + size * index
+
+
+@rule(_MATRIX + "load", flat=True, raw=True, converges=True, derive=_transfer)
+@inline
+def load(strided: bool, fmt: int) -> None:
+    size = 4 if fmt == F32 else 2
+    first = _cell_pointer(0, 0, size, strided)
+    second = _cell_pointer(0, 1, size, strided)
+    _all_together()
+    INTS[0] = bits_at(read(first, size, size), size)
+    INTS[1] = bits_at(read(second, size, size), size)
+
+
+@rule(_MATRIX + "store", flat=True, raw=True, converges=True, derive=_transfer)
+@inline
+def store(strided: bool, fmt: int) -> None:
+    size = 4 if fmt == F32 else 2
+    for cell in range(2):
+        store_bits(_cell_pointer(2, cell, size, strided), size, INTS[cell], fmt << FORMAT_SHIFT)
+    _all_together()
+
+
+@inline
+def _leads() -> bool:
+    """Whether this is the first lane of those that came here together."""
+    exchange()
+    return S.active & (1 << own_lane()) - 1 == 0
+
+
+@rule(r"air\.simdgroup_async_copy_1d", converges=True)
+@native
+def copy_row(size: int, align: int, target: int, source: int, count: int) -> int:
+    if _leads():
+        copy(target, source, size * count)
+    return _EVENT
+
+
+@rule(r"air\.simdgroup_async_copy_2d", flat=True, converges=True)
+@native
+def copy_tile() -> None:
+    kept = _KEPT.address + own_lane() * _TILE_BYTES
+    move(kept, INTS.address, _TILE_BYTES)
+    if _leads():
+        move(INTS.address, kept, _TILE_BYTES)
+        for y in range(INTS[6]):
+            for x in range(INTS[5]):
+                _copy_element(x, y, INTS[0])
+    INTS[0] = _EVENT
+
+
+@inline
+def _copy_element(x: int, y: int, size: int) -> None:
+    target = INTS[2] + (y * INTS[3] + x * INTS[4]) * size
+    x += INTS[12]
+    y += INTS[13]
+    if INTS[14]:
+        x = max(0, min(x, INTS[10] - 1))
+        y = max(0, min(y, INTS[11] - 1))
+    if 0 <= x < INTS[10] and 0 <= y < INTS[11]:
+        copy(target, INTS[7] + (y * INTS[8] + x * INTS[9]) * size, size)
+    else:
+        fill(target, 0, size)
+
+
+@rule(r"air\.is_null_simdgroup_event")
+@inline
+def is_null(event: int) -> bool:
+    return event == 0

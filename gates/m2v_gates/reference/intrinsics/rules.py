@@ -1,0 +1,242 @@
+"""Connects a call, by its name and types, to a native function on plain numbers."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Final
+
+from m2v_gates.reference.runtime.floats import FORMATS, operand, outcome
+from m2v_gates.reference.runtime.native import (
+    INT,
+    REAL,
+    Function,
+    Source,
+    Table,
+    Value,
+    compiled,
+    literal,
+)
+from m2v_gates.reference.runtime.state import Fault, halt
+from m2v_gates.reference.syntax import Shape, as_bits, split
+
+INTS: Final = Table[int]("i8", 64)
+REALS: Final = Table[float]("f8", 64)
+"""Operands of a `flat` function, and then its results: lane after lane, each in the table of its
+type. Another thread overwrites them during an `exchange`."""
+
+UNSUPPORTED: Final[list[str]] = []
+"""The calls that no rule matches, as `Fault.Unsupported` numbers them."""
+
+_SUFFIX: Final = r"(?:\.(?:[su]|v?\d*(?:b?f|i)\d+|p\d\w*))*"
+
+
+@dataclass(frozen=True)
+class Call:
+    """Types are LLVM's. An instruction is named `op.` and its opcode."""
+
+    name: str
+    result: str
+    operands: tuple[str, ...]
+    relaxed: bool = False
+    """It carries fast-math flags."""
+
+
+Derive = Callable[[Call, re.Match[str]], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    pattern: re.Pattern[str]
+    source: Callable[..., Any]
+    flat: bool
+    raw: bool
+    converges: bool
+    derive: Derive | None
+    constants: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Intrinsic:
+    function: Function
+    converges: bool
+
+
+_RULES: Final[list[Rule]] = []
+_numbers: Final = itertools.count()
+
+
+def rule(
+    pattern: str,
+    *,
+    flat: bool = False,
+    raw: bool = False,
+    converges: bool = False,
+    derive: Derive | None = None,
+    **constants: Any,
+) -> Callable[[Source], Source]:
+    """Makes a native function the meaning of the names that match, type suffixes aside.
+
+    The function is called for each lane. Parameters take the operands in order, and operands left
+    over are dropped. A parameter named as a constant takes that instead: those given here, those
+    that `derive` returns, and
+
+    fmt      the float format of the result, or else of the first float operand
+    bits     the width of the result if it is an integer, or else of the first operand
+    lanes    of the first operand
+    signed   whether the name has `.s.`; it also says how integer operands are extended
+    fast     whether the name has `.fast_`
+    relaxed  `fast`, or the call has fast-math flags
+
+    flat: it is called once, with operands and results in `INTS` and `REALS`.
+    raw: floats come and go as their bits.
+    converges: it calls `exchange` or `barrier`.
+    """
+
+    def register(source: Source) -> Source:
+        regex = re.compile(f"(?:{pattern}){_SUFFIX}")
+        _RULES.append(Rule(regex, source, flat, raw, converges, derive, constants))
+        return source
+
+    return register
+
+
+@functools.cache
+def resolve(call: Call) -> Intrinsic:
+    """A function with the call's types. If no rule matches, it stops the run that reaches it."""
+    for candidate in _RULES:
+        if match := candidate.pattern.fullmatch(call.name):
+            try:
+                return Intrinsic(_Wrapper(call, candidate, match).function, candidate.converges)
+            except (ValueError, KeyError):
+                break  # The name is known, but not with these operands.
+    UNSUPPORTED.append(f"{call.name}({', '.join(call.operands)})")
+    arguments = [literal(Fault.Unsupported), literal(len(UNSUPPORTED) - 1), literal(0)]
+    body = f"{compiled(halt).call(arguments)}\nunreachable"
+    return Intrinsic(_function(call, body, (compiled(halt),)), False)
+
+
+def _function(call: Call, body: str, callees: tuple[Function, ...]) -> Function:
+    parameters = {f"p{n}": as_bits(type) for n, type in enumerate(call.operands)}
+    return Function(f"m2v.{next(_numbers)}", as_bits(call.result), parameters, body, callees)
+
+
+class _Wrapper:
+    def __init__(self, call: Call, rule: Rule, match: re.Match[str]) -> None:
+        self.lines: list[str] = []
+        self.raw = rule.raw
+        self.target = compiled(rule.source)
+        self.operands = [Shape.of(type) for type in call.operands]
+        members = split(call.result.strip("{ }")) if call.result != "void" else []
+        results = [Shape.of(type) for type in members]
+        shapes = results + self.operands
+        self.constants: dict[str, Any] = {
+            "fmt": next((FORMATS[s.scalar] for s in shapes if s.scalar in FORMATS), 0),
+            "bits": next((s.bits for s in results if s.scalar[0] == "i"), 0)
+            or next((s.bits for s in self.operands), 0),
+            "lanes": next((s.lanes for s in self.operands), 0),
+            "signed": ".s." in call.name,
+            "fast": ".fast_" in call.name,
+            "relaxed": call.relaxed or ".fast_" in call.name,
+            **rule.constants,
+            **(rule.derive(call, match) if rule.derive else {}),
+        }
+        values = self.flat(results) if rule.flat else self.lanewise(results)
+        if call.result.startswith("{"):
+            whole = Value(as_bits(call.result), "zeroinitializer")
+            for number, value in enumerate(values):
+                whole = self.emit(whole.type, f"insertvalue {whole}, {value}, {number}")
+            values = [whole]
+        self.lines.append(f"ret {values[0] if values else 'void'}")
+        callees = (self.target, compiled(operand), compiled(outcome))
+        self.function = _function(call, "\n".join(self.lines), callees)
+
+    def emit(self, type: str, text: str) -> Value:
+        name = f"%t{len(self.lines)}"
+        self.lines.append(text if type == "void" else f"{name} = {text}")
+        return Value(type, name)
+
+    def cast(self, value: Value, type: str, signed: bool = False) -> Value:
+        if value.type == type:
+            return value
+        if REAL in (value.type, type):
+            raise ValueError("a float where an integer belongs, or the reverse")
+        if value.type.startswith("ptr"):
+            operation = "ptrtoint"
+        elif type.startswith("ptr"):
+            operation = "inttoptr"
+        elif "float" in (value.type, type):
+            operation = "bitcast"
+        elif int(type[1:]) < int(value.type[1:]):
+            operation = "trunc"
+        else:
+            operation = "sext" if signed and value.type != "i1" else "zext"
+        return self.emit(type, f"{operation} {value} to {type}")
+
+    def lane(self, number: int, lane: int) -> Value:
+        shape = self.operands[number]
+        value = Value(as_bits(str(shape)), f"%p{number}")
+        if shape.vector:
+            value = self.emit(as_bits(shape.scalar), f"extractelement {value}, i32 {lane}")
+        value = self.cast(value, f"i{shape.bits}")
+        if shape.scalar not in FORMATS or self.raw:
+            return value
+        arguments = [self.cast(value, INT), literal(FORMATS[shape.scalar])]
+        return self.emit(REAL, compiled(operand).call(arguments))
+
+    def invoke(self, values: list[Value]) -> Value:
+        arguments = []
+        for name, type in self.target.parameters.items():
+            if name not in self.constants and not values:
+                raise ValueError("too few operands")
+            value = literal(self.constants[name]) if name in self.constants else values.pop(0)
+            arguments.append(self.cast(value, type, self.constants["signed"]))
+        return self.emit(self.target.result, self.target.call(arguments))
+
+    def gather(self, shape: Shape, lanes: list[Value]) -> Value:
+        whole = Value(as_bits(str(shape)), "zeroinitializer")
+        for number, value in enumerate(lanes):
+            if shape.scalar in FORMATS and not self.raw:
+                options = literal(FORMATS[shape.scalar]), literal(self.constants["relaxed"])
+                value = self.emit(INT, compiled(outcome).call([self.cast(value, REAL), *options]))
+            value = self.cast(self.cast(value, f"i{shape.bits}"), as_bits(shape.scalar))
+            if not shape.vector:
+                return value
+            whole = self.emit(whole.type, f"insertelement {whole}, {value}, i32 {number}")
+        return whole
+
+    def lanewise(self, results: list[Shape]) -> list[Value]:
+        wanted = len(self.target.parameters.keys() - self.constants.keys())
+        lanes = [
+            self.invoke([self.lane(n, lane) for n in range(min(wanted, len(self.operands)))])
+            for lane in range(results[0].lanes if results else 1)
+        ]
+        return [self.gather(shape, lanes) for shape in results]
+
+    def flat(self, results: list[Shape]) -> list[Value]:
+        cells = itertools.count()
+
+        def cell(shape: Shape) -> tuple[str, str]:
+            table = REALS if shape.scalar in FORMATS and not self.raw else INTS
+            return table.cell, f"ptr inttoptr (i64 {table.address + 8 * next(cells)} to ptr)"
+
+        for number, shape in enumerate(self.operands):
+            for lane in range(_held(shape)):
+                type, pointer = cell(shape)
+                value = self.cast(self.lane(number, lane), type, self.constants["signed"])
+                self.lines.append(f"store {value}, {pointer}")
+        self.invoke([])
+        cells = itertools.count()
+        values = []
+        for shape in results:
+            places = [cell(shape) for _ in range(_held(shape))]
+            values.append(self.gather(shape, [self.emit(t, f"load {t}, {p}") for t, p in places]))
+        return values
+
+
+def _held(shape: Shape) -> int:
+    """A lane holds two cells of a simdgroup matrix, in a vector of 64."""
+    return 2 if shape.lanes == 64 else shape.lanes

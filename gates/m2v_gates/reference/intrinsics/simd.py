@@ -1,0 +1,219 @@
+"""Simdgroup and quad operations. A quad is a group of four lanes within the simdgroup."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Final
+
+from m2v_gates.reference.intrinsics.maths import fmax, fmin
+from m2v_gates.reference.intrinsics.rules import Call, rule
+from m2v_gates.reference.runtime.floats import (
+    TERMS,
+    bits_of,
+    finite,
+    from_bits,
+    least_normal,
+    rounded,
+    total,
+    unspecified,
+    within_ulps,
+)
+from m2v_gates.reference.runtime.native import inline, native
+from m2v_gates.reference.runtime.state import Event, S, undefined
+from m2v_gates.reference.runtime.threads import LANES, exchange, offer, offered, own_lane
+
+OPERATIONS: Final = ("sum", "product", "min", "max", "and", "or", "xor")
+_SUM, _PRODUCT, _MIN, _MAX, _AND, _OR, _XOR = range(7)
+_MOVES: Final = ("", "_xor", "_up", "_down", "_rotate_up", "_rotate_down")
+_ABSOLUTE, _BUTTERFLY, _UP, _DOWN, _ROTATE_UP, _ROTATE_DOWN = range(6)
+
+_GROUP: Final = r"air\.(simd|quad)_"
+_REDUCTION: Final = _GROUP + rf"(?:prefix_(in|ex)clusive_)?({'|'.join(OPERATIONS)})"
+
+
+def _width(_: Call, match: re.Match[str]) -> dict[str, Any]:
+    return {"width": LANES if match[1] == "simd" else 4}
+
+
+def _reduction(call: Call, match: re.Match[str]) -> dict[str, Any]:
+    reach = {None: LANES, "in": 1, "ex": 0}[match[2]]
+    return {**_width(call, match), "reach": reach, "operation": OPERATIONS.index(match[3])}
+
+
+def _move(call: Call, match: re.Match[str]) -> dict[str, Any]:
+    return {**_width(call, match), "move": _MOVES.index(match[2] or "")}
+
+
+@inline
+def _first(width: int) -> int:
+    return own_lane() & -width
+
+
+@inline
+def _share(value: int, width: int) -> int:
+    """Exchange one word. It returns the active lanes of this lane's group, from bit 0."""
+    offer(0, value)
+    exchange()
+    return S.active >> _first(width) & (1 << width) - 1
+
+
+@inline
+def combine(operation: int, x: int, y: int, signed: bool) -> int:
+    if operation == _MIN or operation == _MAX:
+        bias = 0 if signed else 1 << 63
+        return x if (x ^ bias < y ^ bias) == (operation == _MIN) else y
+    if operation == _SUM or operation == _PRODUCT:
+        return x + y if operation == _SUM else x * y
+    return x & y if operation == _AND else x | y if operation == _OR else x ^ y
+
+
+@rule(_REDUCTION + r"\.(?:v\d+)?b?f\d+", converges=True, derive=_reduction)
+@native
+def reduce_floats(x: float, operation: int, reach: int, width: int, fmt: int) -> float:
+    """`reach` says how many lanes count, from this one on."""
+    _share(bits_of(x), width)
+    count = 0
+    for lane in range(_first(width), min(_first(width) + width, own_lane() + reach)):
+        if S.active >> lane & 1:
+            TERMS[count] = from_bits(offered(lane, 0))
+            count += 1
+    if operation == _SUM:
+        return total(count, fmt)
+    if operation == _PRODUCT:
+        return _product(count, fmt)
+    result = TERMS[0]
+    for index in range(1, count):
+        term = TERMS[index]
+        result = fmin(result, term, False) if operation == _MIN else fmax(result, term, False)
+    return result
+
+
+@inline
+def _product(count: int, fmt: int) -> float:
+    result = 1.0
+    large = 1.0
+    small = 1.0
+    for index in range(count):
+        result *= TERMS[index]
+        size = abs(TERMS[index])
+        if finite(size) and size != 0:
+            large *= max(size, 1.0)
+            small *= min(size, 1.0)
+    if not finite(rounded(large, fmt)) or small < least_normal(fmt):
+        return unspecified(result)  # Some order overflows or underflows.
+    return result if rounded(result, fmt) == result else within_ulps(result, 1 + count / 8, fmt)
+
+
+@rule(_REDUCTION, converges=True, derive=_reduction)
+@native
+def reduce_integers(x: int, operation: int, reach: int, width: int, signed: bool) -> int:
+    _share(x, width)
+    result = int(operation == _PRODUCT)
+    seen = False
+    for lane in range(_first(width), min(_first(width) + width, own_lane() + reach)):
+        if S.active >> lane & 1:
+            term = offered(lane, 0)
+            result = combine(operation, result, term, signed) if seen else term
+            seen = True
+    return result
+
+
+@inline
+def _read_lane(lane: int, word: int) -> int:
+    return offered(lane, word) if S.active >> lane & 1 else undefined(0)
+
+
+@rule(
+    _GROUP + f"(?:broadcast|shuffle({'|'.join(_MOVES[1:])})?)",
+    raw=True,
+    converges=True,
+    derive=_move,
+)
+@native
+def shuffle(x: int, operand: int, move: int, width: int) -> int:
+    _share(x, width)
+    lane = own_lane() & width - 1
+    operand &= 0xFFFF
+    source = operand if move == _ABSOLUTE else lane ^ operand
+    if move >= _UP:
+        source = lane - operand if move == _UP or move == _ROTATE_UP else lane + operand
+    if move >= _ROTATE_UP:
+        source &= width - 1
+    if not 0 <= source < width:
+        return x if move >= _UP else undefined(Event.Range)
+    return _read_lane(_first(width) + source, 0)
+
+
+def _fill(call: Call, match: re.Match[str]) -> dict[str, Any]:
+    width = _width(call, match)["width"]
+    modulo = {"modulo": width} if len(call.operands) == 3 else {}
+    return {"side": -1 if match[2] == "up" else 1, "width": width, **modulo}
+
+
+@rule(_GROUP + "shuffle_and_fill_(up|down)", raw=True, converges=True, derive=_fill)
+@native
+def shuffle_and_fill(x: int, filling: int, delta: int, modulo: int, side: int, width: int) -> int:
+    offer(1, filling)
+    _share(x, width)
+    if not 0 < modulo <= width or modulo & modulo - 1 or not 0 <= delta <= modulo:
+        return undefined(Event.Range)
+    source = (own_lane() & modulo - 1) + side * delta
+    return _read_lane(_first(modulo) + (source & modulo - 1), not 0 <= source < modulo)
+
+
+@inline
+def _lowest(lanes: int) -> int:
+    lane = 0
+    while not lanes >> lane & 1:
+        lane += 1
+    return lane
+
+
+@rule(_GROUP + "broadcast_first", raw=True, converges=True, derive=_width)
+@native
+def broadcast_first(x: int, width: int) -> int:
+    return offered(_first(width) + _lowest(_share(x, width)), 0)
+
+
+@rule(_GROUP + "is_first", converges=True, derive=_width)
+@native
+def is_first(width: int) -> bool:
+    return _lowest(_share(0, width)) == own_lane() & width - 1
+
+
+@rule(_GROUP + "active_threads_mask", converges=True, derive=_width, x=1)
+@rule(_GROUP + "ballot", converges=True, derive=_width)
+@native
+def ballot(x: int, width: int) -> int:
+    active = _share(x != 0, width)
+    votes = 0
+    for lane in range(width):
+        votes |= (offered(_first(width) + lane, 0) & 1) << lane & active
+    return votes
+
+
+@rule(_GROUP + "any", converges=True, derive=_width)
+@inline
+def any_lane(x: int, width: int) -> bool:
+    return ballot(x, width) != 0
+
+
+@rule(_GROUP + "all", converges=True, derive=_width)
+@inline
+def all_lanes(x: int, width: int) -> bool:
+    return ballot(not x, width) == 0
+
+
+@rule(_GROUP + "vote_all", derive=_width, every=True)
+@rule(_GROUP + "vote_any", derive=_width, every=False)
+@inline
+def vote(votes: int, every: bool, width: int) -> bool:
+    lanes = (1 << width) - 1
+    return votes & lanes == lanes if every else votes & lanes != 0
+
+
+@rule(r"air\.get_simdgroup_size", value=LANES)
+@rule(r"air\.get_null_simdgroup_event", value=0)
+@inline
+def constant(value: int) -> int:
+    return value

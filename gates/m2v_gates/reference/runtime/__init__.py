@@ -1,0 +1,1 @@
+"""The machine code that kernels run on: threads, checked memory and float formats."""

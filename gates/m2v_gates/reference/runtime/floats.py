@@ -1,0 +1,205 @@
+"""Float formats, and the freedom that Metal leaves in computing with them.
+
+Operations work on doubles, which hold every operand exactly, and round once. Where Metal allows an
+error or a choice, the run's direction and seed pick one. The pick is a function of the value, so
+threads that compute the same thing still agree.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Final
+
+from m2v_gates.reference.runtime.native import Table, inline, native, primitive
+from m2v_gates.reference.runtime.state import Event, S, scramble
+
+F16: Final = 1
+BF16: Final = 2
+F32: Final = 3
+FORMATS: Final = {"half": F16, "bfloat": BF16, "float": F32}
+ELEMENTS: Final = {F16: "f16", BF16: "bf16", F32: "f32"}
+
+_LEAST_HALF: Final = 2.0**-14
+_LEAST_SINGLE: Final = 2.0**-126
+_HALF_QUANTUM: Final = 2.0**-24
+_ROUNDER: Final = 1.5 * 2.0**52
+_EXPONENT: Final = 0x7FF << 52
+_HALF_BIAS: Final = (1023 - 15) << 10
+
+TERMS: Final = Table[float]("f8", 64)
+"""What `total` adds up."""
+
+
+class Choice(IntEnum):
+    Flush = 0
+    Unfuse = 1
+    Sign = 2
+
+
+bits_of: Callable[[float], int] = primitive("bits", "float -> int", "%r = bitcast double %a to i64")
+from_bits: Callable[[int], float] = primitive(
+    "from_bits", "int -> float", "%r = bitcast i64 %a to double"
+)
+_single_bits: Callable[[float], int] = primitive(
+    "single_bits",
+    "float -> int",
+    "%f = fptrunc double %a to float",
+    "%i = bitcast float %f to i32",
+    "%r = zext i32 %i to i64",
+)
+_from_single: Callable[[int], float] = primitive(
+    "from_single",
+    "int -> float",
+    "%i = trunc i64 %a to i32",
+    "%f = bitcast i32 %i to float",
+    "%r = fpext float %f to double",
+)
+
+
+@inline
+def finite(x: float) -> bool:
+    return abs(x) < math.inf
+
+
+@inline
+def least_normal(fmt: int) -> float:
+    return _LEAST_HALF if fmt == F16 else _LEAST_SINGLE
+
+
+@inline
+def ulp(x: float, fmt: int) -> float:
+    power = from_bits(bits_of(max(abs(x), least_normal(fmt))) & _EXPONENT)
+    return power / (1 << (10 if fmt == F16 else 7 if fmt == BF16 else 23))
+
+
+@inline
+def _to_multiple(x: float, quantum: float) -> float:
+    return (x + quantum * _ROUNDER) - quantum * _ROUNDER
+
+
+@inline
+def rounded(x: float, fmt: int) -> float:
+    """To nearest even."""
+    if fmt != F32 and abs(x) < 1e200:
+        x = math.copysign(_to_multiple(x, ulp(x, fmt)), x)
+    if fmt == F16:
+        return x * math.inf if abs(x) > 65504 else x
+    return _from_single(_single_bits(x))
+
+
+@inline
+def _draw(x: float) -> int:
+    return scramble(bits_of(x) + S.seed * 0x9E3779B97F4A7C15)
+
+
+@native
+def chooses(choice: int, x: float) -> bool:
+    """Whether this run takes a liberty. Seeds 0 and 1 take it everywhere or nowhere."""
+    S.events |= Event.Choice
+    flip = S.seed & choice if S.seed < 2 else _draw(x) >> choice
+    return S.direction != 0 and (S.direction > 0) != flip & 1
+
+
+@native
+def within(x: float, error: float) -> float:
+    """`x`, off by once to twice `error` in a perturbed run."""
+    S.events |= Event.Rounding
+    if S.direction == 0 or not finite(x) or not finite(error):
+        return x
+    if S.seed == 0:
+        return x + S.direction * math.copysign(2 * error, x)
+    draw = _draw(x)
+    return x + S.direction * math.copysign(error * (1 + (draw & 255) / 255), draw)
+
+
+@inline
+def within_ulps(x: float, count: float, fmt: int) -> float:
+    """The error never changes the sign, and zero stays zero."""
+    return within(x, min(count * ulp(x, fmt), abs(x) / 2)) if x != 0 else x
+
+
+@native
+def unspecified(x: float) -> float:
+    """A result that Metal leaves open, which makes whatever depends on it unstable."""
+    S.events |= Event.Choice
+    if S.direction == 0:
+        return x
+    return math.nan if S.seed == 0 and S.direction > 0 else S.direction * (_draw(x) & 1023) / 7
+
+
+@inline
+def either_zero(x: float) -> float:
+    return -x if x == 0 and chooses(Choice.Sign, x) else x
+
+
+@inline
+def _flush(x: float, fmt: int) -> float:
+    if abs(x) < least_normal(fmt) and x != 0 and chooses(Choice.Flush, x):
+        return x * 0
+    return x
+
+
+@inline
+def decode(bits: int, fmt: int) -> float:
+    if fmt != F16:
+        return _from_single(bits << 16 if fmt == BF16 else bits)
+    size = bits & 0x7FFF
+    x = from_bits(size + _HALF_BIAS << 42)
+    if size < 0x400:
+        x = size * _HALF_QUANTUM
+    elif size >= 0x7C00:
+        x = math.inf if size == 0x7C00 else math.nan
+    return from_bits(bits_of(x) | bits >> 15 << 63)
+
+
+@inline
+def encode(x: float, fmt: int) -> int:
+    """The bits of a value that the format holds exactly."""
+    if fmt != F16:
+        return _single_bits(x) >> 16 if fmt == BF16 else _single_bits(x)
+    size = (bits_of(abs(x)) >> 42) - _HALF_BIAS
+    if abs(x) < _LEAST_HALF:
+        size = int(abs(x) / _HALF_QUANTUM)
+    elif not finite(x):
+        size = 0x7E00 if x != x else 0x7C00
+    return bits_of(x) >> 48 & 0x8000 | size
+
+
+@inline
+def operand(bits: int, fmt: int) -> float:
+    return _flush(decode(bits, fmt), fmt)
+
+
+@inline
+def outcome(x: float, fmt: int, relaxed: bool) -> int:
+    """The bits of a result. Fast math promises nothing of NaN or of the sign of zero."""
+    if x != x:
+        x = from_bits(bits_of(math.nan) | chooses(Choice.Sign, 0) << 63)
+        x = unspecified(x) if relaxed else x
+    x = _flush(rounded(x, fmt), fmt)
+    return encode(either_zero(x) if relaxed else x, fmt)
+
+
+@inline
+def total(count: int, fmt: int) -> float:
+    """The sum of the first `TERMS`, added in any order and rounded at any step."""
+    result = 0.0
+    size = 0.0
+    for index in range(count):
+        result += TERMS[index]
+        size += abs(TERMS[index])
+    if not finite(rounded(size, fmt)):
+        size = 0.0
+        for index in range(count):
+            size += abs(TERMS[index]) if finite(TERMS[index]) else 0.0
+        return result if finite(rounded(size, fmt)) else unspecified(result)
+    quantum = ulp(size, fmt)
+    for index in range(count):
+        if _to_multiple(TERMS[index], quantum) != TERMS[index]:
+            error = quantum * math.sqrt(count) / 2
+            if size < 1024 * least_normal(fmt) and chooses(Choice.Flush, result):
+                error += min(size, least_normal(fmt))
+            return within(result, error)
+    return either_zero(result)

@@ -1,0 +1,94 @@
+"""Turns LLVM IR into machine code in this process."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from m2v_gates.reference.runtime.native import Function, compiled
+
+_addresses: dict[str, int] = {}
+_engines: list[Any] = []
+
+
+def target_machine(level: int) -> Any:
+    """The host's architecture without its extensions, so that no result depends on the CPU."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    llvm.initialize_native_asmparser()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(opt=level, jit=True)
+
+
+@functools.cache
+def host_layout() -> str:
+    return str(target_machine(0).target_data)
+
+
+class Code:
+    """A module as machine code. `RuntimeError` if LLVM does not accept it."""
+
+    def __init__(self, text: str, optimize: bool = False) -> None:
+        machine = target_machine(int(optimize))
+        self._context = llvm.create_context()
+        head = f'target datalayout = "{host_layout()}"\ntarget triple = "{machine.triple}"\n'
+        module = llvm.parse_assembly(head + text, self._context)
+        module.verify()
+        if optimize:
+            builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(0))
+            passes = llvm.create_new_module_pass_manager()
+            passes.add_always_inliner_pass()
+            passes.add_sroa_pass()
+            passes.add_sccp_pass()
+            passes.add_simplify_cfg_pass()
+            passes.add_instruction_combine_pass()
+            passes.add_simplify_cfg_pass()
+            passes.run(module, builder)
+        self.engine = llvm.create_mcjit_compiler(module, machine)
+        self.engine.finalize_object()
+
+    def __del__(self) -> None:
+        # The module has to go before its context.
+        if hasattr(self, "engine"):
+            self.engine.close()
+
+
+def link(functions: Iterable[Function]) -> None:
+    """Compile the functions that are new, with their callees. Any later module may call them."""
+    pending = [function for function in functions if function.symbol not in _addresses]
+    texts: dict[str, str] = {}
+    exported = []
+    while pending:
+        function = pending.pop()
+        if function.symbol in texts:
+            continue
+        if function.body is None or function.symbol in _addresses:
+            texts[function.symbol] = f"declare {function.header}"
+            continue
+        private = function.attributes == "alwaysinline"
+        head = f"define {'internal' if private else ''} {function.header} {function.attributes}"
+        texts[function.symbol] = f"{head} nounwind {{\n{function.body}\n}}"
+        pending += function.callees
+        if not private:
+            exported.append(function.symbol)
+    if exported:
+        code = Code("\n".join(texts.values()), optimize=True)
+        _engines.append(code)
+        for symbol in exported:
+            _addresses[symbol] = code.engine.get_function_address(symbol)
+            llvm.add_symbol(symbol, _addresses[symbol])
+
+
+def address(source: Callable[..., Any]) -> int:
+    function = compiled(source)
+    link([function])
+    return _addresses[function.symbol]
+
+
+def call(source: Callable[[], None]) -> None:
+    """Run a native function."""
+    ctypes.CFUNCTYPE(None)(address(source))()

@@ -1,0 +1,183 @@
+"""What the runtime shares with Python. A process runs one kernel at a time."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Callable
+from enum import IntEnum, IntFlag
+from typing import Final
+
+from m2v_gates.reference.runtime.native import Record, Table, inline, native, primitive
+
+MAX_THREADS: Final = 1024
+MAX_OBJECTS: Final = 1 << 16
+
+
+class Fault(IntEnum):
+    """Why a run stopped."""
+
+    OutOfBounds = 1
+    Misaligned = 2
+    ReadOnly = 3
+    Collision = 4
+    DivergentBarrier = 5
+    DivergentMatrix = 6
+    Unreachable = 7
+    OutOfFuel = 8
+    Unsupported = 9
+
+
+class Event(IntFlag):
+    """What a run met that may make its results vary."""
+
+    Rounding = 1
+    """An operation with an error bound."""
+    Choice = 2
+    """An operation with several right answers: a denormal, a NaN's sign."""
+    Atomic = 4
+    RacyRead = 8
+    Division = 16
+    Shift = 32
+    Range = 64
+    """An index or a conversion out of range."""
+
+
+class State(Record):
+    # How to run.
+    backward: int
+    """Threadgroups, simdgroups and lanes take their turns from the last to the first."""
+    junk: int
+    """Undefined values are 0: all zeros, 1: all ones, 2: random."""
+    direction: int
+    """0 rounds to nearest; 1 and -1 add opposite errors."""
+    seed: int
+    """Of those errors. With 0 they all lead away from zero, or all toward it."""
+    initializing: int
+    fuel: int
+    """Blocks that may still run."""
+    # What to run.
+    entry: int
+    fiber_entry: int
+    groups: int
+    group_starts: int
+    """Address of each threadgroup's first thread number, and the total after them."""
+    arguments: int
+    argument_stride: int
+    results: int
+    result_stride: int
+    stacks: int
+    stack_stride: int
+    privates: int
+    private_stride: int
+    objects: int
+    coverage: int
+    # Where it is.
+    first_thread: int
+    thread: int
+    """Within its threadgroup."""
+    private: int
+    site: int
+    """The position of the call being made, in the order of convergence.py."""
+    active: int
+    """The lanes of the exchange in progress, a bit each."""
+    clock: int
+    run_start: int
+    group_start: int
+    last_barrier: int
+    draws: int
+    # What came of it.
+    events: int
+    fault: int
+    fault_subject: int
+    fault_offset: int
+    raced_object: int
+
+
+S: Final = State()
+U8: Final = Table[int]("u1")
+U16: Final = Table[int]("u2")
+U32: Final = Table[int]("u4")
+I64: Final = Table[int]("i8")
+STACK_POINTERS: Final = Table[int]("i8", MAX_THREADS + 1)
+"""Of each thread that is not running; the last is the scheduler's."""
+SYNCED: Final = Table[int]("i8", MAX_THREADS)
+"""When each thread last took part in a simdgroup operation."""
+
+shift_right: Callable[[int, int], int] = primitive("lshr", "int int -> int", "%r = lshr i64 %a, %b")
+
+_X86: Final = ("rbp", "rbx", "r12", "r13", "r14", "r15")
+_ARM: Final = (
+    *(f"x{n}, x{n + 1}" for n in range(19, 31, 2)),
+    *(f"d{n}, d{n + 1}" for n in range(8, 16, 2)),
+)
+_SWITCHES: Final = {
+    # The code, the bytes that a new stack starts with, and where in them the return address is.
+    "x86_64": (
+        [
+            *(f"pushq %{register}" for register in _X86),
+            *("movq %rsp, (%rdi)", "movq %rsi, %rsp"),
+            *(f"popq %{register}" for register in reversed(_X86)),
+        ],
+        64,
+        48,
+    ),
+    "aarch64": (
+        [
+            *(f"stp {pair}, [sp, #-16]!" for pair in reversed(_ARM)),
+            *("mov x2, sp", "str x2, [x0]", "mov sp, x1"),
+            *(f"ldp {pair}, [sp], #16" for pair in _ARM),
+        ],
+        160,
+        88,
+    ),
+}
+_ARCHITECTURE: Final = platform.machine().replace("arm64", "aarch64")
+SUPPORTED: Final = _ARCHITECTURE in _SWITCHES
+_SWITCH, FRAME_BYTES, RETURN_SLOT = _SWITCHES.get(_ARCHITECTURE, _SWITCHES["x86_64"])
+
+_swap_stacks: Callable[[int, int], None] = primitive(
+    "m2v.swap_stacks",
+    "int int -> None",
+    'call void asm sideeffect "' + "\\0A".join([*_SWITCH, "ret"]) + '", ""()',
+    attributes="naked noinline",
+)
+
+
+@inline
+def switch(source: int, target: int) -> None:
+    """Suspend one fiber and resume another."""
+    _swap_stacks(STACK_POINTERS.address + 8 * source, STACK_POINTERS[target])
+
+
+@native
+def halt(fault: int, subject: int, offset: int) -> None:
+    """End the run. It does not return."""
+    S.fault = fault
+    S.fault_subject = subject
+    S.fault_offset = offset
+    switch(S.thread, MAX_THREADS)
+
+
+@inline
+def scramble(bits: int) -> int:
+    """SplitMix64's finalizer."""
+    bits = (bits ^ shift_right(bits, 30)) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ shift_right(bits, 27)) * 0x94D049BB133111EB
+    return bits ^ shift_right(bits, 31)
+
+
+@native
+def undefined(event: int) -> int:
+    """A value that differs from one run to the next."""
+    S.events |= event
+    if S.junk < 2:
+        return -S.junk
+    S.draws += 1
+    return scramble(S.draws)
+
+
+@native
+def fill_undefined(address: int, size: int) -> None:
+    """It writes whole words."""
+    for word in range((size + 7) >> 3):
+        I64[address + 8 * word] = -S.junk if S.junk < 2 else undefined(0)

@@ -1,0 +1,206 @@
+"""Finds what a launch must compute by running it in every way that Metal allows.
+
+Three runs differ in the order of threads and in undefined values, and must agree. If the kernel
+rounds anywhere, more runs add errors, and their spread gives each float element its tolerance.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from m2v_gates.reference.machine import Bound, Machine, Mode, Run
+from m2v_gates.reference.result import Floats, Inconclusive, Output, Reason, Result
+from m2v_gates.reference.runtime.floats import ELEMENTS
+from m2v_gates.reference.runtime.state import Event
+from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Mask, ulp
+
+MARGIN: Final = 2
+"""A tolerance is this many times the greatest deviation seen."""
+UNSTABLE_DEVIATION: Final = 1 / 8
+"""An element that moves by more than this share of its size, or of the typical size in its
+buffer, has flipped."""
+UNSTABLE_SHARE: Final = 1 / 2
+"""A launch with more of its written bytes unstable is inconclusive."""
+
+_REORDERED: Final = (Mode(backward=True, junk=1), Mode(junk=2))
+_PERTURBED: Final = tuple(Mode(direction=way, seed=seed) for seed in range(4) for way in (1, -1))
+_CAUSES: Final = {
+    Event.Division: "a division by zero, or one that overflows",
+    Event.Shift: "a shift by the width or more",
+    Event.Range: "an operand out of range",
+}
+
+
+def evaluate(machine: Machine) -> Result:
+    """Raises `Inconclusive` unless the launch has one answer, within tolerances."""
+    first = machine.run(Mode())
+    stores = {key: machine.stores(key) for key in first.data}
+    blocks = machine.coverage[1:] != 0
+    reordered = [_rerun(machine, mode, None) for mode in _REORDERED]
+    inexact = first.events & (Event.Rounding | Event.Choice)
+    perturbed = [_rerun(machine, mode, Reason.Unstable) for mode in _PERTURBED if inexact]
+    outputs = {}
+    for key, bound in machine.bound.items():
+        initial = bound.buffer.data
+        written, formats = np.zeros(len(initial), np.bool_), np.zeros(len(initial), np.int64)
+        if key in stores:
+            reach = len(stores[key][0])
+            written[:reach], formats[:reach] = stores[key]
+        output = Output(
+            first.data.get(key, initial),
+            written,
+            _addresses(bound),
+            tuple(_floats(bound, written, formats)) if key in stores else (),
+            _element(bound),
+        )
+        if any(key in run.data for run in (first, *reordered, *perturbed)):
+            others = [run.data.get(key, initial) for run in reordered]
+            _require_agreement(machine, key, output, [first, *reordered])
+            others += [run.data.get(key, initial) for run in perturbed]
+            _widen(output, others, bool(first.events & Event.Rounding))
+        outputs[key] = output
+    total = sum(int(output.written.sum()) for output in outputs.values())
+    unstable = sum(int((output.written & output.unstable).sum()) for output in outputs.values())
+    if unstable > total * UNSTABLE_SHARE:
+        raise Inconclusive(
+            Reason.Unstable, f"{unstable} of {total} bytes flip within Metal's error"
+        )
+    extremes = frozenset(_extremes(machine, outputs))
+    return Result(machine.launch, outputs, blocks, extremes, len(extremes) > 1)
+
+
+def _rerun(machine: Machine, mode: Mode, reason: Reason | None) -> Run:
+    try:
+        return machine.run(mode)
+    except Inconclusive as fault:
+        if fault.reason is Reason.Race and not reason:
+            raise
+        cause = "other rounding" if reason else "other undefined values or another thread order"
+        raise Inconclusive(reason or Reason.Undefined, f"with {cause}, {fault.detail}") from None
+
+
+def _element(bound: Bound) -> str:
+    fields = bound.argument.fields if bound.argument else []
+    declared = {field.element for field in fields}
+    return bound.buffer.element or (declared.pop() if len(declared) == 1 else "u8")
+
+
+def _addresses(bound: Bound) -> Mask:
+    mask = np.zeros(len(bound.buffer.data), np.bool_)
+    for pointer in bound.buffer.pointers:
+        mask[pointer.offset : pointer.offset + 8] = True
+    return mask
+
+
+def _declared(bound: Bound, element: str | None) -> Mask:
+    """The bytes that the kernel declares to be of this type, or of any type."""
+    if not bound.argument:
+        return np.full(len(bound.buffer.data), element is None)
+    mask = np.zeros(bound.argument.element_size + 8, np.bool_)
+    for field in bound.argument.fields:
+        if element in (None, field.element):
+            mask[np.add.outer(field.offsets, np.arange(DTYPES[field.element].itemsize))] = True
+    count = len(bound.buffer.data)
+    return np.tile(mask[:-8], count // bound.argument.element_size + 1)[:count]
+
+
+def _floats(bound: Bound, written: Mask, formats: NDArray[np.int64]) -> Iterator[Floats]:
+    """Floats are what was stored as floats, and what was copied to where floats are declared."""
+    for fmt, element in ELEMENTS.items():
+        size = DTYPES[element].itemsize
+        declared: Mask | bool = bound.buffer.element == element
+        if bound.buffer.element not in FLOATS:
+            declared = _declared(bound, element)
+        mask = (formats == fmt) | (written & (formats == 0) & declared)
+        if mask.any():
+            whole = mask[: len(mask) // size * size].reshape(-1, size).all(axis=1)
+            yield Floats(element, np.flatnonzero(whole) * size, np.zeros(int(whole.sum())))
+
+
+def _require_agreement(machine: Machine, key: int, output: Output, runs: list[Run]) -> None:
+    bound = machine.bound[key]
+    events = runs[0].events | runs[1].events | runs[2].events
+    for run in runs[1:]:
+        other = run.data.get(key, bound.buffer.data)
+        if np.array_equal(other, output.data):
+            continue
+        differs = output.wrong(other) & _declared(bound, None)
+        if events & Event.Atomic and run is runs[1]:
+            # Atomic sums round differently in another order.
+            for floats in output.floats:
+                differs[floats.indices[~_deviation(floats, output.data, [other])[1]]] = False
+        if not differs.any():
+            continue
+        where = f"byte {int(differs.argmax())} of {machine.regions[bound.number].name} depends on"
+        if raced := next((run.raced for run in runs if run.events & Event.RacyRead), None):
+            raise Inconclusive(Reason.Race, f"{where} a read of {raced} that races with a store")
+        causes = [text for event, text in _CAUSES.items() if events & event]
+        same_order = runs[2].data.get(key, bound.buffer.data)
+        if events & Event.Atomic and not causes and np.array_equal(same_order, output.data):
+            raise Inconclusive(Reason.Race, f"{where} the order of atomic operations")
+        causes = causes or ["an uninitialized value, an inactive lane or an address"]
+        raise Inconclusive(Reason.Undefined, f"{where} {' or '.join(causes)}")
+
+
+def _deviation(
+    floats: Floats, data: Bytes, others: list[Bytes]
+) -> tuple[NDArray[np.float64], Mask]:
+    """How far each element moves, and whether it flips."""
+    values = floats.values(data)
+    moved = np.stack([floats.values(other) for other in others])
+    with np.errstate(invalid="ignore"):
+        same = (moved == values) | (np.isnan(moved) & np.isnan(values))
+        deviation = np.where(same, 0, np.abs(moved - values)).max(axis=0)
+    sizes = np.abs(np.where(np.isfinite(values), values, 0))
+    typical = np.median(sizes[sizes > 0]) if sizes.any() else 0
+    least_normal = 2.0 ** FLOATS[floats.element][1]
+    limit = np.maximum(np.maximum(sizes, typical) * UNSTABLE_DEVIATION, least_normal)
+    # The least tolerance there is lets the sign of a zero differ.
+    signs = ((values == 0) & (np.signbit(moved) != np.signbit(values))).any(axis=0)
+    return np.maximum(deviation, signs * 1e-300), ~(deviation <= limit)
+
+
+def _widen(output: Output, others: list[Bytes], rounds: bool) -> None:
+    """Set the tolerances and the unstable bytes, in place."""
+    moved = (np.stack(others) != output.data).any(axis=0)
+    size = DTYPES[output.element].itemsize
+    whole = moved[: len(moved) // size * size].reshape(-1, size)
+    whole |= whole.any(axis=1, keepdims=True)
+    for floats in output.floats:
+        values = floats.values(output.data)
+        floats.tolerance[:] = 0
+        flips = np.zeros(len(values), np.bool_)
+        if moved.any():
+            deviation, flips = _deviation(floats, output.data, others)
+            floats.tolerance[:] = np.where(flips, 0, MARGIN * deviation)
+        if rounds:
+            finite = np.isfinite(values) & (values != 0)
+            floats.tolerance[finite] = np.maximum(floats.tolerance, ulp(floats.element, values))[
+                finite
+            ]
+        moved[floats.indices] = flips[:, None]
+    output.unstable[:] |= moved
+
+
+def _extremes(machine: Machine, outputs: dict[int, Output]) -> Iterator[int]:
+    for key, output in outputs.items():
+        if not output.written.any():
+            continue
+        checked = output.written & ~output.unstable
+        for floats in output.floats:
+            checked[floats.indices[np.isnan(floats.values(output.data))]] = False
+        if (checked & (output.data != machine.bound[key].buffer.data)).any():
+            element = output.floats[0].element if output.floats else output.element
+            values = elements(output.data, checked, DTYPES[element].itemsize)
+            yield from (int(values.min()), int(values.max())) if len(values) else ()
+
+
+def elements(data: Bytes, chosen: Mask, size: int) -> NDArray[np.uint64]:
+    """The bits of the elements that have a chosen byte, with their other bytes cleared."""
+    end = len(chosen) // size * size
+    rows = (data[:end] * chosen[:end]).view(f"u{size}")
+    return rows[chosen[:end].view(f"u{size}") != 0].astype(np.uint64)

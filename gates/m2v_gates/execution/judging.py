@@ -88,10 +88,12 @@ def first_difference(trials: list[Trial], device: Device) -> Difference | None:
 def _evidence(subject: Subject) -> Evidence:
     if subject.stage != "kernel":
         raise Inconclusive(Reason.Unsupported, f"a {subject.stage} function")
+    baked = dict(subject.options.constants)
+    numbers = {index: value for index, value in baked.items() if not isinstance(value, bytes)}
+    if numbers != baked:
+        raise Inconclusive(Reason.Unsupported, "a function constant that is given as bytes")
     try:
-        evidence = gather(
-            subject.data, subject.entry, subject.sidecar, constants=dict(subject.options.constants)
-        )
+        evidence = gather(subject.data, subject.entry, subject.sidecar, numbers)
     except LaunchError as error:
         raise Settled(Status.Mismatch, "bad sidecar", error) from None
     for result in evidence.results:
@@ -102,7 +104,7 @@ def _evidence(subject: Subject) -> Evidence:
 def _check_expected(result: Result) -> None:
     """Holds the reference to the values that the case's author gave."""
     for slot, expected in result.launch.expected.items():
-        place = f"launch {result.launch.name}, expected.{slot}"
+        place = f"{result.launch.name}, expected.{slot}"
         output = result.outputs.get(slot)
         if output is None or expected.data.size > output.data.size:
             raise Settled(Status.Mismatch, "bad sidecar", f"{place} does not fit in that buffer")

@@ -51,7 +51,7 @@ class Planner:
         planned = []
         for number, result in enumerate(evidence.results):
             route = ("baked", "specialized")[(first + number) % 2] if routes == "mixed" else routes
-            name = f"launch {result.launch.name or number + 1}"
+            name = result.launch.name or f"launch {number + 1}"
             for how, module in self._modules_for(result, route):
                 planned.append((self._trial(", ".join([name, *how]), module, result), result))
         return planned

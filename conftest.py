@@ -7,6 +7,8 @@ import pytest
 from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, load_manifest
 from m2v_gates.corpus.wheels import locate
 
+pytest_plugins = ["m2v_gates.plugin"]
+
 
 @pytest.fixture(scope="session")
 def real():

@@ -9,18 +9,18 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 from m2v_gates.errors import GateError
-
-CACHE_VARIABLE: Final = "M2V_GATES_CACHE"
+from metal2vulkan import env_vars
+from metal2vulkan.files import write_atomic
 
 
 def cache_folder() -> Path:
     """Where downloads and results are kept between runs."""
-    if chosen := os.environ.get(CACHE_VARIABLE):
+    if chosen := env_vars.CACHE_DIR.get():
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "m2v-gates"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "metal2vulkan"
 
 
 @contextmanager
@@ -36,16 +36,14 @@ def locked(folder: Path, *, shared: bool = False) -> Iterator[None]:
 
 def write_text(path: Path, text: str) -> None:
     """Write a report so that readers see the old file or the new one, whole."""
-    if path.exists() and not path.is_file():  # /dev/stdout, a pipe
-        path.write_text(text, encoding="utf-8")
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.partial")
     try:
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        if path.is_symlink() or (path.exists() and not path.is_file()):  # /dev/stdout, a pipe
+            path.write_text(text, encoding="utf-8")
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomic(path, text.encode())
+    except OSError as error:
+        raise GateError(f"cannot write {path}: {error.strerror}") from None
 
 
 def read_text(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -83,7 +84,7 @@ class Manifest:
     sources: tuple[Source, ...]
     rules: Mapping[str, Rule] = field(default_factory=dict)
     """By case id, or by a pattern of ids with `*`."""
-    baselines: Path | None = None
+    baselines: Path = Path("baselines")
 
 
 def load_manifest(path: Path) -> Manifest:
@@ -100,7 +101,7 @@ def load_manifest(path: Path) -> Manifest:
         pattern: _rule(given, f'{path}: cases."{pattern}"')
         for pattern, given in table.get("cases", {}).items()
     }
-    baselines = path.parent / table["baselines"] if "baselines" in table else None
+    baselines = Path(os.path.normpath(path.parent / table.get("baselines", "baselines")))
     return Manifest(path, sources, rules, baselines)
 
 

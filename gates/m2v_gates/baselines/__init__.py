@@ -1,0 +1,1 @@
+"""What the gates compare against: ledgers, their folder, and changes to them."""

@@ -1,0 +1,13 @@
+"""The subcommands of `m2v-gates`. Only the one that is asked for gets imported."""
+
+from typing import Final
+
+COMMANDS: Final = {
+    "check": ("m2v_gates.commands.check", "run the gates against the baselines"),
+    "refresh": ("m2v_gates.commands.refresh", "rewrite the baselines"),
+    "rate": ("m2v_gates.commands.rate", "count what translates, and why the rest does not"),
+    "exec": ("m2v_gates.commands.execute", "compare each module's results with its AIR's"),
+    "merge": ("m2v_gates.commands.merge", "give one verdict on the shards of a check"),
+    "mutate": ("m2v_gates.commands.mutate", "count the planted faults that execution catches"),
+}
+"""By name: the module with `configure(parser)` and `run(args) -> int`, and a line of help."""

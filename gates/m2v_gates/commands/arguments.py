@@ -1,0 +1,138 @@
+"""The arguments that subcommands share, and the values made from them."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.manifest import DEFAULT_MANIFEST
+from m2v_gates.corpus.selection import Selection
+from m2v_gates.errors import GateError
+from m2v_gates.execution import flags as judge_flags
+from m2v_gates.measure.outside import OutsideTranslator
+from m2v_gates.measure.session import Setup
+from m2v_gates.reports import WRITERS
+from m2v_gates.workers.pool import DEFAULT_TIMEOUT, processors
+from metal2vulkan.options import SimdMode, Tier
+
+
+def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
+    """`everything` says whether the command takes more than the samples when not told."""
+    parser.add_argument(
+        "corpus",
+        nargs="?",
+        type=Path,
+        default=Path(DEFAULT_MANIFEST),
+        metavar="CORPUS",
+        help=f"a manifest, a folder or a library (default: {DEFAULT_MANIFEST})",
+    )
+    parser.add_argument(
+        "--baselines", type=Path, metavar="DIR", help="the folder of baselines to judge by"
+    )
+    add = parser.add_argument_group("selection").add_argument
+    add("-k", dest="keyword", default="", metavar="EXPR", help="words of ids, with and, or, not")
+    add("--case", action="append", default=[], metavar="ID", help="exactly this case; repeatable")
+    add("--family", action="append", default=[], metavar="NAME", help="this family; repeatable")
+    add("--full", action="store_true", help="every case, not only the samples")
+    if everything:
+        add("--sample", dest="full", action="store_false", help="only the every-change set")
+    parser.set_defaults(full=everything, shard=None)
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("workers").add_argument
+    add(
+        "-n", type=_workers, default=processors(), metavar="N", help="workers (default: one a core)"
+    )
+    add("--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist remote worker")
+    add(
+        "--timeout",
+        type=_seconds,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"for one case (default: {DEFAULT_TIMEOUT:g})",
+    )
+    add("--cold", "--no-cache", action="store_true", help="read nothing from the cache")
+    add(
+        "--translator",
+        default="",
+        metavar="COMMAND",
+        help="another translator, with {input} and {output}, and optionally {stage}, {entry} "
+        "and {local_size}",
+    )
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="the Vulkan device: an index, a type or part of a name")
+
+
+def add_overrides(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tier", choices=[tier.value for tier in Tier], help="force this tier")
+    parser.add_argument("--simd", choices=[mode.value for mode in SimdMode], help="simdgroup mode")
+
+
+def add_reports(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reports").add_argument
+    for name, (_, summary) in WRITERS.items():
+        add(f"--{name}", type=Path, metavar="F", help=summary)
+
+
+def selection(args: argparse.Namespace) -> Selection:
+    return Selection(args.full, args.keyword, tuple(args.case), tuple(args.family), args.shard)
+
+
+def setup(args: argparse.Namespace) -> Setup:
+    judge: dict[str, Any] = {name: getattr(args, name, None) for name in ("device", "simd")}
+    if args.command == "exec":
+        judge |= judge_flags.settings(args)
+    outside = OutsideTranslator.parse(args.translator) if args.translator else None
+    cold = args.cold or judge_flags.has_side_effects(judge)
+    return Setup(args.n, tuple(args.tx), args.timeout, outside, cold, judge)
+
+
+def overridden(cases: Sequence[Case], args: argparse.Namespace) -> Sequence[Case]:
+    """The cases under `--tier` and `--simd`."""
+    given: dict[str, Any] = {"tier": args.tier} if args.tier else {}
+    if args.simd:
+        given |= {"simd": args.simd, "simd_cluster32": False}
+    if not given:
+        return cases
+    if args.translator:
+        raise GateError("--tier and --simd do not reach an outside translator: put them in COMMAND")
+    options = {each: replace(each, **given) for each in {case.options for case in cases}}
+    return [replace(case, options=options[case.options]) for case in cases]
+
+
+def replay_flags(args: argparse.Namespace) -> list[str]:
+    """The arguments, besides the corpus and the translator, on which a result can depend."""
+    given = {name: value for name, value in setup(args).judge.items() if name != "export"}
+    if args.timeout != DEFAULT_TIMEOUT:
+        given["timeout"] = f"{args.timeout:g}"
+    flags = {f"--{name.replace('_', '-')}": value for name, value in given.items() if value}
+    return [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
+
+
+def shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N")
+    return int(match[1]), int(match[2])
+
+
+def _workers(text: str) -> int:
+    if text == "auto":
+        return processors()
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of workers, or auto")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{1,8}(\.[0-9]+)?", text) or not float(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+    return float(text)

@@ -1,0 +1,47 @@
+"""`m2v-gates exec`: the execution gate alone. With baselines, the matching set is held too."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+
+from m2v_gates.baselines.store import Baselines, require_baselines
+from m2v_gates.commands import arguments, steps
+from m2v_gates.corpus.cases import DEFAULT
+from m2v_gates.execution import flags as judge_flags
+from m2v_gates.reports import summaries, terminal
+from m2v_gates.suites import EXECUTION
+from m2v_gates.suites.measuring import collect
+from m2v_gates.suites.run import judge
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    arguments.add_selection(parser, everything=True)
+    arguments.add_overrides(parser)
+    arguments.add_device(parser)
+    judge_flags.add_flags(parser)
+    arguments.add_workers(parser)
+    arguments.add_reports(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    this = steps.begin(args)
+    this.gates = [EXECUTION.name]
+    with steps.reporting(this, args):
+        baselines = require_baselines(args.baselines) if args.baselines else Baselines()
+        with steps.open_session(this, args) as session:
+            _, chosen = steps.find_cases(this)
+            cases = arguments.overridden(chosen, args)
+            session.identify(driver=True)
+            session.execute([replace(case, executions=(args.tier or DEFAULT,)) for case in cases])
+            collect(session, this)
+        judge(this, baselines)
+        counts = summaries.execution_counts(this.records)
+        if not (counts["match"] or this.findings):
+            this.error = "no case was conclusive"
+        terminal.show_findings(this)
+        terminal.show_executions(this, by_family=True)
+        terminal.show_groups("No match, by reason", summaries.execution_groups(this.records))
+        totals = ", ".join(f"{count} {status}" for status, count in counts.items())
+        terminal.say(f"{totals} on {this.tools['driver']}")
+    return this.exit_code

@@ -1,0 +1,37 @@
+"""`m2v-gates rate`: how much of a corpus translates. It judges only when given baselines."""
+
+from __future__ import annotations
+
+import argparse
+
+from m2v_gates.baselines.store import require_baselines
+from m2v_gates.commands import arguments, steps
+from m2v_gates.reports import summaries, terminal
+from m2v_gates.suites import FLOOR
+from m2v_gates.suites.measuring import collect
+from m2v_gates.suites.run import judge
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    arguments.add_selection(parser, everything=True)
+    arguments.add_overrides(parser)
+    arguments.add_workers(parser)
+    arguments.add_reports(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    this = steps.begin(args)
+    with steps.reporting(this, args):
+        baselines = args.baselines and require_baselines(args.baselines)
+        with steps.open_session(this, args) as session:
+            _, cases = steps.find_cases(this)
+            session.identify(driver=False)
+            session.translate(arguments.overridden(cases, args), fresh=False, readable=False)
+            collect(session, this)
+        if baselines:
+            this.gates = [FLOOR.name]
+            judge(this, baselines)
+        terminal.show_findings(this)
+        terminal.show_rates(this)
+        terminal.show_groups("Failures by cause", summaries.failure_groups(this.records))
+    return this.exit_code

@@ -1,0 +1,69 @@
+"""The steps that subcommands share: begin a run, find its cases, and report it."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from m2v_gates.commands import arguments
+from m2v_gates.corpus.cases import Case, load_cases
+from m2v_gates.corpus.manifest import load_manifest
+from m2v_gates.errors import GateError
+from m2v_gates.measure.session import Session
+from m2v_gates.reports import WRITERS, terminal
+from m2v_gates.storage import write_text
+from m2v_gates.suites.run import Run
+
+
+def begin(args: argparse.Namespace) -> Run:
+    """A run from the arguments of `add_selection` and `add_workers`."""
+    return Run(
+        args.command,
+        str(args.corpus),
+        arguments.selection(args),
+        baselines=str(args.baselines or ""),
+        translator=args.translator,
+    )
+
+
+@contextmanager
+def reporting(run: Run, args: argparse.Namespace) -> Iterator[None]:
+    """Write the reports when the block ends.
+
+    They are written when it cannot judge, too, so that no earlier run's file stands for this one.
+    """
+    began = time.monotonic()
+    try:
+        yield
+    except GateError as error:
+        run.error = str(error)
+        write_reports(run, args)
+        raise
+    run.seconds = run.seconds or round(time.monotonic() - began, 2)
+    write_reports(run, args)
+    terminal.show_verdict(run)
+
+
+def open_session(run: Run, args: argparse.Namespace) -> Session:
+    run.flags = arguments.replay_flags(args)
+    return Session(arguments.setup(args), terminal.progress)
+
+
+def find_cases(run: Run) -> tuple[list[Case], list[Case]]:
+    """The whole corpus and this run's part of it. Also settles where the baselines are."""
+    manifest = load_manifest(Path(run.corpus))
+    run.baselines = run.baselines or str(manifest.baselines)
+    corpus = load_cases(manifest)
+    chosen = run.selection.choose(corpus)
+    run.plan(case.id for case in chosen)
+    return corpus, run.selection.share(chosen)
+
+
+def write_reports(run: Run, args: argparse.Namespace) -> None:
+    for name, (module, _) in WRITERS.items():
+        if path := getattr(args, name):
+            write_text(path, import_module(module).render(run))

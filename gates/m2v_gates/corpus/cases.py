@@ -1,0 +1,193 @@
+"""Turns a manifest into cases: one for each entry point, and one for each unreadable file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Final
+
+from m2v_gates.corpus.manifest import (
+    Expectation,
+    Manifest,
+    Origin,
+    Rule,
+    Source,
+    parse_toml,
+    sidecar_rules,
+)
+from m2v_gates.corpus.sampling import sample_order
+from m2v_gates.corpus.wheels import locate
+from m2v_gates.errors import GateError
+from m2v_gates.storage import digest, read_text
+from metal2vulkan.container import Entry, open_library
+from metal2vulkan.errors import OptionError, TranslationError
+from metal2vulkan.files import printable
+from metal2vulkan.options import Tier, TransformOptions
+
+DEFAULT: Final = "default"
+"""The name of the execution that takes whatever tier the cascade gives."""
+RETRY_TIERS: Final = tuple(tier.value for tier in Tier if tier is not Tier.Primary)
+_PLAIN: Final = TransformOptions()
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    """`SOURCE/ENTRY` in a library, `SOURCE/FILE:ENTRY` in a folder."""
+    origin: str
+    family: str
+    entry: Entry | TranslationError
+    """The entry point, or why its file cannot be read."""
+    options: TransformOptions = _PLAIN
+    expect: Expectation | None = None
+    sidecar: str | None = None
+    readable: bool = False
+    sampled: bool = True
+    """It belongs to the every-change set."""
+    executions: tuple[str, ...] = ()
+    """What `check` executes on every change: `DEFAULT`, and forced tiers."""
+
+    @property
+    def stage(self) -> str:
+        return self.entry.kind if isinstance(self.entry, Entry) else "unknown"
+
+    @property
+    def size(self) -> int:
+        return self.entry.size if isinstance(self.entry, Entry) else 0
+
+    def loaded(self) -> Case:
+        """The case with its input in memory, for a worker that cannot see the corpus."""
+        if not isinstance(self.entry, Entry):
+            return self
+        try:
+            return replace(self, entry=replace(self.entry, path=None, held=self.entry.stored()))
+        except TranslationError as error:
+            return replace(self, entry=error)
+
+    def input_digest(self) -> str:
+        """Changes with the AIR, the options and the sidecar's values, not with line ends."""
+        data = b""
+        if isinstance(self.entry, Entry):
+            try:
+                data = self.entry.data
+            except TranslationError as error:
+                data = str(error).encode()
+        sidecar = parse_toml(self.sidecar, self.id) if self.sidecar else {}
+        given = {k: v for k, v in sidecar.items() if k not in ("options", "expect", "entries")}
+        return digest(data, chosen_options(self.options), given, length=12)
+
+
+@cache
+def chosen_options(options: TransformOptions) -> dict[str, Any]:
+    """The fields that differ from the defaults, so that a new option changes no digest."""
+    return {name: v for name, v in asdict(options).items() if v != getattr(_PLAIN, name)}
+
+
+def load_cases(manifest: Manifest) -> list[Case]:
+    """Every case of every source, sampled or not."""
+    patterns = {
+        text: re.compile(".*".join(map(re.escape, text.split("*")))) for text in manifest.rules
+    }
+    unused = set(patterns)
+    cases = []
+    for source in manifest.sources:
+        for case in _source_cases(source):
+            for text, pattern in patterns.items():
+                if pattern.fullmatch(case.id):
+                    unused.discard(text)
+                    case = _apply(manifest.rules[text], case)
+            cases.append(case)
+    if unused:
+        raise GateError(f'{manifest.path}: cases."{min(unused)}" names no case')
+    return cases
+
+
+def _apply(rule: Rule, case: Case) -> Case:
+    try:
+        options = replace(case.options, **rule.options)
+    except OptionError as error:
+        raise GateError(f"{case.id}: {error}") from None
+    return replace(case, options=options, expect=rule.expect or case.expect)
+
+
+def _source_cases(source: Source) -> Iterator[Case]:
+    path = locate(source)
+    try:
+        library = open_library(path)
+    except TranslationError as error:
+        raise GateError(f"source {source.name}: {error}") from None
+    found: list[tuple[str, Entry | TranslationError]] = list(library.problems)
+    found += ((entry.label, entry) for entry in library.entries)
+    entries = {f"{source.name}/{printable(label)}": entry for label, entry in found}
+    if len(entries) < len(found):
+        raise GateError(f"source {source.name}: two entry points differ only in unprintable text")
+    in_folder = path.is_dir()
+    families = {
+        case_id: _family(source, case_id.partition("/")[2], in_folder) for case_id in entries
+    }
+    sidecars = _sidecars(library.entries) if isinstance(source.location, Path) else {}
+    for case_id, rank in sample_order(families).items():
+        entry = entries[case_id]
+        text, rules = sidecars.get(getattr(entry, "path", None), (None, {}))
+        sampled = source.sample is None or rank < source.sample
+        case = Case(
+            case_id,
+            source.origin.value,
+            families[case_id],
+            entry,
+            sidecar=text,
+            readable=source.readable,
+            sampled=sampled,
+            executions=_executions(source, case_id, rank) if sampled else (),
+        )
+        if rules and isinstance(entry, Entry):
+            case = _apply(rules.get(entry.name, Rule()), _apply(rules[None], case))
+        yield case
+
+
+def _family(source: Source, label: str, in_folder: bool) -> str:
+    """The manifest's family; without any, the first folder or the name's first word."""
+    if source.families:
+        return next((name for name, rule in source.families.items() if rule.search(label)), "other")
+    if in_folder:
+        file, _, name = label.partition(":")
+        if "/" in file:
+            return file.partition("/")[0]
+        label = name or file
+    return label.strip("_").partition("_")[0]
+
+
+def _executions(source: Source, case_id: str, rank: int) -> tuple[str, ...]:
+    """The project's own cases run in every tier, and one in three of the others in one more."""
+    if source.execute is not None and rank >= source.execute:
+        return ()
+    if source.origin is Origin.Project:
+        return (DEFAULT, *RETRY_TIERS)
+    turn = int(digest(case_id), 16) % (3 * len(RETRY_TIERS))
+    return (DEFAULT, *RETRY_TIERS[turn : turn + 1])
+
+
+def _sidecars(
+    entries: Sequence[Entry],
+) -> dict[str | None, tuple[str, Mapping[str | None, Rule]]]:
+    """By the path of each input that has one: its sidecar's text and rules."""
+    names: dict[str | None, set[str | None]] = {}
+    for entry in entries:
+        names.setdefault(entry.path, {None}).add(entry.name)
+    sidecars: dict[str | None, tuple[str, Mapping[str | None, Rule]]] = {}
+    for path in filter(None, names):
+        beside = (Path(path).with_suffix(suffix) for suffix in (".toml", ".TOML"))
+        if (file := next((file for file in beside if file.is_file()), None)) is None:
+            continue
+        text = read_text(file)
+        table = parse_toml(text, file)
+        if "sources" in table:  # a manifest that happens to share the input's name
+            continue
+        rules = sidecar_rules(table, file)
+        if unknown := rules.keys() - names[path]:
+            raise GateError(f"{file}: entries.{unknown.pop()} names no entry point")
+        sidecars[path] = text, rules
+    return sidecars

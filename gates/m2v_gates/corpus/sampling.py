@@ -1,0 +1,25 @@
+"""The fixed sample of a large source."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
+
+
+def sample_order(families: Mapping[str, str]) -> dict[str, int]:
+    """Rank case ids, given with their families, so that any first n are a good sample.
+
+    Every family comes once before any comes twice. From there a family's share grows with the
+    square root of its size, so that thousands of copy kernels do not crowd out twenty norms.
+    The order depends on the ids alone.
+    """
+    members: dict[str, list[tuple[bytes, str]]] = defaultdict(list)
+    for case, family in families.items():
+        members[family].append((hashlib.sha256(case.encode()).digest(), case))
+    turns = sorted(
+        (turn * turn / len(family), shuffled, case)
+        for family in members.values()
+        for turn, (shuffled, case) in enumerate(sorted(family))
+    )
+    return {case: rank for rank, (_, _, case) in enumerate(turns)}

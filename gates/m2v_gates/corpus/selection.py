@@ -1,0 +1,96 @@
+"""Which cases of a corpus a run takes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from m2v_gates.corpus.cases import Case
+from m2v_gates.errors import GateError
+
+Predicate = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Selection:
+    full: bool = False
+    """Every case, not only the samples."""
+    keyword: str = ""
+    cases: Sequence[str] = ()
+    families: Sequence[str] = ()
+    shard: tuple[int, int] | None = None
+    """Part I of N, counted from 1."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.keyword or self.cases or self.families)
+
+    def names(self, case_id: str) -> bool:
+        """Whether `-k` and `--case` let this id through."""
+        if self.cases and case_id not in self.cases:
+            return False
+        return not self.keyword or _parse(self.keyword)(case_id.casefold())
+
+    def choose(self, corpus: Sequence[Case]) -> list[Case]:
+        """The cases of all shards together. Choosing nothing is an error."""
+        named = [
+            case
+            for case in corpus
+            if self.names(case.id) and (not self.families or case.family in self.families)
+        ]
+        chosen = [case for case in named if self.full or case.sampled]
+        if named and not chosen:
+            raise GateError("empty selection: the cases that match are outside the sample (--full)")
+        if not chosen:
+            why = f"none of {len(corpus)} cases matches" if corpus else "the corpus has no case"
+            raise GateError(f"empty selection: {why}")
+        if unknown := set(self.cases) - {case.id for case in chosen}:
+            raise GateError(f"the selection has no case {min(unknown)}")
+        if unknown := set(self.families) - {case.family for case in corpus}:
+            raise GateError(f"the corpus has no family {min(unknown)}")
+        return chosen
+
+    def share(self, chosen: Sequence[Case]) -> list[Case]:
+        """This shard's cases, dealt out in the order of their ids."""
+        index, count = self.shard or (1, 1)
+        return sorted(chosen, key=lambda case: case.id)[index - 1 :: count]
+
+
+@cache
+def _parse(expression: str) -> Predicate:
+    """Words with `and`, `or`, `not` and parentheses, as in pytest's `-k`."""
+    tokens = re.findall(r"[()]|[^\s()]+", expression)[::-1]
+    malformed = GateError(f"-k {expression!r} is not words joined by and, or, not and parentheses")
+
+    def accept(token: str) -> bool:
+        return tokens[-1:] == [token] and bool(tokens.pop())
+
+    def joined(word: str, combine: Callable[..., bool], part: Callable[[], Predicate]) -> Predicate:
+        parts = [part()]
+        while accept(word):
+            parts.append(part())
+        return parts[0] if len(parts) == 1 else lambda text: combine(p(text) for p in parts)
+
+    def either() -> Predicate:
+        return joined("or", any, lambda: joined("and", all, single))
+
+    def single() -> Predicate:
+        if accept("not"):
+            negated = single()
+            return lambda text: not negated(text)
+        if accept("("):
+            inner = either()
+            if not accept(")"):
+                raise malformed
+            return inner
+        if not tokens or tokens[-1] in ("and", "or", ")"):
+            raise malformed
+        word = tokens.pop().casefold()
+        return lambda text: word in text
+
+    predicate = either()
+    if tokens:
+        raise malformed
+    return predicate

@@ -1,0 +1,44 @@
+"""What the harness asks of git."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+from m2v_gates.errors import GateError
+
+
+def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    """The output of a git command in the repository that holds `folder`."""
+    try:
+        done = subprocess.run(["git", "-C", folder, *arguments], input=stdin, capture_output=True)
+    except OSError as error:
+        raise GateError(f"cannot run git: {error}") from None
+    if done.returncode:
+        raise GateError(
+            f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}"
+        )
+    return done.stdout
+
+
+def last_revision(folder: Path) -> str | None:
+    """The commit that last changed a folder: for baselines, the revision that wrote them."""
+    return git(folder, "log", "-1", "--format=%H", "--", ".").decode().strip() or None
+
+
+def export(revision: str, folder: Path, into: Path) -> None:
+    """Write what `folder` held at a revision into another folder."""
+    commit = git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    listing = git(folder, "ls-tree", "-r", "-z", commit.decode().strip()).split(b"\0")[:-1]
+    files = [line.split(b"\t", 1) for line in listing if line.startswith(b"100")]
+    request = b"".join(header.split()[2] + b"\n" for header, _ in files)
+    blobs = git(folder, "cat-file", "--batch", stdin=request)
+    start = 0
+    for _, name in files:
+        body = blobs.index(b"\n", start) + 1
+        end = body + int(blobs[start:body].split()[2])
+        target = into / os.fsdecode(name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(blobs[body:end])
+        start = end + 1

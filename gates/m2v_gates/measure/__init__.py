@@ -1,0 +1,1 @@
+"""Measuring cases: translate, check, repeat and execute them. Nothing here reads a baseline."""

@@ -1,0 +1,115 @@
+"""The jobs that hand one case to the execution judge inside a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib import import_module
+from types import ModuleType
+from typing import Any, Final
+
+from m2v_gates.corpus.cases import Case, chosen_options
+from m2v_gates.measure.outside import OutsideTranslator
+from m2v_gates.measure.records import verdict_from_json
+from m2v_gates.measure.translating import valid_module
+from m2v_gates.storage import digest
+from m2v_gates.verdicts import Module, Status, Subject, Verdict
+from m2v_gates.workers.child import Lost, mark
+from metal2vulkan.container import Entry
+from metal2vulkan.errors import TranslationError
+from metal2vulkan.options import TransformOptions
+
+JUDGE: Final = "m2v_gates.execution"
+
+
+@dataclass(frozen=True)
+class Execution:
+    """A verdict, with what it rests on."""
+
+    verdict: Verdict
+    modules: Sequence[tuple[Mapping[str, Any], str]] = ()
+    """The options of each translation that the judge asked for, and a digest of the answer."""
+    reused: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {"verdict": asdict(self.verdict), "modules": self.modules}
+
+    @staticmethod
+    def from_json(plain: Mapping[str, Any]) -> Execution:
+        return Execution(verdict_from_json(plain["verdict"]), plain["modules"], reused=True)
+
+
+def _judge() -> ModuleType:
+    return import_module(JUDGE)
+
+
+def describe_driver(settings: Mapping[str, Any]) -> str:
+    return str(_judge().describe_device(settings))
+
+
+def execute_case(
+    case: Case,
+    outside: OutsideTranslator | None,
+    settings: Mapping[str, Any],
+    earlier: Execution | None,
+) -> Execution:
+    """Judge a case, unless every module behind its earlier verdict is still the same."""
+    answers: dict[TransformOptions, Module | TranslationError] = {}
+
+    def answer(options: TransformOptions) -> Module | TranslationError:
+        if options not in answers:
+            try:
+                answers[options] = valid_module(case, options, outside)
+            except TranslationError as error:
+                answers[options] = error
+        return answers[options]
+
+    if earlier and all(_digest(answer(_options(given))) == was for given, was in earlier.modules):
+        return earlier
+    asked: dict[TransformOptions, str] = {}
+
+    def translate(options: TransformOptions) -> Module:
+        module = answer(options)
+        asked[options] = _digest(module)
+        if isinstance(module, TranslationError):
+            raise module
+        return module
+
+    try:
+        if not isinstance(case.entry, Entry):
+            raise case.entry
+        entry, data = case.entry, case.entry.data
+    except TranslationError as error:
+        return Execution(Verdict(Status.Inconclusive, "not translated", str(error)))
+    subject = Subject(
+        case.id, entry.name, entry.kind, data, case.sidecar, case.options, translate, mark, settings
+    )
+    verdict = _judge().judge(subject)
+    return Execution(verdict, [(_plain(options), found) for options, found in asked.items()])
+
+
+def lost_verdict(lost: Lost) -> Verdict:
+    """A crash or a hang is a mismatch once the device has the module, and no verdict before."""
+    what = "timeout" if lost.outcome == "timed-out" else "crash"
+    detail = f"{lost.cause}\n{lost.detail}".strip()
+    if lost.marked:
+        return Verdict(Status.Mismatch, f"{what} on the device", detail)
+    return Verdict(Status.Inconclusive, what, detail)
+
+
+def _digest(answer: Module | TranslationError) -> str:
+    if isinstance(answer, TranslationError):
+        return digest(str(answer))
+    return digest(answer.spirv, answer.reflection and answer.reflection.to_dict())
+
+
+def _plain(options: TransformOptions) -> dict[str, Any]:
+    """Options as JSON values. A constant given as bytes becomes a string of hex digits."""
+    constants = dict(options.constants).items()
+    plain = [(i, value.hex() if isinstance(value, bytes) else value) for i, value in constants]
+    return chosen_options(replace(options, constants=())) | {"constants": plain}
+
+
+def _options(plain: Mapping[str, Any]) -> TransformOptions:
+    constants = [(i, bytes.fromhex(v) if isinstance(v, str) else v) for i, v in plain["constants"]]
+    return TransformOptions(**{**plain, "constants": constants})

@@ -1,0 +1,230 @@
+"""Drives the workers through the passes of a run, and fills in a record for each case."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
+
+from m2v_gates.corpus.cases import DEFAULT, RETRY_TIERS, Case, chosen_options
+from m2v_gates.errors import GateError
+from m2v_gates.measure.cache import Cache
+from m2v_gates.measure.executing import Execution, describe_driver, execute_case, lost_verdict
+from m2v_gates.measure.outside import OutsideTranslator
+from m2v_gates.measure.records import Record, Result
+from m2v_gates.measure.toolchain import identify_tools
+from m2v_gates.measure.translating import force_tiers, translate_case, warm_up
+from m2v_gates.storage import digest
+from m2v_gates.workers.child import Lost
+from m2v_gates.workers.pool import DEFAULT_TIMEOUT, FIRST_SEED, OTHER_SEED, Pool
+from metal2vulkan.options import Tier
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+"""Given a pass's name and length, a block whose value is called after each step."""
+
+
+def _silently(name: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+    return nullcontext(lambda: None)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How cases are measured."""
+
+    workers: int = 1
+    remotes: Sequence[str] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    outside: OutsideTranslator | None = None
+    cold: bool = False
+    """Read nothing from the cache."""
+    judge: Mapping[str, Any] = field(default_factory=dict)
+    """The `settings` of each `Subject`."""
+
+
+class Session:
+    """Workers and the cache, for the length of a `with` block. Each pass adds to `records`."""
+
+    def __init__(self, setup: Setup, progress: Progress = _silently) -> None:
+        self.setup = setup
+        self.records: dict[str, Record] = {}
+        self.tools: dict[str, str] = {}
+        self.pool = Pool(
+            setup.workers, setup.timeout, setup.remotes, partial(warm_up, setup.outside)
+        )
+        # Remote workers need not share their validator and driver, which the keys name.
+        self.cache = Cache(read=not setup.cold, write=not setup.remotes)
+        self._progress = progress
+
+    def __enter__(self) -> Self:
+        self.pool.start(FIRST_SEED)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+        self.cache.close()
+
+    def identify(self, *, driver: bool) -> None:
+        """Fill in `tools`. Every pass needs this first."""
+        if self.setup.outside and not self.setup.remotes:
+            self.setup.outside.require_program()
+        found = self._ask("identify the tools", identify_tools)
+        for key in ("llvm", "translator", "judge"):
+            if len({tools[key] for tools in found}) > 1:
+                raise GateError(f"the workers do not all have the same {key}")
+        self.tools = found[0]
+        self.tools["validator"] = "; ".join(sorted({tools["validator"] for tools in found}))
+        if driver:
+            drivers = self._ask("open a Vulkan device", partial(describe_driver, self.setup.judge))
+            self.tools["driver"] = "; ".join(sorted(set(drivers)))
+
+    def translate(self, cases: Sequence[Case], *, fresh: bool, readable: bool = True) -> None:
+        """Each case's outcome. With `fresh`, the cache is only checked against it."""
+        outside = self.setup.outside
+
+        def jobs() -> Iterator[tuple[tuple[Record, str, Result | None], Callable[[], Result]]]:
+            for record, case in self._load(cases):
+                key = self._key("translate", record, case, None)
+                plain = None if outside else self.cache.get(key)
+                kept = Result.from_json(plain) if plain else None
+                if not fresh:
+                    self.cache.count(hit=kept is not None)
+                if kept and not fresh:
+                    record.result = kept
+                    step()
+                else:
+                    yield (
+                        (record, key, kept),
+                        partial(translate_case, case, outside, readable and case.readable),
+                    )
+
+        with self._progress("translating", len(cases)) as step:
+            for (record, key, kept), reply in self.pool.map(jobs()):
+                record.result = _result(reply)
+                result = replace(record.result, disassembly="", reflection_json="")
+                if _is_lasting(result) and not outside and kept != result:
+                    record.stale = kept is not None
+                    self.cache.put(key, result.to_json())
+                step()
+
+    def repeat(self, cases: Sequence[Case]) -> None:
+        """Translate again: in other processes, hash seeds and folders, and in reverse order."""
+        again = [case for case in cases if self._outcome(case) != "timed-out"]
+        jobs = (
+            (record, partial(translate_case, case, self.setup.outside, False))
+            for record, case in self._load(again, largest_first=False)
+        )
+        with self._progress("repeating", len(again)) as step:
+            for record, reply in self.pool.map(jobs, OTHER_SEED):
+                record.repeat = _result(reply)
+                step()
+
+    def force(self, cases: Sequence[Case]) -> None:
+        """Force each retry tier on the cases that have a module."""
+        translated = [case for case in cases if self._outcome(case) in list(Tier)]
+
+        def jobs() -> Iterator[tuple[tuple[Record, str], Callable[[], dict[str, Result]]]]:
+            for record, case in self._load(translated):
+                key = self._key("force", record, case, record.result and record.result.shipped)
+                plain = None if record.stale else self.cache.get(key)
+                self.cache.count(hit=plain is not None)
+                if plain is None:
+                    yield (record, key), partial(force_tiers, case, RETRY_TIERS)
+                else:
+                    record.forced = {tier: Result.from_json(r) for tier, r in plain.items()}
+                    step()
+
+        with self._progress("forcing tiers", len(translated)) as step:
+            for (record, key), reply in self.pool.map(jobs()):
+                if isinstance(reply, Lost):
+                    reply = dict.fromkeys(RETRY_TIERS, _result(reply))
+                record.forced = reply
+                if all(map(_is_lasting, record.forced.values())):
+                    self.cache.put(key, {t: r.to_json() for t, r in record.forced.items()})
+                step()
+
+    def execute(self, cases: Sequence[Case]) -> None:
+        """Run each of the cases' `executions`.
+
+        A verdict is reused when the input, the judge and the driver are the same, and either the
+        translator is too or it still gives the same modules.
+        """
+        outside, settings = self.setup.outside, self.setup.judge
+        translator = None if outside else self._translator()
+        judge = [self.tools["judge"], self.tools["driver"], settings, bool(outside)]
+
+        def jobs() -> Iterator[tuple[tuple[Record, str, str], Callable[[], Execution]]]:
+            for record, case in self._load(case for case in cases if case.executions):
+                for name in case.executions:
+                    options = case.options
+                    if name != DEFAULT:
+                        options = replace(options, tier=Tier(name))
+                    key = digest(
+                        judge, record.input, _entry(case), chosen_options(options), length=32
+                    )
+                    plain = self.cache.get(key)
+                    earlier = Execution.from_json(plain) if plain else None
+                    if earlier and translator and translator == plain["by"] and not record.stale:
+                        record.executions[name] = earlier.verdict
+                        self.cache.count(hit=True)
+                        step()
+                    else:
+                        forced = replace(case, options=options)
+                        job = partial(execute_case, forced, outside, settings, earlier)
+                        yield (record, name, key), job
+
+        with self._progress("executing", sum(len(case.executions) for case in cases)) as step:
+            for (record, name, key), reply in self.pool.map(jobs()):
+                if isinstance(reply, Lost):
+                    record.executions[name] = lost_verdict(reply)
+                else:
+                    record.executions[name] = reply.verdict
+                    if reply.verdict.status != "mismatch" and "timeout" not in reply.verdict.reason:
+                        self.cache.put(key, reply.to_json() | {"by": translator})
+                self.cache.count(hit=not isinstance(reply, Lost) and reply.reused)
+                step()
+
+    def _ask(self, purpose: str, job: Callable[[], Any]) -> list[Any]:
+        replies = self.pool.ask_machines(job)
+        for reply in replies:
+            if isinstance(reply, Lost):
+                raise GateError(f"cannot {purpose}: {reply.cause}\n{reply.detail}")
+        return replies
+
+    def _load(
+        self, cases: Iterable[Case], largest_first: bool = True
+    ) -> Iterator[tuple[Record, Case]]:
+        """Each case with its input read, only when it is asked for."""
+        for case in sorted(cases, key=lambda case: (case.size, case.id), reverse=largest_first):
+            case = case.loaded()
+            if case.id not in self.records:
+                facts = case.id, case.origin, case.family, case.stage, case.size
+                self.records[case.id] = Record(
+                    *facts, case.input_digest(), case.sampled, case.expect
+                )
+            yield self.records[case.id], case
+
+    def _outcome(self, case: Case) -> str | None:
+        result = self.records[case.id].result
+        return result.outcome if result else None
+
+    def _translator(self) -> str:
+        return "".join(self.tools[key] for key in ("translator", "validator", "validator_file"))
+
+    def _key(self, purpose: str, record: Record, case: Case, extra: object) -> str:
+        return digest([purpose, self._translator(), record.input, _entry(case), extra], length=32)
+
+
+def _entry(case: Case) -> tuple[str | None, str]:
+    """What tells apart the entry points of one module."""
+    return getattr(case.entry, "name", case.id), case.stage
+
+
+def _result(reply: Result | Lost) -> Result:
+    return Result(reply.outcome, reply.cause, reply.detail) if isinstance(reply, Lost) else reply
+
+
+def _is_lasting(result: Result) -> bool:
+    """Whether a result is the input's doing. A crash or a timeout may be the machine's."""
+    return result.outcome not in ("crashed", "timed-out")

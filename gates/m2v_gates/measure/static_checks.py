@@ -1,0 +1,169 @@
+"""Rules for a valid module that neither spirv-val nor a CPU driver would miss if broken."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Final
+
+from metal2vulkan import contract
+from metal2vulkan.options import Stage
+from metal2vulkan.reflect import Binding, ShaderReflection
+from metal2vulkan.spirv import decode_string, parse
+from metal2vulkan.spirv.names import Capability, Decoration, Dim, ExecutionModel, Op, StorageClass
+
+Fault = tuple[str, str]
+"""A cause and its detail."""
+
+_DISAGREE: Final = "the reflection and the module disagree"
+_MODELS: Final = {
+    Stage.Vertex: ExecutionModel.Vertex,
+    Stage.Fragment: ExecutionModel.Fragment,
+    Stage.Kernel: ExecutionModel.GLCompute,
+}
+_FEATURES: Final = {
+    Capability.Int8: "shaderInt8",
+    Capability.Int16: "shaderInt16",
+    Capability.Int64: "shaderInt64",
+    Capability.Float16: "shaderFloat16",
+    Capability.Float64: "shaderFloat64",
+    Capability.StorageBuffer8BitAccess: "storageBuffer8BitAccess",
+    Capability.StorageBuffer16BitAccess: "storageBuffer16BitAccess",
+    Capability.PhysicalStorageBufferAddresses: "bufferDeviceAddress",
+}
+_DERIVES: Final = {Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain, Op.CopyObject}
+_WRITES: Final = {
+    opcode: 2
+    for name, opcode in vars(Op).items()
+    if name.startswith("Atomic") and name != "AtomicLoad"
+} | dict.fromkeys((Op.Store, Op.AtomicStore, Op.AtomicFlagClear, Op.CopyMemory), 0)
+"""The operand that holds the written pointer, by opcode."""
+_TYPES: Final = {
+    Op.TypeImage,
+    Op.TypeSampler,
+    Op.TypeSampledImage,
+    Op.TypeArray,
+    Op.TypePointer,
+}
+
+
+@dataclass
+class _Facts:
+    """What one walk over a module finds."""
+
+    entry_points: list[tuple[int, str]] = field(default_factory=list)
+    capabilities: set[int] = field(default_factory=set)
+    decorations: dict[int, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))
+    """By decoration, then by target: its first operand."""
+    types: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    """The opcode, then the operands after the result."""
+    constants: dict[int, int] = field(default_factory=dict)
+    variables: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """Pointer type and storage class."""
+    written: set[int] = field(default_factory=set)
+
+
+def static_faults(spirv: bytes, reflection: ShaderReflection) -> Iterator[Fault]:
+    facts = _walk(spirv)
+    declared: dict[tuple[int, int], Binding] = {}
+    for binding in reflection.bindings:
+        if binding.descriptor is not None:
+            place = binding.descriptor.set, binding.descriptor.binding
+            if declared.setdefault(place, binding) is not binding:
+                pair = f"{declared[place].name} and {binding.name} at {_name(place)}"
+                yield "two resources share a binding", pair
+    views: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for variable, number in facts.decorations[Decoration.Binding].items():
+        views[facts.decorations[Decoration.DescriptorSet].get(variable, 0), number].append(variable)
+    for place, variables in views.items():
+        yield from _binding_faults(facts, _name(place), variables, declared.get(place))
+    yield from ((_DISAGREE, detail) for detail in _interface_faults(facts, reflection))
+
+
+def _name(place: tuple[int, int]) -> str:
+    return f"set {place[0]} binding {place[1]}"
+
+
+def _walk(spirv: bytes) -> _Facts:
+    facts = _Facts()
+    roots: dict[int, int] = {}
+    for instruction in parse(spirv).instructions:
+        opcode, words = instruction.opcode, instruction.operands
+        if opcode in _DERIVES:
+            roots[words[1]] = roots.get(words[2], words[2])
+        elif opcode in _WRITES:
+            facts.written.add(roots.get(words[_WRITES[opcode]], words[_WRITES[opcode]]))
+        elif opcode == Op.FunctionCall:  # the callee may write through any argument
+            facts.written.update(roots.get(word, word) for word in words[3:])
+        elif opcode == Op.Decorate:
+            facts.decorations[words[1]][words[0]] = words[2] if len(words) > 2 else 0
+        elif opcode in (Op.Constant, Op.SpecConstant):
+            facts.constants[words[1]] = words[2]
+        elif opcode in _TYPES:
+            facts.types[words[0]] = (opcode, *words[1:])
+        elif opcode == Op.Variable:
+            facts.variables[words[1]] = words[0], words[2]
+        elif opcode == Op.Capability:
+            facts.capabilities.add(words[0])
+        elif opcode == Op.EntryPoint:
+            facts.entry_points.append((words[0], decode_string(words[2:])))
+    return facts
+
+
+def _binding_faults(
+    facts: _Facts, where: str, variables: list[int], binding: Binding | None
+) -> Iterator[Fault]:
+    written = not facts.written.isdisjoint(variables)
+    # SPIR-V lets a driver assume that two variables do not overlap unless both are Aliased.
+    aliased = facts.decorations[Decoration.Aliased]
+    if written and len(variables) > 1 and not all(view in aliased for view in variables):
+        yield "a view of a written binding is not Aliased", where
+    if binding is None:
+        yield _DISAGREE, f"{where} is in the module only"
+        return
+    if written and binding.access == "read":
+        yield _DISAGREE, f"{where} is written, but reflected as read-only"
+    reflected = binding.descriptor_type, binding.descriptor_count
+    for variable in variables:
+        if (actual := _descriptor(facts, variable)) != reflected:
+            yield _DISAGREE, f"{where} is {actual}, but reflected as {reflected}"
+
+
+def _descriptor(facts: _Facts, variable: int) -> tuple[str, int]:
+    """The descriptor type and count that a variable needs."""
+    pointer, storage = facts.variables[variable]
+    pointee, count = facts.types.get(facts.types[pointer][2], (0,)), 1
+    if pointee[0] == Op.TypeArray:
+        pointee, count = facts.types.get(pointee[1], (0,)), facts.constants.get(pointee[2], 0)
+    if pointee[0] == Op.TypeSampler:
+        return "sampler", count
+    if pointee[0] == Op.TypeSampledImage:
+        return "combined_image_sampler", count
+    if pointee[0] != Op.TypeImage:
+        return "uniform_buffer" if storage == StorageClass.Uniform else "storage_buffer", count
+    dimension, is_storage = pointee[2], pointee[6] == 2
+    if dimension == Dim.SubpassData:
+        return "input_attachment", count
+    if dimension == Dim.Buffer:
+        return "storage_texel_buffer" if is_storage else "uniform_texel_buffer", count
+    return "storage_image" if is_storage else "sampled_image", count
+
+
+def _interface_faults(facts: _Facts, reflection: ShaderReflection) -> Iterator[str]:
+    if facts.entry_points != [(_MODELS[reflection.stage], contract.ENTRY_POINT)]:
+        yield f"the module's entry point is not one {reflection.stage} {contract.ENTRY_POINT}"
+    ids = {number: target for target, number in facts.decorations[Decoration.SpecId].items()}
+    reflected = {constant.id for constant in reflection.specialization_constants}
+    if only := ids.keys() - reflected:
+        yield f"specialization id {min(only)} is in the module only"
+    for axis, size in enumerate(reflection.local_size or ()):
+        actual = facts.constants.get(ids.get(contract.LOCAL_SIZE_ID + axis, 0), size)
+        if actual != size:
+            yield f"the threadgroup size is {actual} on axis {axis}, but reflected as {size}"
+    pushes = any(storage == StorageClass.PushConstant for _, storage in facts.variables.values())
+    if pushes and not reflection.push_constants:
+        yield "push constants are in the module only"
+    for capability, feature in _FEATURES.items():
+        if capability in facts.capabilities and feature not in reflection.required_features:
+            yield f"the module needs {feature}, which is not reflected"

@@ -1,0 +1,127 @@
+"""The part of the plugin that sees the whole run: it plans, gathers records and judges."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import pickle
+import time
+from collections import Counter
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import pytest
+
+from m2v_gates.baselines.store import Baselines
+from m2v_gates.commands import arguments, check, steps
+from m2v_gates.corpus.cases import Case
+from m2v_gates.errors import GateError
+from m2v_gates.measure.records import Record
+from m2v_gates.measure.session import Setup
+from m2v_gates.plugin import WORKER_KEY
+from m2v_gates.plugin.items import ROOT, Items, Plan, batch_of
+from m2v_gates.reports.terminal import describe_finding, describe_verdict
+from m2v_gates.suites.run import judge
+
+
+class Controller:
+    """`words` are the arguments of the `m2v-gates check` that gives the same verdict."""
+
+    def __init__(self, config: pytest.Config, words: Sequence[str]) -> None:
+        parser = argparse.ArgumentParser(prog="--m2v-args")
+        parser.set_defaults(command="check")
+        check.configure(parser)
+        try:
+            self._args = parser.parse_args(words)
+        except SystemExit:
+            raise pytest.UsageError("--m2v-args takes the options of `m2v-gates check`") from None
+        self._began = time.monotonic()
+        self._run = run = steps.begin(self._args)
+        self._records: dict[str, Record] = {}
+        self._cache: Counter[str] = Counter(hits=0, misses=0)
+        self._judged: set[str] = set()
+        cases: Sequence[Case] = ()
+        setup, baselines = Setup(), Baselines()
+        try:
+            run.choose_gates(self._args.gate, self._args.skip)
+            setup, run.flags = arguments.setup(self._args), arguments.replay_flags(self._args)
+            cases, baselines = check.prepare(run, self._args.against)
+        except GateError as error:
+            run.error = str(error)
+        self._plan = Plan(replace(run), setup, cases, baselines, config.args)
+        run.error = ""  # it counts only if its item is selected
+        config.pluginmanager.register(Items(self._plan))
+
+    @cached_property
+    def _pickled_plan(self) -> bytes:
+        cases = [case.loaded() for case in self._plan.cases]
+        return pickle.dumps(replace(self._plan, cases=cases))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[WORKER_KEY] = self._pickled_plan
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        from xdist.scheduler import LoadScopeScheduling
+
+        class ByBatch(LoadScopeScheduling):  # type: ignore[misc]
+            def _split_scope(self, nodeid: str) -> str:
+                return f"{ROOT}::{batch_of(nodeid)}" if nodeid.startswith(f"{ROOT}::") else nodeid
+
+        return ByBatch(config, log) if config.getoption("dist") == "load" else None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and report.nodeid.startswith(f"{ROOT}::"):
+            self._judged.add(report.nodeid)
+        news = json.loads(getattr(report, "m2v_news", "{}"))
+        self._run.error = self._run.error or news.get("error", "")
+        self._run.tools = news.get("tools", self._run.tools)
+        self._cache.update(news.get("cache", {}))
+        for plain in news.get("records", ()):
+            self._records[plain["id"]] = Record.from_json(plain)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            if self._judged:
+                self._conclude(session)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._run.error:
+            session.exitstatus = self._run.exit_code
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._judged:
+            for note in self._run.notes:
+                terminalreporter.write_line(f"note: {note}")
+            terminalreporter.write_line(describe_verdict(self._run))
+        elif self._plan.run.error:
+            terminalreporter.write_line(f"m2v-gates did not run: {self._plan.run.error}")
+
+    def _conclude(self, session: pytest.Session) -> None:
+        """Judge the whole, and report as failed tests the findings that belong to no item."""
+        run = self._run
+        run.records = sorted(self._records.values(), key=lambda record: record.id)
+        run.cache, run.seconds = dict(self._cache), round(time.monotonic() - self._began, 2)
+        ran = self._judged.copy()
+        if not run.error:
+            if len(ran) < len(self._plan.cases) * len(run.gates):
+                run.selection, run.standing = replace(run.selection, cases=tuple(self._records)), []
+            elif len(run.records) < len(self._plan.cases):
+                run.error = "a pytest worker was lost before it reported its cases"
+            judge(run, self._plan.baselines)
+            itemless = [f for f in run.findings if not f.case or f in run.standing]
+            run.findings = [
+                f for f in run.findings if f"{ROOT}::{f.case}::{f.gate}" in ran or f in itemless
+            ]
+            for number, finding in enumerate(itemless):
+                name = f"{finding.case or 'whole run'}::{finding.kind}[{number}]"
+                place, text = (ROOT, None, name), describe_finding(finding)
+                report = pytest.TestReport(f"{ROOT}::{name}", place, {}, "failed", text, "call")
+                session.config.hook.pytest_runtest_logreport(report=report)
+        steps.write_reports(run, self._args)

@@ -1,0 +1,156 @@
+"""The gates as pytest items, one for each case and gate, in whichever process runs tests."""
+
+from __future__ import annotations
+
+import json
+import pickle
+import zlib
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any, Final
+
+import pytest
+
+from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.baselines.store import Baselines
+from m2v_gates.corpus.cases import Case
+from m2v_gates.errors import GateError
+from m2v_gates.measure.session import Session, Setup
+from m2v_gates.reports.terminal import describe_finding
+from m2v_gates.suites import EXECUTION
+from m2v_gates.suites.measuring import measure
+from m2v_gates.suites.run import Run, drivers, judge_case, require_comparable
+
+ROOT: Final = "m2v-gates"
+"""The start of every item's node id."""
+_BATCHES: Final = 32
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that a process needs to run items. A worker reads no corpus and no baselines."""
+
+    run: Run
+    setup: Setup
+    cases: Sequence[Case]
+    baselines: Baselines
+    paths: Sequence[str]
+    """The other things that pytest collects."""
+
+
+def batch_of(node_id: str) -> int:
+    """Under pytest-xdist a batch stays on one worker, which measures its cases together."""
+    return zlib.crc32(node_id.rpartition("::")[0].encode()) % _BATCHES
+
+
+def join_as_worker(config: pytest.Config, pickled: bytes) -> None:
+    plan: Plan = pickle.loads(pickled)
+    config.args = [arg for arg in config.args if plan.paths and arg != plan.run.corpus]
+    config.pluginmanager.register(Items(replace(plan, setup=replace(plan.setup, workers=1))))
+
+
+class Items:
+    """Adds the items to the collection, and measures their cases when they first run."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._stack = ExitStack()
+        self._session: Session | None = None
+        self._news: dict[str, Any] = {}
+        """What the next report carries to the controller."""
+        self._has_failed = False
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            corpus = CorpusNode.from_parent(collector, name=ROOT, nodeid=ROOT, items=self)
+            report.result.append(corpus)
+        return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self._news:
+            report.m2v_news, self._news = json.dumps(self._news), {}  # type: ignore[attr-defined]
+        return report
+
+    def pytest_unconfigure(self) -> None:
+        self._stack.close()
+
+    def run_item(self, item: GateItem) -> None:
+        run, baselines = self.plan.run, self.plan.baselines
+        if self._has_failed:
+            pytest.skip("the gates cannot judge")
+        try:
+            if item.case is None:
+                raise GateError(run.error)
+            session = self._measure(item, item.case)
+        except GateError as error:
+            self._has_failed, self._news = True, {"error": str(error)}
+            raise pytest.fail.Exception(f"cannot judge: {error}", pytrace=False) from None
+        record, baseline = session.records[item.case.id], baselines.cases.get(item.case.id)
+        on = drivers(run, baselines)
+        if findings := judge_case(run, item.name, record, baseline or Baseline(), on):
+            pytest.fail("\n".join(map(describe_finding, findings)), pytrace=False)
+
+    def _measure(self, item: GateItem, case: Case) -> Session:
+        run = self.plan.run
+        if self._session is None:
+            self._session = self._stack.enter_context(Session(self.plan.setup))
+            self._session.identify(driver=EXECUTION.name in run.gates)
+            run.tools = self._session.tools
+            require_comparable(run, self.plan.baselines)
+        session = self._session
+        if case.id not in session.records:
+            chosen = [each for each in item.session.items if isinstance(each, GateItem)]
+            if hasattr(item.config, "workerinput"):
+                chosen = [each for each in chosen if each.batch == item.batch]
+            cases = {each.case.id: each.case for each in chosen if each.case}
+            before = session.cache.counts.copy()
+            gates = {each.name for each in chosen}
+            measure(session, replace(run, gates=tuple(gates)), list(cases.values()))
+            self._news = {
+                "records": [session.records[case_id].to_json() for case_id in cases],
+                "tools": session.tools,
+                "cache": {name: n - before[name] for name, n in session.cache.counts.items()},
+            }
+        return session
+
+
+class CorpusNode(pytest.Collector):
+    def __init__(self, *, items: Items, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.items = items
+
+    def collect(self) -> Iterator[pytest.Item]:
+        plan = self.items.plan
+        if plan.run.error:
+            yield GateItem.from_parent(self, name="corpus", items=self.items, case=None)
+        for case in plan.cases:
+            for gate in plan.run.gates:
+                node_id = f"{ROOT}::{case.id}::{gate}"
+                yield GateItem.from_parent(
+                    self, name=gate, nodeid=node_id, items=self.items, case=case
+                )
+
+
+class GateItem(pytest.Item):
+    """One gate on one case. With no case, it reports why the corpus could not be planned."""
+
+    def __init__(self, *, items: Items, case: Case | None, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.items = items
+        self.case = case
+        self.batch = batch_of(self.nodeid)
+        if case is not None:
+            self.extra_keyword_matches.add(case.id)
+
+    def runtest(self) -> None:
+        self.items.run_item(self)
+
+    def reportinfo(self) -> tuple[str, None, str]:
+        return ROOT, None, self.nodeid.partition("::")[2]

@@ -1,0 +1,112 @@
+"""The figures that every report shows. No figure adds up cases of different sources."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TypeVar
+
+from m2v_gates.baselines.ledger import OUTCOMES
+from m2v_gates.measure.records import Record
+from m2v_gates.verdicts import Status
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=tuple[str, ...])
+
+
+@dataclass(frozen=True)
+class Rate:
+    origin: str
+    source: str
+    stage: str
+    total: int
+    primary_valid: int
+    outcomes: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Family:
+    origin: str
+    source: str
+    family: str
+    counts: dict[str, int]
+    """Executions by status."""
+    coverage: float | None
+    """The mean share of AIR blocks that ran in the matches."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """The cases that end in the same way."""
+
+    outcome: str
+    cause: str
+    count: int
+    example: str
+    """The case with the least AIR."""
+    detail: str
+
+
+def rates(records: Iterable[Record]) -> list[Rate]:
+    measured = ((r, r.result.outcome) for r in records if r.result)
+    rows = []
+    for key, members in _group(measured, lambda m: (m[0].origin, m[0].source, m[0].stage)):
+        counts = Counter(outcome for _, outcome in members)
+        outcomes = {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]}
+        rows.append(Rate(*key, len(members), counts["primary"], outcomes))
+    return rows
+
+
+def execution_counts(records: Iterable[Record]) -> dict[str, int]:
+    counts = Counter(verdict.status for r in records for verdict in r.executions.values())
+    return {status.value: counts[status] for status in Status}
+
+
+def families(records: Iterable[Record]) -> list[Family]:
+    rows = []
+    executed = (record for record in records if record.executions)
+    for key, members in _group(executed, lambda r: (r.origin, r.source, r.family)):
+        shares = [
+            verdict.coverage
+            for record in members
+            for verdict in record.executions.values()
+            if verdict.status is Status.Match and verdict.coverage is not None
+        ]
+        rows.append(Family(*key, execution_counts(members), fmean(shares) if shares else None))
+    return rows
+
+
+def failure_groups(records: Iterable[Record]) -> list[Group]:
+    """The cases with no module, by cause, largest group first."""
+    return _largest_first(
+        (r.result.outcome, r.result.cause, r.size, r.id, r.result.detail)
+        for r in records
+        if r.result and r.result.failed
+    )
+
+
+def execution_groups(records: Iterable[Record]) -> list[Group]:
+    """The executions that did not match, by reason, largest group first."""
+    return _largest_first(
+        (verdict.status.value, verdict.reason, r.size, r.id, verdict.detail)
+        for r in records
+        for verdict in r.executions.values()
+        if verdict.status is not Status.Match
+    )
+
+
+def _largest_first(items: Iterable[tuple[str, str, int, str, str]]) -> list[Group]:
+    groups = [
+        Group(*key, len(members), *min(members)[3:])
+        for key, members in _group(items, lambda item: (item[0], item[1]))
+    ]
+    return sorted(groups, key=lambda group: -group.count)
+
+
+def _group(items: Iterable[Item], key: Callable[[Item], Key]) -> Sequence[tuple[Key, list[Item]]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return [(each, groups[each]) for each in sorted(groups)]

@@ -1,0 +1,174 @@
+"""Tables, findings and progress on the terminal. Text from a shader is never markup."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Final
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from m2v_gates.baselines.ledger import OUTCOMES
+from m2v_gates.reports import summaries
+from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.run import Run
+from m2v_gates.verdicts import Status
+from metal2vulkan.files import printable
+
+_ORIGINS: Final = {
+    "compiler": "real compiler output",
+    "project": "AIR written for the project",
+    "unstated": "the corpus",
+}
+_SHOWN_GROUPS: Final = 40
+_QUIET_SECONDS: Final = 30
+
+
+def _console() -> Console:
+    width = None if sys.stdout.isatty() else 200
+    return Console(markup=False, highlight=False, emoji=False, width=width)
+
+
+def say(text: str, style: str = "") -> None:
+    """Print lines as they are: not wrapped, and with control characters escaped."""
+    lines = "\n".join(map(printable, text.split("\n")))
+    if style and sys.stdout.isatty():
+        _console().print(Text(lines, style), soft_wrap=True)
+    else:
+        print(lines)
+
+
+def show_table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], names: int
+) -> None:
+    """The first `names` columns hold text, and the rest figures."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="left" if index < names else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    say(title, "bold")
+    _console().print(table)
+    print()
+
+
+@contextmanager
+def progress(name: str, total: int) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal; elsewhere a line now and then."""
+    if sys.stderr.isatty():
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        console = Console(stderr=True)
+        with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+            task = bar.add_task(name, total=total)
+            yield lambda: bar.advance(task)
+        return
+    done, last = 0, time.monotonic()
+
+    def step() -> None:
+        nonlocal done, last
+        done += 1
+        if time.monotonic() - last > _QUIET_SECONDS:
+            last = time.monotonic()
+            print(f"m2v-gates: {name}, {done} of {total}", file=sys.stderr)
+
+    yield step
+
+
+def show_rates(run: Run) -> None:
+    rates = summaries.rates(run.records)
+    for origin, title in _ORIGINS.items():
+        if chosen := [rate for rate in rates if rate.origin == origin]:
+            others = [o for o in OUTCOMES[1:] if any(o in rate.outcomes for rate in chosen)]
+            rows = (
+                (
+                    rate.source,
+                    rate.stage,
+                    f"{rate.primary_valid}/{rate.total}",
+                    f"{1000 * rate.primary_valid // rate.total / 10}%",  # 100% only if all are
+                    *(rate.outcomes.get(outcome, 0) for outcome in others),
+                )
+                for rate in chosen
+            )
+            header = ("source", "stage", "primary-valid", "rate", *others)
+            show_table(f"Translation of {title}", header, rows, 2)
+
+
+def show_executions(run: Run, by_family: bool) -> None:
+    families = summaries.families(run.records)
+    for origin, title in _ORIGINS.items():
+        rows: list[Sequence[object]] = []
+        for source in dict.fromkeys(row.source for row in families if row.origin == origin):
+            members = [row for row in families if row.source == source]
+            for row in members if by_family else ():
+                share = "" if row.coverage is None else f"{row.coverage:.0%}"
+                rows.append((source, row.family, *row.counts.values(), share))
+            if len(members) > 1 or not by_family:
+                totals = (sum(row.counts[status] for row in members) for status in Status)
+                rows.append((source, "(all)", *totals, ""))
+        if rows:
+            header = ("source", "family", *Status, "blocks run" if by_family else "")
+            show_table(f"Execution of {title}", header, rows, 2)
+
+
+def show_groups(title: str, groups: Sequence[summaries.Group]) -> None:
+    if groups:
+        say(f"{title}, each with its smallest example", "bold")
+        for group in groups[:_SHOWN_GROUPS]:
+            say(f"{group.count:7}  {group.outcome}: {group.cause}")
+            detail = " ".join(group.detail.split())[:200]
+            say(f"{'':9}{group.example}  {detail}".rstrip(), "dim")
+        if rest := groups[_SHOWN_GROUPS:]:
+            say(f"{sum(group.count for group in rest):7}  in {len(rest)} more groups (see --json)")
+        print()
+
+
+def show_gates(run: Run) -> None:
+    counts = Counter(finding.gate for finding in run.findings)
+    rows = [(gate, f"FAIL ({counts[gate]})" if counts[gate] else "pass") for gate in run.gates]
+    show_table("Gates", ("gate", "verdict"), rows + [(gate, "skipped") for gate in run.skipped], 2)
+
+
+def describe_finding(finding: Finding) -> str:
+    lines = [f"FAIL {finding.gate}: {finding.case or 'the whole run'}: {finding.kind}"]
+    lines += (f"    {line}" for line in finding.detail.splitlines())
+    if finding.command:
+        lines.append(f"    $ {finding.command}")
+    return "\n".join(map(printable, lines))
+
+
+def show_findings(run: Run) -> None:
+    for finding in run.findings:
+        headline, _, rest = describe_finding(finding).partition("\n")
+        say(headline, "red")
+        if rest:
+            say(rest)
+    if run.findings:
+        print()
+
+
+def describe_verdict(run: Run) -> str:
+    """The run's last line."""
+    verdict = ("PASS", f"FAIL, {len(run.findings)} findings", "NO VERDICT")[run.exit_code]
+    if run.command == "rate" and not run.gates:
+        verdict = "measured"
+    parts = ["filtered"] * run.selection.is_filtered + [f"{gate} skipped" for gate in run.skipped]
+    if run.selection.shard:
+        parts.append("shard {}/{}".format(*run.selection.shard))
+    partial = f" (partial run: {', '.join(parts)})" if run.is_partial else ""
+    cache = ", ".join(f"{count} {name}" for name, count in run.cache.items())
+    figures = f"{len(run.records)} cases in {run.seconds:.1f} s; cache: {cache}"
+    return f"m2v-gates {run.command}: {verdict}{partial}; {figures}"
+
+
+def show_verdict(run: Run) -> None:
+    for note in run.notes:
+        say(f"note: {note}", "yellow")
+    say(describe_verdict(run), "bold red" if run.exit_code else "bold green")

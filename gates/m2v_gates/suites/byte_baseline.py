@@ -1,0 +1,56 @@
+"""byte-baseline: the canonical primary bytes and the reflection equal the stored ones."""
+
+from __future__ import annotations
+
+import difflib
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Final
+
+from m2v_gates.baselines.differences import differences
+from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.measure.records import Record
+from m2v_gates.suites.gate import Drivers, Fault, Gate
+
+_SHOWN_LINES: Final = 12
+
+
+def _judge(record: Record, baseline: Baseline, _: Drivers) -> Iterator[Fault]:
+    result = record.result
+    if result is None or not record.sampled:
+        return
+    if not baseline.spirv:
+        yield Fault("missing baseline", "no bytes are recorded")
+        return
+    if result.fingerprint != baseline.spirv:
+        kind = "fails differently" if result.failed else "bytes changed"
+        detail = result.message or f"{baseline.spirv} is now {result.fingerprint}"
+        yield Fault(kind, _lines(baseline.disassembly, result.disassembly) or detail)
+    elif result.disassembly != baseline.disassembly:
+        detail = _lines(baseline.disassembly, result.disassembly)
+        yield Fault("stored disassembly differs", detail or "it is missing or left over")
+    if result.failed:
+        return
+    if (result.reflection, result.reflection_json) != (
+        baseline.reflection,
+        baseline.reflection_json,
+    ):
+        yield Fault("reflection changed", _fields(baseline.reflection_json, result.reflection_json))
+
+
+def _lines(old: str, new: str) -> str:
+    if not (old and new):
+        return ""
+    changes = difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm="")
+    return "\n".join(islice(changes, 2, 2 + _SHOWN_LINES))
+
+
+def _fields(old: str, new: str) -> str:
+    try:
+        return "\n".join(differences(json.loads(old), json.loads(new))[:_SHOWN_LINES])
+    except ValueError:
+        return "the stored reflection is missing or damaged" if new else ""
+
+
+BYTE_BASELINE: Final = Gate("byte-baseline", _judge)

@@ -1,0 +1,42 @@
+"""execution: no module computes something else than its AIR, and what matched still matches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.measure.records import Record
+from m2v_gates.suites.gate import Drivers, Fault, Gate
+from m2v_gates.verdicts import Status, Verdict
+
+
+def known_fault(record: Record, drivers: Drivers) -> str:
+    """The evidence that this driver runs the case wrongly, if the corpus gives any."""
+    expect = record.expect
+    return expect.mismatch if expect and expect.driver in drivers.now else ""
+
+
+def is_beyond_device(verdict: Verdict, drivers: Drivers) -> bool:
+    """Whether a recorded match cannot be repeated here only because the device is another."""
+    is_limit = verdict.status is Status.Inconclusive and "device" in verdict.reason
+    return is_limit and drivers.now != drivers.recorded
+
+
+def _judge(record: Record, baseline: Baseline, drivers: Drivers) -> Iterator[Fault]:
+    excused = known_fault(record, drivers)
+    for name, verdict in record.executions.items():
+        detail = f"{verdict.reason}: {verdict.detail}".removesuffix(": ")
+        if verdict.status is Status.Mismatch:
+            if not excused:
+                yield Fault("mismatch", detail, name)
+        elif verdict.status is Status.Inconclusive and name in baseline.matches:  # noqa: SIM102
+            if not is_beyond_device(verdict, drivers):
+                yield Fault("no longer matches", detail, name)
+    statuses = {verdict.status for verdict in record.executions.values()}
+    if excused and statuses and Status.Mismatch not in statuses:
+        how = "passes" if Status.Match in statuses else "fails differently"
+        yield Fault(f"expected failure {how}", f"expected a mismatch: {excused}")
+
+
+EXECUTION: Final = Gate("execution", _judge)

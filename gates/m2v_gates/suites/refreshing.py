@@ -1,0 +1,108 @@
+"""Turns a measured run into changes to the baselines, and says what stands in their way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Final
+
+from m2v_gates.baselines.changes import Change, orphans
+from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.baselines.store import Baselines
+from m2v_gates.corpus.cases import Case
+from m2v_gates.measure.records import Record
+from m2v_gates.suites import FLOOR, RETRY_TIER
+from m2v_gates.suites.execution import is_beyond_device, known_fault
+from m2v_gates.suites.gate import Drivers, Finding
+from m2v_gates.suites.run import Run, drivers, judge_case
+from m2v_gates.verdicts import Status
+
+_RECORDED_TOOLS: Final = ("llvm", "validator", "driver")
+_PRUNED: Final = "pruned: no longer in the corpus or its sample"
+
+
+@dataclass(frozen=True)
+class Permissions:
+    lower_floor: str = ""
+    """The reason, if the floor may be lowered."""
+    prune: bool = False
+
+
+def plan_refresh(
+    run: Run, corpus: Sequence[Case], old: Baselines, allowed: Permissions
+) -> list[Change]:
+    """The changes that may be made. Each that may not becomes a finding of the run.
+
+    A case is recorded only if `check` would then pass it, so no refresh can clear invalid or
+    nondeterministic output, a crash, a mismatch or a broken expectation.
+    """
+    on = drivers(run, old)
+    orphaned = orphans(corpus, run.selection, old)
+    changes = {}
+    for case_id, kept in orphaned.items():
+        if allowed.prune:
+            changes[case_id] = Change(case_id, old.cases[case_id], kept)
+        else:
+            detail = "it left the corpus or the sample: pass --prune"
+            run.findings.append(Finding(FLOOR.name, case_id, "orphaned baseline", detail))
+    for record in run.records:
+        if record.id in orphaned and not allowed.prune:
+            continue
+        before = orphaned.get(record.id) or old.cases.get(record.id)
+        new = _baseline(run, record, before or Baseline(), on)
+        faults = [f for gate in run.gates for f in judge_case(run, gate, record, new, on)]
+        loss = Change(record.id, before, new).loss
+        if loss and not faults and not allowed.lower_floor:
+            detail = f"{loss}: pass --lower-floor REASON to accept this"
+            command = run.replay("check", "--case", record.id, "--full")
+            faults.append(Finding(FLOOR.name, record.id, "would lower the floor", detail, command))
+        run.findings += faults
+        if not faults and new != before:
+            changes[record.id] = Change(record.id, old.cases.get(record.id), new)
+    return [changes[case_id] for case_id in sorted(changes)]
+
+
+def apply_changes(
+    run: Run, old: Baselines, changes: Iterable[Change], allowed: Permissions
+) -> Baselines:
+    """The baselines after these changes, with a reason on record for whatever they give up."""
+    cases = dict(old.cases)
+    lost = {}
+    for change in changes:
+        if change.new is None:
+            del cases[change.case]
+        else:
+            cases[change.case] = change.new
+        if change.loss:
+            lost[change.case] = change.loss
+    lowerings = list(old.lowerings)
+    if lost:
+        lowerings.append({"reason": allowed.lower_floor or _PRUNED, "cases": lost})
+    tools: dict[str, str] = {tool: run.tools[tool] for tool in _RECORDED_TOOLS if tool in run.tools}
+    merged = {**old.tools, **tools} if run.has_every_case else {**tools, **old.tools}
+    return Baselines(cases, merged, lowerings)
+
+
+def _baseline(run: Run, record: Record, old: Baseline, on: Drivers) -> Baseline:
+    """What a record says, and from `old` what this run did not measure."""
+    result = record.result
+    assert result is not None
+    matches = set() if result.failed else set(old.matches)
+    matches -= {tier for tier, forced in record.forced.items() if forced.failed}
+    for name, verdict in record.executions.items():
+        if verdict.status is Status.Match:
+            matches.add(name)
+        elif not (is_beyond_device(verdict, on) or known_fault(record, on)):
+            matches.discard(name)
+    new = Baseline(record.input, result.outcome, tuple(sorted(matches)))
+    if not record.sampled:
+        return new
+    forced = tuple(tier for tier, each in record.forced.items() if not each.failed)
+    return replace(
+        new,
+        spirv=result.fingerprint,
+        reflection=result.reflection,
+        forced=forced if RETRY_TIER.name in run.gates or result.failed else old.forced,
+        disassembly=result.disassembly,
+        reflection_json=result.reflection_json,
+    )

@@ -27,7 +27,11 @@ from metal2vulkan.spirv.names import (
 _PROBED_ITERATIONS: Final = 70_000
 
 # A judge compiles a new module for every few microseconds of work, and one runs on each core.
-_LAVAPIPE_DEFAULTS: Final = {"MESA_SHADER_CACHE_DISABLE": "true", "LP_NUM_THREADS": "0"}
+_LAVAPIPE_DEFAULTS: Final = {
+    "GALLIVM_PERF": "nopt",
+    "MESA_SHADER_CACHE_DISABLE": "true",
+    "LP_NUM_THREADS": "0",
+}
 
 
 def judge_device(settings: Mapping[str, Any]) -> Device:

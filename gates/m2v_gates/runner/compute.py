@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from m2v_gates.runner.buffers import Buffers, Key, Pointer
-from m2v_gates.runner.descriptors import Resources, bind_resources, push_constant_bytes
+from m2v_gates.runner.descriptors import Descriptors, Resources, bind_resources, push_constant_bytes
 from m2v_gates.runner.device import Device, Scope, barrier, open_device
 from m2v_gates.runner.errors import ArgumentError, DeviceLimitError
 from m2v_gates.runner.facts import DeviceFacts, Reflection
@@ -146,24 +146,35 @@ def check_kernel(facts: DeviceFacts, reflection: Any, launch: Launch) -> None:
 
 
 def _pipeline(
-    scope: Scope, shader: Shader, layout: Any, reflection: Reflection, launch: Launch, local: _Size
+    scope: Scope,
+    spirv: bytes,
+    reflection: Reflection,
+    descriptors: Descriptors,
+    launch: Launch,
+    local: _Size,
 ) -> Any:
-    facts = scope.device.facts
+    device = scope.device
     sizes = threadgroup_values(reflection, launch.threadgroup_bytes)
     sizes.update(enumerate(local, LOCAL_SIZE_ID))
     values = {number: struct.pack("<I", size) for number, size in sizes.items()}
     values.update(constant_values(reflection, launch.constants))
-    members: dict[str, Any] = {}
-    if subgroup := _subgroup_size(facts, reflection):
-        if facts.can_require_subgroup_size:
+    subgroup = _subgroup_size(device.facts, reflection)
+
+    def create() -> Any:
+        members: dict[str, Any] = {}
+        if subgroup and device.facts.can_require_subgroup_size:
             required = vk.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo
             members["pNext"] = required(requiredSubgroupSize=subgroup)
         # Vulkan promises full subgroups only to workgroups whose width is a multiple of theirs.
-        if local[0] % subgroup == 0:
+        if subgroup and local[0] % subgroup == 0:
             members["flags"] = vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
-    info = vk.VkComputePipelineCreateInfo(stage=shader.stage(values, **members), layout=layout)
-    made = vk.vkCreateComputePipelines(scope.device.handle, vk.VK_NULL_HANDLE, 1, info, None)
-    return scope.own(vk.vkDestroyPipeline, made[0])
+        shader = Shader(scope, spirv, reflection)
+        stage = shader.stage(values, **members)
+        info = vk.VkComputePipelineCreateInfo(stage=stage, layout=descriptors.layout)
+        return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, info, None)[0]
+
+    layout = descriptors.signature, push_constant_bytes(reflection)
+    return device.pipeline((bytes(spirv), layout, subgroup, *values.items()), create)
 
 
 def _time(
@@ -215,11 +226,10 @@ def run_kernel(
     buffers = Buffers(plain, launch.buffers, launch.pointers, launch.offsets)
     bound = (buffers, *resources)
     with device.scope() as scope:
-        shader = Shader(scope, spirv, plain)
         arena, descriptors = bind_resources(scope, [plain], bound)
         layout = descriptors.layout
         pipelines = {
-            local: _pipeline(scope, shader, layout, plain, launch, local)
+            local: _pipeline(scope, spirv, plain, descriptors, launch, local)
             for local in dict.fromkeys(step.local_size for step in steps)
         }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -119,6 +119,11 @@ class Descriptors:
             for (number, binding), entry in self._entries.items()
         ]
         vk.vkUpdateDescriptorSets(device.handle, len(writes), writes, 0, None)
+
+    @property
+    def signature(self) -> Hashable:
+        """Equal for identically defined set layouts."""
+        return tuple((place, e.type, e.stage, e.count) for place, e in self._entries.items())
 
     def bind(self, commands: Any, bind_point: int) -> None:
         if sets := self._sets:

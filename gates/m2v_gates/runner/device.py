@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, Final
@@ -17,6 +17,8 @@ from m2v_gates.runner.loader import driver_errors, vk
 _VALIDATION_LAYER: Final = "VK_LAYER_KHRONOS_validation"
 _PREFERENCE: Final = ("discrete", "integrated", "virtual", "other", "cpu")
 _POLL_NANOSECONDS: Final = 200_000_000
+_KEPT_PIPELINES: Final = 16
+"""More than one launch uses, which is at most eight."""
 
 
 class _Instance:
@@ -88,6 +90,7 @@ class Device:
         self.busy = False
         """Work was submitted and never finished, so nothing may be destroyed or submitted."""
         self._instance = instance
+        self._pipelines: dict[Hashable, Any] = {}
         family, properties = self._queue_family()
         self.timestamp_bits: int = properties.timestampValidBits
         features = feature_chain(self.physical, facts.extensions)
@@ -126,6 +129,14 @@ class Device:
         ]
         fitting = [(index, flags) for index, flags in types if flags & required == required]
         return max(fitting, key=lambda found: found[1] & preferred == preferred)[0]
+
+    def pipeline(self, key: Hashable, create: Callable[[], Any]) -> Any:
+        """The pipeline that `create` makes. The latest are kept: compiling is most of a run."""
+        kept = self._pipelines
+        kept[key] = kept.pop(key) if key in kept else create()
+        if len(kept) > _KEPT_PIPELINES and not self.busy:
+            vk.vkDestroyPipeline(self.handle, kept.pop(next(iter(kept))), None)
+        return kept[key]
 
     def submit(self, record: Callable[[Any], None], timeout: float | None = None) -> None:
         """Calls `record` with a command buffer, runs that, and waits up to `timeout` seconds."""

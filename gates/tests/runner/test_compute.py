@@ -286,3 +286,13 @@ def test_choosing_a_device():
     assert open_device("Lavapipe") is open_device(device.facts.index) is device
     with pytest.raises(NoDeviceError, match=r"matches 'abacus'.*llvmpipe"):
         open_device("abacus")
+
+
+def test_kept_pipelines_are_told_apart_by_their_constants(device, glsl):
+    spirv = glsl("""
+        layout(constant_id = 1) const int x = 0;
+        layout(binding = 0) buffer A { int a; };
+        void main() { a = x; }""")
+    for x in (*range(18), 17, 0):
+        launch = {"buffers": {0: np.zeros(1, "i4")}, "constants": {"pair": (x, 0)}, "groups": 1}
+        assert run(device, spirv, CONSTANTS, **launch).buffers[0] == x

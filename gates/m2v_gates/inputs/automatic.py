@@ -14,7 +14,9 @@ _COOPERATING: Final = {
     1: ((64,), (256,), (32,), (128,), (1024,)),
     2: ((8, 8), (16, 16), (64,), (256,), (32, 4), (32, 32)),
 }
-_SEEDS: Final = 32
+_SEEDS: Final = 24
+_DULL_PLANS: Final = 4
+_FLAT_RUNS: Final = 6
 
 
 def styled(plan: Plan, *styles: str) -> Iterator[Plan]:
@@ -42,10 +44,15 @@ def _plans(search: Search) -> Iterator[Plan]:
 
 
 def automatic(search: Search) -> None:
+    dull = 0
     for plan in _plans(search):
-        if kept := search.keep(styled(plan, "edges", "plain", "odd", "small")):
-            vary(search, kept)
-            if search.varied or not any(search.kernel.signature.buffers[1:]):
+        # Small values are the likeliest to run, so a plan that fails with them is not tried again.
+        probe = search.probe(plan.but(style="small"))
+        if probe and probe.written:
+            if kept := search.keep(styled(plan, "edges", "plain", "odd", "small")):
+                vary(search, kept)
+            dull += 1
+            if search.varied or dull == _DULL_PLANS:
                 return
             search.results.clear()
 
@@ -55,10 +62,13 @@ def vary(search: Search, plan: Plan) -> None:
     styles = [style for style in ("coarse", "small") if style != plan.style]
     search.keep(styled(plan.but(flags=not plan.flags, seed=1), *styles))
     for count in (1, 3, 300):
-        if not search.covered.all():
-            search.keep([plan.but(count=count, seed=count)], new_blocks=True)
+        search.keep([plan.but(count=count, seed=count)], new_blocks=True)
     # A kernel that fills its output with one value varies only from launch to launch.
     for seed in range(2, _SEEDS):
-        flat = all(len(result.extremes) == 1 for result in search.results)
-        if flat and (len(search.results) < 4 or not search.varied):
-            search.keep([plan.but(seed=seed, style=("edges", "coarse", "small")[seed % 3])])
+        enough = len(search.results) >= _FLAT_RUNS or seed > 2 * _FLAT_RUNS
+        if any(result.varied for result in search.results) or (enough and search.varied):
+            break
+        seen = {result.extremes for result in search.results}
+        style = ("edges", "coarse", "small", "sparse")[seed % 4]
+        if search.keep([plan.but(seed=seed, style=style)]) and search.results[-1].extremes in seen:
+            search.results.pop()

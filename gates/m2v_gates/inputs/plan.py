@@ -121,10 +121,9 @@ class Contents:
         elif argument.space == _CONSTANT_SPACE and len(fields) > 2:
             count = min(count, 64)
         first = fields[0]
-        if len(fields) == 1 and len(first.offsets) * DTYPES[first.element].itemsize == size:
-            if not first.indirect:
-                self.buffers[key] = Buffer(self._column(argument, first, key, count))
-                return
+        if len(first.offsets) * DTYPES[first.element].itemsize == size and not first.indirect:
+            self.buffers[key] = Buffer(self._column(argument, first, key, count))
+            return
         rows = np.zeros((count, size), np.uint8)
         pointers = []
         for number, item in enumerate(fields):
@@ -163,6 +162,6 @@ class Contents:
         if isinstance(value, str):
             start = (key * 1009 + plan.seed * 211) % _POOL
             return _repeat(_pool(item.element, value), start * unit, size)
-        numbers = np.asarray(value)
+        numbers = np.asarray(value, bool if item.element == "bool" else None)
         typed = numbers if item.element in FLOATS else numbers.astype(DTYPES[item.element])
         return _repeat(encode(item.element, typed), 0, size)

@@ -15,15 +15,15 @@ from m2v_gates.reference.launch import Constant, Extent, Launch
 from m2v_gates.reference.machine import Machine, Mode
 from m2v_gates.reference.result import Inconclusive, Reason, Result
 from m2v_gates.reference.runtime.state import MAX_THREADS
-from m2v_gates.reference.scalars import DTYPES, Mask
-from m2v_gates.reference.signature import THREADGROUP
+from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
+from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP
 from m2v_gates.reference.spread import elements
 
 LIVELY: Final = 0.25
 """Output is worth having when at least this share of it differs from its commonest value."""
 
 _FUEL: Final = 3_000_000
-_TOTAL_FUEL: Final = 30_000_000
+_TOTAL_FUEL: Final = 15_000_000
 _MAX_BYTES: Final = 1 << 22
 _GUARD_BYTES: Final = 16
 _THREADGROUP_BYTES: Final = 1 << 14
@@ -51,10 +51,12 @@ class Search:
         self.failure: Inconclusive | None = None
         """The first."""
         self.names = {
-            name
-            for argument in kernel.signature.buffers
-            for name in (argument.name, *(item.name for item in argument.fields))
-        } | {constant.name for constant in kernel.signature.constants}
+            *(argument.name for argument in kernel.signature.buffers),
+            *(item.name for argument in kernel.signature.buffers for item in argument.fields),
+            *(constant.name for constant in kernel.signature.constants),
+            *(argument.role for argument in kernel.signature.inputs),
+        }
+        """Of buffers, their members, function constants and roles."""
         self._constants = constants
         self._threadgroup = threadgroup
         self._capacity = 1 << 14
@@ -67,10 +69,7 @@ class Search:
     @property
     def covered(self) -> Mask:
         nothing = np.zeros(self.kernel.source.blocks - 1, np.bool_)
-        return np.logical_or.reduce([nothing, *(result.blocks for result in self.results)])
-
-    def has_role(self, role: str) -> bool:
-        return any(argument.role == role for argument in self.kernel.signature.inputs)
+        return np.asarray(np.any([nothing, *(result.blocks for result in self.results)], axis=0))
 
     def threadgroups(self, *candidates: int) -> list[tuple[int, ...]]:
         """The size that the kernel declares, or else the candidates."""
@@ -80,19 +79,23 @@ class Search:
     def keep(self, plans: Iterable[Plan], *, new_blocks: bool = False) -> Plan | None:
         """Keep the first plan that is conclusive and lively, or else the liveliest, and return it.
 
-        With `new_blocks`, a plan counts only if it runs a block that no launch has run yet.
+        With `new_blocks`, give up at a plan that runs no block for the first time.
         """
+        if new_blocks and self.covered.all():
+            return None
         dull: list[tuple[Probe, Plan]] = []
         for plan in plans:
             probe = self.probe(plan)
-            if not probe or (new_blocks and not (probe.blocks & ~self.covered).any()):
+            if not probe:
                 continue
+            if new_blocks and not (probe.blocks & ~self.covered).any():
+                break
             if probe.variety < LIVELY:
                 dull.append((probe, plan))
             elif self._accept(probe):
                 return plan
         dull.sort(key=lambda pair: -pair[0].variety)
-        return next((plan for probe, plan in dull if self._accept(probe)), None)
+        return next((plan for probe, plan in dull[:3] if self._accept(probe)), None)
 
     def _accept(self, probe: Probe) -> bool:
         try:
@@ -136,15 +139,25 @@ class Search:
         contents = Contents(plan, self._capacity)
         shared = []
         for argument in filter(machine.enabled, signature.inputs):
-            if argument in signature.buffers:
-                contents.add(machine.value(argument.get("location_index")), argument)
-            elif argument.role == "buffer" and argument.space == THREADGROUP:
-                shared.append(machine.value(argument.get("location_index")))
+            if argument.role in BUFFER_ROLES:
+                slot = machine.value(argument.get("location_index"))
+                if argument.space == THREADGROUP:
+                    shared.append(slot)
+                else:
+                    contents.add(slot, argument)
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
         return replace(launch, buffers=contents.buffers, threadgroup_bytes=lengths), contents
 
 
-def _measure(machine: Machine, contents: Contents, data: Mapping[int, np.ndarray]) -> Probe:
+def _variety(element: str, data: Bytes, stored: Mask) -> float:
+    """The share of the stored elements that are finite and not the commonest value."""
+    size = DTYPES[element].itemsize
+    values = decode(element, elements(data, stored, size).astype(f"u{size}").view(np.uint8))
+    counts = np.unique(values[np.isfinite(values)], return_counts=True)[1]
+    return float((counts.sum() - counts.max()) / len(values)) if len(counts) else 0.0
+
+
+def _measure(machine: Machine, contents: Contents, data: Mapping[int, Bytes]) -> Probe:
     buffers, written = {}, {}
     variety = 0.0
     for key, buffer in contents.buffers.items():
@@ -155,8 +168,7 @@ def _measure(machine: Machine, contents: Contents, data: Mapping[int, np.ndarray
         if key in data:
             stored = machine.stores(key)[0]
             written[argument.name if argument else ""] = stored[::unit]
-            size = DTYPES[argument.fields[0].element].itemsize if argument else 1
-            counts = np.unique(elements(data[key], stored, size), return_counts=True)[1]
-            variety = max(variety, 1 - counts.max() / counts.sum() if len(counts) else 0)
+            element = argument.fields[0].element if argument else "u8"
+            variety = max(variety, _variety(element, data[key], stored))
     launch = replace(machine.launch, buffers=buffers)
     return Probe(launch, machine.coverage[1:] != 0, written, variety)

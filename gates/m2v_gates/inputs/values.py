@@ -31,7 +31,7 @@ def random_values(element: str, style: str, count: int, generator: np.random.Gen
         rare = generator.random(count) < 0.01
         data = random_values("u8" if element == "bool" else element, "small", count, generator)
         rows = np.minimum(data, 1) if element == "bool" else data
-        return (rows.reshape(count, -1) * (rare == (style == "sparse"))[:, None]).reshape(-1)
+        return np.where((rare == (style == "sparse")).repeat(len(rows) // count), rows, 0)
     if element == "bool":
         return encode(element, generator.random(count) < (0.9 if style == "small" else 0.6))
     if style == "coarse":

@@ -33,7 +33,7 @@ _UNDEFINED: Final = re.compile(r"(?<= )(?:undef|poison)(?![-\w.$])")
 _HINTS: Final = re.compile(r"llvm\.(?:lifetime|assume|dbg|experimental\.noalias|invariant)")
 _FLOAT_CASTS: Final = ("fpext", "fptrunc", "sitofp", "uitofp", "fptosi", "fptoui")
 _CHECKED: Final = ("udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr")
-_TRAITS: Final = {
+_TRAITS: Final[dict[str, str | tuple[str, ...]]] = {
     "barrier": "air.wg.barrier",
     "simdgroup": ("air.simd", "air.quad"),
     "matrix": "air.simdgroup_matrix",

@@ -69,6 +69,7 @@ def serve() -> None:
         except EOFError:
             os._exit(0)
         signal.alarm(int(seconds) + 5)
+        answer: tuple[Any, Exception | None]
         try:
             answer = function(*arguments), None
         except Exception as error:

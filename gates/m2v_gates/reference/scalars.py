@@ -67,4 +67,4 @@ def ulp(element: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
     """The distance from each value to the next float of its type, away from zero."""
     fraction, least = FLOATS[element]
     exponent = np.frexp(np.maximum(np.abs(values), 2.0**least))[1]
-    return np.ldexp(np.ones(len(values)), exponent - 1 - fraction)
+    return np.asarray(np.ldexp(1.0, exponent - 1 - fraction), np.float64)

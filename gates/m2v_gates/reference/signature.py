@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Final
 
 from m2v_gates.reference.air import Item, Module, Symbol, source_name
@@ -57,7 +58,7 @@ class Argument:
     def type_name(self) -> str:
         return str(self.get("arg_type_name", ""))
 
-    @property
+    @cached_property
     def space(self) -> int:
         match = re.search(r"addrspace\((\d+)\)", self.type)
         return int(match[1] if match else self.get("address_space", 1))
@@ -70,7 +71,7 @@ class Argument:
     def element_size(self) -> int:
         return int(self.get("arg_type_size") or self.get("buffer_size") or 4)
 
-    @property
+    @cached_property
     def fields(self) -> list[Field]:
         if members := self.get("struct_type_info"):
             return list(_members(members))

@@ -203,4 +203,4 @@ def elements(data: Bytes, chosen: Mask, size: int) -> NDArray[np.uint64]:
     """The bits of the elements that have a chosen byte, with their other bytes cleared."""
     end = len(chosen) // size * size
     rows = (data[:end] * chosen[:end]).view(f"u{size}")
-    return rows[chosen[:end].view(f"u{size}") != 0].astype(np.uint64)
+    return np.asarray(rows[chosen[:end].view(f"u{size}") != 0], np.uint64)

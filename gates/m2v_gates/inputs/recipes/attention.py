@@ -18,8 +18,11 @@ def tiled(search: Search) -> None:
         **{"O_strides": (0, 1 << 15, 512), "M_strides": (8, 16, 56)},
     }
     plan = Plan(search.threadgroups(128)[0], (2,), values, "coarse")
+    if "split_blocks" in search.names:
+        plan = plan.given(qL=13, qL_rem=13, NQ=1, NQ_aligned=0, split_blocks=1)
     search.keep([plan])
     search.keep([plan.but(flags=True, threadgroups=(1, 2))], new_blocks=True)
+    search.keep([plan.given(do_causal=True, has_mask=True, window_size=9)], new_blocks=True)
 
 
 @recipe("attention", "queries keys values out N scale")

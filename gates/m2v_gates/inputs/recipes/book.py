@@ -1,4 +1,4 @@
-"""How a recipe is chosen: by the names of arguments, members and function constants."""
+"""How a recipe is chosen: by the names of arguments, members, function constants and roles."""
 
 from __future__ import annotations
 

@@ -14,6 +14,11 @@ from m2v_gates.inputs.search import Search
 _PITCH: Final = 136
 """Of an output matrix: wider than two tiles."""
 _STRIDES: Final = (48, 16, 80, 32, 8, 24, 3, 1, 5, 2)
+_MASKS: Final[dict[str, Any]] = {
+    "out_mask": (1, 0.5, 2, 1, 1.5, 1, 1, 0),
+    **dict.fromkeys(("lhs_mask", "mat_mask"), (1, 2, 0.5, 1.5, 1, 0, 2)),
+    **dict.fromkeys(("rhs_mask", "vec_mask"), (0.5, 1, 1, 2, 0, 1, 1, 1.5, 1)),
+}
 _BATCH: Final[dict[str, Any]] = {
     **dict.fromkeys(("batch_ndim", "batch_ndim_a", "batch_ndim_b"), 2),
     **dict.fromkeys(("vector_batch_ndim", "matrix_batch_ndim"), 2),
@@ -52,11 +57,16 @@ def gemm(search: Search) -> None:
     rows, columns = _output_tile(search, plan.given(out_mask=1, segments=0, offsets=(0, 128)))
     plan = plan.given(M=rows + 5, N=columns + 11, K=37, gemm_k_iterations_aligned=1)
     if "out_mask" in search.names:
-        plan = plan.given(gemm_k_iterations_aligned=2, out_mask=(1, 0.5, 2, 0, 1, 1, 1))
+        plan = plan.given(gemm_k_iterations_aligned=2, **_MASKS)
+    if "split_k_partitions" in search.names:
+        plan = plan.given(split_k_partitions=1, K=85)
     search.keep(plan.but(seed=seed) for seed in range(3))
-    # Whole tiles in a batch, with every option on, and data that rounds.
-    whole = plan.given(M=rows, N=columns, K=32, batch_ndim=2 - ("out_mask" in search.names))
-    search.keep([whole.but(threadgroups=(1, 1, 2), flags=True, seed=3)], new_blocks=True)
+    # Whole tiles in a batch, with every option on.
+    whole = plan.given(M=rows, N=columns, K=32, split_k_partitions=2, batch_ndim=1)
+    whole = whole.but(threadgroups=(1, 1, 2), flags=True)
+    search.keep([whole.given(out_mask=(0, 1))], new_blocks=True)
+    if "out_mask" in search.names:
+        search.keep([whole.given(out_mask=(1, 0), M=rows - 3, N=columns - 5)], new_blocks=True)
     if "use_out_source" in search.names:
         mixed = plan.given(use_out_source=True, align_K=True)
         search.keep([mixed.given(do_axpby=rows > columns)], new_blocks=True)
@@ -85,11 +95,15 @@ def gemv(search: Search) -> None:
     tile = int(probe.written["out_vec"].sum()) if probe and probe.written else 32
     # Where a threadgroup stores few results, it takes long strides along the vector.
     length = 150 if tile > 32 else 1100 if tile <= 4 else 300
-    plan = plan.given(in_vec_size=length, out_mask=(1, 0.5, 2, 1, 0, 1, 1))
+    plan = plan.given(in_vec_size=length, **_MASKS)
     plan = plan.but(threadgroups=(2, 1, 2))
     search.keep(plan.given(out_vec_size=size) for size in (tile + tile // 2 + 1, 2 * tile))
     single = plan.given(out_vec_size=2 * tile, batch_ndim=1, in_vec_size=length // 64 * 64)
     search.keep([single.but(style="plain", seed=1, threadgroups=(1, 1, 2))], new_blocks=True)
+    if "out_mask" in search.names:
+        for size in (tile + tile // 2 + 1, 2 * tile):
+            masked = plan.given(out_mask=(0, 1, 0, 0), in_vec_size=8, out_vec_size=size)
+            search.keep([masked], new_blocks=True)
 
 
 def _convolution(search: Search) -> dict[str, Any]:

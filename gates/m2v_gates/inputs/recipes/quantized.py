@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Final
+
+import numpy as np
 
 from m2v_gates.inputs.automatic import sized, styled
 from m2v_gates.inputs.plan import Plan
@@ -20,6 +22,8 @@ _BATCH: Final[dict[str, Any]] = {
 _FLAT: Final = {"x_batch_ndims": 1, "w_batch_ndims": 1, "batch_ndims": 1, "x_shape": (2, _ROWS)}
 _BYTE_SCALES: Final = ((120, 123, 121, 124, 122, 119, 125), (24, 35, 30, 41, 28, 33, 38))
 """Near one as powers of two, and as 8-bit floats."""
+_SMALL_BYTES: Final = np.random.default_rng(0).integers(0, 1 << 32, 4093) & 0xBFBFBFBF
+"""Words of 8-bit floats, none of them large or NaN."""
 
 
 def _scaled(search: Search, plan: Plan) -> Iterator[Plan]:
@@ -27,47 +31,56 @@ def _scaled(search: Search, plan: Plan) -> Iterator[Plan]:
         yield plan
     else:
         yield from (plan.given(scales=scales) for scales in _BYTE_SCALES)
+        yield plan.given(scales=_BYTE_SCALES[0], w=_SMALL_BYTES)
 
 
-def _multiply(search: Search, plan: Plan, sizes: list[tuple[int, ...]]) -> Plan | None:
-    kept = search.keep(p for shaped in sized(plan, sizes) for p in _scaled(search, shaped))
-    if kept and "x_shape" in search.names:
-        small = {"in_vec_size": 128, "out_vec_size": 3, "K": 32, "M": 3}
-        batch = kept.but(threadgroups=(1, 1, 3), seed=1).given(**small)
-        search.keep([batch], new_blocks=True)
-        search.keep([batch.given(**_FLAT, out_vec_size=128)], new_blocks=True)
-    return kept
+def _first(search: Search, plans: Iterable[Plan]) -> Plan | None:
+    return search.keep(scaled for plan in plans for scaled in _scaled(search, plan))
+
+
+def _stores_columns(search: Search, plan: Plan) -> bool:
+    """With the matrix transposed, each simdgroup stores a whole group of columns."""
+    probe = search.probe(plan.but(threadgroups=(1,)).given(in_vec_size=0, out_vec_size=512))
+    return bool(probe and "y" in probe.written and probe.written["y"].sum() >= 32)
 
 
 @recipe("quantized matmul", "w scales x y in_vec_size out_vec_size")
 def times_vector(search: Search) -> None:
     values = {**_BATCH, "in_vec_size": 640, "out_vec_size": 14, "M": 7, "final_block_size": 40}
     plan = Plan((32, 2), (2, 2), values, "coarse")
-    if search.has_role("quadgroup_index_in_threadgroup"):
-        _multiply(search, plan.given(in_vec_size=128, out_vec_size=75), [(32,)])
-        return
-    # The kernel for the transposed matrix stores a whole group of columns for each simdgroup.
-    probe = search.probe(plan.but(threadgroups=(1,)).given(in_vec_size=0, out_vec_size=512, M=1))
-    if probe and probe.written and probe.written["y"].sum() >= 32:
-        plan = plan.given(in_vec_size=45, out_vec_size=512).but(threadgroups=(2, 1))
-    _multiply(search, plan, [(32, 2)])
+    few = {"in_vec_size": 640, "out_vec_size": 3, "M": 2}
+    if "quadgroup_index_in_threadgroup" in search.names:
+        plan = plan.but(threadgroup=(32,)).given(in_vec_size=128, out_vec_size=75)
+    elif "M" in search.names:
+        plan = plan.given(in_vec_size=384)
+    elif _stores_columns(search, plan):
+        plan = plan.but(threadgroups=(2, 1)).given(in_vec_size=45, out_vec_size=512)
+        few = {"in_vec_size": 32, "final_block_size": 32}
+    if kept := _first(search, [plan, plan.given(out_vec_size=16)]):
+        batch = kept.but(threadgroups=(1, 1, 3), seed=1)
+        for changes in (few, {**_FLAT, "in_vec_size": 128}, {**few, "in_vec_size": 1152}):
+            search.keep([batch.given(**changes)], new_blocks=True)
 
 
 @recipe("quantized matmul", "w scales x y K N M")
 def times_matrix(search: Search) -> None:
     values = {
         **_BATCH,
-        **{"M": _ROWS, "N": 64, "K": 128, "num_groups": 3, "offsets": (0, 5, 20, _ROWS)},
+        **{"M": _ROWS, "N": 64, "K": 64, "num_groups": 3, "offsets": (0, 0, 35, _ROWS)},
         **{"k_partition_size": 64, "split_k_partition_stride": 4096},
     }
     plan = Plan((128,), (2, 2), values, "coarse")
-    if search.has_role("thread_index_in_threadgroup") or "offsets" in search.names:
-        shapes = [plan.given(N=n, K=64) for n in (43, 64)]
-        any(_multiply(search, shape, [(128,), (64,)]) for shape in shapes)
-        search.keep(_scaled(search, plan.but(flags=True, threadgroups=(1, 1, 2))), new_blocks=True)
-    else:
-        few = plan.given(M=7, N=27, K=1024).but(threadgroups=(1, 2))
-        _multiply(search, few, [(128,), (256,), (64,), (32,), (512,)])
+    if "offsets" in search.names:
+        plan = plan.but(threadgroups=(2, 3)).given(K=72)
+    elif "thread_index_in_threadgroup" not in search.names:
+        few = plan.but(threadgroups=(2,)).given(M=11, N=64, K=1024)
+        _first(search, sized(few, [(256,), (128,), (64,), (32,)]))
+        return
+    shapes = [plan.given(N=43), plan]
+    if kept := _first(search, (p.but(threadgroup=(n,)) for n in (128, 64) for p in shapes)):
+        one = kept.but(threadgroups=(1, 1, 2), flags=True).given(K=32, M=3, N=64, offsets=(0, 3))
+        for other in (kept.but(threadgroups=(1, 2)).given(K=40), one, one.given(**_FLAT)):
+            search.keep([other], new_blocks=True)
 
 
 @recipe("quantization", "w out scales", "w out global_scale")

@@ -15,7 +15,7 @@ _AXES: Final = {
     "ndim": 2,
     "shape": (3, 2),
     "strides": (331, 113),
-    "reduce_shape": (2, 3, 2),
+    "reduce_shape": (3, 2, 3),
     "reduce_strides": (211, 59, 17),
 }
 _FOLDABLE: Final = ("plain", "odd", "dense", "sparse", "coarse")
@@ -25,7 +25,11 @@ _FOLDABLE: Final = ("plain", "odd", "dense", "sparse", "coarse")
 def _fold(search: Search, *plans: Plan) -> None:
     for plan in plans:
         search.keep(styled(plan, *_FOLDABLE))
-    search.keep([plans[0].but(style="edges")], new_blocks=True)
+    if "reduce_ndim" in search.names:
+        for axes in ({"reduce_shape": (2, 41, 37)}, {"reduce_ndim": 1}, {"reduce_ndim": 0}):
+            search.keep(styled(plans[0].given(**axes), *_FOLDABLE), new_blocks=True)
+    for style in ("edges", "sparse"):
+        search.keep([plans[-1].but(style=style)], new_blocks=True)
     for seed in range(1, 4):
         if not search.varied:
             search.keep(styled(plans[0].but(seed=seed), *_FOLDABLE))
@@ -54,13 +58,15 @@ def reduce_rows(search: Search) -> None:
         _fold(search, few, plan.given(row_size=5))
 
 
-@recipe("reduction", "reduction_size reduction_stride non_col_reductions reduce_shape")
+@recipe("reduction", "in out reduction_size reduction_stride non_col_reductions reduce_shape")
 def reduce_columns(search: Search) -> None:
     values = {**_AXES, "reduction_size": 13, "non_col_reductions": 3, "column_offset": 0}
     if "simdgroup" in search.kernel.source.traits:
-        plan = Plan((256,), (2, 2), {**values, "reduction_stride": 45, "out_size": 1})
+        plan = Plan((256,), (2, 2), {**values, "reduction_stride": 45, "out_size": 2})
+        plan = plan.given(non_col_reductions=6)
     elif "out_size" in search.names:
         plan = Plan((8, 4), (2, 2, 2), {**values, "reduction_stride": 8, "out_size": 32})
+        plan = plan.given(reduction_size=43)
     else:
         plan = Plan((4, 4), (2, 2, 2), {**values, "reduction_stride": 27})
     _fold(search, plan)
@@ -79,7 +85,7 @@ def dot_product(search: Search) -> None:
     search.keep([Plan((512,), (2,), {"n": 512 * 32 + 1001}, "coarse")])
 
 
-@recipe("scan", "in out axis_size stride stride_blocks")
+@recipe("scan", "in out axis_size stride stride_blocks threadgroups_per_grid")
 def strided_scan(search: Search) -> None:
     values = {"axis_size": 35, "stride": 37, "stride_blocks": 2, "data_size": 35 * 37}
     for size in ((256,), (128,), (512,)):
@@ -87,10 +93,9 @@ def strided_scan(search: Search) -> None:
             _fold(search, Plan(size, (1, 2), values))
 
 
-@recipe("scan", "in out axis_size")
+@recipe("scan", "in out axis_size thread_position_in_threadgroup threadgroups_per_grid")
 def contiguous_scan(search: Search) -> None:
-    if search.has_role("threadgroups_per_grid"):
-        _fold(search, Plan((64,), (1, 2, 2), {"axis_size": 301}))
+    _fold(search, Plan((64,), (1, 2, 2), {"axis_size": 301}))
 
 
 @recipe("softmax", "in out axis_size", "in targets out axis_size")
@@ -98,7 +103,9 @@ def contiguous_scan(search: Search) -> None:
 def normalize(search: Search) -> None:
     values = {"w_stride": 2, "b_stride": 1, "n_rows": 5, "rows_per_group": 2, "axis_size": 253}
     plan = Plan((64,), (3,), values)
-    search.keep([plan])
+    if not search.keep([plan]):
+        plan = plan.but(threadgroup=(1024,), threadgroups=(2,))
+        search.keep([plan.given(axis_size=4096 + 253)])
     search.keep([plan.but(flags=True, style="coarse").given(axis_size=251, w_stride=1)])
     search.keep([plan.but(flags=True).given(axis_size=1101)], new_blocks=True)
 

@@ -22,17 +22,25 @@ def _transform(factors: tuple[int, ...], prime: int = 1, inverse: bool = False) 
     each = max(factors)
     values = {
         **_steps("radix", factors),
-        **{"n": n, "n1": n, "n2": n, "length": n // 2 - 1, "batch_size": 3, "inv_": inverse},
+        **{"n": n, "n1": n, "n2": n, "length": n // 2 - 1, "inv_": inverse},
         **{"elems_per_thread_": each, "is_power_of_2_": n & (n - 1) == 0},
     }
     return Plan((1, 2, -(-n // each)), (2,), values)
 
 
+def _batches(plan: Plan) -> list[Plan]:
+    """A transform of real values takes two of the batch at a time."""
+    count = 2 * plan.threadgroup[1]
+    return [plan.given(batch_size=size) for size in (count, 2 * count - 1)]
+
+
 @recipe("fft", "in out batch_size elems_per_thread_")
 def fourier(search: Search) -> None:
-    search.keep([_transform((8, 4, 2))])
-    for factors, inverse in (((7, 5, 3), True), ((13, 6), False), ((11, 2), True)):
-        search.keep([_transform(factors, inverse=inverse)], new_blocks=True)
+    for factors in ((8, 4, 2), (7, 5, 3), (13, 6), (11, 2), (4, 4)):
+        plan = _transform(factors, inverse=len(factors) == 2)
+        if "n1" in search.names:
+            plan = plan.but(threadgroup=(1, 4, plan.threadgroup[2]))
+        search.keep(_batches(plan), new_blocks=True)
 
 
 @recipe("fft", "in out batch_size elems_per_thread_ raders_g_q")
@@ -49,7 +57,7 @@ def rader(search: Search) -> None:
             raders_g_q=powers,
             raders_g_minus_q=[pow(power, -1, prime) for power in powers],
         )
-        search.keep([plan])
+        search.keep(_batches(plan))
 
 
 @recipe("random", "keys out odd bytes_per_key")

@@ -3,6 +3,14 @@
 Importing a module of this package registers its rules.
 """
 
-from m2v_gates.reference.intrinsics import atomics, convert, integers, maths, matrices, simd
+from m2v_gates.reference.intrinsics import (
+    atomics,
+    convert,
+    functions,
+    integers,
+    maths,
+    matrices,
+    simd,
+)
 
-__all__ = ["atomics", "convert", "integers", "maths", "matrices", "simd"]
+__all__ = ["atomics", "convert", "functions", "integers", "maths", "matrices", "simd"]

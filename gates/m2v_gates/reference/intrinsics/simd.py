@@ -59,10 +59,10 @@ def _share(value: int, width: int) -> int:
 
 @inline
 def combine(operation: int, x: int, y: int, signed: bool) -> int:
-    if operation == _MIN or operation == _MAX:
+    if operation in (_MIN, _MAX):
         bias = 0 if signed else 1 << 63
         return x if (x ^ bias < y ^ bias) == (operation == _MIN) else y
-    if operation == _SUM or operation == _PRODUCT:
+    if operation in (_SUM, _PRODUCT):
         return x + y if operation == _SUM else x * y
     return x & y if operation == _AND else x | y if operation == _OR else x ^ y
 
@@ -136,7 +136,7 @@ def shuffle(x: int, operand: int, move: int, width: int) -> int:
     operand &= 0xFFFF
     source = operand if move == _ABSOLUTE else lane ^ operand
     if move >= _UP:
-        source = lane - operand if move == _UP or move == _ROTATE_UP else lane + operand
+        source = lane - operand if move in (_UP, _ROTATE_UP) else lane + operand
     if move >= _ROTATE_UP:
         source &= width - 1
     if not 0 <= source < width:

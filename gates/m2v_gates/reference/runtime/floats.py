@@ -185,7 +185,7 @@ def outcome(x: float, fmt: int, relaxed: bool) -> int:
 @inline
 def total(count: int, fmt: int) -> float:
     """The sum of the first `TERMS`, added in any order and rounded at any step."""
-    result = 0.0
+    result = -0.0
     size = 0.0
     for index in range(count):
         result += TERMS[index]
@@ -202,4 +202,5 @@ def total(count: int, fmt: int) -> float:
             if size < 1024 * least_normal(fmt) and chooses(Choice.Flush, result):
                 error += min(size, least_normal(fmt))
             return within(result, error)
-    return either_zero(result)
+    # Whether negative zeros add up to one depends on where the sum starts.
+    return either_zero(0.0) if bits_of(result) == 1 << 63 and count else result + 0.0

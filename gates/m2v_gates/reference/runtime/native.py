@@ -344,6 +344,9 @@ class _Compiler:
                 return self.operate(ast.BitXor(), self.value(operand), literal(-1))
             case ast.UnaryOp(ast.Not(), operand):
                 return self.operate(ast.Eq(), self.value(operand), literal(0))
+            case ast.Compare(left, [ast.In()], [ast.Tuple(options)]):
+                equal: list[ast.expr] = [ast.Compare(left, [ast.Eq()], [o]) for o in options]
+                return self.value(ast.BoolOp(ast.Or(), equal))
             case ast.Compare(left, [comparison], [right]):
                 return self.operate(comparison, self.value(left), self.value(right))
             case ast.Compare(left, [low, high], [middle, right]):

@@ -1,0 +1,130 @@
+"""Each kind of kernel that has no one right answer is planted, and must be named."""
+
+import os
+import time
+
+import numpy as np
+import pytest
+
+from m2v_gates.reference.executor import Kernel
+from m2v_gates.reference.launch import Buffer, Launch, LaunchError
+from m2v_gates.reference.result import Inconclusive, Reason
+from m2v_gates.reference.sandbox import sandboxed
+
+SHARED = "@shared = internal addrspace(3) global [64 x i32] undef"
+STORE = "\nstore i32 %v, @out[%id]"
+NEIGHBOUR = """
+%mine = getelementptr i32, ptr addrspace(3) @shared, i32 %lid
+store i32 %id, ptr addrspace(3) %mine
+{}
+%n = xor i32 %lid, {}
+%theirs = getelementptr i32, ptr addrspace(3) @shared, i32 %n
+%v = load i32, ptr addrspace(3) %theirs"""
+SIMD_BARRIER = "call void @air.simdgroup.barrier(i32 2, i32 1)"
+ARRAY = "%a = alloca [4 x i32]\n%e = getelementptr i32, ptr %a, i32 {}\n%v = load i32, ptr %e"
+
+FAULTS = {
+    "past the end": ("%v = load i32, @in[%id]", Reason.OutOfBounds, "byte 4 of buffer 0 `in`"),
+    "before the start": ("%v = load i32, @in[-1]", Reason.OutOfBounds, "byte -4"),
+    "thread memory": (ARRAY.format(4), Reason.OutOfBounds, "byte 16 of a variable"),
+    "null": ("%v = load i32, ptr addrspace(1) null", Reason.OutOfBounds, "null"),
+    "misaligned": (
+        "%b = getelementptr i8, ptr addrspace(1) %out, i32 1\n%v = load i32, ptr addrspace(1) %b",
+        Reason.Undefined,
+        "misaligned",
+    ),
+    "division": ("%v = udiv i32 100, %id", Reason.Undefined, "division by zero"),
+    "overflow": (
+        "%m = xor i32 %id, -1\n%v = sdiv i32 -2147483648, %m",
+        Reason.Undefined,
+        "overflow",
+    ),
+    "shift": ("%v = shl i32 1, %id", Reason.Undefined, "shift"),
+    "lane": ("%v = extractelement <2 x i32> <i32 1, i32 2>, i32 %id", Reason.Undefined, "range"),
+    "uninitialized": (ARRAY.format(1), Reason.Undefined, "uninitialized"),
+    "uninitialized shared": ("%v = load i32, ptr addrspace(3) @shared", Reason.Undefined, "unini"),
+    "undef": ("%v = add i32 %id, undef", Reason.Undefined, "uninitialized"),
+    "address": (
+        "%w = ptrtoint ptr addrspace(1) %in to i64\n%v = trunc i64 %w to i32",
+        Reason.Undefined,
+        "address",
+    ),
+    "divergent barrier": (
+        "%c = icmp ult i32 %id, 32\nbr i1 %c, label %a, label %b\n"
+        "a:\ncall void @air.wg.barrier(i32 2, i32 1)\nbr label %b\n"
+        "b:\ncall void @air.wg.barrier(i32 2, i32 1)\n%v = add i32 %id, 0",
+        Reason.Undefined,
+        "barrier",
+    ),
+    "no barrier": (NEIGHBOUR.format("", 1), Reason.Race, "shared"),
+    "too weak a barrier": (NEIGHBOUR.format(SIMD_BARRIER, 32), Reason.Race, "shared"),
+    "lost update": (
+        "%o = load i32, @out[0]\n%v = add i32 %o, 1\nstore i32 %v, @out[0]",
+        Reason.Race,
+        "buffer 1",
+    ),
+    "colliding stores": ("%v = add i32 %id, 1\nstore i32 %v, @out[0]", Reason.Race, "different"),
+    "atomic order": (
+        "%v = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %in, i32 1, i32 0, i32 2)",
+        Reason.Race,
+        "order of atomic",
+    ),
+    "endless": ("br label %a\na:\nbr label %a\nb:\n%v = add i32 0, 0", Reason.Timeout, "blocks"),
+    "unknown": ("%v = call i32 @air.novel.i32(i32 1)", Reason.Unsupported, "air.novel.i32"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_named(run, name):
+    body, reason, words = FAULTS[name]
+    with pytest.raises(Inconclusive) as raised:
+        run(body + STORE, top=SHARED, threads=64)
+    assert raised.value.reason is reason
+    assert words in raised.value.detail
+
+
+HARMLESS = {
+    "unused quotient": (
+        "%q = udiv i32 %id, %id\n%z = icmp eq i32 %id, 0\n%v = select i1 %z, i32 1, i32 %q",
+        [1] * 64,
+    ),
+    "simdgroup barrier": (NEIGHBOUR.format(SIMD_BARRIER, 1), [n ^ 1 for n in range(64)]),
+    "stores that agree": (
+        "store i32 5, ptr addrspace(3) @shared\n%v = load i32, ptr addrspace(3) @shared",
+        [5] * 64,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_what_cannot_change_the_output_is_no_fault(run, name):
+    body, expected = HARMLESS[name]
+    assert run(body + STORE, top=SHARED, threads=64)[0] == expected
+
+
+def test_undefined_padding_is_left_out_of_the_comparison(text):
+    body = """
+    %v = insertelement <4 x float> <float 1.0, float 2.0, float 3.0, float 4.0>, float undef, i32 3
+    store <4 x float> %v, ptr addrspace(1) %out"""
+    zeros = Buffer.of("f32", np.zeros(4))
+    launch = Launch({0: zeros, 1: zeros}, (1, 1, 1), (1, 1, 1))
+    output = Kernel(text(body, types=("int", "float3"))).run(launch).outputs[1]
+    assert not output.wrong(Buffer.of("f32", [1, 2, 3, 99]).data).any()
+    assert output.wrong(Buffer.of("f32", [1, 2, 99, 0]).data).any()
+
+
+def test_a_missing_buffer_is_named(text):
+    with pytest.raises(LaunchError, match="buffer 1 `out`"):
+        Kernel(text("")).run(Launch({0: Buffer.of("u8", [0])}, (1, 1, 1), (1, 1, 1)))
+
+
+def test_the_sandbox_survives_a_crash_and_a_hang():
+    first = sandboxed(os.getpid)
+    assert sandboxed(os.getpid) == first != os.getpid()
+    with pytest.raises(Inconclusive) as crash:
+        sandboxed(os._exit, 3)
+    with pytest.raises(Inconclusive) as hang:
+        sandboxed(time.sleep, 60, seconds=0.5)
+    assert (crash.value.reason, hang.value.reason) == (Reason.Crashed, Reason.Timeout)
+    with pytest.raises(ValueError, match="invalid literal"):
+        sandboxed(int, "x")

@@ -1,0 +1,94 @@
+"""Functions of floats whose results need no rounding."""
+
+from __future__ import annotations
+
+from math import inf, nan
+
+from metal2vulkan.emit.nodes import F32
+from metal2vulkan.ir.types import Type
+from metal2vulkan.lower.maths.expr import (
+    BIAS,
+    MIN_NORMAL,
+    Expr,
+    by_lane,
+    power_of_two,
+    unpack,
+)
+from metal2vulkan.lower.maths.formats import infinity_bits
+from metal2vulkan.spirv.names import Glsl, Op
+
+
+def copysign(x: Expr, y: Expr) -> Expr:
+    """Also of bfloats as they are held."""
+    sign = 1 << x.type.bits - 1
+    return (x.bits() & sign - 1 | y.bits() & sign).bitcast(x.type.scalar)
+
+
+def round_half_away(x: Expr) -> Expr:
+    whole = x.ext(Glsl.Trunc)
+    return whole.where(abs(x - whole) >= 0.5, whole + x.like(1).times_sign(x))
+
+
+def sign(x: Expr) -> Expr:
+    """Keeps the sign of a zero, and gives 0 for NaN."""
+    return x.where(x.is_nan(), 0).where(x > 0, 1).where(x < 0, -1)
+
+
+def modf(x: Expr) -> tuple[Expr, Expr]:
+    whole = x.ext(Glsl.Trunc)
+    return copysign((x - whole).where(abs(x).eq(inf), 0), x), whole
+
+
+def ldexp(x: Expr, exponent: Expr) -> Expr:
+    """Three steps reach from the least float to the greatest."""
+    exponent = exponent.clamp(-300, 300)
+    third = (exponent * 21846).shift_right(16, signed=True).where(exponent + 126 < 254, 0)
+    step = power_of_two(third)
+    return x * step * step * power_of_two(exponent - third - third)
+
+
+def frexp(x: Expr) -> tuple[Expr, Expr]:
+    bits = x.bits()
+    exponent, _ = unpack(bits)
+    special = exponent - 1 >= 254
+    fraction = (bits & 0x807FFFFF | 0x3F000000).bitcast(F32)
+    return fraction.where(special, x), (exponent - (BIAS - 1)).where(special, 0)
+
+
+def ilogb(x: Expr) -> Expr:
+    exponent, _ = unpack(x.bits())
+    size = abs(x)
+    return (exponent - BIAS).where(size.eq(inf), 2**31 - 1).where(~(size >= MIN_NORMAL), -(2**31))
+
+
+def _remainder(top: Expr, bottom: Expr, shift: Expr) -> Expr:
+    """(top << shift) % bottom for 24-bit operands, eight bits a trip."""
+    b = top.b
+    rest, left = b.var(top.node), b.var(shift.node)
+    with b.loop():
+        to_go = Expr(b, b.get(left))
+        step = to_go.min(8)
+        b.set(rest, (Expr(b, b.get(rest)) << step).op(Op.UMod, bottom).node)
+        b.break_if(to_go.eq(step).node)
+        b.set(left, (to_go - step).node)
+    return Expr(b, b.get(rest))
+
+
+def fmod(x: Expr, y: Expr) -> Expr:
+    (x_exponent, top), (y_exponent, bottom) = unpack(x.bits()), unpack(y.bits())
+    rest = by_lane(_remainder, top, bottom, x_exponent.max(y_exponent) - y_exponent)
+    size = rest.to_float() * 2.0**-23 * power_of_two(y_exponent - BIAS)
+    defined = (abs(x) < inf) & (abs(y) >= MIN_NORMAL)
+    return size.times_sign(x).where(abs(x) < abs(y), x).where(~defined, nan)
+
+
+def nextafter(x: Expr, y: Expr, type: Type) -> Expr:
+    """On values as they are held, so that denormals count."""
+    sign = 1 << type.bits - 1
+    start, goal = x.bits(), y.bits()
+    start_size, goal_size = start & sign - 1, goal & sign - 1
+    outwards = (goal_size > start_size) & ~(start ^ goal).negative()
+    result = (start - 1).where(outwards, start + 1).where(start_size.eq(0), goal & sign | 1)
+    largest = start_size.max(goal_size)
+    result = result.where(start.eq(goal) | largest.eq(0), goal)
+    return result.where(largest > infinity_bits(type), sign - 1).bitcast(x.type.scalar)

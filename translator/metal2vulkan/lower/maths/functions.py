@@ -1,0 +1,127 @@
+"""Metal's functions from floats to a float, by name. docs/maths.md says how exact each is."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Final, NamedTuple
+
+from metal2vulkan.lower.maths import exact, exponential, rounded, trigonometric
+from metal2vulkan.lower.maths.expr import Expr
+from metal2vulkan.spirv.names import Glsl
+
+
+class Function(NamedTuple):
+    count: int
+    """Of operands."""
+    precise: Callable[..., Expr]
+    fast: Callable[..., Expr] | None = None
+    """None when `precise` serves."""
+    any_width: bool = False
+    """Whether it works on halves and doubles as they are. Otherwise it takes floats."""
+
+
+def _native(instruction: int) -> Callable[..., Expr]:
+    return lambda x, *others: x.ext(instruction, *others)
+
+
+def _of_half_turns(instruction: int) -> Callable[[Expr], Expr]:
+    return lambda x: ((x * 0.5).rint().mad(-2, x) * math.pi).ext(instruction)
+
+
+def _fast_power(x: Expr, y: Expr) -> Expr:
+    """GLSL's has no value for a negative base, or for a base of zero."""
+    return exponential.signed_power(_fast_powr(abs(x), y), x, y)
+
+
+def _fast_powr(x: Expr, y: Expr) -> Expr:
+    return (y * x.ext(Glsl.Log2)).ext(Glsl.Exp2)
+
+
+def _fast_tanh(x: Expr) -> Expr:
+    """Vulkan lets a driver divide two exponentials, which overflow."""
+    return x.clamp(-10, 10).ext(Glsl.Tanh)
+
+
+def _smoothstep(low: Expr, high: Expr, x: Expr, divide: Callable[[Expr, Expr], Expr]) -> Expr:
+    """GLSL's has no value for edges in falling order."""
+    t = divide(x - low, high - low).clamp(0, 1)
+    return t * t * t.mad(-2, 3)
+
+
+def _with_nan(choose: Callable[[Expr, Expr], Expr], zeros: Callable[..., Expr]) -> Function:
+    """IEEE's `minimum` or `maximum`: NaN wins, and -0 is below +0."""
+
+    def function(x: Expr, y: Expr) -> Expr:
+        tie = zeros(x.bits(), y.bits()).bitcast(x.type.scalar)
+        return choose(x, y).where(x.eq(y), tie).where(x.is_nan() | y.is_nan(), math.nan)
+
+    return _plain(2, function)
+
+
+def _plain(count: int, function: Callable[..., Expr]) -> Function:
+    return Function(count, function, any_width=True)
+
+
+minimum: Final = _with_nan(Expr.min, operator.or_)
+maximum: Final = _with_nan(Expr.max, operator.and_)
+
+FUNCTIONS: Final = {
+    "fabs": _plain(1, abs),
+    "floor": _plain(1, _native(Glsl.Floor)),
+    "ceil": _plain(1, _native(Glsl.Ceil)),
+    "trunc": _plain(1, _native(Glsl.Trunc)),
+    "rint": _plain(1, Expr.rint),
+    "round": _plain(1, exact.round_half_away),
+    "sign": _plain(1, exact.sign),
+    "fmin": _plain(2, Expr.min),
+    "fmax": _plain(2, Expr.max),
+    "fmin3": _plain(3, lambda x, y, z: x.min(y).min(z)),
+    "fmax3": _plain(3, lambda x, y, z: x.max(y).max(z)),
+    "fmedian3": _plain(3, lambda x, y, z: x.min(y).max(x.max(y).min(z))),
+    "fdim": _plain(2, lambda x, y: (x - y).where(y >= x, 0)),
+    "clamp": _plain(3, lambda x, low, high: x.max(low).min(high)),
+    "saturate": _plain(1, lambda x: x.clamp(0, 1)),
+    "step": _plain(2, lambda edge, x: x.like(1).where(x < edge, 0)),
+    "mix": Function(3, lambda x, y, weight: (y - x).mad(weight, x)),
+    "smoothstep": Function(
+        3,
+        lambda low, high, x: _smoothstep(low, high, x, rounded.divide),
+        lambda low, high, x: _smoothstep(low, high, x, operator.truediv),
+    ),
+    "divide": Function(2, rounded.divide, operator.truediv),
+    "fmod": Function(2, exact.fmod, lambda x, y: (x / y).ext(Glsl.Trunc).mad(-y, x)),
+    "sqrt": Function(1, rounded.sqrt, _native(Glsl.Sqrt)),
+    "rsqrt": Function(1, rounded.rsqrt, _native(Glsl.InverseSqrt)),
+    "exp": Function(1, exponential.exp, _native(Glsl.Exp)),
+    "exp2": Function(1, lambda x: exponential.exp(x, 2), _native(Glsl.Exp2)),
+    "exp10": Function(
+        1, lambda x: exponential.exp(x, 10), lambda x: (x * math.log2(10)).ext(Glsl.Exp2)
+    ),
+    "log": Function(1, exponential.log, _native(Glsl.Log)),
+    "log2": Function(1, lambda x: exponential.log(x, 2), _native(Glsl.Log2)),
+    "log10": Function(
+        1, lambda x: exponential.log(x, 10), lambda x: x.ext(Glsl.Log2) * math.log10(2)
+    ),
+    "pow": Function(2, exponential.power, _fast_power),
+    "powr": Function(2, exponential.powr, _fast_powr),
+    "sinh": Function(1, exponential.sinh, _native(Glsl.Sinh)),
+    "cosh": Function(1, exponential.cosh, _native(Glsl.Cosh)),
+    "tanh": Function(1, exponential.tanh, _fast_tanh),
+    "asinh": Function(1, exponential.asinh, _native(Glsl.Asinh)),
+    "acosh": Function(1, exponential.acosh, _native(Glsl.Acosh)),
+    "atanh": Function(1, exponential.atanh, _native(Glsl.Atanh)),
+    "sin": Function(1, lambda x: trigonometric.sincos(x)[0], _native(Glsl.Sin)),
+    "cos": Function(1, lambda x: trigonometric.sincos(x)[1], _native(Glsl.Cos)),
+    "tan": Function(1, lambda x: rounded.divide(*trigonometric.sincos(x)), _native(Glsl.Tan)),
+    "sinpi": Function(1, lambda x: trigonometric.sincospi(x)[0], _of_half_turns(Glsl.Sin)),
+    "cospi": Function(1, lambda x: trigonometric.sincospi(x)[1], _of_half_turns(Glsl.Cos)),
+    "tanpi": Function(
+        1, lambda x: rounded.divide(*trigonometric.sincospi(x)), _of_half_turns(Glsl.Tan)
+    ),
+    "asin": Function(1, trigonometric.asin, _native(Glsl.Asin)),
+    "acos": Function(1, trigonometric.acos, _native(Glsl.Acos)),
+    "atan": Function(1, trigonometric.atan, _native(Glsl.Atan)),
+    "atan2": Function(2, trigonometric.atan2, _native(Glsl.Atan2)),
+}

@@ -1,0 +1,60 @@
+"""Operands and results, between the way they are held and the way they are computed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from metal2vulkan.emit.nodes import U32, U64, Node
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.types import Type
+from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.lower.maths.expr import Expr
+from metal2vulkan.lower.values import held_as, leaves
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.context import Context
+
+
+def unsupported(instr: Instr) -> UnsupportedError:
+    """For a form of a known operation that has no lowering."""
+    name = f"intrinsic {instr.detail}" if instr.op == "call" else f"instruction {instr.op}"
+    operands = ", ".join(arg.type.name for arg in instr.args)
+    return UnsupportedError(f"unsupported {name}", f"from ({operands}) to {instr.type}")
+
+
+def operands(cx: Context, instr: Instr, count: int) -> list[Expr]:
+    """The first `count` operands, each of which must be one node."""
+    nodes = [cx.values[arg] for arg in instr.args[:count]]
+    if len(nodes) < count or not all(isinstance(node, Node) for node in nodes):
+        raise unsupported(instr)
+    return [Expr(cx.b, node) for node in nodes]
+
+
+def scalars(cx: Context, value: Value) -> list[Expr]:
+    """The lanes of a vector of any length."""
+    return [lane for node in leaves(cx.data(value)) for lane in Expr(cx.b, node).lanes()]
+
+
+def promote(x: Expr, width: int, signed: bool) -> Expr:
+    """An integer of `width` bits, extended to 32 or 64."""
+    if width == 1:
+        return -x.number() if signed else x.number()
+    scalar = U32 if width <= 32 else U64
+    if width == x.type.bits or not signed:
+        return x.resize(scalar, signed)
+    spare = scalar.bits - width
+    return (x.resize(scalar) << spare).shift_right(spare, signed)
+
+
+def demote(x: Expr, type: Type) -> Expr:
+    """The low bits of `x`, as an integer of `type` is held."""
+    width = type.scalar.bits
+    if width == 1:
+        return (x & 1).ne(0)
+    x = x.resize(held_as(type.scalar))
+    return x if width == x.type.bits else x & (1 << width) - 1
+
+
+def limits(width: int, signed: bool) -> tuple[int, int]:
+    """The least and the greatest integer."""
+    return (-1 << width - 1, (1 << width - 1) - 1) if signed else (0, (1 << width) - 1)

@@ -1,0 +1,91 @@
+"""Correctly rounded quotients, roots and fused products of floats.
+
+The device's own result is the estimate. Integers then give its error exactly: the high bits of
+the two sides cancel, so arithmetic modulo 2^32 is enough.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf, nan
+
+from metal2vulkan.emit.nodes import F32
+from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, Expr, unpack
+from metal2vulkan.spirv.names import Glsl, Op
+
+
+def _nearest(estimate: Expr, shortfall: Callable[[Expr], Expr], per_unit: Expr) -> Expr:
+    """The integer nearest to the root of `shortfall`, which takes twice a candidate and is positive
+    for one that is too small. `per_unit` turns a shortfall into a distance, roughly."""
+    guess = estimate.to_int()
+    below = guess + (shortfall(guess << 1).to_float() * per_unit).ext(Glsl.Floor).to_int()
+    return below + (-shortfall(below << 1 | 1) >> 31)
+
+
+def divide(x: Expr, y: Expr) -> Expr:
+    x_bits, y_bits = x.bits(), y.bits()
+    (x_exponent, top), (y_exponent, bottom) = unpack(x_bits), unpack(y_bits)
+    smaller = top - bottom >> 31
+    top <<= smaller
+    half_inverse = 0.5 / bottom.to_float()
+    scaled = top << 24
+    estimate = top.to_float() * half_inverse * 2.0**24
+    significand = _nearest(estimate, lambda twice: scaled - twice * bottom, half_inverse)
+    exponent = x_exponent - y_exponent - smaller + (BIAS - 1)
+    bits = (exponent << FRACTION_BITS) + significand | (x_bits ^ y_bits) & 1 << 31
+    normal = (x_exponent - 1).max(y_exponent - 1).max(exponent) < 254
+    # The reciprocal of a huge divisor may be flushed, and infinity times zero is NaN.
+    special = x / y.where(x_exponent.eq(255), y * 0.25)
+    return special.where(normal, bits.bitcast(F32))
+
+
+def _root_parts(x: Expr) -> tuple[Expr, Expr, Expr]:
+    """Whether x is positive and normal; and k + 64 and m, for x = 4^k * m / 2^23 with m < 2^25."""
+    bits = x.bits()
+    exponent, significand = unpack(bits)
+    exponent += 1
+    return bits - (1 << 23) < 254 << 23, exponent >> 1, significand << (exponent & 1)
+
+
+def sqrt(x: Expr) -> Expr:
+    normal, half_exponent, m = _root_parts(x)
+    estimate = (m.to_float() * 2.0**23).ext(Glsl.Sqrt)
+    scaled = m << 25
+    significand = _nearest(estimate, lambda twice: scaled - twice * twice, 0.125 / estimate)
+    bits = (half_exponent + 62 << FRACTION_BITS) + significand
+    return x.ext(Glsl.Sqrt).where(x < 0, nan).where(normal, bits.bitcast(F32))
+
+
+def rsqrt(x: Expr) -> Expr:
+    normal, half_exponent, m = _root_parts(x)
+
+    def shortfall(twice: Expr) -> Expr:
+        """Bits 32 to 63 of m * twice^2, negated. The whole is 2^73 at the root."""
+        low, high = twice.extended(Op.UMulExtended, twice)
+        return -(high * m + low.extended(Op.UMulExtended, m)[1])
+
+    estimate = (m.to_float() * 2.0**-71).ext(Glsl.InverseSqrt)
+    bits = (189 - half_exponent << FRACTION_BITS) + _nearest(
+        estimate, shortfall, estimate * 2.0**-42
+    )
+    special = x.like(inf).times_sign(x).where(x.ne(0), x.ext(Glsl.InverseSqrt))
+    return special.where(x < 0, nan).where(normal, bits.bitcast(F32))
+
+
+def _two_sum(x: Expr, y: Expr) -> tuple[Expr, Expr]:
+    """The sum and its rounding error."""
+    total = x + y
+    y_part = total - x
+    return total, (x - (total - y_part)) + (y - y_part)
+
+
+def sum_to_odd(x: Expr, y: Expr) -> Expr:
+    """The sum if it is exact, else its odd neighbour, which can be rounded again without harm."""
+    total, error = _two_sum(x, y)
+    bits = total.bits()
+    odd = bits - ((bits ^ error.bits()) >> 31) | 1
+    return total.where(abs(error) > 0, odd.bitcast(F32))
+
+
+def fma(x: Expr, y: Expr, z: Expr) -> Expr:
+    return x.mad(y, z)

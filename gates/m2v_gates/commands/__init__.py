@@ -9,5 +9,6 @@ COMMANDS: Final = {
     "exec": ("m2v_gates.commands.execute", "compare each module's results with its AIR's"),
     "merge": ("m2v_gates.commands.merge", "give one verdict on the shards of a check"),
     "mutate": ("m2v_gates.commands.mutate", "count the planted faults that execution catches"),
+    "fuzz": ("m2v_gates.commands.fuzz", "run random kernels in the reference and in every tier"),
 }
 """By name: the module with `configure(parser)` and `run(args) -> int`, and a line of help."""

@@ -1,0 +1,60 @@
+"""Holds a generated kernel to the property: each tier that takes it agrees with the reference."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from m2v_gates.execution.drivers import judge_device
+from m2v_gates.execution.judging import first_difference
+from m2v_gates.execution.planning import Planner, device_options
+from m2v_gates.generator.kernels import Generated
+from m2v_gates.generator.module import ENTRY
+from m2v_gates.inputs.evidence import gather_here
+from m2v_gates.inputs.sidecar import read_launches
+from m2v_gates.measure.static_checks import static_faults
+from m2v_gates.reference.result import Inconclusive
+from m2v_gates.verdicts import Module, Status, Subject, Verdict
+from m2v_gates.workers.child import mark
+from metal2vulkan import run_cascade
+from metal2vulkan.errors import TierError, TranslationError, ValidationError
+from metal2vulkan.options import SimdMode, Tier, TransformOptions
+
+
+def check(kernel: Generated, settings: Mapping[str, Any]) -> Verdict:
+    """A generated kernel is sound AIR, so a refusal or an invalid module is a mismatch too.
+
+    `extra["tiers"]` names the tiers that agreed. Those that give the same bytes share one run.
+    """
+    data, device = kernel.text.encode(), judge_device(settings)
+    try:
+        evidence = gather_here(data, ENTRY, read_launches(kernel.sidecar), {}, None)
+    except Inconclusive as inconclusive:
+        return Verdict(Status.Inconclusive, inconclusive.reason, inconclusive.detail)
+    given = TransformOptions(simd=settings.get("simd") or SimdMode.Native)
+    modules: dict[Tier | None, Module] = {}
+    facts = (ENTRY, ENTRY, "kernel", data, kernel.sidecar, given)
+    subject = Subject(*facts, lambda options: modules[options.tier], mark, settings)
+    options = device_options(subject, device.facts)
+    try:
+        modules.update(_modules(data, options))
+    except TranslationError as error:
+        return Verdict(Status.Mismatch, f"not translated: {error.cause}", error.detail)
+    mark()
+    for tier in {module.spirv: tier for tier, module in reversed(modules.items())}.values():
+        planned = Planner(subject, replace(options, tier=tier)).trials(evidence)
+        if found := first_difference([trial for trial, _ in planned], device):
+            return Verdict(Status.Mismatch, found.reason, f"tier {tier}, {found.detail}")
+    return Verdict(Status.Match, coverage=evidence.coverage, extra={"tiers": list(modules)})
+
+
+def _modules(data: bytes, options: TransformOptions) -> Iterator[tuple[Tier, Module]]:
+    cascade = run_cascade(data, options=options, exhaustive=True, isolate=False)
+    cascade.unwrap()
+    for attempt in cascade.attempts:
+        if not isinstance(attempt.error, TierError):
+            module = attempt.unwrap()
+            for cause, detail in static_faults(module.spirv, module.reflection):
+                raise ValidationError(cause, detail)
+            yield attempt.tier, Module(module.spirv, module.reflection)

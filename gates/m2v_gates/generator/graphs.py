@@ -1,0 +1,66 @@
+"""Random control-flow graphs. Node 0 is the entry, and a node without successors returns.
+
+Every node's first successor comes later in the list, so a thread that takes only first successors
+reaches a return. That is what it does when its fuel runs out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from random import Random
+from typing import TypeAlias
+
+Graph: TypeAlias = list[list[int]]
+
+
+def random_graph(rng: Random, size: int, *, irreducible: bool, returns: bool = True) -> Graph:
+    """An irreducible one needs four nodes. Without `returns`, only the last node ends it."""
+    while True:
+        graph = [[1], *(_successors(rng, n, size, returns) for n in range(1, size - 1)), []]
+        graph[0] += rng.sample(range(1, size), rng.randint(0, 1))
+        if len(reachable(graph, [0])) == size and bool(tangled(graph)) == irreducible:
+            return graph
+
+
+def _successors(rng: Random, node: int, size: int, returns: bool) -> list[int]:
+    def later() -> int:
+        return node + 1 if rng.random() < 0.5 else rng.randrange(node + 1, size)
+
+    def anywhere() -> int:
+        return rng.randint(1, node) if rng.random() < 0.45 else later()
+
+    count = rng.choices((0, 1, 2, 3, 5), (returns, 2, 8, 1, 1))[0]
+    return [later(), *(anywhere() for _ in range(count - 1))] if count else []
+
+
+def nest(outer: Graph, node: int, inner: Graph) -> Graph:
+    """Puts `inner`, which ends only at its last node, in the place of `node`."""
+    moved = [[n + (len(inner) - 1) * (n > node) for n in targets] for targets in outer]
+    return moved[:node] + [[n + node for n in targets] for targets in inner[:-1]] + moved[node:]
+
+
+def reachable(graph: Graph, starts: Iterable[int], without: int | None = None) -> set[int]:
+    seen: set[int] = set()
+    pending = list(starts)
+    while pending:
+        node = pending.pop()
+        if node != without and node not in seen:
+            seen.add(node)
+            pending += graph[node]
+    return seen
+
+
+def dominated(graph: Graph) -> list[set[int]]:
+    """For each node, those that cannot be reached without it."""
+    nodes = range(len(graph))
+    return [set(nodes) - reachable(graph, [0], node) for node in nodes]
+
+
+def tangled(graph: Graph) -> set[int]:
+    """The nodes of cycles that have several entries. A reducible graph has none.
+
+    They are the cycles that remain when each edge to a dominator is cut.
+    """
+    below = dominated(graph)
+    rest = [[n for n in targets if node not in below[n]] for node, targets in enumerate(graph)]
+    return {node for node, targets in enumerate(rest) if node in reachable(rest, targets)}

@@ -1,0 +1,97 @@
+"""What threads do together: barriers, and simdgroup and quad operations."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from m2v_gates.generator.module import DEVICE, THREADGROUP
+from m2v_gates.generator.objects import Objects
+from m2v_gates.generator.writer import I1, I16, I32, I64, Type, Value, Writer
+
+_GROUPS: Final = {"simd": 32, "quad": 4}
+_REDUCTIONS: Final = (
+    *("sum", "product", "min", "max", "and", "or", "xor", "broadcast_first"),
+    *("prefix_inclusive_sum", "prefix_exclusive_sum", "prefix_exclusive_product"),
+)
+_MOVES: Final = ("", "_xor", "_up", "_down", "_rotate_up", "_rotate_down")
+_LOCAL: Final = Value(I32, "%local")
+
+
+def _operate(w: Writer, name: str, x: Value, *more: Value, sign: str = "") -> Value:
+    full = f"air.{name}.{sign or w.rng.choice('su')}.{x.type.suffix}"
+    return Value(x.type, w.call(x.type, full, x, *more))
+
+
+def _data(w: Writer) -> Value:
+    return w.operand(Type(w.rng.choice((8, 16, 32, 32)), w.rng.choice((1, 1, 1, 2, 3))))
+
+
+def among_active(w: Writer) -> None:
+    """An operation that is defined for any set of active lanes, and whose result shows the set."""
+    group, draw = w.rng.choice(("simd", "simd", "quad")), w.rng.random()
+    if draw < 0.6:
+        w.observe(_operate(w, f"{group}_{w.rng.choice(_REDUCTIONS)}", _data(w)))
+    elif draw < 0.7:
+        w.observe(Value(I64, w.call(I64, "air.simd_ballot.i64", w.condition())))
+    elif draw < 0.85:
+        vote = f"air.{group}_{w.rng.choice(('any', 'all'))}"
+        w.observe(Value(I1, w.call(I1, vote, w.condition())))
+    else:
+        lane = w.resize(w.binary("urem", _LOCAL, _GROUPS[group]), 16)
+        w.observe(_operate(w, f"{group}_shuffle", _data(w), _operate(w, f"{group}_max", lane)))
+
+
+def among_any(w: Writer) -> None:
+    """One whose result is the same whichever lanes meet. Nothing says which do in a cycle that has
+    several entries."""
+    x = _data(w)
+    most = _operate(w, "simd_or", x)
+    w.observe(w.binary("and", most, x))
+
+
+def among_all(w: Writer) -> None:
+    """One that needs every lane of a whole simdgroup."""
+    group, width = w.rng.choice(list(_GROUPS.items()))
+    move, x = w.rng.choice(_MOVES), _data(w)
+    amount = Value(I16, str(w.rng.randrange(width))) if move else w.resize(w.below(width), 16)
+    if move in ("_up", "_down") and w.rng.random() < 0.5:
+        modulo = Value(I16, str(width))
+        name = f"{group}_shuffle_and_fill{move}"
+        w.observe(_operate(w, name, x, w.operand(x.type), amount, modulo))
+    else:
+        w.observe(_operate(w, f"{group}_shuffle{move}", x, amount))
+
+
+class Mailbox:
+    """Narrow slots, side by side, through which threads pass values across a barrier."""
+
+    def __init__(self, objects: Objects, *, simdgroup: bool) -> None:
+        self._objects = objects
+        rng = objects.w.rng
+        self._type = Type(rng.choice((8, 16, 24, 32)))
+        self._space = rng.choice((THREADGROUP, THREADGROUP, DEVICE))
+        self._barrier = "air.simdgroup.barrier" if simdgroup else "air.wg.barrier"
+        self._reach = 32 if simdgroup else objects.threadgroup
+        if self._space == DEVICE:
+            self._index = Value(I32, "%thread")
+            self._root = objects.bind(self._type.size * objects.threads)
+        else:
+            self._index = _LOCAL
+            self._root = objects.shared(self._type.size * objects.threadgroup)
+
+    def exchange(self) -> None:
+        w, type = self._objects.w, self._type
+        align = 1 if type.size == 3 else type.size
+        first = w.binary("sub", self._index, w.binary("urem", _LOCAL, self._reach))
+        mine, other = (
+            self._objects.element(self._root, self._space, type.size, index)
+            for index in (self._index, w.binary("add", first, w.below(self._reach)))
+        )
+        w.do(f"store {w.resize(w.block.digest, type.bits)}, {mine}, align {align}")
+        self._wait()
+        w.observe(w.value(type, f"load {type}, {other}, align {align}"))
+        self._wait()
+
+    def _wait(self) -> None:
+        flags = 1 if self._space == DEVICE else 2
+        self._objects.w.call("void", self._barrier, f"i32 {flags}", "i32 1")

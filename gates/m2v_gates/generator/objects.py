@@ -1,0 +1,104 @@
+"""The memory of a kernel. A thread has a window of its own in each object that it may write."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from m2v_gates.generator.module import (
+    CONSTANT,
+    DEVICE,
+    THREAD,
+    THREADGROUP,
+    Parameter,
+    buffer,
+    pointer_type,
+)
+from m2v_gates.generator.writer import I32, Pointer, Value, Writer
+
+WINDOW: Final = 32
+ALIGN: Final = 16
+CROWD: Final = 9
+"""One more root than a pointer may have in the first tiers."""
+
+
+class Objects:
+    """Declares objects, and writes the code that sets up their windows."""
+
+    def __init__(self, w: Writer, threadgroup: int, threads: int) -> None:
+        self.w = w
+        self.threadgroup = threadgroup
+        self.threads = threads
+        self.parameters: list[Parameter] = []
+        self.settings: list[str] = []
+        """Lines of the sidecar's run."""
+
+    def bind(self, size: int, space: int = DEVICE, *, writable: bool = True) -> str:
+        """A buffer of random bytes."""
+        slot = len(self.parameters)
+        self.parameters.append(buffer(f"b{slot}", slot, space, writable=writable))
+        self._fill(slot, size)
+        return f"%b{slot}"
+
+    def shared(self, size: int) -> str:
+        """Threadgroup memory, static or given by the host."""
+        if self.w.rng.random() < 0.5:
+            name = f"@s{len(self.w.declarations)}"
+            content = f"[{-(-size // 4)} x i32] undef"
+            self.w.declarations[f"{name} = internal addrspace(3) global {content}, align 16"] = None
+            return name
+        slot = len(self.parameters)
+        self.parameters.append(buffer(f"b{slot}", slot, THREADGROUP, writable=True))
+        self.settings.append(f"threadgroup_bytes.{slot} = {size + -size % ALIGN}")
+        return f"%b{slot}"
+
+    def window(self, space: int, *, writable: bool) -> Pointer:
+        w = self.w
+        if space == THREAD:
+            name = w.let(f"alloca [{WINDOW // 4} x i32], align {ALIGN}")
+            return self._initialized(Pointer(name, space, True, ALIGN, WINDOW, name))
+        if space == THREADGROUP:
+            root = self.shared(WINDOW * self.threadgroup)
+            return self._initialized(self._own(root, space, "%local"))
+        if not writable:
+            table = space == CONSTANT and w.rng.random() < 0.4
+            root = self._table() if table else self.bind(WINDOW, space, writable=False)
+            return Pointer(root, space, False, ALIGN, WINDOW, root)
+        return self._own(self.bind(WINDOW * self.threads), space, "%thread")
+
+    def indirect(self) -> Pointer:
+        """A device window that is reached through an argument buffer."""
+        slot = len(self.parameters)
+        holder = buffer(f"b{slot}", slot, CONSTANT, writable=False, role="indirect_buffer")
+        self.parameters.append(holder)
+        self.settings.append(f"buffers.{slot} = {{ fields = [{{ pointer = {1000 + slot} }}] }}")
+        self._fill(1000 + slot, WINDOW * self.threads)
+        root = self.w.let(f"load {pointer_type(DEVICE)}, {holder.type} %{holder.name}, align 8")
+        return self._own(root, DEVICE, "%thread")
+
+    def element(self, root: str, space: int, size: int, index: Value) -> str:
+        """The type and the name of a pointer into an array of `size`-byte elements."""
+        type = pointer_type(space)
+        return f"{type} {self.w.let(f'getelementptr [{size} x i8], {type} {root}, {index}')}"
+
+    def _own(self, root: str, space: int, index: str) -> Pointer:
+        name = self.element(root, space, WINDOW, Value(I32, index)).rpartition(" ")[2]
+        return Pointer(name, space, True, ALIGN, WINDOW, root)
+
+    def _fill(self, slot: int, size: int) -> None:
+        source = f'random = "bits", seed = {self.w.rng.getrandbits(16)}'
+        self.settings.append(f'buffers.{slot} = {{ type = "u8", count = {size}, {source} }}')
+
+    def _table(self) -> str:
+        w = self.w
+        name, bits = f"@t{len(w.declarations)}", w.rng.choice((8, 16, 32, 64))
+        count = 8 * WINDOW // bits
+        items = ", ".join(f"i{bits} {w.rng.getrandbits(bits)}" for _ in range(count))
+        content = f"[{count} x i{bits}] [{items}]"
+        w.declarations[f"{name} = internal addrspace(2) constant {content}, align 16"] = None
+        return name
+
+    def _initialized(self, window: Pointer) -> Pointer:
+        w, count = self.w, WINDOW // 4
+        words = ", ".join(f"i32 {w.rng.getrandbits(32)}" for _ in range(count))
+        w.do(f"store [{count} x i32] [{words}], {window}, align {ALIGN}")
+        return window

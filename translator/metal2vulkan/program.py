@@ -34,5 +34,7 @@ class Program(NamedTuple):
     outputs: tuple[Enabled, ...]
     constants: dict[int, tuple[ConstantDeclaration, Type]]
     """The function constants, by index."""
+    static_samplers: tuple[str, ...]
+    """The globals of the module's constexpr samplers, in order."""
     tree: Tree
     pointers: PointerFacts

@@ -25,6 +25,9 @@ The rules, which `ir.verify` checks:
 | `br` | [condition] | the name of the loop's unrolling hint, or None |
 | `switch` | selector | the case values; the block's first successor is the default |
 | `ret` | [value] | (`unreachable` is a `ret` with no value) |
+
+In place of their volatile flag, `llvm.memcpy`, `memmove` and `memset` take the alignments of their
+first two operands.
 """
 
 from __future__ import annotations

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, Protocol, TypeAlias
 
 from metal2vulkan.emit.builder import Builder
 from metal2vulkan.emit.module import Module
@@ -22,6 +22,8 @@ from metal2vulkan.program import Program
 if TYPE_CHECKING:
     from metal2vulkan.lower.simd.lanes import Lanes
     from metal2vulkan.lower.threads import Threads
+
+_SIMD_CALLS: Final = ("air.simd", "air.quad", "air.wait_simdgroup")
 
 Handler: TypeAlias = "Callable[[Context, Instr], Lowered | None]"
 """Lowers one instruction, or one call of an intrinsic, and gives its result."""
@@ -91,6 +93,11 @@ class Context:
         from metal2vulkan.lower.threads import Threads
 
         return Threads(self)
+
+    @property
+    def uses_lanes(self) -> bool:
+        """Whether the shader has a simdgroup or quad operation."""
+        return any(name.startswith(_SIMD_CALLS) for name in self.program.pointers.calls)
 
     @cached_property
     def lanes(self) -> Lanes:

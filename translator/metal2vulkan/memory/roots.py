@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import final
 
@@ -52,6 +53,10 @@ class Root:
         """Byte ranges from which a load gives a handle, with the handle's root."""
         self.owner: Root | None = None
         """The argument buffer that a handle lies in."""
+
+
+def in_order(roots: Iterable[Root]) -> tuple[Root, ...]:
+    return tuple(sorted(roots, key=lambda root: (root.number, root.kind is RootKind.Disabled)))
 
 
 @final

@@ -9,8 +9,17 @@ from typing import Final
 
 from metal2vulkan.errors import LimitError, UnsupportedError
 from metal2vulkan.ir import types
-from metal2vulkan.ir.types import I1, VOID, Kind, Type
-from metal2vulkan.ir.values import Block, Function, Instr, Param, Value, bits_of, reverse_postorder
+from metal2vulkan.ir.types import I1, I32, VOID, Kind, Type
+from metal2vulkan.ir.values import (
+    Block,
+    Const,
+    Function,
+    Instr,
+    Param,
+    Value,
+    bits_of,
+    reverse_postorder,
+)
 from metal2vulkan.limits import MAX_INSTRUCTIONS
 from metal2vulkan.read.constants import ConstantReader, element_pointer
 from metal2vulkan.read.metadata import Metadata
@@ -18,9 +27,16 @@ from metal2vulkan.read.text import fields
 
 _LABEL: Final = re.compile(r"label %([^ ,]+)")
 _CALLEE: Final = re.compile(r" ([@%][^ (]+)\(")
+_ALIGN: Final = re.compile(r" align (\d+)")
 _DEBUG_RECORD: Final = re.compile(r"\n    #dbg_.*")
 _FAST_MATH: Final = {"fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"}
-_NO_EFFECT: Final = ("@llvm.lifetime.", "@llvm.assume", "@llvm.experimental.noalias.", "@llvm.dbg.")
+_NO_EFFECT: Final = (
+    "@llvm.invariant.",
+    "@llvm.lifetime.",
+    "@llvm.assume",
+    "@llvm.experimental.noalias.",
+    "@llvm.dbg.",
+)
 
 
 @lru_cache(maxsize=256)
@@ -232,7 +248,11 @@ class FunctionReader:
         if callee[1].startswith(_NO_EFFECT):
             return None
         listed = rest[callee.end() : rest.rindex(")")]
-        args = [self._operand(field) for field in fields(listed)] if listed else []
+        parts = fields(listed) if listed else []
+        args = [self._operand(field) for field in parts]
+        if callee[1].startswith(("@llvm.memcpy", "@llvm.memmove", "@llvm.memset")):
+            stated = [_ALIGN.search(part) for part in parts[:2]]
+            args[3:] = [Const(I32, int(align[1]) if align else 1) for align in stated]
         name = self.constants.strings.name(callee[1])
         return Instr("call", self.types[rest[: callee.start()]], args, name)
 

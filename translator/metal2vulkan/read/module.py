@@ -52,6 +52,7 @@ class Module:
         self.entries = self._entries()
         self.by_name = {entry.name: entry for entry in reversed(self.entries)}
         self.constants = self._constants()
+        self.static_samplers = self._static_samplers()
         options = self._metadata.node("!air.compile_options")
         self.fast_math = ["air.compile.fast_math_enable"] in options
 
@@ -81,6 +82,14 @@ class Module:
                         index, name, type_name, any(required), symbol
                     )
         return tuple(sorted(declared.values()))
+
+    def _static_samplers(self) -> tuple[str, ...]:
+        nodes = (
+            node for node in self._metadata.node("!air.sampler_states") if isinstance(node, list)
+        )
+        listed = [datum.name for node in nodes for datum in node if isinstance(datum, Symbol)]
+        named = [name for name in self._tokens if name.startswith("__air_sampler_state")]
+        return tuple(dict.fromkeys(listed + named))
 
     def unit(self, entry: EntryPoint) -> Unit:
         constants = ConstantReader(self._strings, self._types, self._variables)

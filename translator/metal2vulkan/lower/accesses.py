@@ -1,0 +1,139 @@
+"""`alloca`, `getelementptr`, and loads and stores of any type."""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import TYPE_CHECKING, Final
+
+from metal2vulkan.emit.nodes import U32, U64, UINT, Node
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.types import Kind, Type
+from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.lower.bitcasts import from_words, to_words
+from metal2vulkan.lower.integers import as_number
+from metal2vulkan.lower.values import Data, Lowered, is_matrix, member_types, native
+from metal2vulkan.memory.bits import repack
+from metal2vulkan.memory.objects import stored_pieces
+from metal2vulkan.memory.pointers import moved
+from metal2vulkan.memory.roots import Pointer, RootKind
+from metal2vulkan.spirv.names import Op
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.context import Context, Handler
+
+_WHOLE: Final = frozenset((8, 16, 32, 64))
+
+
+def _element_pointer(cx: Context, instr: Instr) -> Pointer:
+    pointer: Pointer = cx.values[instr.args[0]]
+    if instr.detail[0]:
+        pointer = moved(pointer, instr.detail[0])
+    for position in range(1, len(instr.args)):
+        index = instr.args[position]
+        node = cx.values[index]
+        if index.type.bits not in _WHOLE:
+            wide = isinstance(node, list)
+            node = (
+                repack(cx.b, node[:2], U64)[0]
+                if wide
+                else as_number(cx.b, node, index.type.bits, True)
+            )
+        pointer = cx.memory.advance(pointer, node, instr.detail[position])
+    return pointer
+
+
+def _has_members(type: Type) -> bool:
+    """Whether it is accessed member by member. Otherwise odd widths go by their bytes."""
+    if type.kind is Kind.Vector:
+        return type.element.bits in _WHOLE
+    return type.kind in (Kind.Array, Kind.Struct)
+
+
+def _check_matrix(pointer: Pointer, type: Type) -> None:
+    """Only a lane's two cells are kept, and the host would see all 64."""
+    if is_matrix(type) and any(
+        r.kind in (RootKind.Buffer, RootKind.Address) for r in pointer.roots
+    ):
+        raise UnsupportedError("simdgroup matrix in a buffer", type.name)
+
+
+def _pieces(type: Type) -> list[tuple[int, int]]:
+    """The offset and size of each."""
+    sizes = stored_pieces((type.bits + 7) // 8)
+    return [(sum(sizes[:n]), size) for n, size in enumerate(sizes)]
+
+
+def load(cx: Context, pointer: Pointer, type: Type, align: int) -> Data:
+    ty = native(type)
+    if ty and type.scalar.bits in _WHOLE:
+        if type.wide:
+            _check_matrix(pointer, type)
+        return cx.memory.load(pointer, ty, align)
+    if _has_members(type):
+        places = (type.member(n) for n in range(len(member_types(type))))
+        return [load(cx, moved(pointer, at), member, gcd(align, at)) for member, at in places]
+    b = cx.b
+    words: list[Node] = []
+    for at, size in _pieces(type):
+        piece = cx.memory.load(moved(pointer, at), UINT[8 * size], gcd(align, at))
+        if at % 4:
+            high = b.binary(Op.ShiftLeftLogical, b.resize(piece, U32), 16)
+            words[-1] = b.binary(Op.BitwiseOr, words[-1], high)
+        else:
+            words += repack(b, [piece], U32) if size == 8 else [b.resize(piece, U32)]
+    return from_words(b, words, type)
+
+
+def store(cx: Context, pointer: Pointer, value: Data, type: Type, align: int) -> None:
+    b = cx.b
+    if isinstance(value, Node) and type.scalar.bits in _WHOLE:
+        if type.wide:
+            _check_matrix(pointer, type)
+        cx.memory.store(pointer, value, align)
+    elif isinstance(value, list) and _has_members(type):
+        for n, part in enumerate(value):
+            member, at = type.member(n)
+            store(cx, moved(pointer, at), part, member, gcd(align, at))
+    else:
+        words = to_words(b, value, type)
+        for at, size in _pieces(type):
+            if size == 8:
+                piece = repack(b, words, U64)[0]
+            else:
+                piece = b.resize(b.shift_right(words[at // 4], at % 4 * 8), UINT[8 * size])
+            cx.memory.store(moved(pointer, at), piece, gcd(align, at))
+
+
+def _load_pointers(cx: Context, source: Value, offset: int, type: Type, align: int) -> Data:
+    """Where the host put a texture or a sampler, its bits are ours to make."""
+    pointer = moved(cx.pointer(source), offset)
+    if type.is_pointer:
+        return cx.memory.handle_at(pointer, source, offset) or load(cx, pointer, type, align)
+    if not type.holds_pointer or type.kind is Kind.Vector:
+        return load(cx, pointer, type, align)
+    places = (type.member(n) for n in range(len(member_types(type))))
+    return [_load_pointers(cx, source, offset + at, m, gcd(align, at)) for m, at in places]
+
+
+def _load(cx: Context, instr: Instr) -> Lowered:
+    if not instr.type.holds_pointer:
+        return load(cx, cx.values[instr.args[0]], instr.type, instr.detail)
+    value = _load_pointers(cx, instr.args[0], 0, instr.type, instr.detail)
+    return (
+        cx.memory.decode(value, instr)
+        if instr.type.is_pointer and isinstance(value, Node)
+        else value
+    )
+
+
+def _store(cx: Context, instr: Instr) -> None:
+    value, pointer = instr.args
+    store(cx, cx.values[pointer], cx.data(value), value.type, instr.detail)
+
+
+TABLE: Final[dict[str, Handler]] = {
+    "alloca": lambda cx, instr: cx.memory.origin(instr),
+    "gep": _element_pointer,
+    "load": _load,
+    "store": _store,
+}

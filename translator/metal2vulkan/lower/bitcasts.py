@@ -1,0 +1,123 @@
+"""Reinterprets bits: between any two types of one size, and between pointers and integers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from metal2vulkan.emit.builder import Builder
+from metal2vulkan.emit.nodes import BOOL, U32, U64, UINT, Node
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.types import Kind, Type
+from metal2vulkan.ir.values import Instr
+from metal2vulkan.lower.integers import as_number, cut
+from metal2vulkan.lower.values import Data, Lowered, held_as, is_matrix, native
+from metal2vulkan.memory.bits import repack
+from metal2vulkan.spirv.names import Op
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.context import Context, Handler
+
+_WHOLE: Final = (8, 16, 32, 64)
+
+
+def lanes_of(b: Builder, value: Data, type: Type) -> list[Data]:
+    """The lanes of a vector; a scalar is its own one lane."""
+    if type.kind is not Kind.Vector:
+        return [value]
+    return [*b.lanes(value)] if isinstance(value, Node) else value
+
+
+def from_lanes(b: Builder, lanes: list[Data], type: Type) -> Data:
+    if type.kind is not Kind.Vector:
+        return lanes[0]
+    return b.vector([lane for lane in lanes if isinstance(lane, Node)]) if native(type) else lanes
+
+
+def to_words(b: Builder, value: Data, type: Type) -> list[Node]:
+    """The bits of a scalar or vector, in u32 words. The last is filled with zeros."""
+    if is_matrix(type):
+        raise UnsupportedError("use of the bits of a simdgroup matrix")
+    width = type.scalar.bits
+    lanes = lanes_of(b, value, type)
+    if width in _WHOLE:
+        nodes = [lane for lane in lanes if isinstance(lane, Node)]
+        padding = -len(nodes) % max(32 // width, 1)
+        return repack(b, nodes + [b.bits(nodes[0].type, 0)] * padding, U32)
+    words: list[Node] = [b.u32(0)] * -(-type.bits // 32)
+    for n, lane in enumerate(lanes):
+        if isinstance(lane, Node):
+            number = as_number(b, lane, width, False, U64 if width > 32 else U32)
+            lane = [*repack(b, [number], U32)]
+        for k, limb in enumerate(lane):
+            assert isinstance(limb, Node)
+            at, shift = divmod(n * width + 32 * k, 32)
+            low = b.binary(Op.ShiftLeftLogical, limb, shift) if shift else limb
+            words[at] = b.binary(Op.BitwiseOr, words[at], low) if n else low
+            if shift and at + 1 < len(words):
+                high = b.shift_right(limb, 32 - shift)
+                words[at + 1] = b.binary(Op.BitwiseOr, words[at + 1], high)
+    return words
+
+
+def from_words(b: Builder, words: list[Node], type: Type) -> Data:
+    if is_matrix(type):
+        raise UnsupportedError("use of the bits of a simdgroup matrix")
+    scalar = type.scalar
+    if scalar.bits in _WHOLE:
+        return from_lanes(b, [*repack(b, words, held_as(scalar))[: type.count]], type)
+    lanes: list[Data] = []
+    for n in range(type.count):
+        limbs = [
+            _field(b, words, n * scalar.bits + start, min(scalar.bits - start, 32))
+            for start in range(0, scalar.bits, 32)
+        ]
+        ty = native(scalar)
+        if ty is BOOL:
+            lanes.append(b.compare(Op.INotEqual, limbs[0], 0))
+        elif ty is None:
+            lanes.append([*limbs])
+        else:
+            lanes.append(repack(b, limbs, U64)[0] if ty is U64 else b.resize(limbs[0], ty))
+    return from_lanes(b, lanes, type)
+
+
+def _field(b: Builder, words: list[Node], start: int, width: int) -> Node:
+    at, shift = divmod(start, 32)
+    bits = b.shift_right(words[at], shift)
+    if shift + width > 32:
+        high = b.binary(Op.ShiftLeftLogical, words[at + 1], 32 - shift)
+        bits = b.binary(Op.BitwiseOr, bits, high)
+    return cut(b, bits, width, U32)
+
+
+def _bitcast(cx: Context, instr: Instr) -> Data:
+    source, target = instr.args[0].type, instr.type
+    value: Data = cx.values[instr.args[0]]
+    ty = native(target)
+    whole = source.scalar.bits in _WHOLE and target.scalar.bits in _WHOLE
+    if isinstance(value, Node) and ty and whole and is_matrix(source) == is_matrix(target):
+        return cx.b.bitcast(value, ty)
+    return from_words(cx.b, to_words(cx.b, value, source), target)
+
+
+def _to_integer(cx: Context, instr: Instr) -> Node:
+    bits = cx.data(instr.args[0])
+    if instr.type.wide or not isinstance(bits, Node):
+        raise UnsupportedError("unsupported conversion of a pointer", instr.type.name)
+    return cut(cx.b, bits, instr.type.scalar.bits, held_as(instr.type).scalar)
+
+
+def _to_pointer(cx: Context, instr: Instr) -> Lowered:
+    source = instr.args[0]
+    if source.type.wide:
+        raise UnsupportedError("unsupported conversion to a pointer", source.type.name)
+    bits = as_number(cx.b, cx.node(source), source.type.scalar.bits, False, UINT[64])
+    return cx.memory.decode(bits, instr) if instr.type.is_pointer else bits
+
+
+TABLE: Final[dict[str, Handler]] = {
+    "bitcast": _bitcast,
+    "ptrtoint": _to_integer,
+    "inttoptr": _to_pointer,
+    "addrspacecast": lambda cx, instr: cx.values[instr.args[0]],
+}

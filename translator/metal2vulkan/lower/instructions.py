@@ -1,0 +1,85 @@
+"""Finds the handler of an instruction."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.types import Kind, Type
+from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.lower import accesses, bitcasts, composites, constants, floats, integers
+from metal2vulkan.lower.intrinsics import handler_for
+from metal2vulkan.lower.values import Data, Lowered, is_matrix
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.context import Context, Handler
+
+
+def _call(cx: Context, instr: Instr) -> Lowered | None:
+    """A handler takes its operands as it finds them declared, and may find a form it does not
+    know. That is a refusal like any other."""
+    handler = handler_for(instr.detail)
+    try:
+        return handler(cx, instr)
+    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        operands = ", ".join(arg.type.name for arg in instr.args)
+        cause = f"unsupported form of {instr.detail}"
+        raise UnsupportedError(cause, f"{instr.type} ({operands})") from error
+
+
+HANDLERS: Final[dict[str, Handler]] = {
+    **accesses.TABLE,
+    **bitcasts.TABLE,
+    **composites.TABLE,
+    **floats.TABLE,
+    **integers.TABLE,
+    "call": _call,
+    "constant": constants.function_constant,
+    "defined": constants.is_defined,
+}
+_BY_LANE: Final = {*floats.TABLE, *integers.TABLE}
+
+
+def lower_wide_instruction(cx: Context, instr: Instr) -> Lowered | None:
+    """For one whose result or first operand has a `wide` type."""
+    type, op = instr.type, instr.op
+    first = instr.args[0].type if instr.args else type
+    if op == "call":
+        by_lane = type.kind is Kind.Vector and "simdgroup_matrix" not in instr.detail
+    else:
+        by_lane = op in _BY_LANE or (op == "select" and first.kind is Kind.Vector)
+    if not by_lane:
+        return HANDLERS[op](cx, instr)
+    if type.kind is Kind.Vector:
+        return _lane_by_lane(cx, instr)
+    if op not in integers.TABLE:
+        raise UnsupportedError(f"unsupported form of {op}", f"{first} to {type}")
+    from metal2vulkan.lower.wide import lower_wide
+
+    return lower_wide(cx, instr)
+
+
+def _lane_by_lane(cx: Context, instr: Instr) -> Data:
+    vectors = [value.type for value in (instr, *instr.args) if value.type.kind is Kind.Vector]
+    if len({is_matrix(type) for type in vectors}) > 1:
+        raise UnsupportedError("use of a simdgroup matrix as a vector", instr.op)
+    columns = [
+        _lane_values(cx, arg) if arg.type.kind is Kind.Vector else [arg] * instr.type.count
+        for arg in instr.args
+    ]
+    lanes: list[Data] = []
+    for args in zip(*columns, strict=False):
+        lane = Instr(instr.op, instr.type.element, list(args), instr.detail)
+        is_wide = lane.type.wide or args[0].type.wide
+        cx.values[lane] = (lower_wide_instruction if is_wide else HANDLERS[lane.op])(cx, lane)
+        lanes.append(cx.data(lane))
+    return bitcasts.from_lanes(cx.b, lanes, instr.type)
+
+
+def _lane_values(cx: Context, vector: Value) -> list[Value]:
+    type: Type = vector.type
+    values: list[Value] = []
+    for lane in bitcasts.lanes_of(cx.b, cx.values[vector], type):
+        values.append(Instr("extractelement", type.element, [vector]))
+        cx.values[values[-1]] = lane
+    return values

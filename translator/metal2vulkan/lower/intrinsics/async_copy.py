@@ -1,0 +1,99 @@
+"""Simdgroup async copies. The active lanes share the work at once, and the wait is a barrier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Final
+
+from metal2vulkan.emit.nodes import BOOL, U32, U64, Node, Ty
+from metal2vulkan.ir.values import Instr
+from metal2vulkan.lower.intrinsics.bulk import piece_type
+from metal2vulkan.lower.values import Lowered
+from metal2vulkan.memory.roots import Pointer
+from metal2vulkan.memory.uses import async_granule
+from metal2vulkan.spirv.names import Glsl, MemorySemantics, Op, Scope
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.context import Context, Handler
+
+
+def _wait(cx: Context, instr: Instr) -> None:
+    memories = MemorySemantics.WorkgroupMemory | MemorySemantics.UniformMemory
+    cx.lanes.barrier(memories, Scope.Subgroup)
+
+
+@contextmanager
+def _own_share(cx: Context, total: Node) -> Iterator[Node]:
+    """A loop over this lane's part of `total` pieces."""
+    b = cx.b
+    active = cx.lanes.ballot(b.bits(BOOL, 1))
+    below = b.add(b.binary(Op.ShiftLeftLogical, b.u32(1), cx.lanes.lane), -1)
+    rank = b.op(Op.BitCount, U32, b.binary(Op.BitwiseAnd, active, below))
+    with b.count(rank, total, b.op(Op.BitCount, U32, active)) as index:
+        yield index
+
+
+def _pieces(cx: Context, instr: Instr, target: Pointer, source: Pointer) -> tuple[Ty, Node]:
+    """Their type, and how many make an element."""
+    ty = piece_type(cx, async_granule(instr), target, source)
+    size = cx.b.resize(cx.node(instr.args[0]), U32)
+    return ty, cx.b.shift_right(size, ty.size.bit_length() - 1)
+
+
+def _event(cx: Context, instr: Instr, bits: int) -> Lowered:
+    return cx.memory.decode(cx.b.bits(U64, bits), instr)
+
+
+def _copy_1d(cx: Context, instr: Instr) -> Lowered:
+    b, memory = cx.b, cx.memory
+    target, source = cx.pointer(instr.args[2]), cx.pointer(instr.args[3])
+    ty, per_element = _pieces(cx, instr, target, source)
+    with _own_share(cx, b.mul(b.resize(cx.node(instr.args[4]), U32), per_element)) as index:
+        value = memory.load(memory.advance(source, index, ty.size), ty, ty.size)
+        memory.store(memory.advance(target, index, ty.size), value, ty.size)
+    return _event(cx, instr, 1)
+
+
+def _copy_2d(cx: Context, instr: Instr) -> Lowered:
+    """Element (x, y) of the target's tile is element (x, y) + offset of the source's. Outside the
+    source's tile that is zero, or, when clamping, the nearest element."""
+    b, memory, args = cx.b, cx.memory, instr.args
+    ty, per_element = _pieces(cx, instr, cx.pointer(args[2]), cx.pointer(args[6]))
+    tile, source_tile, offset, clamps = (b.resize(cx.node(args[n]), U32) for n in (5, 9, 10, 11))
+    width, height = b.lanes(tile)
+
+    def address(operand: int, position: Node, piece: Node) -> Pointer:
+        per_row, stride = (b.resize(cx.node(arg), U32) for arg in args[operand + 1 : operand + 3])
+        x, y = b.lanes(position)
+        element = b.add(b.mul(y, per_row), b.mul(x, stride))
+        index = b.add(b.mul(element, per_element), piece)
+        return memory.advance(cx.pointer(args[operand]), index, ty.size)
+
+    with _own_share(cx, b.mul(b.mul(width, height), per_element)) as index:
+        element, piece = (b.binary(op, index, per_element) for op in (Op.UDiv, Op.UMod))
+        position = b.vector([b.binary(op, element, width) for op in (Op.UMod, Op.UDiv)])
+        wanted = b.add(position, offset)
+        above = b.ext(Glsl.SMax, tile.type, wanted, b.bits(tile.type, 0))
+        nearest = b.ext(Glsl.SMin, tile.type, above, b.add(source_tile, -1))
+        origin = b.select(b.compare(Op.INotEqual, clamps, 0), nearest, wanted)
+        value = b.choose(
+            b.op(Op.All, BOOL, b.compare(Op.ULessThan, origin, source_tile)),
+            lambda: memory.load(address(6, origin, piece), ty, ty.size),
+            lambda: b.bits(ty, 0),
+        )
+        memory.store(address(2, position, piece), value, ty.size)
+    return _event(cx, instr, 1)
+
+
+def _is_null(cx: Context, instr: Instr) -> Node:
+    return cx.b.compare(Op.IEqual, cx.memory.encode(cx.pointer(instr.args[0])), 0)
+
+
+TABLE: Final[dict[str, Handler]] = {
+    "air.simdgroup_async_copy_1d": _copy_1d,
+    "air.simdgroup_async_copy_2d": _copy_2d,
+    "air.wait_simdgroup_events": _wait,
+    "air.get_null_simdgroup_event": lambda cx, instr: _event(cx, instr, 0),
+    "air.is_null_simdgroup_event": _is_null,
+}

@@ -1,0 +1,149 @@
+"""Atomics on device and threadgroup memory. Floats go through their bits, and need no extension."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from metal2vulkan.emit.nodes import U64, UINT, Node, Ty
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.values import Instr, Value, bits_of
+from metal2vulkan.lower.values import held_as
+from metal2vulkan.memory.roots import Root, RootKind
+from metal2vulkan.spirv.names import Capability, Glsl, MemorySemantics, Op, Scope
+
+if TYPE_CHECKING:
+    from metal2vulkan.lower.context import Context, Handler
+
+_INTEGER: Final = {
+    "add": Op.AtomicIAdd,
+    "sub": Op.AtomicISub,
+    "and": Op.AtomicAnd,
+    "or": Op.AtomicOr,
+    "xor": Op.AtomicXor,
+    "xchg": Op.AtomicExchange,
+    "min": Op.AtomicUMin,
+    "max": Op.AtomicUMax,
+}
+_SIGNED: Final = {"min": Op.AtomicSMin, "max": Op.AtomicSMax}
+_ORDERS: Final[dict[int | None, int]] = {
+    0: 0,
+    2: MemorySemantics.Acquire,
+    3: MemorySemantics.Release,
+}
+
+
+class _Cell(NamedTuple):
+    pointer: Node
+    scope: Node
+    memory: int
+
+
+def _semantics(cx: Context, cell: _Cell, order: Value, only: int | None = None) -> Node:
+    """`only` is the one order that a load or a store can have."""
+    ordering = _ORDERS.get(bits_of(order), MemorySemantics.AcquireRelease)
+    return cx.b.u32((only or ordering) | cell.memory if ordering else 0)
+
+
+def _at(cx: Context, instr: Instr, ty: Ty, action: Callable[[_Cell], Node | None]) -> Node:
+    """Runs `action` on the cell that the first operand points to. It works on bits."""
+    b, pointer = cx.b, cx.pointer(instr.args[0])
+    if ty.lanes > 1 or ty.bits not in (32, 64):
+        raise UnsupportedError(f"unsupported intrinsic {instr.detail}")
+    word = UINT[ty.bits]
+
+    def on(root: Root) -> Node | None:
+        if root.kind in (RootKind.Buffer, RootKind.Address):
+            cells, scope = cx.memory.buffers.view(root, word), Scope.Device
+            memory = MemorySemantics.UniformMemory
+        elif root.kind is RootKind.Threadgroup and word is not U64:
+            cells, scope = cx.memory.cells(root, word, word.size), Scope.Workgroup
+            memory = MemorySemantics.WorkgroupMemory
+        else:
+            raise UnsupportedError(f"{ty.bits}-bit atomic on {root.kind.name.lower()} memory")
+        return action(_Cell(cells.at(pointer, 1)[0], b.u32(scope), memory))
+
+    if word is U64:
+        cx.module.require(Capability.Int64Atomics)
+        cx.module.require("shaderBufferInt64Atomics")
+    return b.bitcast(cx.memory.each_root(pointer, on) or b.bits(word, 0), ty)
+
+
+def _bits(cx: Context, value: Node) -> Node:
+    return cx.b.bitcast(value, UINT[value.type.bits])
+
+
+def _load(cx: Context, instr: Instr) -> Node:
+    ty = held_as(instr.type)
+
+    def load(cell: _Cell) -> Node:
+        semantics = _semantics(cx, cell, instr.args[1], MemorySemantics.Acquire)
+        return cx.b.effect(Op.AtomicLoad, cell.pointer, cell.scope, semantics, ty=UINT[ty.bits])
+
+    return _at(cx, instr, ty, load)
+
+
+def _store(cx: Context, instr: Instr) -> None:
+    value = cx.node(instr.args[1])
+
+    def store(cell: _Cell) -> None:
+        semantics = _semantics(cx, cell, instr.args[2], MemorySemantics.Release)
+        cx.b.effect(Op.AtomicStore, cell.pointer, cell.scope, semantics, _bits(cx, value))
+
+    _at(cx, instr, value.type, store)
+
+
+def _swap_if(cx: Context, cell: _Cell, order: Value, expected: Node, new: Node) -> Node:
+    orders = _semantics(cx, cell, order), cx.b.u32(0)
+    operands = cell.pointer, cell.scope, *orders, _bits(cx, new), expected
+    return cx.b.effect(Op.AtomicCompareExchange, *operands, ty=expected.type)
+
+
+def _compare_exchange(cx: Context, instr: Instr) -> Node:
+    """Gives the old value, and also writes it back through `expected`."""
+    slot, new, order = cx.pointer(instr.args[1]), cx.node(instr.args[2]), instr.args[3]
+    expected = _bits(cx, cx.memory.load(slot, new.type, new.type.size))
+    old = _at(cx, instr, new.type, lambda cell: _swap_if(cx, cell, order, expected, new))
+    cx.memory.store(slot, old, new.type.size)
+    return cx.b.compare(Op.IEqual, _bits(cx, old), expected) if instr.type.bits == 1 else old
+
+
+def _update(kind: str, cx: Context, instr: Instr) -> Node:
+    b, value, order = cx.b, cx.node(instr.args[1]), instr.args[2]
+    ty, word = value.type, UINT[value.type.bits]
+
+    def directly(cell: _Cell) -> Node:
+        op = _SIGNED.get(kind, _INTEGER[kind]) if ".s." in instr.detail else _INTEGER[kind]
+        semantics = _semantics(cx, cell, order)
+        return b.effect(op, cell.pointer, cell.scope, semantics, _bits(cx, value), ty=word)
+
+    def by_retrying(cell: _Cell) -> Node:
+        guess = b.var(b.effect(Op.AtomicLoad, cell.pointer, cell.scope, b.u32(0), ty=word))
+        with b.loop():
+            expected = b.get(guess)
+            old = b.bitcast(expected, ty)
+            if kind in _SIGNED:
+                new = b.ext(Glsl.NMin if kind == "min" else Glsl.NMax, ty, old, value)
+            else:
+                new = b.exact(b.binary({"add": Op.FAdd, "sub": Op.FSub}[kind], old, value))
+            found = _swap_if(cx, cell, order, expected, new)
+            b.set(guess, found)
+            b.break_if(b.compare(Op.IEqual, found, expected))
+        return found
+
+    return _at(cx, instr, ty, by_retrying if ty.is_float and kind != "xchg" else directly)
+
+
+_OPERATIONS: Final[dict[str, Handler]] = {
+    "load": _load,
+    "store": _store,
+    "cmpxchg": _compare_exchange,
+    **{kind: partial(_update, kind) for kind in _INTEGER},
+}
+
+TABLE: Final[dict[str, Handler]] = {
+    f"air.atomic.{space}.{name}": handler
+    for space in ("global", "local")
+    for name, handler in _OPERATIONS.items()
+}

@@ -1,0 +1,1 @@
+"""Metal's 32-lane simdgroups on a Vulkan device."""

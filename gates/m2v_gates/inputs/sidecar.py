@@ -33,17 +33,20 @@ _SOURCES: Final = ("values", "fill", "start", "random", "hex", "fields")
 _DATA_KEYS: Final = {"type", "count", "step", "range", "seed", *_SOURCES}
 
 
-def read_launches(text: str, entry: str | None = None) -> list[Launch]:
-    """The `[[run]]` tables for one entry point. Raises `LaunchError`, naming the bad key."""
+def read_document(text: str) -> dict[str, Any]:
     try:
         document = tomli.loads(text.removeprefix("\ufeff"))
     except tomli.TOMLDecodeError as error:
         raise LaunchError(f"not TOML: {error}") from None
-    if _integer(document.get("format", FORMAT), "format", 1) > FORMAT:
+    if integer_of(document.get("format", FORMAT), "format", 1) > FORMAT:
         raise LaunchError(f"format {document['format']} needs a newer release of m2v-gates")
-    _table(document, "the file", _FILE_KEYS)
-    runs = _list(document.get("run", []), "run")
-    launches = [_launch(run, f"run {number}") for number, run in enumerate(runs, 1)]
+    return table_of(document, "the file", _FILE_KEYS)
+
+
+def read_launches(text: str, entry: str | None = None) -> list[Launch]:
+    """The `[[run]]` tables for one entry point. Raises `LaunchError`, naming the bad key."""
+    runs = list_of(read_document(text).get("run", []), "run")
+    launches = [read_run(run, f"run {number}") for number, run in enumerate(runs, 1)]
     return [
         launch
         for run, launch in zip(runs, launches, strict=True)
@@ -51,21 +54,21 @@ def read_launches(text: str, entry: str | None = None) -> list[Launch]:
     ]
 
 
-def _launch(run: Any, where: str) -> Launch:
-    _table(run, where, _RUN_KEYS)
+def read_run(run: Any, where: str) -> Launch:
+    table_of(run, where, _RUN_KEYS)
     if "threadgroup" not in run or ("threads" in run and "threadgroups" in run):
         raise LaunchError(
             f"{where}: give `threadgroup`, and at most one of `threads`, `threadgroups`"
         )
-    size = _extent(run["threadgroup"], f"{where}: threadgroup")
+    size = extent_of(run["threadgroup"], f"{where}: threadgroup")
     if "threads" in run:
-        threads = _extent(run["threads"], f"{where}: threads")
+        threads = extent_of(run["threads"], f"{where}: threads")
     else:
-        x, y, z = _extent(run.get("threadgroups", 1), f"{where}: threadgroups")
+        x, y, z = extent_of(run.get("threadgroups", 1), f"{where}: threadgroups")
         threads = (x * size[0], y * size[1], z * size[2])
 
     def numbered(key: str) -> Iterator[tuple[int, Any, str]]:
-        for index, value in _table(run.get(key, {}), f"{where}: {key}").items():
+        for index, value in table_of(run.get(key, {}), f"{where}: {key}").items():
             if not index.isdecimal():
                 raise LaunchError(f"{where}: {key}.{index}: the key must be a number")
             yield int(index), value, f"{where}: {key}.{index}"
@@ -84,7 +87,7 @@ def _launch(run: Any, where: str) -> Launch:
         buffers,
         threads,
         size,
-        {n: _integer(value, at, 0) for n, value, at in numbered("threadgroup_bytes")},
+        {n: integer_of(value, at, 0) for n, value, at in numbered("threadgroup_bytes")},
         {n: _constant(value, at) for n, value, at in numbered("constants")},
         str(run.get("name", where)),
         expected,
@@ -94,25 +97,25 @@ def _launch(run: Any, where: str) -> Launch:
 
 
 def _buffer(table: Any, where: str, seed: int) -> Buffer:
-    _table(table, where, _DATA_KEYS)
+    table_of(table, where, _DATA_KEYS)
     if "fields" not in table:
         return Buffer(_data(table, where, seed), table.get("type"))
-    _table(table, where, {"fields"})
+    table_of(table, where, {"fields"})
     data = bytearray()
     pointers = []
-    for number, item in enumerate(_list(table["fields"], f"{where}.fields")):
+    for number, item in enumerate(list_of(table["fields"], f"{where}.fields")):
         at = f"{where}.fields[{number}]"
-        if "pointer" in _table(item, at):
-            _table(item, at, {"offset", "pointer", "pointer_offset"})
+        if "pointer" in table_of(item, at):
+            table_of(item, at, {"offset", "pointer", "pointer_offset"})
             part, align = bytes(8), 8
         else:
-            _table(item, at, _DATA_KEYS - {"fields"} | {"offset"})
+            table_of(item, at, _DATA_KEYS - {"fields"} | {"offset"})
             part = _data(item, at, seed + number).tobytes()
             align = DTYPES[item.get("type", "u8")].itemsize
-        offset = _integer(item.get("offset", len(data) + -len(data) % align), at, len(data))
+        offset = integer_of(item.get("offset", len(data) + -len(data) % align), at, len(data))
         if "pointer" in item:
-            into = _integer(item.get("pointer_offset", 0), at, 0)
-            pointers.append(Pointer(offset, _integer(item["pointer"], at, 0), into))
+            into = integer_of(item.get("pointer_offset", 0), at, 0)
+            pointers.append(Pointer(offset, integer_of(item["pointer"], at, 0), into))
         data += bytes(offset - len(data)) + part
     return Buffer(np.frombuffer(data, np.uint8), None, tuple(pointers))
 
@@ -129,14 +132,14 @@ def _data(table: Mapping[str, Any], where: str, seed: int) -> Bytes:
         raise LaunchError(f"{where}: `type` must be one of {', '.join(DTYPES)}")
     if ("count" in table) == ("values" in table or "hex" in table):
         raise LaunchError(f"{where}: give exactly one of `count`, `values` and `hex`")
-    count = _integer(table.get("count", 1), f"{where}.count", 1)
+    count = integer_of(table.get("count", 1), f"{where}.count", 1)
     try:
         if "hex" in table:
             return np.frombuffer(bytes.fromhex(table["hex"]), np.uint8)
         if "random" in table:
             return _random(table, element, count, seed)
         if "values" in table:
-            values = _list(table["values"], "`values`")
+            values = list_of(table["values"], "`values`")
         elif "start" in table:
             values = [table["start"] + n * table.get("step", 1) for n in range(count)]
         else:
@@ -169,28 +172,28 @@ def _constant(value: Any, where: str) -> Constant:
     return tuple(lanes) if isinstance(value, list) else lanes[0]
 
 
-def _extent(value: Any, where: str) -> Extent:
+def extent_of(value: Any, where: str) -> Extent:
     sizes = value if isinstance(value, list) else [value]
     if not 1 <= len(sizes) <= 3:
         raise LaunchError(f"{where}: must have one to three sizes")
-    x, y, z, *_ = [_integer(size, where, 1) for size in sizes] + [1, 1]
-    _integer(math.prod((x, y, z)), where, 1)
+    x, y, z, *_ = [integer_of(size, where, 1) for size in sizes] + [1, 1]
+    integer_of(math.prod((x, y, z)), where, 1)
     return x, y, z
 
 
-def _integer(value: Any, where: str, least: int) -> int:
+def integer_of(value: Any, where: str, least: int) -> int:
     if type(value) is not int or not least <= value <= MAX_ELEMENTS:
         raise LaunchError(f"{where}: {value!r} is not an integer from {least} to {MAX_ELEMENTS}")
     return value
 
 
-def _list(value: Any, where: str) -> list[Any]:
+def list_of(value: Any, where: str) -> list[Any]:
     if not isinstance(value, list):
         raise LaunchError(f"{where} must be a list")
     return value
 
 
-def _table(value: Any, where: str, keys: set[str] | None = None) -> dict[str, Any]:
+def table_of(value: Any, where: str, keys: set[str] | None = None) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise LaunchError(f"{where} must be a table")
     if keys is not None and (unknown := value.keys() - keys):

@@ -124,7 +124,12 @@ class Instrumented:
         lines = ["define void @m2v.main(ptr %arguments, ptr addrspace(1) %result) {"]
         for n, (type, _) in enumerate(function.parameters):
             lines.append(f"%at{n} = getelementptr i8, ptr %arguments, i64 {n * SLOT_BYTES}")
-            lines.append(f"%a{n} = load {type}, ptr %at{n}, align 1")
+            load = [f"load {type}, ptr %at{n}, align 1"]
+            if type[0] in "[%{":
+                # An aggregate may not fit, so its slot holds a pointer to it.
+                lines.append(f"%in{n} = load ptr, ptr %at{n}")
+                load = self._instruction("load", f"{type}, ptr %in{n}, align 1", False)
+            lines += [*load[:-1], f"%a{n} = {load[-1]}"]
         arguments = ", ".join(f"{type} %a{n}" for n, (type, _) in enumerate(function.parameters))
         call = f"call {function.result} @{entry}({arguments})"
         lines.append(call if function.result == "void" else f"%r = {call}")

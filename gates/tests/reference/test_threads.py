@@ -158,7 +158,7 @@ i64 8, i64 1, <2 x i64> <i64 8, i64 4>, ptr addrspace(1) %in, i64 10, i64 1, \
 def test_atomics_from_several_threadgroups(run):
     body = """
     %x = sub i32 %id, 70
-    %a = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %out, i32 %id, i32 0, i32 2, i1 true)
+    %a = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %out, i32 %id, i32 0, i32 2)
     %p = getelementptr i32, ptr addrspace(1) %out, i32 1
     %b = call i32 @air.atomic.global.min.s.i32(ptr addrspace(1) %p, i32 %x, i32 0, i32 2, i1 true)
     %q = getelementptr i32, ptr addrspace(1) %out, i32 2

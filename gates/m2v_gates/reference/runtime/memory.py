@@ -162,6 +162,8 @@ def commit(pointer: int, size: int, align: int, flags: int) -> None:
         return
     if space != Space.Device and space != Space.Threadgroup:
         halt(Fault.ReadOnly, number, offset)
+    if S.helpers and U8[S.helpers + S.first_thread + S.thread]:
+        return
     DIRTY[number] = 1
     data = DATA[number] + offset
     stamps = STAMPS[number] + 8 * offset

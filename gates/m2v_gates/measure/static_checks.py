@@ -78,6 +78,8 @@ def static_faults(spirv: bytes, reflection: ShaderReflection) -> Iterator[Fault]
         views[facts.decorations[Decoration.DescriptorSet].get(variable, 0), number].append(variable)
     for place, variables in views.items():
         yield from _binding_faults(facts, _name(place), variables, declared.get(place))
+    for place in sorted(declared.keys() - views.keys()):
+        yield _DISAGREE, f"{_name(place)} is in the reflection only"
     yield from ((_DISAGREE, detail) for detail in _interface_faults(facts, reflection))
 
 
@@ -155,15 +157,29 @@ def _interface_faults(facts: _Facts, reflection: ShaderReflection) -> Iterator[s
         yield f"the module's entry point is not one {reflection.stage} {contract.ENTRY_POINT}"
     ids = {number: target for target, number in facts.decorations[Decoration.SpecId].items()}
     reflected = {constant.id for constant in reflection.specialization_constants}
-    if only := ids.keys() - reflected:
-        yield f"specialization id {min(only)} is in the module only"
+    yield from _one_sided("specialization id", set(ids), reflected)
+    is_vertex = reflection.stage is Stage.Vertex
+    inputs = reflection.vertex_attributes if is_vertex else reflection.varyings
+    outputs = reflection.varyings if is_vertex else reflection.render_targets
+    for name, storage, variables in (
+        ("input location", StorageClass.Input, inputs),
+        ("output location", StorageClass.Output, outputs),
+    ):
+        located = facts.decorations[Decoration.Location].items()
+        declared = {at for variable, at in located if facts.variables[variable][1] == storage}
+        yield from _one_sided(name, declared, {variable.location for variable in variables})
     for axis, size in enumerate(reflection.local_size or ()):
         actual = facts.constants.get(ids.get(contract.LOCAL_SIZE_ID + axis, 0), size)
         if actual != size:
             yield f"the threadgroup size is {actual} on axis {axis}, but reflected as {size}"
     pushes = any(storage == StorageClass.PushConstant for _, storage in facts.variables.values())
-    if pushes and not reflection.push_constants:
-        yield "push constants are in the module only"
+    if pushes != bool(reflection.push_constants):
+        yield f"push constants are in the {'module' if pushes else 'reflection'} only"
     for capability, feature in _FEATURES.items():
         if capability in facts.capabilities and feature not in reflection.required_features:
             yield f"the module needs {feature}, which is not reflected"
+
+
+def _one_sided(what: str, declared: set[int], reflected: set[int]) -> Iterator[str]:
+    for number in sorted(declared ^ reflected):
+        yield f"{what} {number} is in the {'module' if number in declared else 'reflection'} only"

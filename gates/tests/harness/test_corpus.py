@@ -1,0 +1,163 @@
+"""Manifests, pinned wheels, samples and selections."""
+
+import hashlib
+import io
+import tarfile
+import zipfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from m2v_gates.corpus.cases import RETRY_TIERS, load_cases
+from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, Source, Wheel, load_manifest
+from m2v_gates.corpus.sampling import sample_order
+from m2v_gates.corpus.selection import Selection
+from m2v_gates.corpus.wheels import locate
+from m2v_gates.errors import GateError
+from m2v_gates.storage import cache_folder
+
+SOURCE = 'version = 1\n[sources.own]\npath = "shaders"\n'
+WHEEL = f'version = 1\n[sources.w]\nrequirement = "w==1"\nsha256 = "{"0" * 64}"\nmember = "m"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("", "no format version"),
+        ("version = 2\nnew = 1", "upgrade metal2vulkan"),
+        ("version = ", "not valid TOML"),
+        ("version = 1\nsource = 1", "unknown key 'source'"),
+        ("version = 1\nsources.a = 1", "must be a table"),
+        ("version = 1\n[sources.a]", "needs a path or a requirement"),
+        (SOURCE.replace("own", '"../up"'), "a source's name"),
+        (SOURCE.replace("shaders", "gone"), "gone does not exist"),
+        (SOURCE + "sample = true", "sample cannot be True"),
+        (SOURCE + "sample = 0", "at least 1"),
+        (SOURCE + "origin = 'mine'", "not 'mine'"),
+        (SOURCE + "families.a = '('", "not a regular expression"),
+        (SOURCE + "[cases.'own/typo']", "names no case"),
+        (SOURCE + "[cases.'*']\noptions.validate = false", "unknown key 'validate'"),
+        (SOURCE + "[cases.'*']\noptions.kernel_local_size = [1]", "three positive integers"),
+        (SOURCE + "[cases.'*']\noptions.constants.x = 1", "options"),
+        (SOURCE + "[cases.'*']\nexpect.tier = 'fast'", "not 'fast'"),
+        (SOURCE + "[cases.'*']\nexpect.driver = 'Mesa'", "driver needs mismatch"),
+        (WHEEL.replace("==", ">="), "must pin one version"),
+        (WHEEL.replace("00", "0"), "64 hexadecimal digits"),
+        (WHEEL.replace('"m"', "[]"), "needs a member"),
+    ],
+)
+def test_a_bad_manifest_is_named(project, text, complaint):
+    with pytest.raises(GateError, match=complaint):
+        load_cases(load_manifest(project.write("corpus.toml", text)))
+
+
+def test_a_manifest_in_another_encoding_is_named(project):
+    project.manifest.write_text(SOURCE, encoding="utf-16")
+    with pytest.raises(GateError, match="not UTF-8"):
+        load_manifest(project.manifest)
+
+
+def test_options_come_from_the_sidecar_its_entry_and_then_the_manifest(project):
+    project.write("corpus.toml", SOURCE + "[cases.'own/a*'.options]\nsimd = 'emulate'\n")
+    project.write(
+        "shaders/add.toml",
+        "[options]\nsimd = 'cluster32'\ndescriptor_set = 1\nconstants = { 3 = [1, 2] }\n"
+        "[entries.add.options]\ndescriptor_set = 2\n",
+    )
+    cases = {case.id: case.options for case in load_cases(load_manifest(project.manifest))}
+    options = cases["own/add.ll:add"]
+    assert (options.simd, options.descriptor_set) == ("emulate", 2)
+    assert dict(options.constants) == {3: (1, 2)}
+    assert cases["own/flip.ll:flip"].simd == "native"
+    project.write("shaders/add.toml", "[entries.typo]")
+    with pytest.raises(GateError, match="typo names no entry point"):
+        load_cases(load_manifest(project.manifest))
+
+
+def test_a_sample_takes_every_family_and_depends_only_on_the_ids():
+    families = {
+        f"s/{name}{n}": name
+        for name, size in (("a", 1600), ("b", 100), ("c", 1))
+        for n in range(size)
+    }
+    order = sample_order(families)
+    assert order == sample_order(dict(reversed(families.items())))
+    assert Counter(families[case] for case, rank in order.items() if rank < 51) == {
+        "a": 40,
+        "b": 10,
+        "c": 1,
+    }
+
+
+def test_the_projects_sample_covers_mlx(real):
+    real("mlx")
+    manifest = load_manifest(Path(__file__).parents[3] / DEFAULT_MANIFEST)
+    (mlx,) = (source for source in manifest.sources if source.name == "mlx")
+    cases = load_cases(replace(manifest, sources=(mlx,), rules={}))
+    sample = Selection().choose(cases)
+    assert (len(cases), len(sample)) == (17_912, 500)
+    assert {case.family for case in sample} == {case.family for case in cases} == set(mlx.families)
+    assert {name for case in sample for name in case.executions} == {"default", *RETRY_TIERS}
+
+
+@pytest.mark.parametrize(
+    ("keyword", "chosen"),
+    [
+        ("ADD", ["s/vv_Add", "s/add_rows"]),
+        ("add and not vv", ["s/add_rows"]),
+        ("sort or add and rows", ["s/add_rows", "s/sort"]),
+        ("not (sort or rows)", ["s/vv_Add"]),
+    ],
+)
+def test_keywords(keyword, chosen):
+    ids = ["s/vv_Add", "s/add_rows", "s/sort"]
+    assert list(filter(Selection(keyword=keyword).names, ids)) == chosen
+
+
+@pytest.fixture
+def published(project, monkeypatch):
+    """A source in a wheel that pip finds in a local folder: a file in a tar in the wheel."""
+    with tarfile.open(fileobj=(inner := io.BytesIO()), mode="w:gz") as tar:
+        tar.add(project.root / "shaders/add.ll", "./app/add.ll")
+    path = project.root / "shaders_demo-1.0-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr("demo/app.tar.gz", inner.getvalue())
+        info = "shaders_demo-1.0.dist-info"
+        wheel.writestr(
+            f"{info}/METADATA", "Metadata-Version: 2.1\nName: shaders-demo\nVersion: 1.0\n"
+        )
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(project.root))
+    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+    return path, Source("w", Wheel("shaders-demo==1.0", sha256, ("demo/app.tar.gz", "app/add.ll")))
+
+
+def test_a_wheel_is_checked_kept_and_unpacked_again_when_damaged(project, published):
+    path, source = published
+    whole, expected = path.read_bytes(), (project.root / "shaders/add.ll").read_bytes()
+    with zipfile.ZipFile(path, "a") as wheel:
+        wheel.writestr("extra", "not what was pinned")
+    with pytest.raises(GateError, match="but the manifest pins"):
+        locate(source)
+    assert not [file for file in cache_folder().rglob("*") if file.is_file()]
+
+    path.write_bytes(whole)
+    unpacked = locate(source)
+    assert unpacked.read_bytes() == expected
+    path.unlink()
+    unpacked.write_bytes(expected[:-1])
+    assert locate(source).read_bytes() == expected
+    unpacked.write_bytes(expected[::-1])
+    assert locate(source, verify=True).read_bytes() == expected
+    with pytest.raises(GateError, match="holds no file typo"):
+        locate(replace(source, location=replace(source.location, member=("typo",))))
+
+
+def test_a_download_that_breaks_off_is_an_error(published):
+    path, source = published
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(GateError, match="pip could not download"):
+        locate(source)

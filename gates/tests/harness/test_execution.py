@@ -1,0 +1,106 @@
+"""The execution suite around the judge: its verdicts, its ratchet and its cache."""
+
+import json
+
+import pytest
+
+from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.corpus.manifest import Expectation
+from m2v_gates.measure.records import Record
+from m2v_gates.suites import EXECUTION
+from m2v_gates.suites.gate import Drivers
+from m2v_gates.verdicts import Status, Verdict
+
+JUDGE = """\
+import sys
+if "m2v_gates.workers.child" in " ".join(sys.orig_argv):
+    import json, os
+    sys.path[:] = json.loads(sys.argv[1])
+    import m2v_gates.execution
+    from m2v_gates.verdicts import Status, Verdict
+
+    def judge(subject):
+        if subject.entry == "add":
+            subject.on_device()
+        if subject.entry != "triple":
+            os.abort()
+        return Verdict(Status.Match)
+
+    m2v_gates.execution.judge = judge
+    m2v_gates.execution.describe_device = lambda settings: "a planted driver"
+"""
+
+
+def test_a_miscompile_is_red_cannot_be_refreshed_away_and_replays(faked):
+    before = faked.stored()
+    faked.fake("add", 'cp "$here/flip.spv" "$output"')
+    outcome = faked.gates("refresh", *faked.outside, "--lower-floor", "please")
+    assert (outcome.findings, faked.stored()) == ({("add", "mismatch")}, before)
+    replayed = faked.replay(outcome.report["findings"][0])
+    assert replayed.code == 1
+    assert "0 match, 1 mismatch, 0 inconclusive" in replayed.text
+
+
+def test_a_verdict_is_reused_until_the_module_changes(project):
+    project.fake("triple", "exit 1")
+    first = project.gates("exec", *project.outside)
+    assert (first.code, first.report["counts"]) == (
+        0,
+        {"match": 2, "mismatch": 0, "inconclusive": 1},
+    )
+    assert [row["family"] for row in first.report["families"]] == ["add", "flip", "triple"]
+    (project.root / "fake/triple.sh").unlink()
+    project.fake("add", 'cp "$here/flip.spv" "$output"')
+    second = project.gates("exec", *project.outside)
+    assert second.report["cache"] == {"hits": 1, "misses": 2}
+    assert second.report["counts"] == {"match": 2, "mismatch": 1, "inconclusive": 0}
+
+
+def test_a_crash_costs_one_case_and_on_the_device_is_a_mismatch(faked):
+    faked.customize(JUDGE)
+    outcome = faked.gates("check", *faked.outside, "--gate", "execution")
+    assert outcome.report["counts"] == {"match": 1, "mismatch": 1, "inconclusive": 1}
+    assert outcome.findings == {("add", "mismatch"), ("flip", "no longer matches")}
+    assert any("a planted driver" in note for note in outcome.report["notes"])
+
+
+def test_inconclusive_alone_is_no_pass(project):
+    project.add_kernel("refused")
+    outcome = project.gates("exec", "-k", "refused", "--tier", "raw")
+    assert (outcome.code, outcome.report["counts"]["inconclusive"]) == (2, 1)
+    assert list(outcome.cases["refused"]["executions"]) == ["raw"]
+
+
+def test_a_missing_device_is_no_verdict(recorded):
+    outcome = recorded.gates("check", "--device", "no such device")
+    assert outcome.code == 2
+    assert "no such device" in outcome.text
+
+
+def test_every_tier_of_an_own_case_is_recorded(recorded):
+    stored = recorded.stored()
+    assert stored["own.floor.txt"].count(b" bda,default,psb,raw,raw-threadgroup\n") == 3
+    assert json.loads(stored["index.json"])["tools"]["driver"]
+
+
+LIMIT = Verdict(Status.Inconclusive, "over a device limit")
+WRONG = Verdict(Status.Mismatch, "wrong values")
+FAULT = Expectation(mismatch="the same module matches elsewhere", driver="Mesa 22")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "expect", "driver", "faults"),
+    [
+        (LIMIT, None, "Mesa 26", ["no longer matches"]),
+        (LIMIT, None, "Mesa 22", []),
+        (Verdict(Status.Inconclusive, "timeout"), None, "Mesa 22", ["no longer matches"]),
+        (WRONG, FAULT, "Mesa 22", []),
+        (WRONG, FAULT, "Mesa 26", ["mismatch"]),
+        (Verdict(Status.Match), FAULT, "Mesa 22", ["expected failure passes"]),
+    ],
+)
+def test_what_another_driver_excuses(verdict, expect, driver, faults):
+    record = Record("s/k", "compiler", "f", "kernel", 1, expect=expect)
+    record.executions["default"] = verdict
+    found = EXECUTION.judge_case(record, Baseline(matches=("default",)), Drivers(driver, "Mesa 26"))
+    assert [fault.kind for fault in found] == faults

@@ -76,13 +76,13 @@ def one_core() -> Iterator[None]:
 
 
 class Laps(dict[str, float]):
-    """Seconds by phase."""
+    """CPU seconds by phase."""
 
     last = 0.0
 
     def start(self) -> None:
-        self.last = time.perf_counter()
+        self.last = time.process_time()
 
     def end(self, phase: str) -> None:
-        self[phase] = self.get(phase, 0.0) + time.perf_counter() - self.last
+        self[phase] = self.get(phase, 0.0) + time.process_time() - self.last
         self.start()

@@ -1,0 +1,1 @@
+"""Measures the translated maths functions against NumPy: `python -m devtools.accuracy --help`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -95,6 +96,16 @@ class Job:
 
     def run(self) -> Cascade:
         """Does the work in this process."""
+        # Nearly all that a translation allocates lives until its end, so collect only then.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self._try_tiers()
+        finally:
+            if collecting:
+                gc.enable()
+
+    def _try_tiers(self) -> Cascade:
         program = self._prepare()
         attempts = []
         for tier in (self.options.tier,) if self.options.tier else map(Tier, self.tiers):

@@ -85,7 +85,7 @@ def _parameter(name: str, element: str, length: int, key: int, plan: Plan) -> An
         return 3 if "batch" in name or "reduce" in name else 4
     if "shape" in name:
         return SHAPE
-    if "stride" in name and (length > 1 or "strides" in name):
+    if "stride" in name and length > 1:
         return (601, 97, 15, 2) if key % 2 else (307, 53, 7, 1)
     if "stride" in name or "offset" in name:
         return 2 + key % 3
@@ -101,7 +101,7 @@ class Contents:
         self.capacity = capacity
         self.buffers: dict[int, Buffer] = {}
         self.least: dict[int, int] = {}
-        """The bytes of one element of each buffer."""
+        """Each buffer's length stays a multiple of this."""
 
     def add(self, key: int, argument: Argument) -> None:
         fields, size = argument.fields, argument.element_size
@@ -113,9 +113,9 @@ class Contents:
             self.least[key] = len(self.buffers[key].data)
             return
         count = max(1, self.capacity // size)
-        if argument.get("buffer_size"):
-            # An array parameter declares the size of its first element.
-            count = 1 if len(fields) > 1 else min(count, 64)
+        if declared := argument.get("buffer_size"):
+            count = max(1, declared // size)
+            self.least[key] = count * size
         if any(item.indirect for item in fields):
             count = min(count, _ARGUMENT_BUFFER_LENGTH)
         elif argument.space == _CONSTANT_SPACE and len(fields) > 2:
@@ -151,7 +151,7 @@ class Contents:
         layout = re.search("shape|strides", name) and item.element not in FLOATS
         scalars = item.name and item.element not in FLOATS
         if value is None and (single or layout or (argument.space == _CONSTANT_SPACE and scalars)):
-            length = len(item.offsets) if single or item.name else count
+            length = len(item.offsets) * (1 if item.name else count)
             value = _parameter(name, item.element, length, key, plan)
         elif value is None and item.element not in FLOATS and _INDICES.search(name):
             value = "small"

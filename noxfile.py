@@ -73,7 +73,7 @@ def types(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Measure speed and memory against the project's targets."""
-    tools = [provision.SPIRV_TOOLS, provision.LLVM]
+    tools = [*provision.FOR_GATES, provision.LLVM]
     run(session, tools, "python", "-m", "devtools.benchmarks", *session.posargs)
 
 

@@ -10,13 +10,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from devtools.benchmarks import real, scaling
+from devtools.benchmarks import harness, real, scaling
 from devtools.samples import real_library
 from metal2vulkan import open_library, tools
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (real.phases, real.throughput, real.startup, scaling.scaling, real.library)
+    for function in (
+        real.phases,
+        real.throughput,
+        real.startup,
+        scaling.scaling,
+        real.library,
+        harness.gates,
+    )
 }
 
 

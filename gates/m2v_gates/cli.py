@@ -6,6 +6,7 @@ import argparse
 import io
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -39,6 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (GateError, TranslationError, OSError) as error:
         message = "\n".join(map(printable, str(error).splitlines()))
         print(f"m2v-gates: {message}", file=sys.stderr)
+        return 2
+    except Exception:  # a bug of the harness must not read as a regression
+        traceback.print_exc()
         return 2
     except KeyboardInterrupt:
         print("m2v-gates: interrupted", file=sys.stderr)

@@ -69,12 +69,10 @@ class Case:
 
     def input_digest(self) -> str:
         """Changes with the AIR, the options and the sidecar's values, not with line ends."""
-        data = b""
-        if isinstance(self.entry, Entry):
-            try:
-                data = self.entry.data
-            except TranslationError as error:
-                data = str(error).encode()
+        try:
+            data = self.entry.data if isinstance(self.entry, Entry) else self.entry.cause.encode()
+        except TranslationError as error:
+            data = error.cause.encode()
         sidecar = parse_toml(self.sidecar, self.id) if self.sidecar else {}
         given = {k: v for k, v in sidecar.items() if k not in ("options", "expect", "entries")}
         return digest(data, chosen_options(self.options), given, length=12)
@@ -161,12 +159,12 @@ def _family(source: Source, label: str, in_folder: bool) -> str:
 
 
 def _executions(source: Source, case_id: str, rank: int) -> tuple[str, ...]:
-    """The project's own cases run in every tier, and one in three of the others in one more."""
+    """The project's own cases run in every tier, and one in two of the others in one more."""
     if source.execute is not None and rank >= source.execute:
         return ()
     if source.origin is Origin.Project:
         return (DEFAULT, *RETRY_TIERS)
-    turn = int(digest(case_id), 16) % (3 * len(RETRY_TIERS))
+    turn = int(digest(case_id), 16) % (2 * len(RETRY_TIERS))
     return (DEFAULT, *RETRY_TIERS[turn : turn + 1])
 
 

@@ -16,7 +16,8 @@ from m2v_gates.storage import digest
 from m2v_gates.verdicts import Module, Status, Subject, Verdict
 from m2v_gates.workers.child import Lost, mark
 from metal2vulkan.container import Entry
-from metal2vulkan.errors import TranslationError
+from metal2vulkan.errors import TranslationError, ValidatorError
+from metal2vulkan.isolation import CrashError
 from metal2vulkan.options import TransformOptions
 
 JUDGE: Final = "m2v_gates.execution"
@@ -30,6 +31,14 @@ class Execution:
     modules: Sequence[tuple[Mapping[str, Any], str]] = ()
     """The options of each translation that the judge asked for, and a digest of the answer."""
     reused: bool = False
+    had_trouble: bool = False
+    """The translator or the validator crashed on the way."""
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether to keep it. A mismatch is judged anew, so that its evidence is written again."""
+        is_mismatch = self.verdict.status is Status.Mismatch
+        return not (is_mismatch or self.had_trouble or "timeout" in self.verdict.reason)
 
     def to_json(self) -> dict[str, Any]:
         return {"verdict": asdict(self.verdict), "modules": self.modules}
@@ -85,7 +94,9 @@ def execute_case(
         case.id, entry.name, entry.kind, data, case.sidecar, case.options, translate, mark, settings
     )
     verdict = _judge().judge(subject)
-    return Execution(verdict, [(_plain(options), found) for options, found in asked.items()])
+    modules = [(_plain(options), found) for options, found in asked.items()]
+    trouble = any(isinstance(answers[options], CrashError | ValidatorError) for options in asked)
+    return Execution(verdict, modules, had_trouble=trouble)
 
 
 def lost_verdict(lost: Lost) -> Verdict:

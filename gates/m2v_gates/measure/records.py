@@ -25,7 +25,7 @@ class Result:
     reflection: str = ""
     """A digest of those bytes' reflection."""
     shipped: str = ""
-    """A digest of the accepted module and its reflection."""
+    """A digest of the accepted module."""
     attempts: tuple[str, ...] = ()
     """Why each earlier tier was passed over."""
     disassembly: str = ""

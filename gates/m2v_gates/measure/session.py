@@ -19,6 +19,7 @@ from m2v_gates.measure.translating import force_tiers, translate_case, warm_up
 from m2v_gates.storage import digest
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, FIRST_SEED, OTHER_SEED, Pool
+from metal2vulkan.container import Entry
 from metal2vulkan.options import Tier
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -180,7 +181,7 @@ class Session:
                     record.executions[name] = lost_verdict(reply)
                 else:
                     record.executions[name] = reply.verdict
-                    if reply.verdict.status != "mismatch" and "timeout" not in reply.verdict.reason:
+                    if reply.is_lasting:
                         self.cache.put(key, reply.to_json() | {"by": translator})
                 self.cache.count(hit=not isinstance(reply, Lost) and reply.reused)
                 step()
@@ -210,15 +211,15 @@ class Session:
         return result.outcome if result else None
 
     def _translator(self) -> str:
-        return "".join(self.tools[key] for key in ("translator", "validator", "validator_file"))
+        return "".join(self.tools[key] for key in ("translator", "validator", "installation"))
 
     def _key(self, purpose: str, record: Record, case: Case, extra: object) -> str:
         return digest([purpose, self._translator(), record.input, _entry(case), extra], length=32)
 
 
-def _entry(case: Case) -> tuple[str | None, str]:
-    """What tells apart the entry points of one module."""
-    return getattr(case.entry, "name", case.id), case.stage
+def _entry(case: Case) -> tuple[str, str]:
+    """What tells apart the entry points of one module, or two unreadable files."""
+    return case.entry.name if isinstance(case.entry, Entry) else str(case.entry), case.stage
 
 
 def _result(reply: Result | Lost) -> Result:

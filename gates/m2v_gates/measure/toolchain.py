@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
+import sys
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
@@ -51,7 +52,7 @@ def identify_tools() -> dict[str, str]:
     return {
         "llvm": llvm,
         "validator": name,
-        "validator_file": digest(validator.path, program.st_size, program.st_mtime_ns),
+        "installation": digest(validator.path, program.st_size, program.st_mtime_ns, sys.version),
         "translator": digest(translator, llvm),
         "judge": digest(judge, llvm, version("numpy")),
     }

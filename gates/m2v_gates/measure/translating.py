@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import re
-from collections.abc import Sequence
+import resource
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
+from typing import Final
 
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.outside import OutsideTranslator
@@ -14,7 +18,7 @@ from m2v_gates.measure.records import Result
 from m2v_gates.measure.static_checks import static_faults
 from m2v_gates.storage import digest
 from m2v_gates.verdicts import Module
-from metal2vulkan import tools
+from metal2vulkan import limits, tools
 from metal2vulkan.cascade import Attempt, Cascade, run_cascade
 from metal2vulkan.container import Entry
 from metal2vulkan.errors import TranslationError, ValidationError, ValidatorError
@@ -23,10 +27,15 @@ from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
 
+_YOUNG_OBJECTS: Final = 100_000
+"""Most of a translation's objects live until it ends, so collecting early only costs time."""
+
 
 def warm_up(outside: OutsideTranslator | None) -> None:
     if outside is None:
         import_module("metal2vulkan.pipeline")
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 def translate_case(case: Case, outside: OutsideTranslator | None, readable: bool) -> Result:
@@ -40,11 +49,6 @@ def translate_case(case: Case, outside: OutsideTranslator | None, readable: bool
         return result
     reflection = _reflection_digest(first.reflection)
     result = replace(result, primary=digest(first.spirv, length=12), reflection=reflection)
-    if not result.failed:
-        assert cascade.result is not None
-        same = cascade.result is first
-        shipped = digest(result.primary, reflection) if same else _module_digest(cascade.result)
-        result = replace(result, shipped=shipped)
     if readable and not result.failed:
         text = first.reflection.to_json() if first.reflection else ""
         result = replace(result, disassembly=disassemble(first.spirv), reflection_json=text)
@@ -73,14 +77,23 @@ def valid_module(
     return Module(cascade.result.spirv, cascade.result.reflection)
 
 
-def _module_digest(attempt: Attempt) -> str:
-    return digest(attempt.spirv, _reflection_digest(attempt.reflection))
+@contextmanager
+def _bounded_memory() -> Iterator[None]:
+    """Damaged bitcode can make LLVM ask for all memory. A driver, later, may rightly need it."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    if not 0 <= before[0] < limits.MAX_WORKER_BYTES:
+        with suppress(ValueError):  # not every system has this limit
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.MAX_WORKER_BYTES, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
 def _reflection_digest(reflection: ShaderReflection | None) -> str:
     if reflection is None:
         return ""
-    # The same text as `to_dict` would give, at a tenth of the cost.
+    # `to_dict` would give the same values, but copies each one first.
     return digest(json.dumps(reflection, default=vars, sort_keys=True).encode(), length=8)
 
 
@@ -88,7 +101,8 @@ def _cascade(case: Case, options: TransformOptions, outside: OutsideTranslator |
     if not isinstance(case.entry, Entry):
         return Cascade((), case.entry)
     if outside is None:
-        cascade = run_cascade(case.entry, None, options, isolate=False)
+        with _bounded_memory():
+            cascade = run_cascade(case.entry, None, options, isolate=False)
         if cascade.result is not None and not cascade.validated:
             return Cascade((), ValidatorError("spirv-val not found"))
         return cascade
@@ -108,7 +122,7 @@ def _result(attempt: Attempt | None, error: TranslationError | None) -> Result:
     if attempt.reflection is not None:
         for cause, detail in static_faults(attempt.spirv, attempt.reflection):
             return Result("invalid", cause, detail)
-    return Result(attempt.tier.value)
+    return Result(attempt.tier.value, shipped=digest(attempt.spirv))
 
 
 def _failure(error: TranslationError) -> Result:

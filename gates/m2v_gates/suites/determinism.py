@@ -27,7 +27,8 @@ def _judge(record: Record, _: Baseline, __: Drivers) -> Iterator[Fault]:
 def _witness(result: Result) -> str:
     if result.outcome == "crashed":  # damaged bitcode ends LLVM with one signal or another
         return result.outcome
-    return f"{result.outcome} ({result.cause or result.shipped}, first bytes {result.primary})"
+    first = f"first bytes {result.primary}, reflection {result.reflection}"
+    return f"{result.outcome} ({result.cause or result.shipped}; {first})"
 
 
 DETERMINISM: Final = Gate("byte-determinism", _judge)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from m2v_gates.corpus.cases import DEFAULT, RETRY_TIERS, Case
+from m2v_gates.corpus.cases import DEFAULT, Case
 from m2v_gates.measure.session import Session
 from m2v_gates.suites import DETERMINISM, EXECUTION, RETRY_TIER
 from m2v_gates.suites.run import Run
@@ -16,7 +16,7 @@ def measure(session: Session, run: Run, cases: Sequence[Case]) -> None:
     session.translate(cases, fresh=True)
     if DETERMINISM.name in run.gates:
         session.repeat(cases)
-    if RETRY_TIER.name in run.gates:
+    if RETRY_TIER.name in run.gates or (EXECUTION.name in run.gates and not run.translator):
         session.force([case for case in cases if case.sampled])
     if EXECUTION.name in run.gates:
         session.execute([_with_executions(session, run, case) for case in cases])
@@ -32,10 +32,15 @@ def collect(session: Session, run: Run) -> None:
 
 
 def _with_executions(session: Session, run: Run, case: Case) -> Case:
-    """A tier is executed only where it gave a module; an outside translator has no tiers."""
+    """A forced tier is executed where it gives a module that no earlier execution covers."""
     record = session.records[case.id]
-    names = case.executions or ((DEFAULT,) if run.selection.full else ())
-    if record.result and record.result.outcome in ("crashed", "timed-out"):
-        names = ()
-    absent = RETRY_TIERS if run.translator else [t for t, r in record.forced.items() if r.failed]
-    return replace(case, executions=tuple(name for name in names if name not in absent))
+    assert record.result is not None
+    if record.result.outcome in ("crashed", "timed-out"):
+        return replace(case, executions=())
+    names = [DEFAULT] if case.executions or run.selection.full else []
+    covered = {"", record.result.shipped}
+    for tier, forced in record.forced.items():
+        if tier in case.executions and forced.shipped not in covered:
+            covered.add(forced.shipped)
+            names.append(tier)
+    return replace(case, executions=tuple(names))

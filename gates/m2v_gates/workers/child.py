@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import resource
 import shutil
 import signal
 import traceback
@@ -41,6 +42,7 @@ def serve(descriptor: int) -> None:
     global _controller
     os.set_inheritable(descriptor, False)
     _controller = Connection(descriptor)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     folder = Path.cwd()
     try:
         while True:

@@ -1,7 +1,5 @@
 """The execution suite around the judge: its verdicts, its ratchet and its cache."""
 
-import json
-
 import pytest
 
 from m2v_gates.baselines.ledger import Baseline
@@ -77,10 +75,15 @@ def test_a_missing_device_is_no_verdict(recorded):
     assert "no such device" in outcome.text
 
 
-def test_every_tier_of_an_own_case_is_recorded(recorded):
-    stored = recorded.stored()
-    assert stored["own.floor.txt"].count(b" bda,default,psb,raw,raw-threadgroup\n") == 3
-    assert json.loads(stored["index.json"])["tools"]["driver"]
+def test_a_miscompile_in_a_forced_tier_alone_is_red(recorded):
+    wrong = recorded.module("xor i32 %x, 85")
+    recorded.plant(
+        "if (name, tier) == ('add', 'raw'):",
+        f"    emitted = emitted._replace(spirv={wrong!r})",
+    )
+    outcome = recorded.gates("check", "-k", "add")
+    (finding,) = outcome.report["findings"]
+    assert (finding["kind"], finding["command"].count("--tier raw")) == ("mismatch", 1)
 
 
 LIMIT = Verdict(Status.Inconclusive, "over a device limit")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,6 +31,21 @@ _KINDS: Final = {"ci": "Core Image", "intersection": "ray-intersection"}
 _FRAMES: Final = 16 * MAX_LOOP_DEPTH
 
 
+@contextmanager
+def _elbow_room() -> Iterator[None]:
+    """Walks of the tree recurse once for each level, which `MAX_LOOP_DEPTH` bounds. And a pass
+    makes little garbage until it ends, so looking for any would take a third of its time."""
+    collects = gc.isenabled()
+    gc.disable()
+    sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES)
+        if collects:
+            gc.enable()
+
+
 @lru_cache(maxsize=1)
 def _read(data: bytes) -> tuple[str, Module]:
     """The entry points of one module are usually translated one after another."""
@@ -42,6 +58,7 @@ def read_module(data: bytes | str) -> Module:
     return _read(data.encode() if isinstance(data, str) else bytes(data))[1]
 
 
+@_elbow_room()
 def prepare(
     data: bytes | str,
     entry: str | None,
@@ -64,8 +81,7 @@ def prepare(
     note("specialize", lambda: str(Printer(function)))
     pointers = PointerFacts(function, inputs)
     note("memory", lambda: pointers.describe(Printer(function)))
-    with _deep_stack():
-        tree = build_tree(function)
+    tree = build_tree(function)
     note("structure", lambda: str(tree))
     constants = {c.number: (c, unit.globals[c.symbol.name].content) for c in module.constants}
     return Program(
@@ -83,10 +99,10 @@ def prepare(
     )
 
 
+@_elbow_room()
 def emit(program: Program, tier: Tier, trace: Trace | None = None) -> Emitted:
     """Raises `TierError` when a later tier may do."""
-    with _deep_stack():
-        emitted = lower(program, tier, trace is not None)
+    emitted = lower(program, tier, trace is not None)
     if trace:
         from metal2vulkan.spirv import disassemble
 
@@ -110,14 +126,3 @@ def _choose(module: Module, name: str | None, stage: Stage | None) -> EntryPoint
     if stage is not None and found[0].stage not in (stage, None):
         raise InputError("wrong stage", f"{found[0].name} is a {found[0].kind}, not a {stage}")
     return found[0]
-
-
-@contextmanager
-def _deep_stack() -> Iterator[None]:
-    """Walks of the tree recurse once for each level, and `MAX_LOOP_DEPTH` bounds the levels."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + _FRAMES)
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES)

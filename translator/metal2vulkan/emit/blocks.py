@@ -24,6 +24,8 @@ class BasicBlock(Node):
         self.bypass: tuple[BasicBlock, int, int] | None = None
         """Of a merge block or loop header: the block before the construct, and the first and last
         index inside it."""
+        self.spine: list[BasicBlock] = []
+        """The blocks of its sequence of statements: the first, and each merge block."""
         self.phis: dict[tuple[Node | Var, int], Node] = {}
         self.nodes: list[Node] = []
         self.holds: dict[Var, Node] = {}
@@ -87,6 +89,7 @@ class Layout:
                     break
         for dominator in spine:
             dominator.last = len(self.blocks) - 1
+            dominator.spine = spine
         return block if falls else None
 
     def _if(self, statement: If, header: BasicBlock, breaks: list[BasicBlock]) -> BasicBlock:

@@ -70,7 +70,7 @@ NEEDS: Final[dict[int, Needs]] = {
         "SPV_EXT_fragment_shader_interlock",
         "VK_EXT_fragment_shader_interlock",
     ),
-    Capability.ImageQuery: Needs(),
+    Capability.RuntimeDescriptorArray: Needs("runtimeDescriptorArray"),
     Capability.ImageGatherExtended: Needs("shaderImageGatherExtended"),
     Capability.MinLod: Needs("shaderResourceMinLod"),
     Capability.SampledCubeArray: Needs("imageCubeArray"),

@@ -12,11 +12,19 @@ does not use the value, and the phi takes zero.
 from __future__ import annotations
 
 from bisect import bisect_left
+from operator import attrgetter
 
 from metal2vulkan.emit.blocks import BasicBlock, Layout
 from metal2vulkan.emit.module import Module
 from metal2vulkan.emit.nodes import GET, Get, Node, Var
 from metal2vulkan.spirv.names import Op
+
+
+def _latest(spine: list[BasicBlock], last_set: int, before: BasicBlock) -> BasicBlock:
+    """Passes at once over all the constructs before `before` that lie after the last `Set`."""
+    if len(spine) < 8:
+        return before
+    return spine[bisect_left(spine, last_set, key=attrgetter("index"))]
 
 
 class _Resolver:
@@ -93,7 +101,7 @@ class _Resolver:
                 before, first, last = block.bypass
                 position = bisect_left(sets, first)
                 if position == len(sets) or sets[position] > last:
-                    previous = before
+                    previous = _latest(block.spine, sets[position - 1] if position else 0, before)
                 elif len(block.predecessors) > 1:
                     return self._phi(key, floor, block), block
             block = previous

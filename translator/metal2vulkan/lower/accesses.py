@@ -21,8 +21,6 @@ from metal2vulkan.spirv.names import Op
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
 
-_WHOLE: Final = frozenset((8, 16, 32, 64))
-
 
 def _element_pointer(cx: Context, instr: Instr) -> Pointer:
     pointer: Pointer = cx.values[instr.args[0]]
@@ -31,7 +29,7 @@ def _element_pointer(cx: Context, instr: Instr) -> Pointer:
     for position in range(1, len(instr.args)):
         index = instr.args[position]
         node = cx.values[index]
-        if index.type.bits not in _WHOLE:
+        if index.type.bits not in UINT:
             wide = isinstance(node, list)
             node = (
                 repack(cx.b, node[:2], U64)[0]
@@ -45,7 +43,7 @@ def _element_pointer(cx: Context, instr: Instr) -> Pointer:
 def _has_members(type: Type) -> bool:
     """Whether it is accessed member by member. Otherwise odd widths go by their bytes."""
     if type.kind is Kind.Vector:
-        return type.element.bits in _WHOLE
+        return type.element.bits in UINT
     return type.kind in (Kind.Array, Kind.Struct)
 
 
@@ -65,7 +63,7 @@ def _pieces(type: Type) -> list[tuple[int, int]]:
 
 def load(cx: Context, pointer: Pointer, type: Type, align: int) -> Data:
     ty = native(type)
-    if ty and type.scalar.bits in _WHOLE:
+    if ty and type.scalar.bits in UINT:
         if type.wide:
             _check_matrix(pointer, type)
         return cx.memory.load(pointer, ty, align)
@@ -86,7 +84,7 @@ def load(cx: Context, pointer: Pointer, type: Type, align: int) -> Data:
 
 def store(cx: Context, pointer: Pointer, value: Data, type: Type, align: int) -> None:
     b = cx.b
-    if isinstance(value, Node) and type.scalar.bits in _WHOLE:
+    if isinstance(value, Node) and type.scalar.bits in UINT:
         if type.wide:
             _check_matrix(pointer, type)
         cx.memory.store(pointer, value, align)

@@ -17,8 +17,6 @@ from metal2vulkan.spirv.names import Op
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
 
-_WHOLE: Final = (8, 16, 32, 64)
-
 
 def lanes_of(b: Builder, value: Data, type: Type) -> list[Data]:
     """The lanes of a vector; a scalar is its own one lane."""
@@ -39,7 +37,7 @@ def to_words(b: Builder, value: Data, type: Type) -> list[Node]:
         raise UnsupportedError("use of the bits of a simdgroup matrix")
     width = type.scalar.bits
     lanes = lanes_of(b, value, type)
-    if width in _WHOLE:
+    if width in UINT:
         nodes = [lane for lane in lanes if isinstance(lane, Node)]
         padding = -len(nodes) % max(32 // width, 1)
         return repack(b, nodes + [b.bits(nodes[0].type, 0)] * padding, U32)
@@ -63,7 +61,7 @@ def from_words(b: Builder, words: list[Node], type: Type) -> Data:
     if is_matrix(type):
         raise UnsupportedError("use of the bits of a simdgroup matrix")
     scalar = type.scalar
-    if scalar.bits in _WHOLE:
+    if scalar.bits in UINT:
         return from_lanes(b, [*repack(b, words, held_as(scalar))[: type.count]], type)
     lanes: list[Data] = []
     for n in range(type.count):
@@ -94,7 +92,7 @@ def _bitcast(cx: Context, instr: Instr) -> Data:
     source, target = instr.args[0].type, instr.type
     value: Data = cx.values[instr.args[0]]
     ty = native(target)
-    whole = source.scalar.bits in _WHOLE and target.scalar.bits in _WHOLE
+    whole = source.scalar.bits in UINT and target.scalar.bits in UINT
     if isinstance(value, Node) and ty and whole and is_matrix(source) == is_matrix(target):
         return cx.b.bitcast(value, ty)
     return from_words(cx.b, to_words(cx.b, value, source), target)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import BOOL, U32, Node, Ty, vec
+from metal2vulkan.emit.nodes import BOOL, U32, UINT, Node, Ty, vec
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.memory.roots import Pointer
@@ -41,7 +41,6 @@ _PREDICATES: Final = {
     "sgt": Op.SGreaterThan,
     "sge": Op.SGreaterThanEqual,
 }
-_WHOLE: Final = frozenset((8, 16, 32, 64))
 
 
 def as_number(b: Builder, value: Node, bits: int, signed: bool, scalar: Ty | None = None) -> Node:
@@ -67,7 +66,7 @@ def cut(b: Builder, value: Node, bits: int, scalar: Ty) -> Node:
 def _binary(cx: Context, instr: Instr) -> Node:
     b, op, bits = cx.b, instr.op, instr.type.scalar.bits
     x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]
-    if bits in _WHOLE:
+    if bits in UINT:
         return _arithmetic(b, op, x, y) if op == "srem" else b.op(_BINARY[op], x.type, x, y)
     if bits == 1 and op in _LOGICAL:
         return b.op(_LOGICAL[op], x.type, x, y)
@@ -87,7 +86,7 @@ def _compare(cx: Context, instr: Instr) -> Node:
     x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]
     if type(x) is Pointer:
         return cx.memory.compare(_PREDICATES[predicate.replace("s", "u")], x, y)
-    if bits not in _WHOLE:
+    if bits not in UINT:
         x, y = (as_number(b, operand, bits, predicate[0] == "s") for operand in (x, y))
     return b.op(_PREDICATES[predicate], vec(BOOL, x.type.lanes), x, y)
 

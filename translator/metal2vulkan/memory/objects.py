@@ -30,8 +30,9 @@ def stored_pieces(size: int) -> list[int]:
 def _accessed(type: Type, align: int) -> Iterator[tuple[Ty, int]]:
     """The scalars and vectors that an access comes down to, each with its alignment."""
     if type.kind is Kind.Struct:
-        for member, offset in dict.fromkeys(zip(type.members, (gcd(o, 16) for o in type.offsets))):
-            yield from _accessed(member, gcd(align, offset))
+        aligns = (gcd(align, offset) for offset in type.offsets)
+        for member in set(zip(type.members, aligns, strict=True)):
+            yield from _accessed(*member)
     elif type.kind is Kind.Array or (type.kind is Kind.Vector and type.wide and type.count != 64):
         yield from _accessed(type.element, gcd(align, type.element.size))
     elif type.scalar.bits in (8, 16, 32, 64):

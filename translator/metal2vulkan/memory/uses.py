@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.ir.types import CONSTANT, DEVICE, I8, I32, VOID, Kind, Type
 from metal2vulkan.ir.values import Instr, Value, bits_of
+from metal2vulkan.memory.facts import Fact
 from metal2vulkan.memory.roots import RootKind
 
 if TYPE_CHECKING:
@@ -23,9 +24,7 @@ def bulk_granule(facts: PointerFacts, instr: Instr) -> int:
     granule = gcd(8, _known_factor(instr.args[2]))
     for arg, stated in zip(instr.args[:2], instr.args[3:], strict=True):
         if arg.type.is_pointer and (fact := facts.fact(arg)):
-            # A buffer may start anywhere, so its offsets prove nothing.
-            proven = 1 if arg.type.space in (DEVICE, CONSTANT) else fact.align
-            granule = min(granule, max(proven, bits_of(stated) or 1))
+            granule = min(granule, _proven(arg, fact, bits_of(stated) or 1))
     return granule
 
 
@@ -47,9 +46,9 @@ def record_uses(facts: PointerFacts, instrs: list[Instr]) -> None:
     for instr in instrs:
         op = instr.op
         if op == "load":
-            _access(facts, instr.args[0], instr.type, instr.detail, False)
+            instr.detail = _access(facts, instr.args[0], instr.type, instr.detail, False)
         elif op == "store":
-            _access(facts, instr.args[1], instr.args[0].type, instr.detail, True)
+            instr.detail = _access(facts, instr.args[1], instr.args[0].type, instr.detail, True)
         elif op == "call":
             facts.calls[instr.detail] = None
             facts.shares_buffers |= _orders_device_memory(instr)
@@ -70,13 +69,21 @@ def _orders_device_memory(call: Instr) -> bool:
     return call.detail.startswith(("air.atomic.global.", "air.wait_simdgroup_events"))
 
 
-def _access(facts: PointerFacts, pointer: Value, type: Type, align: int, writes: bool) -> None:
+def _access(facts: PointerFacts, pointer: Value, type: Type, align: int, writes: bool) -> int:
+    """Gives the alignment, raised to what is proven."""
     fact = facts.fact(pointer)
     assert fact is not None
+    align = _proven(pointer, fact, align)
     for root in fact.roots:
         root.written |= writes
         if root.kind is not RootKind.Buffer:
-            root.accesses[type, max(align, fact.align)] = None
+            root.accesses[type, align] = None
+    return align
+
+
+def _proven(pointer: Value, fact: Fact, stated: int) -> int:
+    """A buffer may start anywhere, so its offsets prove nothing."""
+    return stated if pointer.type.space in (DEVICE, CONSTANT) else max(stated, fact.align)
 
 
 def _passed(facts: PointerFacts, instr: Instr, position: int) -> None:

@@ -10,6 +10,7 @@ from typing import Any, Final
 
 import llvmlite.binding as llvm
 
+from metal2vulkan.container.formats import is_bitcode
 from metal2vulkan.errors import InputError, LimitError, UnsupportedError
 from metal2vulkan.limits import MAX_INSTRUCTIONS
 
@@ -18,8 +19,6 @@ AIR_LAYOUT: Final = (
     "-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-v256:256:256"
     "-v512:512:512-v1024:1024:1024-n8:16:32"
 )
-_WRAPPER: Final = b"\xde\xc0\x17\x0b"
-_BITCODE: Final = b"BC\xc0\xde"
 _CALLEE: Final = re.compile(r' @("[^"]*"|[-\w$.]+)\(')
 _ATTRIBUTES: Final = re.compile(r"^attributes #\d+ = \{.*$", re.MULTILINE)
 
@@ -40,7 +39,7 @@ def normal_form(data: bytes) -> str:
 
 def _parse(data: bytes, context: Any) -> Any:
     try:
-        if data.startswith((_WRAPPER, _BITCODE)):
+        if is_bitcode(data):
             module = llvm.parse_bitcode(data, context)
         elif b"\0" in data:  # LLVM would stop reading there.
             raise InputError("not AIR", "neither bitcode nor LLVM IR text")

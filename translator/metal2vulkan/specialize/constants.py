@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Mapping
+from typing import Final
 
 from metal2vulkan.errors import OptionError, UnsupportedError
-from metal2vulkan.ir.types import BFLOAT, I1, VOID, Kind, Type
+from metal2vulkan.ir.types import I1, VOID, Kind, Type
 from metal2vulkan.ir.values import Const, Function, Global, Instr, Value
 from metal2vulkan.meta import ConstantDeclaration
 from metal2vulkan.options import ConstantValue
+from metal2vulkan.scalars import scalar_bits
+
+_SCALARS: Final = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 
 
 def bind_constants(
@@ -53,6 +56,7 @@ def bind_constants(
 
 def _encode(constant: ConstantDeclaration, type: Type, value: ConstantValue) -> Const:
     scalar = type.scalar
+    name = "bool" if constant.type_name.startswith("bool") else scalar.name
     try:
         if isinstance(value, bytes):
             if len(value) not in (type.size, scalar.size * type.count):
@@ -63,25 +67,12 @@ def _encode(constant: ConstantDeclaration, type: Type, value: ConstantValue) -> 
             numbers = value if isinstance(value, tuple) else (value,)
             if len(numbers) != type.count:
                 raise ValueError(f"it has {type.count} lanes")
-            lanes = [_lane_bits(constant, scalar, number) for number in numbers]
-    except (ValueError, TypeError, OverflowError, struct.error) as error:
+            lanes = [scalar_bits(number, _SCALARS.get(name, name)) for number in numbers]
+    except (ValueError, OverflowError) as error:
         what = f"{constant.number} ({constant.type_name} {constant.name})"
         raise OptionError("bad function constant", f"{value!r} for {what}: {error}") from None
-    if constant.type_name.startswith("bool"):
+    if name == "bool":
         lanes = [int(lane != 0) for lane in lanes]
     if type.kind is Kind.Vector:
         return Const(type, tuple(Const(scalar, lane) for lane in lanes))
     return Const(type, lanes[0])
-
-
-def _lane_bits(constant: ConstantDeclaration, type: Type, number: float) -> int:
-    if type is BFLOAT:
-        bits = int.from_bytes(struct.pack(">f", number))
-        return 0x7FC0 if number != number else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-    if type.kind is Kind.Float:
-        return int.from_bytes(struct.pack({2: ">e", 4: ">f", 8: ">d"}[type.size], number))
-    if constant.type_name.startswith("bool") and number not in (0, 1):
-        raise ValueError("it is a bool")
-    if number != int(number) or not -(1 << type.bits - 1) <= number < 1 << type.bits:
-        raise ValueError(f"it is an integer of {type.bits} bits")
-    return int(number) & ((1 << type.bits) - 1)

@@ -18,6 +18,7 @@ from metal2vulkan.ir.values import (
     reverse_postorder,
     signed,
 )
+from metal2vulkan.structure.cycles import find_cycles
 
 _ARITHMETIC: Final[dict[str, Callable[[int, int], int]]] = {
     "add": operator.add,
@@ -56,6 +57,11 @@ def resolve(value: Value, replaced: dict[Value, Value]) -> Value:
 def _sweep(function: Function, replaced: dict[Value, Value]) -> bool:
     reached: dict[Block, set[Block]] = {function.blocks[0]: set()}
     ahead = set(function.blocks)
+    # Where a loop has several entrances, a block may be reached only from one further on.
+    numbers = {block: n for n, block in enumerate(function.blocks)}
+    cycles, _ = find_cycles([[numbers[s] for s in block.successors] for block in function.blocks])
+    if any(len(cycle.entries) > 1 for cycle in cycles.values()):
+        reached = {block: set() for block in function.blocks}
     changed = False
     for block in function.blocks:
         if block not in reached:
@@ -104,10 +110,8 @@ def _decide(block: Block) -> bool:
     bits = bits_of(end.args[0]) if end.args and end.op != "ret" else None
     if bits is None:
         return False
-    if end.op == "br":
-        taken = 1 - bits
-    else:
-        taken = end.detail.index(bits) + 1 if bits in end.detail else 0
+    cases = [0] if end.op == "br" else end.detail
+    taken = cases.index(bits) + 1 if bits in cases else 0
     dropped = set(block.successors) - {block.successors[taken]}
     for phi in (phi for successor in dropped for phi in successor.phis if block in phi.detail):
         del phi.args[phi.detail.index(block)]

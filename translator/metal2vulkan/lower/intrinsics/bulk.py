@@ -24,7 +24,7 @@ def piece_type(cx: Context, granule: int, *pointers: Pointer) -> Ty:
         cell_of(root).size
         for pointer in pointers
         for root in pointer.roots
-        if root.accesses and root.kind in (RootKind.Thread, RootKind.Threadgroup, RootKind.Table)
+        if root.kind in (RootKind.Thread, RootKind.Threadgroup, RootKind.Table)
     ]
     return UINT[8 * min(granule, max(cells, default=4))]
 

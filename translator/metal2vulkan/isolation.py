@@ -223,7 +223,8 @@ def _cause_of_death(code: int | None, printed: str, seconds: float) -> Translati
     how = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
     last_words = printed.strip().splitlines()[-1:]
     return CrashError(
-        "LLVM crashed; the input is probably damaged", "; ".join([f"{how}", *last_words])
+        "LLVM crashed; the input is damaged or nested too deeply",
+        "; ".join([f"{how}", *last_words]),
     )
 
 

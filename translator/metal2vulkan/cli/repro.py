@@ -10,11 +10,14 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Final
 
 from metal2vulkan import __version__, env_vars, limits
 from metal2vulkan.cli.arguments import flag_words, option_words
 from metal2vulkan.container import Entry, Module
 from metal2vulkan.files import printable, safe_name
+
+_MAX_COPIED_BYTES: Final = 1 << 25
 
 
 def _script(words: list[str]) -> str:
@@ -42,7 +45,7 @@ def _copy_input(source: Module | str, bundle: Path, stem: str) -> str:
         return copy.name
     path = Path((source.path or "") if isinstance(source, Module) else source)
     copy = bundle / safe_name(stem + path.suffix)
-    if path.stat().st_size <= limits.MAX_MODULE_BYTES:
+    if path.stat().st_size <= _MAX_COPIED_BYTES:
         shutil.copyfile(path, copy)
     else:
         copy.symlink_to(path.absolute())

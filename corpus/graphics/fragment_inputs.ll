@@ -73,12 +73,44 @@ define <{ <2 x float>, i32 }> @sample_positions(i32 %sample) {
   ret <{ <2 x float>, i32 }> %out1
 }
 
+define <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> @interpolant_perspective(ptr addrspace(1) %uv) {
+  %center = call <2 x float> @air.interpolate_center_perspective.v2f32(ptr addrspace(1) %uv)
+  %centroid = call <2 x float> @air.interpolate_centroid_perspective.v2f32(ptr addrspace(1) %uv)
+  %sample = call <2 x float> @air.interpolate_sample_perspective.v2f32(ptr addrspace(1) %uv, i32 0)
+  %offset = call <2 x float> @air.interpolate_offset_perspective.v2f32(ptr addrspace(1) %uv, <2 x float> <float 0.25, float 0.75>)
+  %out0 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> undef, <2 x float> %center, 0
+  %out1 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out0, <2 x float> %centroid, 1
+  %out2 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out1, <2 x float> %sample, 2
+  %out3 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out2, <2 x float> %offset, 3
+  ret <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out3
+}
+
+define <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> @interpolant_no_perspective(ptr addrspace(1) %uv) {
+  %center = call <2 x float> @air.interpolate_center_no_perspective.v2f32(ptr addrspace(1) %uv)
+  %centroid = call <2 x float> @air.interpolate_centroid_no_perspective.v2f32(ptr addrspace(1) %uv)
+  %sample = call <2 x float> @air.interpolate_sample_no_perspective.v2f32(ptr addrspace(1) %uv, i32 0)
+  %offset = call <2 x float> @air.interpolate_offset_no_perspective.v2f32(ptr addrspace(1) %uv, <2 x float> <float 0.25, float 0.75>)
+  %out0 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> undef, <2 x float> %center, 0
+  %out1 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out0, <2 x float> %centroid, 1
+  %out2 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out1, <2 x float> %sample, 2
+  %out3 = insertvalue <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out2, <2 x float> %offset, 3
+  ret <{ <2 x float>, <2 x float>, <2 x float>, <2 x float> }> %out3
+}
+
 declare <2 x float> @air.get_sample_position.v2f32(i32, i32)
 declare i32 @air.get_num_samples.i32(i32)
+declare <2 x float> @air.interpolate_center_perspective.v2f32(ptr addrspace(1))
+declare <2 x float> @air.interpolate_centroid_perspective.v2f32(ptr addrspace(1))
+declare <2 x float> @air.interpolate_sample_perspective.v2f32(ptr addrspace(1), i32)
+declare <2 x float> @air.interpolate_offset_perspective.v2f32(ptr addrspace(1), <2 x float>)
+declare <2 x float> @air.interpolate_center_no_perspective.v2f32(ptr addrspace(1))
+declare <2 x float> @air.interpolate_centroid_no_perspective.v2f32(ptr addrspace(1))
+declare <2 x float> @air.interpolate_sample_no_perspective.v2f32(ptr addrspace(1), i32)
+declare <2 x float> @air.interpolate_offset_no_perspective.v2f32(ptr addrspace(1), <2 x float>)
 
-!air.fragment = !{!10, !16, !27, !40, !43, !48, !53, !58, !65, !70, !75, !81}
-!air.version = !{!82}
-!air.compile_options = !{!83, !84}
+!air.fragment = !{!10, !16, !27, !40, !43, !48, !53, !58, !65, !70, !75, !81, !89, !92}
+!air.version = !{!93}
+!air.compile_options = !{!94, !95}
 
 !0 = !{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"float4", !"air.arg_name", !"smooth_out"}
 !1 = !{!"air.render_target", i32 1, i32 0, !"air.arg_type_name", !"float4", !"air.arg_name", !"linear_out"}
@@ -162,6 +194,17 @@ declare i32 @air.get_num_samples.i32(i32)
 !79 = !{i32 0, !"air.sample_id", !"air.arg_type_name", !"uint", !"air.arg_name", !"sample"}
 !80 = !{!79}
 !81 = !{ptr @sample_positions, !78, !80}
-!82 = !{i32 2, i32 6, i32 0}
-!83 = !{!"air.compile.denorms_disable"}
-!84 = !{!"air.compile.fast_math_disable"}
+!82 = !{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"float2", !"air.arg_name", !"center_out"}
+!83 = !{!"air.render_target", i32 1, i32 0, !"air.arg_type_name", !"float2", !"air.arg_name", !"centroid_out"}
+!84 = !{!"air.render_target", i32 2, i32 0, !"air.arg_type_name", !"float2", !"air.arg_name", !"sample_out"}
+!85 = !{!"air.render_target", i32 3, i32 0, !"air.arg_type_name", !"float2", !"air.arg_name", !"offset_out"}
+!86 = !{!82, !83, !84, !85}
+!87 = !{i32 0, !"air.fragment_input", !"user(uv)", !"air.interpolation_function", !"air.arg_type_name", !"float2", !"air.arg_name", !"uv"}
+!88 = !{!87}
+!89 = !{ptr @interpolant_perspective, !86, !88}
+!90 = !{i32 0, !"air.fragment_input", !"user(uv)", !"air.interpolation_function", !"air.no_perspective", !"air.arg_type_name", !"float2", !"air.arg_name", !"uv"}
+!91 = !{!90}
+!92 = !{ptr @interpolant_no_perspective, !86, !91}
+!93 = !{i32 2, i32 6, i32 0}
+!94 = !{!"air.compile.denorms_disable"}
+!95 = !{!"air.compile.fast_math_disable"}

@@ -76,11 +76,18 @@ define <4 x float> @raster_order_group(<4 x float> %color) {
   ret <4 x float> %color
 }
 
+define <4 x float> @ordered_buffer(<4 x float> %color, ptr addrspace(1) %count) {
+  %old = load i32, ptr addrspace(1) %count, align 4
+  %new = or i32 %old, 1
+  store i32 %new, ptr addrspace(1) %count, align 4
+  ret <4 x float> %color
+}
+
 declare float @air.fast_saturate.f32(float)
 
-!air.fragment = !{!7, !12, !15, !20, !23, !28, !31, !34, !39, !41, !44}
-!air.version = !{!45}
-!air.compile_options = !{!46, !47}
+!air.fragment = !{!7, !12, !15, !20, !23, !28, !31, !34, !39, !41, !44, !47}
+!air.version = !{!48}
+!air.compile_options = !{!49, !50}
 
 !0 = !{!"air.render_target", i32 2, i32 0, !"air.arg_type_name", !"int4", !"air.arg_name", !"second"}
 !1 = !{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"float4", !"air.arg_name", !"first"}
@@ -127,6 +134,9 @@ declare float @air.fast_saturate.f32(float)
 !42 = !{!"air.render_target", i32 0, i32 0, !"air.raster_order_group", i32 0, !"air.arg_type_name", !"float4", !"air.arg_name", !"result"}
 !43 = !{!42}
 !44 = !{ptr @raster_order_group, !43, !11}
-!45 = !{i32 2, i32 6, i32 0}
-!46 = !{!"air.compile.denorms_disable"}
-!47 = !{!"air.compile.fast_math_disable"}
+!45 = !{i32 1, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.raster_order_group", i32 0, !"air.arg_type_size", i32 4, !"air.arg_type_align_size", i32 4, !"air.arg_type_name", !"uint", !"air.arg_name", !"count"}
+!46 = !{!4, !45}
+!47 = !{ptr @ordered_buffer, !40, !46}
+!48 = !{i32 2, i32 6, i32 0}
+!49 = !{!"air.compile.denorms_disable"}
+!50 = !{!"air.compile.fast_math_disable"}

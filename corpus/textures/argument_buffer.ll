@@ -27,11 +27,26 @@ define <4 x float> @array_member(<2 x float> %uv, i32 %n, ptr addrspace(2) %mate
   ret <4 x float> %texel
 }
 
+define <4 x float> @array_of_structs(<2 x float> %uv, i32 %n, ptr addrspace(2) %materials) {
+  %odd = and i32 %n, 1
+  %rest = lshr i32 %n, 1
+  %k = and i32 %rest, 1
+  %material = getelementptr [48 x i8], ptr addrspace(2) %materials, i32 %odd
+  %layers = getelementptr i8, ptr addrspace(2) %material, i64 32
+  %from = getelementptr ptr addrspace(1), ptr addrspace(2) %layers, i32 %k
+  %t = load ptr addrspace(1), ptr addrspace(2) %from, align 8
+  %s.from = getelementptr i8, ptr addrspace(2) %material, i64 8
+  %s = load ptr addrspace(2), ptr addrspace(2) %s.from, align 8
+  %texel.both = call { <4 x float>, i8 } @air.sample_texture_2d.v4f32(ptr addrspace(1) %t, ptr addrspace(2) %s, <2 x float> %uv, i1 true, <2 x i32> zeroinitializer, i1 false, float 0.0, float 0.0, i32 0)
+  %texel = extractvalue { <4 x float>, i8 } %texel.both, 0
+  ret <4 x float> %texel
+}
+
 declare { <4 x float>, i8 } @air.sample_texture_2d.v4f32(ptr addrspace(1), ptr addrspace(2), <2 x float>, i1, <2 x i32>, i1, float, float, i32)
 
-!air.fragment = !{!10, !14}
-!air.version = !{!15}
-!air.compile_options = !{!16, !17}
+!air.fragment = !{!10, !14, !17}
+!air.version = !{!18}
+!air.compile_options = !{!19, !20}
 
 !0 = !{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"float4", !"air.arg_name", !"color"}
 !1 = !{!0}
@@ -48,6 +63,9 @@ declare { <4 x float>, i8 } @air.sample_texture_2d.v4f32(ptr addrspace(1), ptr a
 !12 = !{i32 2, !"air.indirect_buffer", !"air.buffer_size", i32 48, !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !7, !"air.arg_type_size", i32 48, !"air.arg_type_align_size", i32 16, !"air.arg_type_name", !"Material", !"air.arg_name", !"material"}
 !13 = !{!2, !11, !12}
 !14 = !{ptr @array_member, !1, !13}
-!15 = !{i32 2, i32 6, i32 0}
-!16 = !{!"air.compile.denorms_disable"}
-!17 = !{!"air.compile.fast_math_disable"}
+!15 = !{i32 2, !"air.indirect_buffer", !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !7, !"air.arg_type_size", i32 48, !"air.arg_type_align_size", i32 16, !"air.arg_type_name", !"Material", !"air.arg_name", !"materials"}
+!16 = !{!2, !11, !15}
+!17 = !{ptr @array_of_structs, !1, !16}
+!18 = !{i32 2, i32 6, i32 0}
+!19 = !{!"air.compile.denorms_disable"}
+!20 = !{!"air.compile.fast_math_disable"}

@@ -19,6 +19,7 @@ from metal2vulkan.options import Stage, Tier, TransformOptions
 from metal2vulkan.program import Program
 from metal2vulkan.read.llvm import normal_form
 from metal2vulkan.read.module import Module
+from metal2vulkan.refusals import refuse_by_name
 from metal2vulkan.specialize.run import specialize
 from metal2vulkan.structure.build import build_tree
 
@@ -79,6 +80,7 @@ def prepare(
     note("read", lambda: str(Printer(function)))
     inputs, outputs = specialize(unit, chosen, module.constants, dict(options.constants))
     note("specialize", lambda: str(Printer(function)))
+    refuse_by_name(function, (*inputs, *outputs))
     pointers = PointerFacts(function, inputs)
     note("memory", lambda: pointers.describe(Printer(function)))
     tree = build_tree(function)

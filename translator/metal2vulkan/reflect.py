@@ -96,6 +96,9 @@ class ArgumentBufferMember:
 
     buffer_index: int
     offset: int
+    stride: int = 0
+    """Unless 0, the buffer is an array of structs of this many bytes, and the binding takes
+    `descriptor_count` descriptors for each of them, in order."""
 
 
 @dataclass(frozen=True)

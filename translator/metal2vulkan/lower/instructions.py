@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.errors import TranslationError, UnsupportedError
 from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower import accesses, bitcasts, composites, constants, floats, integers
@@ -21,6 +21,8 @@ def _call(cx: Context, instr: Instr) -> Lowered | None:
     handler = handler_for(instr.detail)
     try:
         return handler(cx, instr)
+    except TranslationError:
+        raise
     except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
         operands = ", ".join(arg.type.name for arg in instr.args)
         cause = f"unsupported form of {instr.detail}"

@@ -33,6 +33,12 @@ _STORES: Final = {
 }
 
 
+def require_stores(cx: Context) -> None:
+    """The shader writes a buffer or a texture."""
+    if cx.program.stage in _STORES:
+        cx.module.require(_STORES[cx.program.stage])
+
+
 def declare_buffers(cx: Context) -> list[Binding]:
     """Every enabled buffer is declared, used or not."""
     memory = cx.memory
@@ -41,9 +47,8 @@ def declare_buffers(cx: Context) -> list[Binding]:
     for root in cx.program.pointers.roots:
         if root.kind in (RootKind.Buffer, RootKind.Threadgroup) and root.argument:
             bindings.append(_buffer(cx, root, root.argument.position in optional))
-        written = root.written and root.kind in (RootKind.Buffer, RootKind.Address)
-        if written and cx.program.stage in _STORES:
-            cx.module.require(_STORES[cx.program.stage])
+        if root.written and root.kind in (RootKind.Buffer, RootKind.Address):
+            require_stores(cx)
     for binding in sorted(memory.tables):
         kind = (
             BindingKind.AddressTable

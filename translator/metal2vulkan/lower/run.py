@@ -40,7 +40,7 @@ def lower(program: Program, tier: Tier, traced: bool) -> Emitted:
     statements: list[Statement] = []
     with cx.b.inside(statements):
         Body(cx, interface, origins and origins.announce).lower(program.tree.body)
-    fields = interface.finish()
+        fields = interface.finish()
     bindings = [*resources.declare_buffers(cx), *fields.pop("bindings", ())]
     if any(root.kind is RootKind.Handle for root in program.pointers.roots):
         from metal2vulkan.lower import textures

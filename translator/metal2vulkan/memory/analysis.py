@@ -214,8 +214,11 @@ class PointerFacts:
         """What the host put there."""
         if root.kind is RootKind.Disabled:
             return [root]
-        first = span._replace(stride=0)  # An index into a member does not leave that member.
+        # An index into a member does not leave that member.
+        first = Span(0, span.offset % root.period if root.period else span.offset, span.size)
         handles = [h for at, size, h in root.handles if first.overlaps(Span(0, at, size))]
+        for handle in handles:
+            handle.repeats |= root.period > 0 and first != span
         covered = len(handles) == 1 and span.size == 8
         return (
             [*handles, self.sources.address] if root.kind in _EXTERNAL and not covered else handles

@@ -152,7 +152,7 @@ class Memory(Pointers):
             (holder, start, handle)
             for holder in holders
             for start, size, handle in holder.handles
-            if start <= fact.offset < start + size
+            if 0 <= fact.offset % (holder.period or 1 << 64) - start < size
         ]
         if not found:
             return None
@@ -160,14 +160,18 @@ class Memory(Pointers):
             raise UnsupportedError("texture or sampler from one of several argument buffers")
         holder, start, handle = found[0]
         size = next(size for at, size, _ in holder.handles if at == start)
-        if fact.stride >= size:
+        if fact.stride >= size and not (handle.repeats and fact.stride % holder.period == 0):
             raise UnsupportedError(
                 "texture or sampler from an array of structs, at a varying index"
             )
         assert holder.source is not None
         b = self.b
-        place: Node = b.u32(fact.offset - start)
+        place: Node = b.u32(fact.offset)
         if fact.stride:
             here, base = (byte_offset(b, p) for p in (pointer, self.origin(holder.source)))
-            place = b.add(b.resize(b.binary(Op.ISub, here, base), U32), -start)
+            place = b.resize(b.binary(Op.ISub, here, base), U32)
+        if handle.repeats:  # The members of all the structs make one array.
+            struct = b.binary(Op.UDiv, place, holder.period)
+            place = b.add(place, b.mul(struct, size - holder.period))
+        place = b.add(place, -start)
         return self.encode(Pointer((handle,), None, place))

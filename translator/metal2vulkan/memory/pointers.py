@@ -149,7 +149,9 @@ class Pointers:
         if isinstance(bits, Constant):
             named = tuple(root for root in roots if root.number == bits.bits >> 32)
             return Pointer(named[-1:] or roots[:1], offset=bits.bits & 0xFFFFFFFF)
-        offset, selector = self.b.lanes(self.b.bitcast(bits, vec(U32, 2)))
+        source = bits.args[0] if bits.op == Op.Bitcast else bits  # Spares the module an Int64.
+        assert isinstance(source, Node)
+        offset, selector = self.b.lanes(self.b.bitcast(source, vec(U32, 2)))
         return Pointer(roots, selector if len(roots) > 1 else None, offset)
 
     def compare(self, op: int, x: Pointer, y: Pointer) -> Node:

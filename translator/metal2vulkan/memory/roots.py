@@ -51,6 +51,10 @@ class Root:
         """The bytes that every bulk copy or fill of it is a multiple of, and aligned to."""
         self.handles: list[tuple[int, int, Root]] = []
         """Byte ranges from which a load gives a handle, with the handle's root."""
+        self.period = 0
+        """The bytes of one struct, if it is an argument buffer that may hold an array of them."""
+        self.repeats = False
+        """Whether this handle is read from other structs of its owner than the first."""
         self.owner: Root | None = None
         """The argument buffer that a handle lies in."""
 

@@ -14,7 +14,12 @@ from metal2vulkan.memory.roots import Root, RootKind
 from metal2vulkan.meta import BUFFER_ROLES, Field
 from metal2vulkan.program import Enabled
 
-_HANDLE_SPACES: Final = {"air.texture": DEVICE, "air.sampler": CONSTANT}
+_HANDLE_SPACES: Final = {
+    "air.texture": DEVICE,
+    "air.sampler": CONSTANT,
+    "air.fragment_input": DEVICE,
+}
+"""A fragment input that is a pointer is an interpolant."""
 _HANDLE_CALLS: Final = ("air.get_read_sampler", "air.get_null_texture", "air.get_null_depth")
 _MAX_EMBEDDED: Final = 4096
 
@@ -59,6 +64,8 @@ class Sources:
         root.argument, root.slot = argument, slot
         if argument.role == "air.indirect_buffer":
             self._embed(root, argument.fields, 0)
+            if "air.buffer_size" not in argument.keys:
+                root.period = max(argument.number("air.arg_type_size") or 0, 0)
         return root
 
     def _embed(self, owner: Root, fields: Iterable[Field], base: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Final
 
 from metal2vulkan import contract
@@ -22,7 +23,7 @@ from metal2vulkan.lower.graphics.stage import (
 )
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.lower.widths import COMPONENTS, narrow
-from metal2vulkan.meta import Argument
+from metal2vulkan.meta import BUFFER_ROLES, Argument, Datum
 from metal2vulkan.program import Enabled
 from metal2vulkan.reflect import (
     Binding,
@@ -54,6 +55,15 @@ _INPUTS: Final = {
     **LAYERING,
 }
 _DEPTH_MODES: Final = {"less": ExecutionMode.DepthLess, "greater": ExecutionMode.DepthGreater}
+_ORDERED_ROLES: Final = (*BUFFER_ROLES, "air.texture")
+_INTERPOLANT: Final = re.compile(r"\b(?:float|half)([234]?)\b")
+
+
+def _is_ordered(datum: Datum) -> bool:
+    """Whether a raster order group is named, for a resource or for any member of it."""
+    if isinstance(datum, list):
+        return any(map(_is_ordered, datum))
+    return datum == "air.raster_order_group"
 
 
 def _interpolation(argument: Argument, ty: Ty) -> str:
@@ -81,6 +91,20 @@ class FragmentInterface(GraphicsInterface):
         if self._early:
             self.module.modes.append([ExecutionMode.EarlyFragmentTests])
         self.declare_outputs()
+        self.interpolants = {
+            e.argument.position: self._interpolant(e)
+            for e in cx.program.inputs
+            if e.argument.role == "air.fragment_input"
+            and cx.program.function.params[e.argument.position].type.is_pointer
+        }
+        """The variable of each parameter that the function interpolates for itself."""
+        resources = (e.argument for e in cx.program.inputs if e.argument.role in _ORDERED_ROLES)
+        self._interlocked = any(_is_ordered([*a.keys, *a.keys.values()]) for a in resources)
+        if self._interlocked:
+            cx.memory.buffers.coherent = True
+            self.module.modes.append([ExecutionMode.PixelInterlockOrderedEXT])
+            self.module.require(Capability.FragmentShaderPixelInterlockEXT)
+            self.b.effect(Op.BeginInvocationInterlockEXT)
 
     def _runs_per_sample(self, argument: Argument) -> bool:
         if argument.role == "air.fragment_input":
@@ -91,7 +115,8 @@ class FragmentInterface(GraphicsInterface):
     def read(self, enabled: Enabled, type: Type) -> Node | None:
         argument, role = enabled.argument, enabled.argument.role
         if role == "air.fragment_input":
-            return self._varying(enabled, type)
+            ty = wide_type(argument, type)
+            return self.load(self._varying(enabled, ty, _interpolation(argument, ty)), type)
         if role == "air.render_target":
             return self._attachment(enabled, type)
         if role in _INPUTS:
@@ -111,13 +136,21 @@ class FragmentInterface(GraphicsInterface):
         self._builtins.append(role.removeprefix("air."))
         return value
 
-    def _varying(self, enabled: Enabled, type: Type) -> Node:
-        ty = wide_type(enabled.argument, type)
-        mode = _interpolation(enabled.argument, ty)
+    def _interpolant(self, enabled: Enabled) -> Node:
+        """Its parameter is a pointer, so only names tell its type and mode."""
+        argument = enabled.argument
+        match = _INTERPOLANT.search(argument.type_name)
+        if match is None:
+            raise UnsupportedError("unsupported interpolant", argument.type_name)
+        linear = "air.no_perspective" in argument.keys or "no_perspective" in argument.type_name
+        mode = "center_no_perspective" if linear else "center_perspective"
+        return self._varying(enabled, vec(F32, int(match[1] or 1)), mode)
+
+    def _varying(self, enabled: Enabled, ty: Ty, mode: str) -> Node:
         variable = self.varying(StorageClass.Input, enabled, ty, mode)
         assert variable is not None
         self._interpolate(variable, mode)
-        return self.load(variable, type)
+        return variable
 
     def _interpolate(self, variable: Node, mode: str) -> None:
         for word, decoration in (
@@ -249,6 +282,8 @@ class FragmentInterface(GraphicsInterface):
         self._targets.append(RenderTarget(**fields, index=index, member_index=argument.position))
 
     def finish(self) -> dict[str, Any]:
+        if self._interlocked:
+            self.b.effect(Op.EndInvocationInterlockEXT)
         state = FragmentState(
             builtin_inputs=tuple(self._builtins),
             early_fragment_tests=self._early,
@@ -259,7 +294,7 @@ class FragmentInterface(GraphicsInterface):
         )
         return {
             "bindings": tuple(self._attachments),
-            "varyings": tuple(self.varyings),
+            "varyings": tuple(sorted(self.varyings, key=lambda varying: varying.location)),
             "render_targets": tuple(self._targets),
             "depth_members": self._members.get("air.depth", ()),
             "stencil_members": self._members.get("air.stencil", ()),

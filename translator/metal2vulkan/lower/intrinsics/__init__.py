@@ -26,6 +26,9 @@ FAMILIES: Final = (
     "atomics",
     "async_copy",
     "pack",
+    "textures",
+    "fragment",
+    "acceleration",
 )
 """Imported in this order, and only as far as a name needs."""
 

@@ -1,4 +1,4 @@
-"""What only a fragment function can do: derivatives, discard, and questions about samples."""
+"""What only a fragment function can do: derivatives, discard, interpolation and sample queries."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.emit.nodes import BOOL, F32, U32, Node, vec
-from metal2vulkan.errors import OptionError, UnsupportedError
+from metal2vulkan.errors import InputError, OptionError, UnsupportedError
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.context import Context, Handler
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.lower.widths import narrow, widen
+from metal2vulkan.memory.roots import Root
 from metal2vulkan.options import Stage
-from metal2vulkan.spirv.names import Capability, Op
+from metal2vulkan.spirv.names import Capability, Decoration, Glsl, Op
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.graphics.fragment import FragmentInterface
@@ -52,6 +53,32 @@ def _is_helper(cx: Context, instr: Instr) -> Node:
     return cx.b.effect(Op.IsHelperInvocationEXT, ty=BOOL)
 
 
+def _interpolate(place: str, linear: bool, cx: Context, instr: Instr) -> Node:
+    b, interpolants = cx.b, _interface(cx, instr).interpolants
+    ty = held_as(instr.type)
+
+    def of(root: Root) -> Node:
+        variable = interpolants.get(root.argument.position) if root.argument else None
+        if variable is None or variable.type.args[1] is not ty.like(F32):
+            raise InputError(f"{instr.detail} takes an interpolant of its type")
+        if linear != ((Decoration.NoPerspective,) in cx.module.decorations[variable]):
+            raise InputError(f"{instr.detail} takes an interpolant of its mode")
+        if place == "center":
+            return b.load(variable)
+        cx.module.require(Capability.InterpolationFunction)
+        if place == "centroid":
+            return b.ext(Glsl.InterpolateAtCentroid, ty.like(F32), variable)
+        where = cx.node(instr.args[1])
+        if place == "sample":
+            return b.ext(Glsl.InterpolateAtSample, ty.like(F32), variable, b.resize(where, U32))
+        # Metal measures from the pixel's corner, and Vulkan from its centre.
+        offset = b.binary(Op.FSub, widen(b, where, F32), 0.5)
+        return b.ext(Glsl.InterpolateAtOffset, ty.like(F32), variable, offset)
+
+    value = cx.memory.each_root(cx.pointer(instr.args[0]), of)
+    return narrow(b, value, ty.scalar) if value else cx.module.zero(ty)
+
+
 def _sample_count(cx: Context, instr: Instr) -> int:
     _interface(cx, instr)
     if cx.options.sample_count is None:
@@ -83,4 +110,9 @@ TABLE: Final[dict[str, Handler]] = {
     "air.quad_is_helper_thread": _is_helper,
     "air.get_num_samples": _number_of_samples,
     "air.get_sample_position": _sample_position,
+    **{
+        f"air.interpolate_{place}_{mode}": partial(_interpolate, place, mode != "perspective")
+        for place in ("center", "centroid", "sample", "offset")
+        for mode in ("perspective", "no_perspective")
+    },
 }

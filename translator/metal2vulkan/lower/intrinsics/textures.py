@@ -14,7 +14,7 @@ _QUERIES: Final = ("get_array_size", "get_num_mip_levels", "get_num_samples", "i
 
 def _handle(cx: Context, instr: Instr) -> Pointer:
     """A null texture, or the sampler that reads take and do not need."""
-    return Pointer(tuple(cx.program.pointers.roots_of(instr)))
+    return cx.memory.origin(instr)
 
 
 _OPERATIONS: Final[dict[str, Handler]] = {

@@ -1,4 +1,4 @@
-"""Textures and samplers."""
+"""Textures, samplers and the other things that a shader holds by a handle."""
 
 from __future__ import annotations
 
@@ -8,5 +8,5 @@ from metal2vulkan.reflect import Binding
 
 
 def bindings(cx: Context) -> list[Binding]:
-    """Declares what the body did not use, and gives the reflection of every handle."""
-    return resources(cx).finish()
+    """Every handle is declared, used or not."""
+    return resources(cx).bindings

@@ -39,22 +39,36 @@ _SHAPE_CAPABILITIES: Final = {  # Sampled, then storage.
 }
 
 
+class Extent(NamedTuple):
+    """Where a binding is, and how many textures or samplers it has."""
+
+    place: Descriptor
+    length: int = 1
+    repeats: bool = False
+    """It has `length` for each struct that the host puts in an argument buffer."""
+
+
 class Descriptors:
     """One binding: a descriptor, or an array of them."""
 
-    def __init__(self, b: Builder, ty: Ty, kind: str, count: int, place: Descriptor) -> None:
+    def __init__(self, b: Builder, ty: Ty, kind: str, extent: Extent, views: int = 1) -> None:
+        module = b.module
         self.b = b
         self.type = ty
         self.kind = kind
-        self.count = count
-        self.place = place
-        content = ty if count == 1 else b.module.array(ty, count)
-        self.variable = b.module.variable(StorageClass.UniformConstant, content)
-        b.module.bind(self.variable, place.set, place.binding)
-        b.module.kept.append(self.variable)
+        self.count = extent.length * views
+        self.repeats = extent.repeats
+        self.is_array = self.count > 1 or self.repeats
+        content = module.array(ty, self.count) if self.is_array else ty
+        if self.repeats:
+            content = module.type(Op.TypeRuntimeArray, ty)
+            module.require(Capability.RuntimeDescriptorArray)
+        self.variable = module.variable(StorageClass.UniformConstant, content)
+        module.bind(self.variable, extent.place.set, extent.place.binding)
+        module.kept.append(self.variable)
 
     def varies(self, index: Node) -> bool:
-        return self.count > 1 and not isinstance(index, Constant)
+        return self.is_array and not isinstance(index, Constant)
 
     def mark(self, node: Node, index: Node) -> Node:
         """Metal lets each thread pick its own element. Vulkan must be told."""
@@ -64,9 +78,9 @@ class Descriptors:
         return node
 
     def pointer(self, index: Node) -> Node:
-        if self.count == 1:
+        if not self.is_array:
             return self.variable
-        if isinstance(index, Constant) and index.bits >= self.count:
+        if isinstance(index, Constant) and index.bits >= self.count and not self.repeats:
             raise InputError("index past an array of textures or samplers", str(index.bits))
         element = self.b.element(self.variable, self.type, index)
         if self.varies(index):
@@ -110,8 +124,7 @@ class Texture:
         b: Builder,
         argument: Argument,
         uses: Sequence[Call],
-        length: int,
-        place: Descriptor,
+        extent: Extent,
         format: str | None,
     ) -> None:
         self.type = texture_type(argument, uses)
@@ -137,9 +150,9 @@ class Texture:
             kind = "storage_texel_buffer" if buffer else "storage_image"
         else:
             kind = "uniform_texel_buffer" if buffer else "sampled_image"
-        self.descriptors = Descriptors(b, self._image(b), kind, length * self.level_views, place)
+        self.descriptors = Descriptors(b, self._image(b), kind, extent, self.level_views)
         if self.is_storage:
-            self._declare_access(b)
+            self._declare_access(b, "air.raster_order_group" in argument.keys)
 
     def _format(self, argument: Argument, given: str | None) -> str | None:
         numeric = COMPONENTS[self.component]
@@ -168,13 +181,13 @@ class Texture:
             Op.TypeImage, self.component, shape.dim, *flags, 1 + self.is_storage, format
         )
 
-    def _declare_access(self, b: Builder) -> None:
+    def _declare_access(self, b: Builder, ordered: bool) -> None:
         module, variable = b.module, self.descriptors.variable
         if not self.read:
             module.decorate(variable, Decoration.NonReadable)
         if not self.written:
             module.decorate(variable, Decoration.NonWritable)
-        if self.read and self.written:
+        if ordered or (self.read and self.written):
             module.decorate(variable, Decoration.Coherent)  # Or a barrier would not publish it.
         if self.format is None:
             if self.read:

@@ -8,15 +8,16 @@ from itertools import count
 from typing import Any, Final, NamedTuple
 
 from metal2vulkan import contract
-from metal2vulkan.emit.nodes import U32, Node, Ty, Var
+from metal2vulkan.emit.nodes import U32, Constant, Node, Ty
 from metal2vulkan.errors import InputError, UnsupportedError
 from metal2vulkan.ir.values import Global, Instr, Value
 from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.resources import require_stores
 from metal2vulkan.lower.textures.calls import Call, decode
-from metal2vulkan.lower.textures.handles import Descriptors, Texture
+from metal2vulkan.lower.textures.handles import Descriptors, Extent, Texture
 from metal2vulkan.lower.textures.sampler_state import LEVEL_ZERO_ONLY, decode_state
-from metal2vulkan.memory.roots import Root, RootKind
-from metal2vulkan.options import Stage
+from metal2vulkan.memory.buffers import storage_buffer
+from metal2vulkan.memory.roots import Pointer, Root, RootKind
 from metal2vulkan.reflect import (
     ArgumentBufferMember,
     Binding,
@@ -24,25 +25,21 @@ from metal2vulkan.reflect import (
     Descriptor,
     SamplerState,
 )
-from metal2vulkan.spirv.names import Op
+from metal2vulkan.spirv.names import Decoration, Op
 
 HANDLE_BYTES: Final = 8
-_STORES: Final = {
-    Stage.Vertex: "vertexPipelineStoresAndAtomics",
-    Stage.Fragment: "fragmentStoresAndAtomics",
-}
 
 
 class TextureUse(NamedTuple):
     """One texture of a binding."""
 
     texture: Texture
-    index: Node
+    element: Node
 
 
 class SamplerUse(NamedTuple):
     descriptors: Descriptors
-    index: Node
+    element: Node
     pixel_filter: str | None = None
     """Its filter, if it takes pixel coordinates."""
     level_zero_only: bool = False
@@ -55,10 +52,21 @@ def resources(cx: Context) -> Resources:
     return found
 
 
-def is_absent(root: Root) -> bool:
+def _is_absent(root: Root) -> bool:
     """A null texture or sampler. What is read through it is zero, and writes are dropped."""
-    made_null = isinstance(root.source, Instr) and "get_null_" in str(root.source.detail)
-    return root.kind in (RootKind.Null, RootKind.Disabled) or made_null
+    return isinstance(root.source, Instr) and "get_null_" in root.source.detail
+
+
+def possible_roots(handle: Pointer) -> list[Root]:
+    """As for any pointer, LLVM's null and a disabled argument are not what is accessed."""
+    return [root for root in handle.roots if root.number]
+
+
+def may_diverge(handle: Pointer) -> bool:
+    """Whether two threads can have different descriptors."""
+    indexed = handle.index is not None and not isinstance(handle.index, Constant)
+    roots = possible_roots(handle)
+    return len(roots) > 1 or any(indexed and (root.repeats or _length(root) > 1) for root in roots)
 
 
 class Resources:
@@ -67,9 +75,11 @@ class Resources:
         self.b = cx.b
         self.calls: dict[Instr, Call] = {}
         self.textures: dict[Root, Texture] = {}
+        self.shadows: dict[Root, Node] = {}
+        """The buffer that stands in for each acceleration structure."""
         self._samplers: dict[Root, Descriptors] = {}
         self._static: dict[tuple[int | None, SamplerState], Descriptors] = {}
-        self._bindings: list[Binding] = []
+        self.bindings: list[Binding] = []
         self._free = count(contract.FIRST_FREE_BINDING)
         self._sampler_type = cx.module.type(Op.TypeSampler)
         self._optional = {e.argument.position for e in cx.program.inputs if e.optional}
@@ -80,6 +90,8 @@ class Resources:
                     self._declare_texture(root, uses.get(root, []))
                 elif root.argument.role == "air.sampler":
                     self._declare_sampler(root)
+                elif root.argument.role.endswith("acceleration_structure"):
+                    self._declare_shadow(root)
 
     def _scan(self) -> dict[Root, list[Call]]:
         program = self.cx.program
@@ -111,19 +123,23 @@ class Resources:
     def _added(self) -> Descriptor:
         return Descriptor(self.cx.options.descriptor_set, next(self._free))
 
-    def _reflect(self, root: Root, kind: BindingKind, found: Descriptors, **fields: Any) -> None:
+    def _reflect(
+        self, root: Root, kind: BindingKind, place: Descriptor, type: str, **fields: Any
+    ) -> None:
         argument, parameter = root.argument, (root.owner or root).argument
         assert argument is not None and parameter is not None
+        index = root.slot
         if root.owner is not None:
-            offset = next(start for start, _, handle in root.owner.handles if handle is root)
-            fields["argument_buffer"] = ArgumentBufferMember(root.owner.slot or 0, offset)
-        self._bindings.append(
+            index = argument.number("air.location_index")
+            offset, _ = _bytes_in_owner(root)
+            stride = root.owner.period if root.repeats else 0
+            fields["argument_buffer"] = ArgumentBufferMember(root.owner.slot or 0, offset, stride)
+        self.bindings.append(
             Binding(
                 kind,
-                root.slot,
-                found.place,
-                found.kind,
-                found.count,
+                index,
+                place,
+                type,
                 name=argument.name,
                 param_index=parameter.position,
                 type_name=argument.type_name,
@@ -136,10 +152,10 @@ class Resources:
         assert root.argument is not None
         place = self._place(root, contract.TEXTURE_SLOTS, contract.texture_binding)
         format = _option(self.cx.options.storage_formats, root)
-        texture = Texture(self.b, root.argument, uses, _length(root), place, format)
+        texture = Texture(self.b, root.argument, uses, _extent(root, place), format)
         self.textures[root] = texture
-        if texture.written and self.cx.program.stage in _STORES:
-            self.cx.module.require(_STORES[self.cx.program.stage])
+        if texture.written:
+            require_stores(self.cx)
         if root.owner is not None:
             kind = BindingKind.EmbeddedArgBufferTexture
         elif _length(root) > 1:
@@ -149,7 +165,9 @@ class Resources:
         self._reflect(
             root,
             kind,
-            texture.descriptors,
+            place,
+            texture.descriptors.kind,
+            descriptor_count=texture.descriptors.count,
             texture_shape=texture.shape.name,
             access=texture.access,
             image=texture.reflected(),
@@ -157,9 +175,18 @@ class Resources:
 
     def _declare_sampler(self, root: Root) -> None:
         place = self._place(root, contract.SAMPLER_SLOTS, contract.sampler_binding)
-        found = Descriptors(self.b, self._sampler_type, "sampler", _length(root), place)
+        found = Descriptors(self.b, self._sampler_type, "sampler", _extent(root, place))
         self._samplers[root] = found
-        self._reflect(root, BindingKind.Sampler, found)
+        self._reflect(root, BindingKind.Sampler, place, found.kind, descriptor_count=found.count)
+
+    def _declare_shadow(self, root: Root) -> None:
+        module = self.cx.module
+        place = self._place(root, contract.BUFFER_SLOTS, lambda slot: slot)
+        variable = self.shadows[root] = storage_buffer(module, U32, place.set, place.binding)
+        module.decorate(variable, Decoration.NonWritable)
+        module.kept.append(variable)
+        kind = BindingKind.AccelerationStructureShadow
+        self._reflect(root, kind, place, "storage_buffer", access="read")
 
     def static_sampler(self, state: SamplerState, number: int | None = None) -> SamplerUse:
         """Constexpr sampler `number`, or one that the translator needs. One Metal sampler can take
@@ -172,10 +199,10 @@ class Resources:
             else:
                 place = self._added()
             self._static[number, state] = Descriptors(
-                self.b, self._sampler_type, "sampler", 1, place
+                self.b, self._sampler_type, "sampler", Extent(place)
             )
             index = number if first else None
-            self._bindings.append(
+            self.bindings.append(
                 Binding(BindingKind.StaticSampler, index, place, "sampler", sampler_state=state)
             )
             if state.max_anisotropy > 1:
@@ -197,7 +224,11 @@ class Resources:
         return self.static_sampler(state, self.cx.program.static_samplers.index(variable.name))
 
     def _each(
-        self, handle: Value, zero: Node | None, fits: Callable[[Root], bool], use: Any
+        self,
+        handle: Value,
+        zero: Node | None,
+        fits: Callable[[Root], bool],
+        use: Callable[[Root, Node], Node | None],
     ) -> Node | None:
         """Runs `use(root, index)` on the root that `handle` has at run time. Roots that do not fit
         come from memory that held handles of several types, and are never the one."""
@@ -205,13 +236,15 @@ class Resources:
         pointer = cx.pointer(handle)
         if any(root.kind in (RootKind.Address, RootKind.Opaque) for root in pointer.roots):
             raise UnsupportedError("bindless textures and samplers are not supported")
-        if not any(fits(root) or is_absent(root) for root in pointer.roots):
-            return _misfit(pointer.roots)
-        index = b.resize(cx.memory.index(pointer, HANDLE_BYTES), U32)
-        if len(pointer.roots) == 1:
-            result: Node | None = use(pointer.roots[0], index) if fits(pointer.roots[0]) else zero
-            return result
-        var: Var | None = zero and b.var(zero)
+        roots = possible_roots(pointer)
+        if roots and not any(fits(root) or _is_absent(root) for root in roots):
+            arguments = (root.argument for root in pointer.roots if root.argument)
+            names = ", ".join(f"{argument.type_name} {argument.name}" for argument in arguments)
+            raise InputError("a texture operation's operand has the wrong type", names)
+        index = cx.memory.index(pointer, HANDLE_BYTES)
+        if len(roots) < 2:
+            return use(roots[0], index) if roots and fits(roots[0]) else zero
+        var = b.var(zero) if zero else None
 
         def arm(root: Root) -> None:
             value = use(root, index) if fits(root) else None
@@ -250,17 +283,21 @@ class Resources:
             with_root,
         )
 
-    def finish(self) -> list[Binding]:
-        return self._bindings
 
-
-def _misfit(roots: tuple[Root, ...]) -> Node:
-    names = ", ".join(f"{r.argument.type_name} {r.argument.name}" for r in roots if r.argument)
-    raise InputError("a texture operation's operand has the wrong type", names)
+def _bytes_in_owner(root: Root) -> tuple[int, int]:
+    """The offset and the bytes of a member of an argument buffer."""
+    assert root.owner is not None
+    return next((start, size) for start, size, handle in root.owner.handles if handle is root)
 
 
 def _length(root: Root) -> int:
-    return max(root.size // HANDLE_BYTES, root.argument.slots if root.argument else 1, 1)
+    if root.owner is not None:
+        return _bytes_in_owner(root)[1] // HANDLE_BYTES
+    return max(root.argument.slots, 1) if root.argument else 1
+
+
+def _extent(root: Root, place: Descriptor) -> Extent:
+    return Extent(place, _length(root), root.repeats)
 
 
 def _option(by_slot: Any, root: Root) -> str | None:

@@ -11,8 +11,14 @@ from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.values import Const, Instr, Value, bits_of, signed
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.textures.calls import GATHERS, Call
-from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse, resources
-from metal2vulkan.lower.textures.texels import combined, fit_texel, image, size, texel_result
+from metal2vulkan.lower.textures.resources import (
+    SamplerUse,
+    TextureUse,
+    may_diverge,
+    possible_roots,
+    resources,
+)
+from metal2vulkan.lower.textures.texels import ask, combined, fit_texel, image, size, texel_result
 from metal2vulkan.lower.values import Data, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.options import Stage
@@ -62,8 +68,8 @@ class _Sampling:
         self.coordinate = self.real(call.coordinate)
         self.literal = _literal_offset(call)
         self.has_quads = cx.program.stage is Stage.Fragment
-        handles = [cx.pointer(handle) for handle in (call.texture, call.sampler) if handle]
-        self.branches = self.literal is None or any(len(h.roots) > 1 for h in handles)
+        self.handles = [cx.pointer(handle) for handle in (call.texture, call.sampler) if handle]
+        self.branches = self.literal is None or any(map(may_diverge, self.handles))
         """Whether the lanes of a quad may part before the image instruction."""
 
     def real(self, value: Value) -> Node:
@@ -176,7 +182,7 @@ class _Sampling:
 
         if sampler.level_zero_only or sampler.pixel_filter or call.shape.axes == 1:
             return fit_texel(b, call, moved())
-        single = b.compare(Op.IEqual, b.op(Op.ImageQueryLevels, U32, image(b, use)), 1)
+        single = b.compare(Op.IEqual, ask(b, Op.ImageQueryLevels, U32, image(b, use)), 1)
         return fit_texel(b, call, b.choose(single, moved, searched))
 
     def gather(self, use: TextureUse, sampler: SamplerUse) -> Node:
@@ -231,14 +237,14 @@ def level_of_detail(cx: Context, instr: Instr) -> Node:
     sampling = _Sampling(cx, call)
     if not sampling.has_quads:
         raise UnsupportedError(f"{instr.detail} outside a fragment function")
-    if sampling.branches:
+    if any(len(possible_roots(handle)) > 1 for handle in sampling.handles):
         raise UnsupportedError(f"{instr.detail} on one of several textures or samplers")
 
     def query(use: TextureUse, sampler: SamplerUse) -> Node:
         point = sampling.coordinate
         if sampler.pixel_filter and not call.shape.is_cube:
             point = b.binary(Op.FDiv, point, sampling.extent(use))
-        levels = b.op(Op.ImageQueryLod, vec(F32, 2), combined(b, use, sampler), point)
+        levels = ask(b, Op.ImageQueryLod, vec(F32, 2), combined(b, use, sampler), point)
         return b.lane(levels, int(call.operation == "calculate_unclamped_lod"))
 
     return narrow(b, sampling.each(F32, query), held_as(instr.type))

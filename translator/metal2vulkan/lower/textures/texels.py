@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import BOOL, F32, U32, Node, vec
+from metal2vulkan.emit.nodes import F32, U32, Node, Ty, vec
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import VOID, Kind
 from metal2vulkan.ir.values import Instr
@@ -15,7 +15,7 @@ from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse, resour
 from metal2vulkan.lower.values import Data, build, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.reflect import SamplerState
-from metal2vulkan.spirv.names import Glsl, ImageOperands, Op, Scope, StorageClass
+from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op, Scope, StorageClass
 
 ATOMICS: Final = {  # Unsigned, then signed.
     "atomic_load_explicit": (Op.AtomicLoad, Op.AtomicLoad),
@@ -53,7 +53,7 @@ def image(b: Builder, use: TextureUse, level: Node | None = None) -> Node:
 
 
 def _element(b: Builder, use: TextureUse, level: Node | None) -> Node:
-    first = b.mul(use.index, use.texture.level_views)
+    first = b.mul(use.element, use.texture.level_views)
     return first if level is None or use.texture.level_views == 1 else b.add(first, level)
 
 
@@ -61,8 +61,15 @@ def combined(b: Builder, use: TextureUse, sampler: SamplerUse) -> Node:
     """Make it in the block that uses it."""
     images = use.texture.descriptors
     ty = b.module.type(Op.TypeSampledImage, images.type)
-    both = b.op(Op.SampledImage, ty, image(b, use), sampler.descriptors.load(sampler.index))
-    return sampler.descriptors.mark(images.mark(both, use.index), sampler.index)
+    both = b.op(Op.SampledImage, ty, image(b, use), sampler.descriptors.load(sampler.element))
+    return sampler.descriptors.mark(images.mark(both, use.element), sampler.element)
+
+
+def ask(b: Builder, op: int, ty: Ty, *operands: Node) -> Node:
+    """An image query."""
+    answer = b.op(op, ty, *operands)
+    b.module.require(Capability.ImageQuery, answer)
+    return answer
 
 
 def size(b: Builder, use: TextureUse, level: Node) -> list[Node]:
@@ -70,8 +77,8 @@ def size(b: Builder, use: TextureUse, level: Node) -> list[Node]:
     shape = use.texture.shape
     ty = vec(U32, shape.axes + shape.arrayed)
     if shape.has_levels and not use.texture.is_storage:
-        return b.lanes(b.op(Op.ImageQuerySizeLod, ty, image(b, use), level))
-    lanes = b.lanes(b.op(Op.ImageQuerySize, ty, image(b, use)))
+        return b.lanes(ask(b, Op.ImageQuerySizeLod, ty, image(b, use), level))
+    lanes = b.lanes(ask(b, Op.ImageQuerySize, ty, image(b, use)))
     if level is not b.u32(0):
         for axis in range(shape.axes):
             halved = b.binary(Op.ShiftRightLogical, lanes[axis], level)
@@ -157,9 +164,9 @@ def atomic(cx: Context, instr: Instr) -> Node | None:
     """The texture has one channel, so only the first lane of an operand counts."""
     b, call = cx.b, resources(cx).calls[instr]
     operands = [b.lane(cx.node(call.texel), 0)] if call.texel else []
-    expected = call.expected and cx.pointer(call.expected)
+    expected = cx.pointer(call.expected) if call.expected else None
     if expected is not None:
-        operands.append(b.lane(cx.memory.load(expected, call.texel_type, 16), 0))
+        operands.append(cx.memory.load(expected, operands[0].type, operands[0].type.size))
 
     def on_texture(use: TextureUse) -> Node | None:
         texture, element = use.texture, _element(b, use, None)
@@ -182,7 +189,7 @@ def atomic(cx: Context, instr: Instr) -> Node | None:
     texel = narrow(b, b.vector([old, b.u32(0), b.u32(0), b.u32(1)][: ty.lanes]), ty.scalar)
     if expected is None:
         return texel
-    cx.memory.store(expected, call.texel_type, texel, 16)
+    cx.memory.store(expected, texel, ty.size)
     return b.compare(Op.IEqual, b.lane(texel, 0), operands[1])
 
 
@@ -192,12 +199,12 @@ def query(cx: Context, instr: Instr) -> Node:
 
     def of_texture(use: TextureUse) -> Node:
         if operation == "get_num_samples" and shape.multisampled:
-            return b.op(Op.ImageQuerySamples, U32, image(b, use))
+            return ask(b, Op.ImageQuerySamples, U32, image(b, use))
         if operation == "get_num_mip_levels" and shape.has_levels:
             if use.texture.is_storage:
                 detail = "a Vulkan storage image is a single level"
                 raise UnsupportedError("number of mip levels of a writable texture", detail)
-            return b.op(Op.ImageQueryLevels, U32, image(b, use))
+            return ask(b, Op.ImageQueryLevels, U32, image(b, use))
         lanes = size(b, use, _level(cx, call))
         if operation == "get_array_size" and shape.arrayed:
             return lanes[-1]
@@ -209,11 +216,11 @@ def query(cx: Context, instr: Instr) -> Node:
 
     number = resources(cx).with_texture(call, U32, of_texture)
     assert number is not None
-    if operation == "is_null":  # The size of a null descriptor is zero.
-        return b.compare(Op.IEqual, number, 0)
-    ty = held_as(instr.type)
-    assert ty is not BOOL
-    return b.resize(number, ty)
+    if operation != "is_null":
+        return b.resize(number, held_as(instr.type))
+    # The size of a null descriptor is zero, and so is the selector of no root.
+    selector = cx.memory.selector(cx.pointer(call.texture))
+    return b.binary(Op.LogicalOr, *(b.compare(Op.IEqual, n, 0) for n in (number, selector)))
 
 
 def fence(cx: Context, instr: Instr) -> None:

@@ -1,0 +1,45 @@
+"""Questions about an instance acceleration structure, answered from its shadow buffer."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from metal2vulkan import as_shadow
+from metal2vulkan.emit.nodes import U32, U64, Node
+from metal2vulkan.errors import InputError
+from metal2vulkan.ir.values import Instr
+from metal2vulkan.lower.context import Context, Handler
+from metal2vulkan.lower.textures.resources import resources
+from metal2vulkan.lower.values import Lowered
+from metal2vulkan.memory.roots import Root
+
+
+def _word(cx: Context, instr: Instr, index: Node) -> Node:
+    b, shadows = cx.b, resources(cx).shadows
+
+    def load(root: Root) -> Node:
+        if root not in shadows:
+            raise InputError(f"{instr.detail} takes an instance acceleration structure argument")
+        return b.load(b.element(shadows[root], U32, b.u32(0), index))
+
+    word: Node | None = cx.memory.each_root(cx.pointer(instr.args[0]), load)
+    return word or b.u32(0)
+
+
+def _instance_count(cx: Context, instr: Instr) -> Node:
+    return _word(cx, instr, cx.b.u32(as_shadow.INSTANCE_COUNT_BYTE_OFFSET // U32.size))
+
+
+def _child(cx: Context, instr: Instr) -> Lowered:
+    b = cx.b
+    instance = b.resize(cx.node(instr.args[1]), U32)
+    skipped = b.mul(instance, as_shadow.CHILD_REFERENCE_BYTE_STRIDE // U32.size)
+    low = b.add(skipped, as_shadow.CHILD_REFERENCES_BYTE_OFFSET // U32.size)
+    halves = b.vector([_word(cx, instr, low), _word(cx, instr, b.add(low, 1))])
+    return cx.memory.decode(b.bitcast(halves, U64), instr)
+
+
+TABLE: Final[dict[str, Handler]] = {
+    "air.get_instance_count_instance_acceleration_structure": _instance_count,
+    "air.get_primitive_acceleration_structure_instance_acceleration_structure": _child,
+}

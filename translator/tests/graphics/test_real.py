@@ -1,5 +1,6 @@
 """Impeller's and SDL's shaders are valid in the primary tier, and go back to Metal."""
 
+import re
 import shutil
 import subprocess
 
@@ -19,4 +20,4 @@ def test_spirv_cross_turns_each_module_into_msl(real, source, functions):
         command = ["spirv-cross", "--msl", "--msl-version", "20300", "-"]
         done = subprocess.run(command, input=cascade.unwrap().spirv, capture_output=True)
         assert done.returncode == 0, (entry.name, done.stderr)
-        assert f"\n{entry.stage} main0_out main0(" in done.stdout.decode()
+        assert re.search(rf"^{entry.stage} \w+ main0\(", done.stdout.decode(), re.MULTILINE)

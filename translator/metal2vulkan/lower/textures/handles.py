@@ -110,8 +110,8 @@ def texture_type(argument: Argument, uses: Sequence[Call]) -> TextureType:
         if element not in _ELEMENTS:
             raise UnsupportedError(f"unsupported texel type {element}", argument.name)
         return TextureType(_SHAPES[match[2]], match[1] == "depth", _ELEMENTS[element])
-    if not uses:
-        raise UnsupportedError("unsupported texture type", f"{argument.type_name} {argument.name}")
+    if not uses:  # Nothing reaches the descriptor, so any view will do.
+        return TextureType(_SHAPES["2d"], False, F32)
     component = next((call.component_type for call in uses if call.component_type), F32)
     return TextureType(uses[0].shape, uses[0].depth, component)
 

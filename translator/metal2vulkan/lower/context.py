@@ -97,7 +97,8 @@ class Context:
     @property
     def uses_lanes(self) -> bool:
         """Whether the shader has a simdgroup or quad operation."""
-        return any(name.startswith(_SIMD_CALLS) for name in self.program.pointers.calls)
+        calls = self.program.pointers.calls
+        return any(name.startswith(_SIMD_CALLS) and "is_helper" not in name for name in calls)
 
     @cached_property
     def lanes(self) -> Lanes:

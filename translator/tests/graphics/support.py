@@ -25,6 +25,7 @@ class Translated:
         cascade = run_cascade(source, None, TransformOptions(**options), entry=entry, isolate=False)
         translation = cascade.unwrap()
         assert cascade.validated
+        self.spirv = translation.spirv
         self.reflection = translation.reflection
         self.features = set(self.reflection.required_features)
         self.text = disassemble(translation.spirv)

@@ -35,6 +35,7 @@ def _interface(cx: Context, instr: Instr) -> FragmentInterface:
 
 def _derivative(op: int, cx: Context, instr: Instr) -> Node:
     _interface(cx, instr)
+    assert instr.type is instr.args[0].type and held_as(instr.type).is_float
     value = widen(cx.b, cx.node(instr.args[0]), F32)
     return narrow(cx.b, cx.b.op(op, value.type, value), held_as(instr.type).scalar)
 
@@ -47,6 +48,7 @@ def _discard(cx: Context, instr: Instr) -> None:
 
 
 def _is_helper(cx: Context, instr: Instr) -> Node:
+    assert held_as(instr.type) is BOOL
     if cx.program.stage is not Stage.Fragment:
         return cx.b.bits(BOOL, 0)
     cx.module.require(Capability.DemoteToHelperInvocation)

@@ -29,6 +29,7 @@ CASES: Final = "cases"
 # What `replay` imports. Their packages' own `__init__` files are left out, except the runner's.
 _SHIPPED: Final = {
     "metal2vulkan": ("contract", "dispatch", "errors"),
+    "metal2vulkan.spirv": ("names",),
     "m2v_gates": ("errors",),
     "m2v_gates.execution": ("bundles", "replay", "trials"),
     "m2v_gates.reference": ("launch", "result", "scalars"),

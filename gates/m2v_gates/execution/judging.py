@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,12 @@ from m2v_gates.execution.bundles import export_case
 from m2v_gates.execution.drivers import describe, judge_device
 from m2v_gates.execution.planning import Planner, device_options
 from m2v_gates.execution.trials import Difference, Trial, compare_buffer
-from m2v_gates.inputs.evidence import gather
-from m2v_gates.reference.launch import LaunchError
+from m2v_gates.inputs.evidence import Textured, gather
+from m2v_gates.inputs.graphics.evidence import gather_graphics
+from m2v_gates.reference.launch import Constant, LaunchError
 from m2v_gates.reference.result import Evidence, Inconclusive, Reason, Result
+from m2v_gates.reference.sandbox import sandboxed
+from m2v_gates.reference.signature import STAGES
 from m2v_gates.runner import ArgumentError, Device, DeviceLimitError, DriverError, RunnerError
 from m2v_gates.verdicts import Status, Subject, Verdict
 from metal2vulkan.errors import TranslationError
@@ -43,7 +47,7 @@ def judge(subject: Subject) -> Verdict:
         trials, evidence = prepare(subject, device)
     except Settled as settled:
         return settled.verdict
-    extra = {
+    extra: dict[str, Any] = {
         "family": evidence.family,
         "traits": sorted(evidence.traits),
         "runs": len(trials),
@@ -51,6 +55,7 @@ def judge(subject: Subject) -> Verdict:
     }
     subject.on_device()
     if found := first_difference(trials, device):
+        extra |= {"pictures": found.pictures} if found.pictures else {}
         return Verdict(Status.Mismatch, found.reason, found.detail, evidence.coverage, extra)
     return Verdict(Status.Match, coverage=evidence.coverage, extra=extra)
 
@@ -68,7 +73,9 @@ def prepare(subject: Subject, device: Device) -> tuple[list[Trial], Evidence]:
     except TranslationError as error:
         raise Settled(Status.Inconclusive, "not translated", error) from None
     if folder := subject.settings.get("export"):
-        export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
+        export_case(
+            Path(folder), subject.id, evidence.family, [t for t, _ in planned if type(t) is Trial]
+        )
     fitting = _within_limits(planned, device)
     results = tuple(dict.fromkeys(result for _, result in fitting))
     return [trial for trial, _ in fitting], replace(evidence, results=results)
@@ -86,19 +93,27 @@ def first_difference(trials: list[Trial], device: Device) -> Difference | None:
 
 
 def _evidence(subject: Subject) -> Evidence:
-    if subject.stage != "kernel":
+    if subject.stage not in STAGES:
         raise Inconclusive(Reason.Unsupported, f"a {subject.stage} function")
     baked = dict(subject.options.constants)
     numbers = {index: value for index, value in baked.items() if not isinstance(value, bytes)}
     if numbers != baked:
         raise Inconclusive(Reason.Unsupported, "a function constant that is given as bytes")
     try:
-        evidence = gather(subject.data, subject.entry, subject.sidecar, numbers)
+        evidence = _gather(subject, numbers)
     except LaunchError as error:
         raise Settled(Status.Mismatch, "bad sidecar", error) from None
     for result in evidence.results:
         _check_expected(result)
     return evidence
+
+
+def _gather(subject: Subject, constants: Mapping[int, Constant]) -> Evidence:
+    case = subject.data, subject.entry, subject.sidecar
+    if subject.stage == "kernel":
+        with suppress(Textured):
+            return gather(*case, constants)
+    return sandboxed(gather_graphics, *case, subject.options)
 
 
 def _check_expected(result: Result) -> None:

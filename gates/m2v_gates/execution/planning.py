@@ -10,13 +10,15 @@ from typing import Final
 import numpy as np
 
 from m2v_gates.execution.outside import contract_reflection
+from m2v_gates.execution.staging import image_trials
 from m2v_gates.execution.trials import Trial
+from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.result import Evidence, Result
 from m2v_gates.runner import DeviceFacts, Launch, Pointer
 from m2v_gates.runner.facts import Reflection
 from m2v_gates.verdicts import Module, Subject
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.errors import TranslationError
+from metal2vulkan.errors import TranslationError, UnsupportedError
 from metal2vulkan.options import SimdMode, Tier, TransformOptions
 
 _OFFSET_STEP: Final = 16
@@ -53,7 +55,8 @@ class Planner:
             route = ("baked", "specialized")[(first + number) % 2] if routes == "mixed" else routes
             name = result.launch.name or f"launch {number + 1}"
             for how, module in self._modules_for(result, route):
-                planned.append((self._trial(", ".join([name, *how]), module, result), result))
+                trials = self._trials(", ".join([name, *how]), module, result)
+                planned += [(trial, result) for trial in trials]
         return planned
 
     def _modules_for(self, result: Result, route: str) -> Iterator[tuple[list[str], Module]]:
@@ -104,13 +107,18 @@ class Planner:
             return self._translate(replace(options, kernel_local_size=size), result)
         return module
 
-    def _trial(self, name: str, module: Module, result: Result) -> Trial:
+    def _trials(self, name: str, module: Module, result: Result) -> list[Trial]:
+        if module.reflection is None and isinstance(result, Rendering):
+            raise UnsupportedError("textures and graphics are run only from a reflection")
         if module.reflection is None:
             reflection = contract_reflection(module.spirv, result.launch, self._options.simd)
         else:
             reflection = module.reflection.to_dict()
         launch = _host_launch(reflection, result)
-        return Trial(name, module.spirv, reflection, launch, result.outputs, result.varied)
+        trial = Trial(name, module.spirv, reflection, launch, result.outputs, result.varied)
+        if isinstance(result, Rendering):
+            return image_trials(trial, result, self._options)
+        return [trial]
 
 
 def _host_launch(reflection: Reflection, result: Result) -> Launch:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Final
 
 import numpy as np
@@ -22,6 +22,8 @@ class Difference:
 
     reason: str
     detail: str
+    pictures: Mapping[str, str] = field(default_factory=dict)
+    """Of an image that differs: `expected`, `actual` and `difference`, as PNG in Base64."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,14 @@ from m2v_gates.inputs.recipes import RECIPES
 from m2v_gates.inputs.search import Search
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.reference.executor import Kernel
+from m2v_gates.reference.graphics.handles import has_handles
 from m2v_gates.reference.launch import Constant, Extent, Launch
 from m2v_gates.reference.result import Evidence, Inconclusive, Reason
 from m2v_gates.reference.sandbox import sandboxed
+
+
+class Textured(Exception):
+    """The kernel has textures or samplers, so it is for `graphics.evidence.gather_graphics`."""
 
 
 def gather(
@@ -39,6 +44,8 @@ def gather_here(
     threadgroup: Extent | None,
 ) -> Evidence:
     kernel = Kernel(data, entry)
+    if has_handles(kernel.signature):
+        raise Textured
     search = Search(kernel, constants, threadgroup)
     family = _written(search, launches, constants) if launches else _made_up(search)
     # One value is enough where the author says that it is the right one.

@@ -4,8 +4,10 @@ It needs numpy and the `vulkan` package, and of the translator only its contract
 """
 
 from m2v_gates.runner.buffers import Pointer
+from m2v_gates.runner.capture import Capture, capture_vertices
 from m2v_gates.runner.compute import KernelResult, Launch, check_kernel, run_kernel
 from m2v_gates.runner.device import Device, list_devices, open_device
+from m2v_gates.runner.drawing import DrawResult, Stage, draw
 from m2v_gates.runner.errors import (
     ArgumentError,
     DeviceLimitError,
@@ -14,19 +16,36 @@ from m2v_gates.runner.errors import (
     RunnerError,
 )
 from m2v_gates.runner.facts import DeviceFacts
+from m2v_gates.runner.frames import Frame
+from m2v_gates.runner.pipelines import Blend, State, Stencil
+from m2v_gates.runner.textures import Sampler, Texture
+from m2v_gates.runner.vertices import Attribute, Geometry
 
 __all__ = [
     "ArgumentError",
+    "Attribute",
+    "Blend",
+    "Capture",
     "Device",
     "DeviceFacts",
     "DeviceLimitError",
+    "DrawResult",
     "DriverError",
+    "Frame",
+    "Geometry",
     "KernelResult",
     "Launch",
     "NoDeviceError",
     "Pointer",
     "RunnerError",
+    "Sampler",
+    "Stage",
+    "State",
+    "Stencil",
+    "Texture",
+    "capture_vertices",
     "check_kernel",
+    "draw",
     "list_devices",
     "open_device",
     "run_kernel",

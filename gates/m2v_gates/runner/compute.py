@@ -12,12 +12,13 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from m2v_gates.runner.buffers import Buffers, Key, Pointer
-from m2v_gates.runner.descriptors import Descriptors, Resources, bind_resources, push_constant_bytes
+from m2v_gates.runner.descriptors import Descriptors, bind_resources, push_constant_bytes
 from m2v_gates.runner.device import Device, Scope, barrier, open_device
 from m2v_gates.runner.errors import ArgumentError, DeviceLimitError
 from m2v_gates.runner.facts import DeviceFacts, Reflection
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.shaders import Shader, constant_values, plain_reflection, threadgroup_values
+from m2v_gates.runner.textures import Textures
 from metal2vulkan.contract import LOCAL_SIZE_ID
 
 Extent: TypeAlias = int | Sequence[int]
@@ -44,6 +45,11 @@ class Launch:
     """The pointers inside argument buffers."""
     offsets: Mapping[Any, int] = field(default_factory=dict)
     """The byte at which a buffer starts within its array, under the same key."""
+    textures: Mapping[Any, Any] = field(default_factory=dict)
+    """Arrays or `Texture`s, by Metal index, by name, or by (buffer index, byte offset) for a member
+    of an argument buffer. An array of textures is a list."""
+    samplers: Mapping[Any, Any] = field(default_factory=dict)
+    """`Sampler`s, likewise."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,8 @@ class KernelResult:
     """From the validation layer, if the device was opened with it."""
     seconds: tuple[float, ...]
     """The device's time for each timed repeat."""
+    textures: dict[Any, Any] = field(default_factory=dict)
+    """The writable ones, in the form in which they were given."""
 
 
 @dataclass(frozen=True)
@@ -209,14 +217,13 @@ def run_kernel(
     launch: Launch,
     *,
     device: Device | int | str | None = None,
-    resources: Sequence[Resources] = (),
     timed_repeats: int = 0,
     timeout: float | None = None,
 ) -> KernelResult:
     """Runs a kernel and returns its buffers. The arrays of `launch` are left as they are.
 
-    `reflection` is a `ShaderReflection` or its JSON form. `resources` are what the kernel binds
-    besides buffers. `timed_repeats` runs it so many times more, after the results are read.
+    `reflection` is a `ShaderReflection` or its JSON form. `timed_repeats` runs it so many times
+    more, after the results are read.
     """
     if not isinstance(device, Device):
         device = open_device(device)
@@ -224,7 +231,8 @@ def run_kernel(
     check_kernel(device.facts, plain, launch)
     steps = _plan(plain, launch)
     buffers = Buffers(plain, launch.buffers, launch.pointers, launch.offsets)
-    bound = (buffers, *resources)
+    textures = Textures(device, plain, launch.textures, launch.samplers)
+    bound = (buffers, textures)
     with device.scope() as scope:
         arena, descriptors = bind_resources(scope, [plain], bound)
         layout = descriptors.layout
@@ -257,4 +265,5 @@ def run_kernel(
         for resource in bound:
             resource.collect()
         seconds = _time(scope, dispatch, timed_repeats, timeout) if timed_repeats > 0 else ()
-    return KernelResult(buffers.results, buffers.overruns, device.take_messages(), seconds)
+    messages = device.take_messages()
+    return KernelResult(buffers.results, buffers.overruns, messages, seconds, textures.results)

@@ -37,6 +37,7 @@ _EXTENSION_FEATURES: Final = {
     "VK_KHR_workgroup_memory_explicit_layout": "WorkgroupMemoryExplicitLayoutFeaturesKHR",
     "VK_KHR_shader_subgroup_uniform_control_flow": "ShaderSubgroupUniformControlFlowFeaturesKHR",
     "VK_EXT_shader_stencil_export": None,
+    "VK_EXT_transform_feedback": "TransformFeedbackFeaturesEXT",
 }
 # Robust access costs time, and would hide a module's accesses past the end of a buffer.
 _LEFT_OFF: Final = frozenset(

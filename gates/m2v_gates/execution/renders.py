@@ -1,0 +1,158 @@
+"""Trials with images: a kernel with textures, a vertex function, a fragment function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from m2v_gates.execution.png import pictures
+from m2v_gates.execution.trials import SHOWN, Difference, Trial
+from m2v_gates.reference.graphics.expected import Expected
+from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS, Format
+from m2v_gates.runner import (
+    Device,
+    DeviceFacts,
+    DeviceLimitError,
+    Frame,
+    Geometry,
+    KernelResult,
+    Stage,
+    State,
+    open_device,
+)
+from m2v_gates.runner.capture import Capturing
+from m2v_gates.runner.drawing import Drawing, StageResult
+from m2v_gates.runner.textures import Textures
+
+_TEXEL_AXES = ("layer", "z", "y", "x", "sample", "channel")
+_PIXEL_AXES = ("layer", "y", "x", "sample", "channel")
+_VERTEX_AXES = ("instance", "vertex", "lane")
+
+
+def compare_image(
+    place: str, expected: Expected, actual: NDArray[Any], axes: Sequence[str]
+) -> Difference | None:
+    """The first numbers of `actual` that the reference rules out, with pictures."""
+    actual = actual.reshape(expected.values.shape)
+    wrong = expected.wrong(actual)
+    if not wrong.any():
+        return None
+    parts = [f"{np.count_nonzero(wrong)} of {wrong.size} values differ"]
+    for index in map(tuple, np.argwhere(wrong)[:SHOWN]):
+        named = zip(axes, index, wrong.shape, strict=True)
+        where = ", ".join(f"{axis} {n}" for axis, n, size in named if size > 1)
+        margin = f" ± {expected.tolerance[index]:.2g}" if expected.tolerance[index] else ""
+        note = "" if expected.written[index] else " (not written)"
+        parts.append(
+            f"{where} should be {expected.values[index]!s}{margin}{note}, is {actual[index]!s}"
+        )
+    stray_only = not (wrong & expected.written).any()
+    reason = "wrote texels that the reference left alone" if stray_only else "wrong values"
+    return Difference(reason, f"{place}: {'; '.join(parts)}", pictures(expected, actual, wrong))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TexturedTrial(Trial):
+    textures: Mapping[Any, Sequence[Sequence[Expected]]] = field(default_factory=dict)
+    """What each level of each element of the writable textures must hold."""
+
+    def check(self, facts: DeviceFacts) -> None:
+        # Formats are asked of the device itself.
+        self._check_on(open_device(facts.index))
+        sampled = any(
+            binding["kind"].endswith("Sampler") for binding in self.reflection["bindings"]
+        )
+        if sampled and (bits := facts.limit("subTexelPrecisionBits")) < SUBTEXEL_BITS:
+            raise DeviceLimitError(f"{facts.name} filters with {bits} bits, not {SUBTEXEL_BITS}")
+
+    def _check_on(self, device: Device) -> None:
+        super().check(device.facts)
+        Textures(device, self.reflection, self.launch.textures, self.launch.samplers)
+
+    def compare(self, result: KernelResult) -> Difference | None:
+        return next(self._texture_differences(result), None) or super().compare(result)
+
+    def _texture_differences(self, result: KernelResult) -> Iterator[Difference]:
+        for key, elements in self.textures.items():
+            # A texture that the module does not bind as writable is as it was given.
+            actual = result.textures.get(key, self.launch.textures[key])
+            for number, (levels, texture) in enumerate(zip(elements, actual, strict=False)):
+                format = Format.parse(texture.format)
+                assert format
+                stored = (texture.texels, *texture.mipmaps)
+                for level, (expected, texels) in enumerate(zip(levels, stored, strict=True)):
+                    element = f"[{number}]" if len(elements) > 1 else ""
+                    place = f"{self.name}, texture {key}{element}, level {level}"
+                    if found := compare_image(place, expected, format.unpack(texels), _TEXEL_AXES):
+                        yield found
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _DrawTrial(TexturedTrial):
+    """Of its `launch`, only the resources count."""
+
+    geometry: Geometry
+    returned: Mapping[int | str, Expected]
+
+    @property
+    def stage(self) -> Stage:
+        launch = self.launch
+        tables = launch.buffers, launch.textures, launch.samplers, launch.constants
+        return Stage(self.spirv, self.reflection, *tables, launch.pointers, launch.offsets)
+
+    def _compare_stage(self, stage: StageResult, messages: tuple[str, ...]) -> Difference | None:
+        return self.compare(
+            KernelResult(stage.buffers, stage.overruns, messages, (), stage.textures)
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VertexTrial(_DrawTrial):
+    """`returned` goes by tag, or by the name of a built-in."""
+
+    def _check_on(self, device: Device) -> None:
+        Capturing(device, self.stage, self.geometry)
+
+    def run(self, device: Device, timeout: float | None = None) -> Difference | None:
+        capture = Capturing(device, self.stage, self.geometry).run(timeout)
+        locations = {varying["tag"]: varying["location"] for varying in self.reflection["varyings"]}
+        for name, expected in self.returned.items():
+            place, want = f"{self.name}, output {name}", expected.values
+            actual = capture.outputs.get(locations.get(name, name))
+            if actual is None:
+                return Difference("an output is missing", place)
+            if isinstance(locations.get(name), int) and actual.dtype != want.dtype:
+                return Difference("an output has another type", f"{place}: {actual.dtype}")
+            if actual.shape != want.shape:
+                return Difference("an output has another type", f"{place}: {actual.shape[2]} lanes")
+            if found := compare_image(place, expected, actual.view(want.dtype), _VERTEX_AXES):
+                return found
+        return self._compare_stage(capture.vertex, capture.messages)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FragmentTrial(_DrawTrial):
+    """`returned` goes by colour index, `depth` or `stencil`."""
+
+    feeder: Stage
+    """A vertex stage that passes its attributes on."""
+    frame: Frame
+    state: State
+
+    def _check_on(self, device: Device) -> Drawing:  # type: ignore[override]
+        return Drawing(device, self.feeder, self.stage, self.geometry, self.frame, self.state)
+
+    def run(self, device: Device, timeout: float | None = None) -> Difference | None:
+        result = self._check_on(device).run(timeout)
+        frame = result.frame
+        for name, expected in self.returned.items():
+            actual = frame.colors[name].texels if isinstance(name, int) else getattr(frame, name)
+            place = f"{self.name}, {f'color {name}' if isinstance(name, int) else name}"
+            if found := compare_image(place, expected, actual, _PIXEL_AXES):
+                return found
+        assert result.fragment
+        return self._compare_stage(result.fragment, result.messages)

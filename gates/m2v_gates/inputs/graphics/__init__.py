@@ -1,0 +1,1 @@
+"""Inputs for vertex functions, fragment functions, and kernels that have textures."""

@@ -1,0 +1,168 @@
+"""The launches that judge a vertex function, a fragment function or a kernel with textures."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Final
+
+import numpy as np
+
+from m2v_gates.inputs.graphics.dice import Dice
+from m2v_gates.inputs.graphics.launches import Launches, Written, read_written
+from m2v_gates.inputs.graphics.textures import HEIGHT, LAYERS, WIDTH
+from m2v_gates.inputs.plan import extent
+from m2v_gates.reference.graphics.expected import Rendering
+from m2v_gates.reference.graphics.stages import Shader
+from m2v_gates.reference.launch import Launch
+from m2v_gates.reference.machine import Machine, Mode
+from m2v_gates.reference.result import Evidence, Inconclusive, Reason
+from m2v_gates.reference.scalars import Mask
+from m2v_gates.reference.syntax import Shape
+from metal2vulkan.options import TransformOptions
+
+_FUEL: Final = 3_000_000
+_TOTAL_FUEL: Final = 30_000_000
+_MAX_BYTES: Final = 1 << 20
+_DEVICE_SPACE: Final = 1
+_STYLES: Final = 3
+_CANDIDATES: Final = 3
+"""The liveliest of so many launches is kept for each style."""
+_PATIENCE: Final = 24
+"""The search ends after so many launches in a row that run no new block."""
+_MOST_KEPT: Final = 12
+_GRIDS: Final = {
+    1: [((WIDTH * HEIGHT,), (24,)), ((64,), (32,)), ((WIDTH,), (4,)), ((4,), (4,))],
+    2: [((WIDTH, HEIGHT), (4, 2)), ((16, 16), (8, 8)), ((8, 8), (8, 8)), ((4, 4), (2, 2))],
+    3: [((WIDTH, HEIGHT, LAYERS), (4, 2, 1)), ((8, 8, 1), (8, 8, 1)), ((4, 4, 1), (2, 2, 1))],
+}
+"""Threads and threadgroup sizes, by the lanes of a thread's position."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Probe:
+    """One run of a launch."""
+
+    launch: Launch
+    dice: Dice
+    written: Written
+    blocks: Mask
+    variety: int
+
+
+class _Search:
+    def __init__(self, shader: Shader, options: TransformOptions) -> None:
+        self.shader = shader
+        self.launches = Launches(shader, options)
+        self.kept: list[tuple[_Probe, Rendering]] = []
+        self.covered = np.zeros(shader.source.blocks - 1, np.bool_)
+        self.failure: Inconclusive | None = None
+        """The first."""
+        self._seeds = itertools.count()
+        self._fuel = _TOTAL_FUEL
+
+    def probe(self, written: Written, dice: Dice | None, style: int) -> _Probe | None:
+        dice = dice or Dice(next(self._seeds))
+        launch: Launch | None = self.launches.make(written, dice, style)
+        while launch and self._fuel > 0:
+            machine = self.shader.machine(launch, _FUEL)
+            try:
+                run = machine.run(Mode())
+            except Inconclusive as failure:
+                launch = _grown(machine, written)
+                self._fuel -= _FUEL if failure.reason is Reason.Timeout else 0
+                self.failure = self.failure or (None if launch else failure)
+                continue
+            self._fuel -= run.steps
+            words = [data[: len(data) // 4 * 4].view(np.uint32) for data in run.data.values()]
+            variety = sum(len(np.unique(stored)) for stored in words)
+            return _Probe(launch, dice, written, machine.coverage[1:] != 0, variety)
+        return None
+
+    def keep(self, probes: Iterable[_Probe | None]) -> bool:
+        """Keeps the liveliest that is conclusive and checks something."""
+        for probe in sorted(filter(None, probes), key=lambda probe: -probe.variety):
+            try:
+                name = probe.written.launch.name or f"launch {len(self.kept) + 1}"
+                result = self.shader.run(replace(probe.launch, name=name), _FUEL)
+            except Inconclusive as failure:
+                self.failure = self.failure or failure
+                continue
+            if result.extremes:
+                self.kept.append((probe, result))
+                self.covered |= result.blocks
+                return True
+        return False
+
+    def style(self, written: Written, style: int, candidates: int = _CANDIDATES) -> bool:
+        return self.keep([self.probe(written, None, style) for _ in range(candidates)])
+
+    def explore(self, written: Written) -> None:
+        """Looks for launches that run new blocks, near those that were kept and far from them."""
+        idle = 0
+        while idle < _PATIENCE and len(self.kept) < _MOST_KEPT and not self.covered.all():
+            seed, idle = next(self._seeds), idle + 1
+            near = self.kept[seed // 2 % len(self.kept)][0].dice if self.kept and seed % 2 else None
+            probe = self.probe(written, near and near.mutated(seed), seed // 2)
+            if probe and (probe.blocks & ~self.covered).any() and self.keep([probe]):
+                idle = 0
+
+
+def _grown(machine: Machine, written: Written) -> Launch | None:
+    """The launch with more of the made-up buffer that it ran past, if that may be longer."""
+    launch, (key, offset) = machine.launch, machine.overrun or (-1, 0)
+    if key not in launch.buffers or key in written.launch.buffers or not 0 < offset < _MAX_BYTES:
+        return None
+    buffer, argument = launch.buffers[key], machine.bound[key].argument
+    if buffer.pointers or (
+        argument and argument.get("buffer_size") and argument.space != _DEVICE_SPACE
+    ):
+        return None
+    longer = replace(buffer, data=np.tile(buffer.data, 2 * offset // len(buffer.data) + 2))
+    return replace(launch, buffers={**launch.buffers, key: longer})
+
+
+def _grids(shader: Shader) -> Iterator[Written]:
+    signature = shader.signature
+    ranks = [Shape.of(a.type).lanes for a in signature.inputs if "position_in" in a.role]
+    grids = _GRIDS[min(max(ranks, default=1), 3)] if signature.stage == "kernel" else []
+    for threads, size in (*grids, ((1,), (1,))):
+        if np.prod(size) <= (signature.max_threads or np.inf):
+            yield Written(Launch({}, extent(threads), extent(size)))
+
+
+def _made_up(search: _Search) -> None:
+    grids = list(_grids(search.shader))
+    working = next((grid for grid in grids if search.style(grid, 0)), None)
+    if working:
+        takes_samplers = bool(search.kept[0][1].launch.samplers)
+        for style in range(1, _STYLES if takes_samplers else 2):
+            search.style(working, style)
+    search.explore(working or grids[0])
+
+
+def gather_graphics(
+    data: bytes | str, entry: str | None, sidecar: str | None, options: TransformOptions
+) -> Evidence:
+    """Runs in the sandbox. Raises `Inconclusive`, or `LaunchError` for a bad sidecar."""
+    shader = Shader(data, entry)
+    if options.amplification_count > 1:
+        raise Inconclusive(Reason.Unsupported, "a render pass of several views")
+    search = _Search(shader, options)
+    written = read_written(sidecar, entry, shader.signature.stage) if sidecar else []
+    for style, one in enumerate(written):
+        search.failure = None
+        if not search.style(one, style) and search.failure:
+            raise Inconclusive(search.failure.reason, f"{one.launch.name}: {search.failure.detail}")
+    if not written:
+        _made_up(search)
+    results = [result for _, result in search.kept]
+    if len({value for result in results for value in result.extremes}) > 1:
+        results = [replace(result, varied=True) for result in results]
+    results = [replace(r, varied=True) if r.launch.expected else r for r in results]
+    if not any(result.varied for result in results):
+        trivial = Inconclusive(Reason.Trivial, "it gives one value, or none")
+        raise search.failure if search.failure and not results else trivial
+    family = "sidecar" if written else shader.signature.stage.replace("kernel", "textures")
+    return Evidence(tuple(results), family, shader.source.traits)

@@ -1,0 +1,184 @@
+"""Vertices for a vertex function, and primitives and attachments for a fragment function.
+
+The frame is cut into tiles, and each tile into two triangles with values of their own. Their shared
+edge crosses quads, so there are helper threads, and it meets no sample.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from m2v_gates.inputs.graphics.dice import Dice
+from m2v_gates.inputs.graphics.textures import SAMPLES, WIDTH, random_lanes
+from m2v_gates.reference.graphics.fragments import shades_samples, target_of
+from m2v_gates.reference.graphics.scene import SECOND_SOURCE, FragmentDraw, VertexDraw
+from m2v_gates.reference.graphics.stages import Shader, lanes_of
+from m2v_gates.reference.launch import Launch, LaunchError
+from m2v_gates.reference.machine import Machine
+from m2v_gates.reference.signature import Argument
+
+FRAME: Final = (32, 16)
+_TILE: Final = (8, 4)
+_HALVES: Final = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]]) * _TILE
+_VERTICES: Final = 24
+
+
+def _given(
+    argument: Argument, ranges: Mapping[str, Any], made_up: NDArray[Any], generator: Any
+) -> NDArray[Any]:
+    """The values of an input, moved to the range that a sidecar gives for it."""
+    if argument.name in ranges:
+        low, high = ranges[argument.name]
+        if made_up.dtype.kind == "f":
+            made_up = generator.uniform(low, high, made_up.shape).astype(np.float32)
+        elif isinstance(low, float) or isinstance(high, float):
+            raise LaunchError(f"inputs.{argument.name} takes integers")
+        else:
+            made_up = generator.integers(low, high + 1, made_up.shape).astype(made_up.dtype)
+    half = lanes_of(argument)[0] == "f16"
+    return made_up.astype(np.float16).astype(np.float32) if half else made_up
+
+
+def _attribute(argument: Argument, rows: int, generator: np.random.Generator) -> NDArray[Any]:
+    element, lanes = lanes_of(argument)
+    if element[0] in "iu":
+        return random_lanes(element, (rows, lanes), generator, generator.random() < 0.6)
+    low = generator.choice((0, -1), (rows, 1))
+    return generator.uniform(low, 1, (rows, lanes)).astype(np.float32)
+
+
+def vertex_draw(machine: Machine, base: Launch, dice: Dice, ranges: Mapping[str, Any]) -> Launch:
+    roles = {argument.role for argument in machine.program.signature.inputs}
+    base_vertex, base_instance = dice.roll().integers(0, 4, 2).tolist()
+    attributes = {}
+    for argument in filter(machine.enabled, machine.program.signature.inputs):
+        if argument.role == "vertex_input":
+            generator = dice.roll()
+            values = _attribute(argument, _VERTICES + base_vertex, generator)
+            location = machine.value(argument.get("location_index"))
+            attributes[location] = _given(argument, ranges, values, generator)
+    return VertexDraw(
+        **vars(base),
+        attributes=attributes,
+        indices=dice.roll().permutation(_VERTICES),
+        base_vertex=base_vertex,
+        instances=2 if "instance_id" in roles else 1,
+        base_instance=base_instance,
+    )
+
+
+def _corners(points: bool, generator: np.random.Generator) -> NDArray[np.int64]:
+    """(primitive, corner, axis), in pixels. Triangles start anywhere and turn either way."""
+    tiles = np.indices((FRAME[0] // _TILE[0], FRAME[1] // _TILE[1])).reshape(2, -1).T * _TILE
+    if points:
+        return np.asarray(tiles[:, None] + (3, 2))
+    triangles = (tiles[:, None, None] + _HALVES).reshape(-1, 3, 2)
+    order = generator.permuted(np.tile(np.arange(3), (len(triangles), 1)), axis=1)
+    return np.take_along_axis(triangles, order[..., None], axis=1)
+
+
+def _positions(corners: NDArray[np.int64], generator: np.random.Generator) -> NDArray[np.float32]:
+    shape = (*corners.shape[:2], 1)
+    w = generator.choice((1, 1.25, 1.5), shape)
+    w[generator.random(len(w)) < 0.5] = 1
+    z = generator.integers(8, 57, shape) / 64
+    places = (2 * corners / FRAME - 1) * (1, -1)
+    return np.concatenate([places * w, z * w, w], axis=2).astype(np.float32)
+
+
+def _varying(
+    argument: Argument, corners: NDArray[np.int64], generator: np.random.Generator
+) -> NDArray[Any]:
+    """Mostly from 0 to 1, at slopes from a sixteenth of a texel to four texels a pixel."""
+    element, lanes = lanes_of(argument)
+    count = len(corners)
+    if element[0] in "iu":
+        return random_lanes(
+            element, (*corners.shape[:2], lanes), generator, generator.random() < 0.6
+        )
+    ranges = np.array([(0, 1), (-1, 1), (0, WIDTH)])
+    chosen = ranges[
+        generator.choice(3, count, p=(0.3, 0.6, 0.1) if lanes == 3 else (0.7, 0.2, 0.1))
+    ]
+    middle = generator.uniform(chosen[:, :1], chosen[:, 1:], (count, lanes))
+    steepness = 2 ** generator.uniform(-4, 2, (count, 1, 1)) / WIDTH
+    slopes = generator.uniform(-1, 1, (count, 2, lanes)) * steepness
+    arms = corners - corners.mean(axis=1, keepdims=True)
+    return np.asarray(middle[:, None] + arms @ slopes, np.float32)
+
+
+def _attachments(
+    members: Sequence[Argument], shape: tuple[int, ...], dice: Dice
+) -> dict[int | str, NDArray[Any]]:
+    types: dict[int | str, list[tuple[str, int]]] = {}
+    for member in members:
+        if member.role in ("render_target", "depth", "stencil"):
+            types.setdefault(target_of(member), []).append(lanes_of(member))
+    images = {}
+    for name, found in types.items():
+        narrowest = min((element for element, _ in found), key=lambda e: int(e.lstrip("bfiu")))
+        lanes = max(lanes for _, lanes in found)
+        channels = 4 if lanes == 3 or SECOND_SOURCE in types else lanes
+        shaped = (*shape, 1 if name in ("depth", "stencil") else channels)
+        if name == "stencil":
+            images[name] = random_lanes("u8", shaped, dice.roll()).astype(np.uint8)
+        else:
+            images[name] = random_lanes(narrowest, shaped, dice.roll())
+    if SECOND_SOURCE in images:
+        images[SECOND_SOURCE][:] = 1
+    return images
+
+
+def _sample_count(shader: Shader, members: Sequence[Argument], fetches: bool) -> int:
+    """Several where that shows more, unless the module was translated for one."""
+    varies = any(
+        shades_samples(member) or "sample_mask" in member.role or "air.centroid" in member.items
+        for member in members
+    )
+    varies |= bool(re.search(r"@air\.interpolate_(sample|centroid)", shader.text))
+    asks = "@air.get_num_samples." in shader.text or "@air.get_sample_position" in shader.text
+    return SAMPLES if varies and not fetches and not asks else 1
+
+
+def fragment_draw(
+    machine: Machine, base: Launch, dice: Dice, ranges: Mapping[str, Any], samples: int | None
+) -> Launch:
+    shader = machine.program
+    assert isinstance(shader, Shader)
+    inputs = list(filter(machine.enabled, shader.signature.inputs))
+    members = [*inputs, *filter(machine.enabled, shader.outputs)]
+    roles = {argument.role for argument in shader.signature.inputs}
+    samples = samples or _sample_count(shader, members, "render_target" in roles)
+    generator = dice.roll()
+    corners = _corners("point_coord" in roles, generator)
+    layers, viewports = (
+        generator.integers(0, 1 + (role in roles), len(corners), np.int32)
+        for role in ("render_target_array_index", "viewport_array_index")
+    )
+    varyings = {}
+    for argument in inputs:
+        if argument.role == "fragment_input":
+            own = dice.roll()
+            values = _given(argument, ranges, _varying(argument, corners, own), own)
+            varyings[str(argument.items[0])] = values
+    shape = (1 + ("render_target_array_index" in roles), *FRAME[::-1], samples)
+    attachments = _attachments(members, shape, dice)
+    if shader.early_tests:
+        attachments["depth"] = (generator.random((*shape, 1)) < 0.7).astype(np.float32)
+        attachments.pop("stencil", None)
+    return FragmentDraw(
+        **vars(base),
+        size=FRAME,
+        positions=_positions(corners, generator),
+        varyings=varyings,
+        layers=layers,
+        viewports=viewports,
+        samples=samples,
+        attachments=attachments,
+        depth_test=shader.early_tests,
+    )

@@ -1,0 +1,1 @@
+"""Textures, samplers, and vertex and fragment functions, with Metal's semantics."""

@@ -1,0 +1,85 @@
+"""What an image, or an output of a vertex function, must hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from m2v_gates.reference.graphics.scene import Key
+from m2v_gates.reference.result import Floats, Output, Result
+from m2v_gates.reference.scalars import DTYPES, Mask, decode
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """Arrays of one shape. The fields mean what those of `Output` do, but for each number."""
+
+    values: NDArray[Any]
+    tolerance: NDArray[np.float64]
+    unstable: Mask
+    written: Mask
+
+    @classmethod
+    def untouched(cls, values: NDArray[Any]) -> Expected:
+        shape = values.shape
+        return cls(values.copy(), np.zeros(shape), np.zeros(shape, bool), np.zeros(shape, bool))
+
+    @classmethod
+    def within(cls, output: Output, element: str, offsets: NDArray[np.int64]) -> Expected:
+        """The elements at some offsets in a buffer, widened to 32 bits."""
+        indices = offsets[..., None] + np.arange(DTYPES[element].itemsize)
+        values = decode(element, output.data[indices].reshape(-1)).reshape(offsets.shape)
+        tolerance = np.zeros(len(output.data))
+        for floats in output.floats:
+            tolerance[floats.offsets] = floats.tolerance
+        return cls(
+            values.astype(f"{values.dtype.kind}4"),
+            tolerance[offsets],
+            output.unstable[indices].any(axis=-1),
+            output.written[offsets],
+        )
+
+    @property
+    def parts(self) -> tuple[NDArray[Any], ...]:
+        return self.values, self.tolerance, self.unstable, self.written
+
+    @property
+    def checked(self) -> NDArray[Any]:
+        """The numbers that were written and have one right value."""
+        values: NDArray[Any] = self.values[self.written & ~self.unstable]
+        return values[~np.isnan(values)]
+
+    def wrong(self, actual: NDArray[Any]) -> Mask:
+        """For each number, whether `Output.wrong` rules it out."""
+        size = self.values.itemsize
+        floats = Floats("f32", np.arange(self.values.size) * size, self.tolerance.reshape(-1))
+        output = Output(
+            np.frombuffer(self.values.tobytes(), np.uint8),
+            self.written.repeat(size),
+            self.unstable.repeat(size),
+            (floats,) if self.values.dtype.kind == "f" else (),
+        )
+        wrong = output.wrong(np.frombuffer(actual.tobytes(), np.uint8))
+        return np.asarray(wrong.reshape(*self.values.shape, size).any(axis=-1))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rendering(Result):
+    """Its `textures` are the writable ones: for each element of an array, a list of levels."""
+
+    textures: Mapping[Any, Sequence[Sequence[Expected]]] = field(default_factory=dict)
+    returned: Mapping[int | str, Expected] = field(default_factory=dict)
+    """A vertex function's outputs as (instance, vertex, lane), by tag or built-in name. Or a
+    fragment function's attachments, with `second source` for colour 0 at index 1."""
+    comparing: frozenset[tuple[Key, int]] = frozenset()
+    """The samplers that were used to compare, each with its place in its array."""
+
+    def images(self) -> Iterator[Expected]:
+        yield from self.returned.values()
+        for elements in self.textures.values():
+            for levels in elements:
+                yield from levels

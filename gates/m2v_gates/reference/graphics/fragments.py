@@ -1,0 +1,135 @@
+"""A fragment function's inputs, and what its outputs leave in the attachments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from m2v_gates.reference.graphics.expected import Expected
+from m2v_gates.reference.graphics.raster import Interpolated, Raster
+from m2v_gates.reference.graphics.scene import SECOND_SOURCE
+from m2v_gates.reference.result import Inconclusive, Reason
+from m2v_gates.reference.scalars import Mask
+from m2v_gates.reference.signature import Argument
+
+
+def shades_samples(argument: Argument) -> bool:
+    """Whether this input makes the function run once for each sample."""
+    interpolated = argument.role in ("fragment_input", "barycentric_coord")
+    by_sample = interpolated and "air.sample" in argument.items
+    return by_sample or argument.role in ("sample_id", "render_target")
+
+
+def target_of(argument: Argument) -> int | str:
+    """The attachment of an output, or of a colour input."""
+    if argument.role != "render_target":
+        return argument.role
+    slot: Any = argument.items[0]
+    return SECOND_SOURCE if argument.items[1:2] == (1,) else slot
+
+
+def _sample_depths(raster: Raster) -> list[Interpolated]:
+    return [raster.at(raster.depths, offset) for offset in raster.offsets]
+
+
+def surviving(raster: Raster) -> Mask:
+    """(thread, sample): the samples that are covered, and pass any early test."""
+    if not raster.draw.depth_test:
+        return raster.covered
+    depths = np.hstack([depth.values for depth in _sample_depths(raster)])
+    stored = raster.draw.attachments["depth"][raster.layer, raster.y, raster.x, :, 0]
+    return np.asarray(raster.covered & (depths < stored))
+
+
+def _varying(raster: Raster, argument: Argument, values: Any) -> Interpolated:
+    if "air.flat" in argument.items or values.dtype.kind != "f":
+        return Interpolated(values[raster.primitive, 0])
+    place = next((p for p in ("centroid", "sample") if f"air.{p}" in argument.items), "center")
+    return raster.interpolate(values, place, "air.no_perspective" not in argument.items)
+
+
+def fragment_input(raster: Raster, argument: Argument) -> Interpolated:
+    draw = raster.draw
+    match argument.role:
+        case "fragment_input":
+            return _varying(raster, argument, draw.varyings[str(argument.items[0])])
+        case "barycentric_coord" if not raster.is_point:
+            return _varying(raster, argument, np.tile(np.eye(3), (len(draw.positions), 1, 1)))
+        case "position":
+            far = np.concatenate([raster.depths, raster.inverse_w], axis=2)
+            values, error = raster.interpolate(far, "center", False)
+            centre = np.stack([raster.x, raster.y], axis=1) + 0.5
+            return Interpolated(np.hstack([centre, values]), np.hstack([0 * centre, error]))
+        case "point_coord":
+            return raster.point_coordinates
+        case "render_target":
+            colors = draw.attachments[target_of(argument)]
+            return Interpolated(colors[raster.layer, raster.y, raster.x, raster.sample])
+        case "sample_mask_in":
+            late = "air.post_depth_coverage" in argument.items
+            samples = surviving(raster) if late else raster.covered
+            return Interpolated(samples @ (1 << np.arange(draw.samples)))
+    built_ins: dict[str, Any] = {
+        "front_facing": raster.clockwise,
+        "sample_id": raster.sample,
+        "primitive_id": raster.primitive,
+        "render_target_array_index": raster.layer,
+        "viewport_array_index": draw.viewports[raster.primitive],
+        "amplification_id": 0,
+        "amplification_count": 1,
+    }
+    if argument.role not in built_ins:
+        raise Inconclusive(Reason.Unsupported, f"an argument of role air.{argument.role}")
+    return Interpolated(built_ins[argument.role])
+
+
+def _depth(raster: Raster, argument: Argument, depth: Expected) -> Expected:
+    """Clamped to the viewport, and undefined where it breaks the promise of its qualifier."""
+    own = np.hstack([sample.values for sample in _sample_depths(raster)])
+    side = {"air.less": -1, "air.greater": 1}.get(argument.get("depth_qualifier"), 0)
+    broken = (side * (depth.values - own) < 0).any(axis=1, keepdims=True) | np.isnan(depth.values)
+    tolerance = np.maximum(depth.tolerance, np.finfo(np.float32).tiny)
+    return Expected(np.clip(depth.values, 0, 1), tolerance, depth.unstable | broken, depth.written)
+
+
+def _store(raster: Raster, image: Expected, output: Expected, samples: Mask, doubt: Mask) -> None:
+    """Puts (thread, lane) values in the chosen samples. Channels with no lane are undefined."""
+    thread, sample = np.nonzero(samples)
+    place = raster.layer[thread], raster.y[thread], raster.x[thread], sample
+    lanes = output.values.shape[1]
+    for target, source in zip(image.parts, output.parts, strict=True):
+        target[(*place, slice(lanes))] = source[thread]
+    image.unstable[(*place, slice(lanes, None))] = True
+    thread, sample = np.nonzero(surviving(raster) & doubt[:, None])
+    image.unstable[raster.layer[thread], raster.y[thread], raster.x[thread], sample] = True
+
+
+def attachments(
+    raster: Raster, outputs: list[tuple[Argument, Expected]]
+) -> dict[int | str, Expected]:
+    draw = raster.draw
+    images = {name: Expected.untouched(values) for name, values in draw.attachments.items()}
+    samples, doubt = surviving(raster).copy(), np.zeros(len(raster.x), np.bool_)
+    if draw.depth_test:
+        # Early tests write depth before the function can discard.
+        for number, (values, error) in enumerate(_sample_depths(raster)):
+            assert error is not None
+            depth = Expected(values, 2 * error, values < 0, values >= 0)
+            own = samples & (np.arange(draw.samples) == number)
+            _store(raster, images["depth"], depth, own, doubt)
+    for argument, output in outputs:
+        samples &= output.written[:, :1]
+        doubt |= ~output.written[:, 0] & output.unstable[:, 0]
+        if argument.role == "sample_mask":
+            samples &= (output.values >> np.arange(draw.samples) & 1).astype(bool)
+            doubt |= output.unstable[:, 0]
+    for argument, output in outputs:
+        name = target_of(argument)
+        if name == "sample_mask" or (draw.depth_test and name in ("depth", "stencil")):
+            continue
+        if name not in images:
+            raise Inconclusive(Reason.Unsupported, f"an output of role air.{argument.role}")
+        output = _depth(raster, argument, output) if name == "depth" else output
+        _store(raster, images[name], output, samples, doubt)
+    return images

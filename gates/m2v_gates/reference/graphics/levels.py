@@ -1,0 +1,118 @@
+"""The level of detail of a sampling operation."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+from m2v_gates.reference.graphics.cubes import MAJOR, along, face_of
+from m2v_gates.reference.graphics.forms import F, use_form
+from m2v_gates.reference.graphics.quads import QUAD
+from m2v_gates.reference.graphics.samplers import SAMPLER, biased
+from m2v_gates.reference.graphics.texels import size_along
+from m2v_gates.reference.intrinsics.rules import INTS, REALS
+from m2v_gates.reference.runtime.floats import bits_of, from_bits, within
+from m2v_gates.reference.runtime.memory import move
+from m2v_gates.reference.runtime.native import Table, inline, native
+from m2v_gates.reference.runtime.state import S
+from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
+
+LOD_ERROR: Final = 1 / 32
+"""In levels, of a level of detail that is computed or that lies between two levels."""
+
+_SMALLEST_SQUARE: Final = 2.0**-80
+_CELL_BYTES: Final = 8 * 32
+_SAVED: Final = Table[int]("u1", QUAD * 2 * _CELL_BYTES)
+_POINT: Final = Table[float]("f8", 3)
+_STEPS: Final = Table[float]("f8", 6)
+"""How `_POINT` changes from one pixel to the next: in x, and then in y."""
+
+
+@inline
+def _is_implicit() -> bool:
+    return not F.gradients and not (F.explicit and INTS[F.explicit])
+
+
+@native
+def share_coordinates(form: int) -> None:
+    """Shows the quad this thread's coordinates, if its level depends on theirs."""
+    use_form(form)
+    if not S.helpers or not _is_implicit():
+        return
+    for axis in range(3):
+        offer(axis, bits_of(REALS[F.coordinate + axis] if axis < F.axes + F.cube else 0.0))
+    saved = _SAVED.address + own_lane() * 2 * _CELL_BYTES
+    move(saved, INTS.address, _CELL_BYTES)
+    move(saved + _CELL_BYTES, REALS.address, _CELL_BYTES)
+    exchange()
+    move(INTS.address, saved, _CELL_BYTES)
+    move(REALS.address, saved + _CELL_BYTES, _CELL_BYTES)
+
+
+@inline
+def _on_face(face: int, axis: int, start: int) -> float:
+    """A step in direction as a step on a face, by the quotient rule."""
+    major = along(face, MAJOR, _POINT[0], _POINT[1], _POINT[2])
+    minor = along(face, axis, _POINT[0], _POINT[1], _POINT[2])
+    major_step = along(face, MAJOR, _STEPS[start], _STEPS[start + 1], _STEPS[start + 2])
+    minor_step = along(face, axis, _STEPS[start], _STEPS[start + 1], _STEPS[start + 2])
+    return (minor_step * major - minor * major_step) / (2 * major * major)
+
+
+@native
+def _from_steps() -> float:
+    """The logarithm of the longer step, in texels."""
+    face = face_of(_POINT[0], _POINT[1], _POINT[2])
+    longest = _SMALLEST_SQUARE
+    for side in range(2):
+        square = 0.0
+        for axis in range(F.axes):
+            step = _on_face(face, axis, 3 * side) if F.cube else _STEPS[3 * side + axis]
+            square += step * step * size_along(axis, 0) * size_along(axis, 0)
+        longest = max(square, longest)
+    return math.log2(longest) / 2
+
+
+@inline
+def _shown(lane: int, axis: int) -> float:
+    return from_bits(offered(lane, axis))
+
+
+@native
+def _from_quad() -> float:
+    """A GPU may take the differences at any one thread for the whole quad."""
+    if S.active & 15 != 15:
+        return math.nan
+    low = math.inf
+    high = -math.inf
+    first = face_of(_shown(0, 0), _shown(0, 1), _shown(0, 2))
+    for lane in range(QUAD):
+        for axis in range(3):
+            _POINT[axis] = _shown(lane, axis)
+            _STEPS[axis] = _shown(lane | 1, axis) - _shown(lane & 2, axis)
+            _STEPS[3 + axis] = _shown(lane | 2, axis) - _shown(lane & 1, axis)
+        lod = _from_steps()
+        if lod != lod or (F.cube and face_of(_POINT[0], _POINT[1], _POINT[2]) != first):
+            return math.nan
+        low = min(low, lod)
+        high = max(high, lod)
+    return within((low + high) / 2, (high - low) / 2 + LOD_ERROR)
+
+
+@native
+def level_of_detail() -> float:
+    """With every bias and no clamp. NaN where it is undefined."""
+    lod = REALS[F.level] if F.level else 0.0
+    if not F.gradients and not (S.helpers and _is_implicit()):
+        lod = biased(lod)
+        return lod if lod == math.floor(lod) else within(lod, LOD_ERROR)
+    if SAMPLER.anisotropic:
+        return math.nan
+    if not F.gradients:
+        return biased(lod + _from_quad())
+    lanes = F.axes + F.cube
+    for axis in range(lanes):
+        _POINT[axis] = REALS[F.coordinate + axis]
+        _STEPS[axis] = REALS[F.gradients + axis]
+        _STEPS[3 + axis] = REALS[F.gradients + lanes + axis]
+    return biased(within(_from_steps(), LOD_ERROR))

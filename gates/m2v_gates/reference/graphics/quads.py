@@ -1,0 +1,73 @@
+"""What the four threads of a quad do together. Lanes 0 and 1 are its top row."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, rule
+from m2v_gates.reference.runtime.floats import bits_of, from_bits, unspecified, within_ulps
+from m2v_gates.reference.runtime.native import Record, Table, inline, native
+from m2v_gates.reference.runtime.state import U8, S
+from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
+
+QUAD: Final = 4
+
+
+class Pass(Record):
+    samples: int
+
+
+PASS: Final = Pass()
+POSITIONS: Final = Table[float]("f8", 16)
+"""x and y of each sample."""
+
+
+@inline
+def _difference(lane: int, step: int) -> float:
+    """Along a row if `step` is 1, and down a column if it is 2."""
+    if not (S.active >> (lane ^ step) & 1):
+        return unspecified(0.0)
+    return from_bits(offered(lane | step, 0)) - from_bits(offered(lane & ~step, 0))
+
+
+@rule(r"air\.dfdx", converges=True, step=1)
+@rule(r"air\.dfdy", converges=True, step=2)
+@native
+def derivative(x: float, step: int) -> float:
+    offer(0, bits_of(x))
+    exchange()
+    return _difference(own_lane(), step)
+
+
+@rule(r"air\.fwidth", converges=True)
+@native
+def fwidth(x: float, fmt: int) -> float:
+    return within_ulps(abs(derivative(x, 1)) + abs(_difference(own_lane(), 2)), 1.0, fmt)
+
+
+@rule(r"air\.discard_fragment")
+@inline
+def discard() -> None:
+    """The thread goes on as a helper."""
+    if S.helpers:
+        U8[S.helpers + S.first_thread + S.thread] = 1
+
+
+@rule(r"air\.(?:simd|quad)_is_helper_thread")
+@inline
+def is_helper() -> bool:
+    return S.helpers and U8[S.helpers + S.first_thread + S.thread]
+
+
+@rule(r"air\.get_num_samples")
+@inline
+def sample_count() -> int:
+    return PASS.samples
+
+
+@rule(r"air\.get_sample_position", flat=True)
+@inline
+def sample_position() -> None:
+    for axis in range(2):
+        known = 0 <= INTS[0] < PASS.samples
+        REALS[axis] = POSITIONS[2 * INTS[0] + axis] if known else unspecified(0.0)

@@ -1,0 +1,267 @@
+"""Sampling and gathering: addressing, filters and comparisons."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Final
+
+from m2v_gates.reference.graphics.cubes import S_AXIS, T_AXIS, direction, face_of, project
+from m2v_gates.reference.graphics.forms import (
+    F,
+    Operands,
+    offset_along,
+    texture_rule,
+    unsigned_operand,
+)
+from m2v_gates.reference.graphics.levels import level_of_detail, share_coordinates
+from m2v_gates.reference.graphics.samplers import (
+    AVERAGE,
+    COMPARES,
+    LINEAR,
+    LINEAR_MIP,
+    MINIMUM,
+    NO_MIP,
+    SAMPLER,
+    SAMPLES,
+    clamped,
+    holds,
+    load_sampler,
+    wrap,
+)
+from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS
+from m2v_gates.reference.graphics.texels import (
+    TEXEL,
+    UINT,
+    T,
+    begin,
+    complete,
+    fetch,
+    give_texel,
+    leave_open,
+    size_along,
+    texel_at,
+)
+from m2v_gates.reference.intrinsics.rules import INTS, REALS
+from m2v_gates.reference.runtime.floats import F32, ulp, within
+from m2v_gates.reference.runtime.native import Table, inline, native
+
+POSITION_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 1)
+"""In texels: a position is rounded to that many fractional bits."""
+BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 2)
+"""Of a filtered value, as a share of the range of the texels that it blends."""
+
+_FARTHEST: Final = 2.0**20
+_COORDINATES: Final = Table[float]("f8", 3)
+"""On the layer or face: normalized, unless the sampler takes pixels."""
+_FIRST: Final = Table[int]("i8", 3)
+_FRACTIONS: Final = Table[float]("f8", 3)
+"""The first texel of the footprint, and how far the position lies toward the next."""
+_SUM: Final = Table[float]("f8", 4)
+_LOW: Final = Table[float]("f8", 4)
+_HIGH: Final = Table[float]("f8", 4)
+
+
+@native
+def _locate() -> int:
+    """Sets `_COORDINATES`, and returns the layer: -1 if the result is undefined."""
+    if not load_sampler(INTS[F.sampler], COMPARES if F.reference else SAMPLES):
+        return -1
+    for axis in range(F.axes + F.cube):
+        _COORDINATES[axis] = REALS[F.coordinate + axis]
+        if F.cube:
+            _COORDINATES[axis] = within(_COORDINATES[axis], 4 * ulp(_COORDINATES[axis], F32))
+    layer = unsigned_operand(F.layer)
+    if F.cube:
+        x = _COORDINATES[0]
+        y = _COORDINATES[1]
+        z = _COORDINATES[2]
+        face = face_of(x, y, z)
+        _COORDINATES[0] = project(face, S_AXIS, x, y, z)
+        _COORDINATES[1] = project(face, T_AXIS, x, y, z)
+        layer = 6 * layer + face
+    for axis in range(F.axes):
+        if not abs(_COORDINATES[axis]) < _FARTHEST:
+            return -1
+    return layer if layer < T.layers else -1
+
+
+@native
+def _footprint(level: int, linear: bool) -> None:
+    for axis in range(3):
+        _FIRST[axis] = 0
+        _FRACTIONS[axis] = 0.0
+    for axis in range(F.axes):
+        size = size_along(axis, level)
+        position = _COORDINATES[axis] * (1 if SAMPLER.pixels else size)
+        fine = position * (1 << SUBTEXEL_BITS)
+        if not SAMPLER.pixels or fine != math.floor(fine):
+            position = within(position, POSITION_ERROR + 2 * ulp(position, F32))
+        position += offset_along(axis) - (0.5 if linear else 0.0)
+        _FIRST[axis] = math.floor(position)
+        _FRACTIONS[axis] = position - _FIRST[axis] if linear else 0.0
+        if F.cube and not linear:
+            _FIRST[axis] = min(max(_FIRST[axis], 0), size - 1)
+
+
+@native
+def _beyond_face(level: int, layer: int, column: int, row: int) -> int:
+    """The texel of a neighbouring face. Past a corner there is none."""
+    size = size_along(0, level)
+    if not 0 <= column < size and not 0 <= row < size:
+        return 0
+    s = (column + 0.5) / size
+    t = (row + 0.5) / size
+    x = direction(layer % 6, 0, s, t)
+    y = direction(layer % 6, 1, s, t)
+    z = direction(layer % 6, 2, s, t)
+    face = face_of(x, y, z)
+    column = int(project(face, S_AXIS, x, y, z) * size)
+    row = int(project(face, T_AXIS, x, y, z) * size)
+    return texel_at(level, layer - layer % 6 + face, column, row, 0, 0)
+
+
+@native
+def _tap(level: int, layer: int, corner: int) -> None:
+    """Sets `TEXEL` to one texel of the footprint. `corner` has a bit for each axis."""
+    x = _FIRST[0] + (corner & 1)
+    y = _FIRST[1] + (corner >> 1 & 1)
+    z = _FIRST[2] + (corner >> 2)
+    if F.cube:
+        fetch(texel_at(level, layer, x, y, 0, 0) or _beyond_face(level, layer, x, y))
+    else:
+        x = wrap(x, size_along(0, level), 0)
+        y = wrap(y, size_along(1, level), 1)
+        z = wrap(z, size_along(2, level), 2)
+        if min(x, min(y, z)) >= 0:
+            fetch(texel_at(level, layer, x, y, z, 0))
+        else:
+            for channel in range(4):
+                TEXEL[channel] = SAMPLER.border >= (1 if channel == 3 else 2)
+            complete()
+    if F.reference:
+        TEXEL[0] = holds(REALS[F.reference], TEXEL[0])
+
+
+@native
+def _accumulate(level: int, layer: int, linear: bool, share: float) -> None:
+    _footprint(level, linear)
+    for corner in range(1 << F.axes):
+        weight = share
+        for axis in range(F.axes):
+            weight *= _FRACTIONS[axis] if corner >> axis & 1 else 1 - _FRACTIONS[axis]
+        if weight > 0:
+            _tap(level, layer, corner)
+            for channel in range(4):
+                _SUM[channel] += weight * TEXEL[channel]
+                _LOW[channel] = min(_LOW[channel], TEXEL[channel])
+                _HIGH[channel] = max(_HIGH[channel], TEXEL[channel])
+
+
+@inline
+def _reduced(channel: int, blends: bool) -> float:
+    low = _LOW[channel]
+    high = _HIGH[channel]
+    if SAMPLER.reduction != AVERAGE:
+        return low if SAMPLER.reduction == MINIMUM else high
+    if not blends:
+        return _SUM[channel]
+    return within(_SUM[channel], (high - low) * BLEND_ERROR + 2 * ulp(max(high, -low), F32))
+
+
+@native
+def _filter(layer: int) -> bool:
+    """Sets `TEXEL`, unless the result is undefined."""
+    lod = 0.0
+    one_way = SAMPLER.mag_filter == SAMPLER.min_filter and not SAMPLER.anisotropic
+    if not SAMPLER.pixels and not (one_way and (SAMPLER.mip_filter == NO_MIP or T.levels == 1)):
+        lod = level_of_detail()
+        if lod != lod:
+            return False
+        lod = clamped(max(lod, REALS[F.min_lod]) if F.min_lod else lod)
+    linear = (SAMPLER.min_filter if lod > 0 else SAMPLER.mag_filter) == LINEAR
+    blends = linear or SAMPLER.mip_filter == LINEAR_MIP
+    if blends and T.numeric >= UINT:
+        return False
+    lod = 0.0 if SAMPLER.mip_filter == NO_MIP else min(max(lod, 0.0), T.levels - 1)
+    if SAMPLER.mip_filter != LINEAR_MIP:
+        lod = math.floor(lod + 0.5)
+    for channel in range(4):
+        _SUM[channel] = 0.0
+        _LOW[channel] = math.inf
+        _HIGH[channel] = -math.inf
+    level = int(lod)
+    _accumulate(level, layer, linear, 1 - (lod - level))
+    if lod > level:
+        _accumulate(level + 1, layer, linear, lod - level)
+    for channel in range(4):
+        TEXEL[channel] = _reduced(channel, blends)
+    return True
+
+
+def _sample_operands(operands: Operands) -> None:
+    operands.point(bool(operands.match["compare"]))
+    if operands.match["grad"]:
+        lanes = operands.axes + operands.cube
+        operands.take("gradients", "float", lanes)
+        operands.take(None, "float", lanes)
+        operands.take("min_lod", "float", when=operands.next_is("float"))
+        operands.optional_offset()
+    else:
+        operands.optional_offset()
+        operands.take("explicit", "i1")
+        operands.take("level", "float")
+        operands.take("min_lod", "float", when=operands.next_is("float"))
+
+
+@texture_rule("sample(?P<compare>_compare)?", _sample_operands, converges=True)
+@native
+def sample(form: int, fmt: int) -> None:
+    share_coordinates(form)
+    layer = _locate() if begin(form) else -1
+    if layer < 0 or not _filter(layer):
+        leave_open()
+    give_texel(fmt)
+
+
+def _gather_operands(operands: Operands) -> None:
+    operands.point(bool(operands.match["compare"]))
+    operands.optional_offset()
+    operands.take("component", "int", when=operands.match["kind"] == "texture")
+
+
+@texture_rule("gather(?P<compare>_compare)?", _gather_operands)
+@native
+def gather(form: int, fmt: int) -> None:
+    """The lanes go counterclockwise, from the lower left."""
+    layer = _locate() if begin(form) else -1
+    component = unsigned_operand(F.component)
+    if layer < 0 or component > 3:
+        leave_open()
+    else:
+        _footprint(0, True)
+        for lane in range(4):
+            _tap(0, layer, 2 + lane if lane < 2 else 3 - lane)
+            _SUM[lane] = TEXEL[component]
+        for lane in range(4):
+            TEXEL[lane] = _SUM[lane]
+    give_texel(fmt)
+
+
+def _lod_operands(operands: Operands) -> dict[str, Any]:
+    operands.take("sampler", "ptr")
+    operands.take(None, "int", when=operands.next_is("int"))
+    operands.take("coordinate", "float", operands.axes + operands.cube)
+    return {"clamps": not operands.match["un"]}
+
+
+@texture_rule("calculate_(?P<un>un)?clamped_lod", _lod_operands, converges=True)
+@native
+def calculate_lod(form: int, clamps: bool) -> None:
+    """Metal does not say whether the clamped level is rounded for a nearest mip filter."""
+    share_coordinates(form)
+    known = begin(form) and load_sampler(INTS[F.sampler], 0)
+    lod = level_of_detail() if known else math.nan
+    TEXEL[0] = min(max(clamped(lod), 0.0), T.levels - 1) if clamps else lod
+    if not abs(lod) < 16 or (clamps and SAMPLER.mip_filter != LINEAR_MIP):
+        leave_open()
+    give_texel(F32)

@@ -1,0 +1,202 @@
+"""The few shaders that the runner needs for itself, built without the translator."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from typing import Any, Final, NamedTuple
+
+from metal2vulkan.contract import ENTRY_POINT
+from metal2vulkan.spirv.names import (
+    AddressingModel,
+    BuiltIn,
+    Capability,
+    Decoration,
+    Dim,
+    ExecutionMode,
+    ExecutionModel,
+    ImageFormat,
+    ImageOperands,
+    MemoryModel,
+    Op,
+    StorageClass,
+)
+
+_HEADER: Final = (0x07230203, 0x10500, 0)
+_STENCIL_EXPORT: Final = "VK_EXT_shader_stencil_export"
+_BUILT_INS: Final = {
+    "position": (BuiltIn.Position, None, None),
+    "point_size": (BuiltIn.PointSize, None, None),
+    "layer": (BuiltIn.Layer, Capability.ShaderLayer, "shaderOutputLayer"),
+    "viewport": (
+        BuiltIn.ViewportIndex,
+        Capability.ShaderViewportIndex,
+        "shaderOutputViewportIndex",
+    ),
+    "depth": (BuiltIn.FragDepth, None, None),
+    "stencil": (BuiltIn.FragStencilRefEXT, Capability.StencilExportEXT, None),
+    "sample_mask": (BuiltIn.SampleMask, None, None),
+}
+"""Each output's BuiltIn, and the capability and the feature that it needs."""
+
+
+class Wire(NamedTuple):
+    """Copies an input to an output: a location, or a built-in such as `position`."""
+
+    target: int | str
+    component: str
+    lanes: int
+
+
+def instruction(opcode: int, *operands: int) -> list[int]:
+    return [(len(operands) + 1) << 16 | opcode, *operands]
+
+
+def _string(text: str) -> tuple[int, ...]:
+    count = len(text) // 4 + 1
+    return struct.unpack(f"<{count}I", text.encode().ljust(4 * count, b"\0"))
+
+
+class _Writer:
+    """A module of one function with one block."""
+
+    def __init__(self) -> None:
+        self.preamble = instruction(Op.Capability, Capability.Shader)
+        self.modes: list[int] = []
+        self.decorations: list[int] = []
+        self._globals: list[int] = []
+        self._body: list[int] = []
+        self._variables: list[int] = []
+        self._types: dict[tuple[int, ...], int] = {}
+        self.main = self._last = 1
+
+    def _define(self, section: list[int], opcode: int, type: int, *operands: int) -> int:
+        self._last += 1
+        section += instruction(opcode, *([type] if type else []), self._last, *operands)
+        return self._last
+
+    def type(self, *words: int) -> int:
+        if words not in self._types:
+            self._types[words] = self._define(self._globals, words[0], 0, *words[1:])
+        return self._types[words]
+
+    def numbers(self, component: str, lanes: int = 1) -> int:
+        signed = int(component == "sint")
+        scalar = (Op.TypeFloat, 32) if component == "float" else (Op.TypeInt, 32, signed)
+        return (
+            self.type(*scalar)
+            if lanes == 1
+            else self.type(Op.TypeVector, self.type(*scalar), lanes)
+        )
+
+    def constant(self, value: int) -> int:
+        return self._define(self._globals, Op.Constant, self.numbers("uint"), value)
+
+    def variable(self, type: int, storage: int, *decorations: Sequence[int]) -> int:
+        pointer = self.type(Op.TypePointer, storage, type)
+        self._variables.append(self._define(self._globals, Op.Variable, pointer, storage))
+        for decoration in decorations:
+            self.decorations += instruction(Op.Decorate, self._last, *decoration)
+        return self._last
+
+    def value(self, opcode: int, type: int, *operands: int) -> int:
+        return self._define(self._body, opcode, type, *operands)
+
+    def do(self, opcode: int, *operands: int) -> None:
+        self._body += instruction(opcode, *operands)
+
+    def finish(self, model: int) -> bytes:
+        void = self.type(Op.TypeVoid)
+        function = instruction(Op.Function, void, self.main, 0, self.type(Op.TypeFunction, void))
+        self._define(function, Op.Label, 0)
+        words = [
+            *(*_HEADER, self._last + 1, 0, *self.preamble),
+            *instruction(Op.MemoryModel, AddressingModel.Logical, MemoryModel.GLSL450),
+            *instruction(Op.EntryPoint, model, self.main, *_string(ENTRY_POINT), *self._variables),
+            *(*self.modes, *self.decorations, *self._globals, *function, *self._body),
+            *(*instruction(Op.Return), *instruction(Op.FunctionEnd)),
+        ]
+        return struct.pack(f"<{len(words)}I", *words)
+
+
+def relay(stage: str, wires: Sequence[Wire]) -> tuple[bytes, dict[str, Any]]:
+    """A vertex or fragment module in which wire n starts at location n, and its reflection."""
+    w = _Writer()
+    features, targets = [], [wire.target for wire in wires]
+    for location, (target, component, lanes) in enumerate(wires):
+        type = w.numbers(component, lanes)
+        flat = [(Decoration.Flat,)] if stage == "fragment" else []
+        source = w.variable(type, StorageClass.Input, (Decoration.Location, location), *flat)
+        value = w.value(Op.Load, type, source)
+        if target == "sample_mask":
+            type = w.type(Op.TypeArray, type, w.constant(1))
+            value = w.value(Op.CompositeConstruct, type, value)
+        if isinstance(target, str):
+            built_in, capability, feature = _BUILT_INS[target]
+            w.preamble += instruction(Op.Capability, capability) if capability else []
+            features += [feature] if feature else []
+            place = Decoration.BuiltIn, built_in
+        else:
+            place = Decoration.Location, target
+        w.do(Op.Store, w.variable(type, StorageClass.Output, place), value)
+    modes = [ExecutionMode.OriginUpperLeft] if stage == "fragment" else []
+    if "depth" in targets:
+        modes.append(ExecutionMode.DepthReplacing)
+    if "stencil" in targets:
+        modes.append(ExecutionMode.StencilRefReplacingEXT)
+        w.preamble += instruction(Op.Extension, *_string(_STENCIL_EXPORT.replace("VK", "SPV")))
+    w.modes = [word for mode in modes for word in instruction(Op.ExecutionMode, w.main, mode)]
+    variables = [
+        {"location": n, "name": str(wire.target), **wire._asdict()} for n, wire in enumerate(wires)
+    ]
+    reflection = {
+        "stage": stage,
+        "bindings": [],
+        "required_features": features,
+        "required_extensions": [_STENCIL_EXPORT] if "stencil" in targets else [],
+        "vertex_attributes": variables if stage == "vertex" else [],
+        "varyings": [{**v, "location": v["target"]} for v in variables if stage == "vertex"],
+        "vertex_builtins": {
+            "writes_point_size": "point_size" in targets,
+            "writes_viewport_index": "viewport" in targets,
+        },
+    }
+    model = ExecutionModel.Vertex if stage == "vertex" else ExecutionModel.Fragment
+    return w.finish(model), reflection
+
+
+def sample_reader(component: str, samples: int) -> bytes:
+    """A kernel that copies the multisampled array at binding 0 to the texel buffer at binding 1.
+
+    It takes one workgroup a sample: (width * samples, height, layers).
+    """
+    w = _Writer()
+    w.preamble += instruction(Op.Capability, Capability.ImageBuffer)
+    w.preamble += instruction(Op.Capability, Capability.StorageImageWriteWithoutFormat)
+    w.modes = instruction(Op.ExecutionMode, w.main, ExecutionMode.LocalSize, 1, 1, 1)
+    word, triple = w.numbers("uint"), w.numbers("uint", 3)
+
+    def image(binding: int, *shape: int) -> int:
+        type = w.type(Op.TypeImage, w.numbers(component), *shape, ImageFormat.Unknown)
+        place = (Decoration.DescriptorSet, 0), (Decoration.Binding, binding)
+        access = [(Decoration.NonReadable,)] if binding else []
+        return w.value(
+            Op.Load, type, w.variable(type, StorageClass.UniformConstant, *place, *access)
+        )
+
+    def built_in(name: int) -> list[int]:
+        variable = w.variable(triple, StorageClass.Input, (Decoration.BuiltIn, name))
+        whole = w.value(Op.Load, triple, variable)
+        return [w.value(Op.CompositeExtract, word, whole, lane) for lane in range(3)]
+
+    def index(major: int, size: int, minor: int) -> int:
+        return w.value(Op.IAdd, word, w.value(Op.IMul, word, major, size), minor)
+
+    (x, y, z), (width, height, _) = built_in(BuiltIn.WorkgroupId), built_in(BuiltIn.NumWorkgroups)
+    count = w.constant(samples)
+    place = w.value(Op.CompositeConstruct, triple, w.value(Op.UDiv, word, x, count), y, z)
+    sample = ImageOperands.Sample, w.value(Op.UMod, word, x, count)
+    source, target = image(0, Dim.D2, 0, 1, 1, 1), image(1, Dim.Buffer, 0, 0, 0, 2)
+    texel = w.value(Op.ImageFetch, w.numbers(component, 4), source, place, *sample)
+    w.do(Op.ImageWrite, target, index(index(z, height, y), width, x), texel)
+    return w.finish(ExecutionModel.GLCompute)

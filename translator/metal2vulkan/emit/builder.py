@@ -200,8 +200,8 @@ class Builder:
         return self.get(var)
 
     @contextmanager
-    def loop(self) -> Iterator[None]:
-        statement = Loop([])
+    def loop(self, control: int = 0) -> Iterator[None]:
+        statement = Loop([], control)
         self.body.append(statement)
         with self.inside(statement.body):
             yield
@@ -210,10 +210,12 @@ class Builder:
         self.body.append(If(condition, [Break()], []))
 
     @contextmanager
-    def count(self, start: Node, stop: Node, step: Node | int = 1) -> Iterator[Node]:
+    def count(
+        self, start: Node, stop: Node, step: Node | int = 1, control: int = 0
+    ) -> Iterator[Node]:
         """A loop over an unsigned range."""
         var = self.var(start)
-        with self.loop():
+        with self.loop(control):
             index = self.get(var)
             self.break_if(self.compare(Op.UGreaterThanEqual, index, stop))
             yield index

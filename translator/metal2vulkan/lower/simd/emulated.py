@@ -6,7 +6,7 @@ store from overtaking those who still read the exchange before.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,15 @@ from metal2vulkan.lower.simd.predicate import make_uniform
 from metal2vulkan.memory.bits import join, split
 from metal2vulkan.memory.objects import spec_op
 from metal2vulkan.reflect import ThreadgroupMemory
-from metal2vulkan.spirv.names import Glsl, GroupOperation, MemorySemantics, Op, Scope, StorageClass
+from metal2vulkan.spirv.names import (
+    Glsl,
+    GroupOperation,
+    LoopControl,
+    MemorySemantics,
+    Op,
+    Scope,
+    StorageClass,
+)
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context
@@ -115,9 +123,20 @@ class EmulatedLanes(Lanes):
             stop = b.ext(Glsl.UMin, U32, b.add(start, width), self.present)
         else:
             stop = b.add(self.lane, int(operation == GroupOperation.InclusiveScan))
-        total = b.var(b.bits(value.type, how.identity))
-        with b.count(start, stop) as lane:
-            b.set(total, how.combine(b.get(total), read(0, lane)))
+        identity = b.bits(value.type, how.identity)
+        return self._fold(identity, start, stop, lambda total, n: how.combine(total, read(0, n)))
+
+    def accumulate(self, start: Node, count: int, step: Callable[[Node, Node], Node]) -> Node:
+        return self._fold(start, self.b.u32(0), self.b.u32(count), step)
+
+    def _fold(
+        self, first: Node, start: Node, stop: Node, step: Callable[[Node, Node], Node]
+    ) -> Node:
+        """Unrolled, these loops make lavapipe compile five times as long."""
+        b = self.b
+        total = b.var(first)
+        with b.count(start, stop, control=LoopControl.DontUnroll) as index:
+            b.set(total, step(b.get(total), index))
         return b.get(total)
 
     def barrier(self, kinds: int, scope: int) -> None:

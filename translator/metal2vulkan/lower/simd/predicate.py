@@ -22,7 +22,7 @@ from collections.abc import Callable
 from metal2vulkan.emit.builder import Builder
 from metal2vulkan.emit.nodes import BOOL, Break, Everyone, If, Loop, Node, Set, Statement, Var
 from metal2vulkan.lower.simd.divergence import divergent
-from metal2vulkan.spirv.names import Op
+from metal2vulkan.spirv.names import LoopControl, Op
 
 
 def make_uniform(
@@ -74,7 +74,7 @@ class _Predicator:
                     arms = self.nested(statement.then), self.nested(statement.otherwise)
                     result.append(If(statement.condition, *arms))
                 elif type(statement) is Loop and statement not in self.divergent:
-                    result.append(Loop(self.nested(statement.body)))
+                    result.append(Loop(self.nested(statement.body), LoopControl.DontUnroll))
                 else:
                     self._collective(statement, self.true, None)
         return result
@@ -95,7 +95,7 @@ class _Predicator:
         else:
             assert type(statement) is Loop
             running = b.var(active)
-            loop = Loop([], carries=True)
+            loop = Loop([], LoopControl.DontUnroll, carries=True)
             b.body.append(loop)
             with b.inside(loop.body):
                 mask = b.get(running)

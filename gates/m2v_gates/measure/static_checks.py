@@ -44,6 +44,7 @@ _TYPES: Final = {
     Op.TypeSampler,
     Op.TypeSampledImage,
     Op.TypeArray,
+    Op.TypeRuntimeArray,
     Op.TypePointer,
 }
 
@@ -126,18 +127,21 @@ def _binding_faults(
         return
     if written and binding.access == "read":
         yield _DISAGREE, f"{where} is written, but reflected as read-only"
-    reflected = binding.descriptor_type, binding.descriptor_count
+    host_sized = binding.argument_buffer is not None and binding.argument_buffer.stride
+    reflected = binding.descriptor_type, 0 if host_sized else binding.descriptor_count
     for variable in variables:
         if (actual := _descriptor(facts, variable)) != reflected:
             yield _DISAGREE, f"{where} is {actual}, but reflected as {reflected}"
 
 
 def _descriptor(facts: _Facts, variable: int) -> tuple[str, int]:
-    """The descriptor type and count that a variable needs."""
+    """The descriptor type and count that a variable needs. Count 0 is for the host to choose."""
     pointer, storage = facts.variables[variable]
     pointee, count = facts.types.get(facts.types[pointer][2], (0,)), 1
     if pointee[0] == Op.TypeArray:
         pointee, count = facts.types.get(pointee[1], (0,)), facts.constants.get(pointee[2], 0)
+    elif pointee[0] == Op.TypeRuntimeArray:
+        pointee, count = facts.types.get(pointee[1], (0,)), 0
     if pointee[0] == Op.TypeSampler:
         return "sampler", count
     if pointee[0] == Op.TypeSampledImage:

@@ -25,10 +25,10 @@ _PAIR: Final = vec(F32, MATRIX_CELLS)
 class _Place(NamedTuple):
     row: Node
     column: Node
-    row_lane: Node
-    """The first lane that holds a part of this lane's row."""
-    column_lane: Node
-    """The first that holds a part of its columns."""
+    along_row: list[Node]
+    """The four lanes that hold this lane's row."""
+    down_columns: list[Node]
+    """The eight lanes that hold its two columns."""
 
 
 def _place(cx: Context) -> _Place:
@@ -41,7 +41,13 @@ def _place(cx: Context) -> _Place:
         with b.inside(cx.prologue):
             row = b.add(bits(b.shift_right(lane, 1), 3), bits(b.shift_right(lane, 2), 4))
             column = b.add(b.mul(bits(lane, 1), 2), bits(b.shift_right(lane, 1), 4))
-            cx.families[__name__] = _Place(row, column, bits(lane, 0b10110), bits(lane, 0b01001))
+            same_row, same_columns = bits(lane, 0b10110), bits(lane, 0b01001)
+            cx.families[__name__] = _Place(
+                row,
+                column,
+                [b.add(same_row, k & 1 | k >> 1 << 3) for k in range(4)],
+                [b.add(same_columns, (k & 3) << 1 | k >> 2 << 4) for k in range(8)],
+            )
     place: _Place = cx.families[__name__]
     return place
 
@@ -50,20 +56,13 @@ def _multiply(cx: Context, instr: Instr) -> Node:
     """In single precision, rounded once at the end."""
     b, place = cx.b, _place(cx)
     left, right, *addend = (widen(cx, cx.node(arg), arg.type.scalar) for arg in instr.args)
+    total = addend[0] if addend else b.bits(_PAIR, 0)
     read = cx.lanes.share([left, right])
-
-    def step(total: Node, pair: Node) -> Node:
-        """Adds the terms of columns 2 * pair and the next of `left`."""
-        high = b.shift_right(pair, 1)
-        cells = read(0, b.add(place.row_lane, b.add(pair, b.mul(high, 6))))
-        first = b.add(b.mul(pair, 4), b.mul(high, 8))
+    for pair, lane in enumerate(place.along_row):
+        cells = read(0, lane)
         for n in range(MATRIX_CELLS):
             factor = b.op(Op.VectorShuffle, _PAIR, cells, cells, n, n)
-            row = read(1, b.add(place.column_lane, b.add(first, 2 * n)))
-            total = b.ext(Glsl.Fma, _PAIR, factor, row, total)
-        return total
-
-    total = cx.lanes.accumulate(addend[0] if addend else b.bits(_PAIR, 0), 4, step)
+            total = b.ext(Glsl.Fma, _PAIR, factor, read(1, place.down_columns[2 * pair + n]), total)
     return narrow(cx, total, instr.type.scalar)
 
 

@@ -6,7 +6,7 @@ store from overtaking those who still read the exchange before.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -123,20 +123,10 @@ class EmulatedLanes(Lanes):
             stop = b.ext(Glsl.UMin, U32, b.add(start, width), self.present)
         else:
             stop = b.add(self.lane, int(operation == GroupOperation.InclusiveScan))
-        identity = b.bits(value.type, how.identity)
-        return self._fold(identity, start, stop, lambda total, n: how.combine(total, read(0, n)))
-
-    def accumulate(self, start: Node, count: int, step: Callable[[Node, Node], Node]) -> Node:
-        return self._fold(start, self.b.u32(0), self.b.u32(count), step)
-
-    def _fold(
-        self, first: Node, start: Node, stop: Node, step: Callable[[Node, Node], Node]
-    ) -> Node:
-        """Unrolled, these loops make lavapipe compile five times as long."""
-        b = self.b
-        total = b.var(first)
-        with b.count(start, stop, control=LoopControl.DontUnroll) as index:
-            b.set(total, step(b.get(total), index))
+        total = b.var(b.bits(value.type, how.identity))
+        # Unrolled, this loop makes lavapipe compile five times as long.
+        with b.count(start, stop, control=LoopControl.DontUnroll) as lane:
+            b.set(total, how.combine(b.get(total), read(0, lane)))
         return b.get(total)
 
     def barrier(self, kinds: int, scope: int) -> None:

@@ -51,12 +51,6 @@ class Lanes(ABC):
     def barrier(self, kinds: int, scope: int) -> None:
         """Waits for the simdgroup, and orders those kinds of memory for at least `scope`."""
 
-    def accumulate(self, start: Node, count: int, step: Callable[[Node, Node], Node]) -> Node:
-        """Applies `step` to the total and each index in turn. A step may read what was shared."""
-        for index in range(count):
-            start = step(start, self.b.u32(index))
-        return start
-
     def finish(self, body: list[Statement]) -> list[Statement]:
         return body
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from m2v_gates.runner import Launch, open_device, run_kernel
-from m2v_gates.runner.textures import Sampler, Texture, Textures
+from m2v_gates.runner.textures import Sampler, Texture
 from metal2vulkan import as_shadow
 from translator.tests.graphics.support import Translated
 
@@ -17,13 +17,13 @@ KERNELS = Path(__file__).with_name("kernels.ll")
 def run():
     device = open_device("cpu", validation=True)
 
-    def run(module, threads, buffers, textures=(), samplers=(), reflection=None):
-        reflection = reflection or module.reflection.to_dict()
-        bound = Textures(device, reflection, dict(textures), dict(samplers))
-        launch = Launch(buffers, groups=(threads, 1, 1), local_size=(1, 1, 1))
-        result = run_kernel(module.spirv, reflection, launch, device=device, resources=[bound])
+    def run(module, threads, buffers, textures=(), samplers=()):
+        launch = Launch(
+            buffers, threads, local_size=(1, 1, 1), textures=dict(textures), samplers=dict(samplers)
+        )
+        result = run_kernel(module.spirv, module.reflection, launch, device=device)
         assert not result.messages
-        return result.buffers, bound.results
+        return result.buffers, result.textures
 
     return run
 
@@ -75,13 +75,11 @@ def test_a_write_reaches_its_level_alone(run, level):
 
 def test_each_struct_of_an_argument_buffer_has_its_own_descriptors(run):
     module = Translated(KERNELS, "array_of_structs")
-    reflection = module.reflection.to_dict()
-    layers = reflection["bindings"][-1]
-    assert (layers["argument_buffer"]["stride"], layers["descriptor_count"]) == (24, 2)
-    layers["descriptor_count"] *= 3
+    layers = module.reflection.bindings[-1]
+    assert (layers.argument_buffer.stride, layers.descriptor_count) == (24, 2)
     images = texels(6, 1, 1)
     buffers = blank(6) | {1: np.zeros(3 * 24, np.uint8)}
-    buffers, _ = run(module, 6, buffers, {(1, 8): list(images)}, reflection=reflection)
+    buffers, _ = run(module, 6, buffers, {(1, 8): list(images)})
     assert np.array_equal(buffers[0], images.reshape(6, 4))
 
 

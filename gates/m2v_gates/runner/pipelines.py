@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from m2v_gates.runner.arena import Arena, Span
 from m2v_gates.runner.formats import enumerant
@@ -93,6 +93,10 @@ class Framebuffer(NamedTuple):
     """The colours that are input attachments too."""
 
 
+_NOWHERE: Final = Framebuffer(layers=2)
+"""With one layer, a module that writes the layer would be misused."""
+
+
 class Stream(NamedTuple):
     """One vertex attribute, in a buffer of its own."""
 
@@ -118,7 +122,7 @@ class Pipeline:
         scope = arena.scope
         self._arena = arena
         self._streams = streams
-        self._frame = frame = framebuffer or Framebuffer()
+        self._frame = frame = framebuffer or _NOWHERE
         self._render_pass()
         cull = enumerant("CULL_MODE", f"{state.cull}_bit") if state.cull else 0
         info = vk.VkGraphicsPipelineCreateInfo(

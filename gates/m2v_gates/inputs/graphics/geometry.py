@@ -134,15 +134,18 @@ def _attachments(
     return images
 
 
-def _sample_count(shader: Shader, members: Sequence[Argument], fetches: bool) -> int:
-    """Several where that shows more, unless the module was translated for one."""
-    varies = any(
-        shades_samples(member) or "sample_mask" in member.role or "air.centroid" in member.items
-        for member in members
+def _sample_count(shader: Shader) -> int:
+    """Several where that shows more, unless the module is made for one number of them."""
+    inputs = shader.signature.inputs
+    asks = re.search(r"@air\.get_(num_samples\.|sample_position)", shader.text)
+    if asks or any(argument.role == "render_target" for argument in inputs):
+        return 1
+    varies = (
+        any(shades_samples(argument) or "air.centroid" in argument.items for argument in inputs)
+        or any("sample_mask" in member.role for member in (*inputs, *shader.outputs))
+        or re.search(r"@air\.interpolate_(sample|centroid)", shader.text)
     )
-    varies |= bool(re.search(r"@air\.interpolate_(sample|centroid)", shader.text))
-    asks = "@air.get_num_samples." in shader.text or "@air.get_sample_position" in shader.text
-    return SAMPLES if varies and not fetches and not asks else 1
+    return SAMPLES if varies else 1
 
 
 def fragment_draw(
@@ -153,7 +156,7 @@ def fragment_draw(
     inputs = list(filter(machine.enabled, shader.signature.inputs))
     members = [*inputs, *filter(machine.enabled, shader.outputs)]
     roles = {argument.role for argument in shader.signature.inputs}
-    samples = samples or _sample_count(shader, members, "render_target" in roles)
+    samples = samples or _sample_count(shader)
     generator = dice.roll()
     corners = _corners("point_coord" in roles, generator)
     layers, viewports = (

@@ -11,14 +11,17 @@ from m2v_gates.reference.graphics.quads import QUAD
 from m2v_gates.reference.graphics.samplers import SAMPLER, biased
 from m2v_gates.reference.graphics.texels import size_along
 from m2v_gates.reference.intrinsics.rules import INTS, REALS
-from m2v_gates.reference.runtime.floats import bits_of, from_bits, within
+from m2v_gates.reference.runtime.floats import bits_of, from_bits
 from m2v_gates.reference.runtime.memory import move
 from m2v_gates.reference.runtime.native import Table, inline, native
 from m2v_gates.reference.runtime.state import S
 from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
 
-LOD_ERROR: Final = 1 / 32
+LOD_ERROR: Final = 1 / 16
 """In levels, of a level of detail that is computed or that lies between two levels."""
+
+LOD_DOUBT: Final = Table[float]("f8", 1)
+"""How far from the last `level_of_detail` a GPU's may be."""
 
 _SMALLEST_SQUARE: Final = 2.0**-80
 _CELL_BYTES: Final = 8 * 32
@@ -96,7 +99,8 @@ def _from_quad() -> float:
             return math.nan
         low = min(low, lod)
         high = max(high, lod)
-    return within((low + high) / 2, (high - low) / 2 + LOD_ERROR)
+    LOD_DOUBT[0] += (high - low) / 2
+    return (low + high) / 2
 
 
 @native
@@ -105,7 +109,9 @@ def level_of_detail() -> float:
     lod = REALS[F.level] if F.level else 0.0
     if not F.gradients and not (S.helpers and _is_implicit()):
         lod = biased(lod)
-        return lod if lod == math.floor(lod) else within(lod, LOD_ERROR)
+        LOD_DOUBT[0] = 0.0 if lod == math.floor(lod) else LOD_ERROR
+        return lod
+    LOD_DOUBT[0] = LOD_ERROR
     if SAMPLER.anisotropic:
         return math.nan
     if not F.gradients:
@@ -115,4 +121,4 @@ def level_of_detail() -> float:
         _POINT[axis] = REALS[F.coordinate + axis]
         _STEPS[axis] = REALS[F.gradients + axis]
         _STEPS[3 + axis] = REALS[F.gradients + lanes + axis]
-    return biased(within(_from_steps(), LOD_ERROR))
+    return biased(_from_steps())

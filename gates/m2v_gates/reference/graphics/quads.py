@@ -5,7 +5,15 @@ from __future__ import annotations
 from typing import Final
 
 from m2v_gates.reference.intrinsics.rules import INTS, REALS, rule
-from m2v_gates.reference.runtime.floats import bits_of, from_bits, unspecified, within_ulps
+from m2v_gates.reference.runtime.floats import (
+    F32,
+    bits_of,
+    from_bits,
+    ulp,
+    unspecified,
+    within,
+    within_ulps,
+)
 from m2v_gates.reference.runtime.native import Record, Table, inline, native
 from m2v_gates.reference.runtime.state import U8, S
 from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
@@ -27,7 +35,11 @@ def _difference(lane: int, step: int) -> float:
     """Along a row if `step` is 1, and down a column if it is 2."""
     if not (S.active >> (lane ^ step) & 1):
         return unspecified(0.0)
-    return from_bits(offered(lane | step, 0)) - from_bits(offered(lane & ~step, 0))
+    after = from_bits(offered(lane | step, 0))
+    before = from_bits(offered(lane & ~step, 0))
+    if after == before:
+        return 0.0
+    return within(after - before, ulp(max(abs(after), abs(before)), F32))
 
 
 @rule(r"air\.dfdx", converges=True, step=1)

@@ -13,7 +13,7 @@ from m2v_gates.reference.graphics.forms import (
     texture_rule,
     unsigned_operand,
 )
-from m2v_gates.reference.graphics.levels import level_of_detail, share_coordinates
+from m2v_gates.reference.graphics.levels import LOD_DOUBT, level_of_detail, share_coordinates
 from m2v_gates.reference.graphics.samplers import (
     AVERAGE,
     COMPARES,
@@ -45,8 +45,8 @@ from m2v_gates.reference.intrinsics.rules import INTS, REALS
 from m2v_gates.reference.runtime.floats import F32, ulp, within
 from m2v_gates.reference.runtime.native import Table, inline, native
 
-POSITION_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 1)
-"""In texels: a position is rounded to that many fractional bits."""
+POSITION_ERROR: Final = 2.0**-SUBTEXEL_BITS
+"""In texels: a position is cut to that many fractional bits."""
 BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 2)
 """Of a filtered value, as a share of the range of the texels that it blends."""
 
@@ -68,8 +68,6 @@ def _locate() -> int:
         return -1
     for axis in range(F.axes + F.cube):
         _COORDINATES[axis] = REALS[F.coordinate + axis]
-        if F.cube:
-            _COORDINATES[axis] = within(_COORDINATES[axis], 4 * ulp(_COORDINATES[axis], F32))
     layer = unsigned_operand(F.layer)
     if F.cube:
         x = _COORDINATES[0]
@@ -86,21 +84,29 @@ def _locate() -> int:
 
 
 @native
-def _footprint(level: int, linear: bool) -> None:
+def _footprint(level: int, linear: bool, smooth: bool) -> bool:
+    """`smooth`: the result has no jump where the footprint moves on. If it has, this is False for a
+    position so near there that GPUs differ."""
     for axis in range(3):
         _FIRST[axis] = 0
         _FRACTIONS[axis] = 0.0
     for axis in range(F.axes):
         size = size_along(axis, level)
         position = _COORDINATES[axis] * (1 if SAMPLER.pixels else size)
-        fine = position * (1 << SUBTEXEL_BITS)
-        if not SAMPLER.pixels or fine != math.floor(fine):
-            position = within(position, POSITION_ERROR + 2 * ulp(position, F32))
+        error = POSITION_ERROR + 4 * ulp(position, F32)
+        if SAMPLER.pixels and position / POSITION_ERROR == math.floor(position / POSITION_ERROR):
+            error = 0.0
         position += offset_along(axis) - (0.5 if linear else 0.0)
+        before = math.floor(position - error)
+        if smooth:
+            position = within(position, error / 2)
+        elif before != math.floor(position + error) and (
+            linear or F.cube or wrap(before, size, axis) != wrap(before + 1, size, axis)
+        ):
+            return False
         _FIRST[axis] = math.floor(position)
         _FRACTIONS[axis] = position - _FIRST[axis] if linear else 0.0
-        if F.cube and not linear:
-            _FIRST[axis] = min(max(_FIRST[axis], 0), size - 1)
+    return True
 
 
 @native
@@ -143,8 +149,9 @@ def _tap(level: int, layer: int, corner: int) -> None:
 
 
 @native
-def _accumulate(level: int, layer: int, linear: bool, share: float) -> None:
-    _footprint(level, linear)
+def _accumulate(level: int, layer: int, linear: bool, share: float) -> bool:
+    if not _footprint(level, linear, linear and SAMPLER.reduction == AVERAGE):
+        return False
     for corner in range(1 << F.axes):
         weight = share
         for axis in range(F.axes):
@@ -155,6 +162,7 @@ def _accumulate(level: int, layer: int, linear: bool, share: float) -> None:
                 _SUM[channel] += weight * TEXEL[channel]
                 _LOW[channel] = min(_LOW[channel], TEXEL[channel])
                 _HIGH[channel] = max(_HIGH[channel], TEXEL[channel])
+    return True
 
 
 @inline
@@ -168,31 +176,56 @@ def _reduced(channel: int, blends: bool) -> float:
     return within(_SUM[channel], (high - low) * BLEND_ERROR + 2 * ulp(max(high, -low), F32))
 
 
+@inline
+def _limited(lod: float) -> float:
+    return clamped(max(lod, REALS[F.min_lod]) if F.min_lod else lod)
+
+
+@inline
+def _level(lod: float) -> float:
+    """It has a fraction only for a linear mip filter."""
+    level = 0.0 if SAMPLER.mip_filter == NO_MIP else min(max(lod, 0.0), T.levels - 1)
+    return level if SAMPLER.mip_filter == LINEAR_MIP else math.floor(level + 0.5)
+
+
+@native
+def _chosen_lod() -> float:
+    """NaN if it is so near a change of filter or level that GPUs differ."""
+    one_filter = SAMPLER.mag_filter == SAMPLER.min_filter
+    one_level = SAMPLER.mip_filter == NO_MIP or T.levels == 1
+    if SAMPLER.pixels or (one_filter and one_level and not SAMPLER.anisotropic):
+        return 0.0
+    lod = level_of_detail()
+    low = _limited(lod - LOD_DOUBT[0])
+    high = _limited(lod + LOD_DOUBT[0])
+    if lod != lod or (not one_filter and low <= 0 < high):
+        return math.nan
+    if SAMPLER.mip_filter == LINEAR_MIP and SAMPLER.reduction == AVERAGE:
+        return min(max(_limited(within(lod, LOD_DOUBT[0])), low), high)
+    low = _level(low)
+    high = _level(high)
+    same = math.floor(low) == math.floor(high) and math.ceil(low) == math.ceil(high)
+    return _limited(lod) if same else math.nan
+
+
 @native
 def _filter(layer: int) -> bool:
     """Sets `TEXEL`, unless the result is undefined."""
-    lod = 0.0
-    one_way = SAMPLER.mag_filter == SAMPLER.min_filter and not SAMPLER.anisotropic
-    if not SAMPLER.pixels and not (one_way and (SAMPLER.mip_filter == NO_MIP or T.levels == 1)):
-        lod = level_of_detail()
-        if lod != lod:
-            return False
-        lod = clamped(max(lod, REALS[F.min_lod]) if F.min_lod else lod)
+    lod = _chosen_lod()
     linear = (SAMPLER.min_filter if lod > 0 else SAMPLER.mag_filter) == LINEAR
     blends = linear or SAMPLER.mip_filter == LINEAR_MIP
-    if blends and T.numeric >= UINT:
+    if lod != lod or (blends and T.numeric >= UINT):
         return False
-    lod = 0.0 if SAMPLER.mip_filter == NO_MIP else min(max(lod, 0.0), T.levels - 1)
-    if SAMPLER.mip_filter != LINEAR_MIP:
-        lod = math.floor(lod + 0.5)
+    lod = _level(lod)
     for channel in range(4):
         _SUM[channel] = 0.0
         _LOW[channel] = math.inf
         _HIGH[channel] = -math.inf
     level = int(lod)
-    _accumulate(level, layer, linear, 1 - (lod - level))
-    if lod > level:
-        _accumulate(level + 1, layer, linear, lod - level)
+    if not _accumulate(level, layer, linear, 1 - (lod - level)):
+        return False
+    if lod > level and not _accumulate(level + 1, layer, linear, lod - level):
+        return False
     for channel in range(4):
         TEXEL[channel] = _reduced(channel, blends)
     return True
@@ -235,10 +268,9 @@ def gather(form: int, fmt: int) -> None:
     """The lanes go counterclockwise, from the lower left."""
     layer = _locate() if begin(form) else -1
     component = unsigned_operand(F.component)
-    if layer < 0 or component > 3:
+    if layer < 0 or component > 3 or not _footprint(0, True, False):
         leave_open()
     else:
-        _footprint(0, True)
         for lane in range(4):
             _tap(0, layer, 2 + lane if lane < 2 else 3 - lane)
             _SUM[lane] = TEXEL[component]
@@ -261,6 +293,7 @@ def calculate_lod(form: int, clamps: bool) -> None:
     share_coordinates(form)
     known = begin(form) and load_sampler(INTS[F.sampler], 0)
     lod = level_of_detail() if known else math.nan
+    lod = within(lod, LOD_DOUBT[0] / 2)
     TEXEL[0] = min(max(clamped(lod), 0.0), T.levels - 1) if clamps else lod
     if not abs(lod) < 16 or (clamps and SAMPLER.mip_filter != LINEAR_MIP):
         leave_open()

@@ -57,6 +57,18 @@ def lanes_of(argument: Argument) -> tuple[str, int]:
     return _FLOATS.get(shape.scalar, f"{sign}{max(shape.bits, 8)}"), shape.lanes
 
 
+def _shares(values: NDArray[Any], seed: int, generator: np.random.Generator) -> NDArray[Any]:
+    """How much of its error each (thread, lane) gets. With seed 0 it differs only along the rows of
+    a quad and with seed 1 only down its columns, so that no derivative's error cancels in all."""
+    quads = len(values) // QUAD
+    if seed == 0:
+        return np.asarray(np.sign(values) * np.tile([1, 0.5, 1, 0.5], quads)[:, None])
+    signs = generator.choice((-1, 1), values.shape)
+    if seed == 1:
+        return signs[::QUAD].repeat(QUAD, axis=0) * np.tile([1, 1, -1, -1], quads)[:, None]
+    return signs * generator.uniform(0.5, 1, values.shape)
+
+
 class _Stage(Machine):
     """A machine whose threads take interpolated inputs, and return outputs."""
 
@@ -88,10 +100,8 @@ class _Stage(Machine):
     def run(self, mode: Mode) -> Run:
         generator = np.random.default_rng(mode.seed)
         for argument, (values, error) in self._inexact:
-            signs = generator.choice((-1, 1), values.shape) if mode.seed else np.sign(values)
-            if mode.seed == 1:
-                signs = np.tile([1, -1, -1, 1], self.threads // QUAD)[:, None]
-            self.give(argument, Interpolated(values + mode.direction * signs * error))
+            shares = _shares(values, mode.seed, generator)
+            self.give(argument, Interpolated(values + mode.direction * shares * error))
         helpers = self.idle.copy()
         if self.raster:
             S.helpers, PASS.samples = helpers.ctypes.data, self.raster.draw.samples

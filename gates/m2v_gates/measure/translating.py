@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import re
 import resource
@@ -10,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
-from typing import Final
 
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.outside import OutsideTranslator
@@ -27,15 +25,10 @@ from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
 
-_YOUNG_OBJECTS: Final = 100_000
-"""Most of a translation's objects live until it ends, so collecting early only costs time."""
-
 
 def warm_up(outside: OutsideTranslator | None) -> None:
     if outside is None:
         import_module("metal2vulkan.pipeline")
-    gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
 
 
 def translate_case(case: Case, outside: OutsideTranslator | None, readable: bool) -> Result:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from m2v_gates.corpus.cases import DEFAULT, Case
+from m2v_gates.corpus.cases import DEFAULT, RETRY_TIERS, Case
 from m2v_gates.measure.session import Session
 from m2v_gates.suites import DETERMINISM, EXECUTION, RETRY_TIER
 from m2v_gates.suites.run import Run
@@ -13,6 +13,8 @@ from m2v_gates.suites.run import Run
 
 def measure(session: Session, run: Run, cases: Sequence[Case]) -> None:
     """Translate each case once for all gates, and once more for determinism."""
+    if run.translator:
+        cases = [_without_tier(case) for case in cases]
     session.translate(cases, fresh=True)
     if DETERMINISM.name in run.gates:
         session.repeat(cases)
@@ -29,6 +31,13 @@ def collect(session: Session, run: Run) -> None:
     run.cache = dict(session.cache.counts)
     if session.cache.trouble:
         run.notes.append(session.cache.trouble)
+
+
+def _without_tier(case: Case) -> Case:
+    """An outside translator's modules all count as primary, so no tier is expected of it."""
+    if case.expect and case.expect.outcome in RETRY_TIERS:
+        return replace(case, expect=replace(case.expect, outcome=None))
+    return case
 
 
 def _with_executions(session: Session, run: Run, case: Case) -> Case:

@@ -6,6 +6,11 @@ import subprocess
 QUICK = ("--skip", "execution")
 
 
+def test_no_tier_is_expected_of_an_outside_translator(faked):
+    faked.write("shaders/add.toml", "[expect]\ntier = 'bda'\n")
+    assert faked.gates("check", *faked.outside, *QUICK).code == 0
+
+
 def test_a_second_refresh_changes_nothing(faked):
     before = faked.stored()
     outcome = faked.gates("refresh", *faked.outside, *QUICK)

@@ -36,7 +36,7 @@ class _Sequence:
         self.parent = parent
         self.depth = depth
         self.waiting = 0
-        """Jumps that wait here or further in."""
+        """Jumps that reach its end without having met their target."""
 
     def child(self) -> _Sequence:
         return _Sequence(self, self.depth + 1)
@@ -97,10 +97,10 @@ class _Region:
         sources = self.jumps.pop(node)
         sequence = sources[0]
         for source in sources:
-            source.wait(-1)
             sequence = sequence.common(source)
         if sequence.depth > MAX_NESTING:
             sequence = self.top
+        sequence.wait(-len(sources))  # Further in they still pass whatever is placed later.
         if not sequence.waiting:
             return sequence
         self.graph.reads_label = True

@@ -158,26 +158,37 @@ def arguments(name: str, type: str, count: int, dense_only: bool = False) -> lis
         ]
     if name in ("pow", "powr") and not dense_only:
         base = nearest(2.0 ** (random.uniform(-1, 1, count) ** 5 * 8), type)
-        kinds.append(np.stack([base, random.uniform(-1, 1, count) * np.log2(format.overflow) / np.log2(base)]))
+        kinds.append(
+            np.stack(
+                [base, random.uniform(-1, 1, count) * np.log2(format.overflow) / np.log2(base)]
+            )
+        )
     if name == "fma" and not dense_only:
         x, y = nearest(random.uniform(-8, 8, (2, count)), type)
         kinds.append(np.stack([x, y, -x * y]))
     rows = nearest(np.concatenate(kinds, axis=1), type)
     denormal = format.flushes & (np.abs(rows) < 2.0**format.least_exponent)
-    return list(np.where(denormal, rows * 0, rows))
+    rows = np.where(denormal, rows * 0, rows)
+    if name == "fma":  # docs/maths.md gives the range in which it is fused on any device
+        sizes = np.abs(np.stack([*rows, rows[0] * rows[1]]))
+        extreme = (sizes != 0) & np.isfinite(sizes) & ((sizes < 2.0**-78) | (sizes > 2.0**126))
+        rows = rows[:, ~extreme.any(axis=0)]
+    return list(rows)
 
 
 @np.errstate(all="ignore")
 def errors(actual: Array, true: Array, type: str) -> Array:
-    """In ulp. Infinite for a wrong NaN or a zero of the wrong sign."""
+    """In ulp. Infinite for a wrong NaN, or a zero of the wrong sign that is no flushed denormal."""
     format = FORMATS[type]
     limit = format.overflow
     distance = np.abs(np.clip(actual, -limit, limit) - np.clip(true, -limit, limit))
     error = distance / unit(np.minimum(np.abs(true), limit / 2), type)
-    flushed = format.flushes & (actual == 0) & (np.abs(true) < 2.0**format.least_exponent)
-    error = np.where(flushed | (np.isnan(actual) & np.isnan(true)), 0, error)
+    flushed = (
+        format.flushes & (actual == 0) & (true != 0) & (np.abs(true) < 2.0**format.least_exponent)
+    )
     wrong_zero = (actual == 0) & (np.signbit(actual) != np.signbit(true))
-    return np.where(np.isnan(error) | wrong_zero, np.inf, error)
+    error = np.where(np.isnan(error) | wrong_zero, np.inf, error)
+    return np.where(flushed | (np.isnan(actual) & np.isnan(true)), 0, error)
 
 
 class Worst(NamedTuple):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from devtools.samples import module_of
 from m2v_gates.runner import Launch, run_kernel
-from metal2vulkan import translate_sanitized_native_reflected
+from metal2vulkan import run_cascade
 
 Array: TypeAlias = NDArray[Any]
 
@@ -66,7 +66,9 @@ class _Stored:
         if self.scalar in _FLOATS:
             return np.frombuffer(data, _FLOATS[self.scalar])
         places = range(0, len(data), self.size)
-        return np.array([int.from_bytes(data[at : at + self.size], "little") for at in places], object)
+        return np.array(
+            [int.from_bytes(data[at : at + self.size], "little") for at in places], object
+        )
 
 
 def evaluate(
@@ -85,7 +87,9 @@ def evaluate(
         stride, start = stored.size * stored.lanes, len(data)
         data.extend(content.ljust(stride * groups * _THREADGROUP, b"\0"))
         lines.append(f"%{name}.start = getelementptr i8, ptr addrspace(1) %data, i32 {start}")
-        lines.append(f"%{name}.at = getelementptr [{stride} x i8], ptr addrspace(1) %{name}.start, i32 %i")
+        lines.append(
+            f"%{name}.at = getelementptr [{stride} x i8], ptr addrspace(1) %{name}.start, i32 %i"
+        )
         access = f"ptr addrspace(1) %{name}.at, align {min(stored.size, 8)}"
         return access, slice(start, start + stride * rows)
 
@@ -104,10 +108,12 @@ def evaluate(
         lines.append(f"%out{index} = {cast} {type} %r{index} to {stored.type}")
         lines.append(f"store {stored.type} %out{index}, {access}")
         results.append((stored, span))
-    text = kernel("\n  ".join(lines), [operation.declaration for operation in operations], fast_math)
-    spirv, reflection = translate_sanitized_native_reflected(text)
+    text = kernel(
+        "\n  ".join(lines), [operation.declaration for operation in operations], fast_math
+    )
+    module = run_cascade(text.encode(), isolate=False).unwrap()
     launch = Launch(buffers={0: np.frombuffer(data, np.uint8)}, groups=(groups, 1, 1))
-    output = run_kernel(spirv, reflection, launch, device=device).buffers[0]
+    output = run_kernel(module.spirv, module.reflection, launch, device=device).buffers[0]
     return [stored.decode(output[span].tobytes()) for stored, span in results]
 
 

@@ -134,7 +134,7 @@ def _shift(x: Limbs, count: Expr, left: bool, signed: bool = False) -> Limbs:
 
 def _compare(predicate: str, x: Limbs, y: Limbs) -> Expr:
     if predicate in ("eq", "ne"):
-        differs = reduce(operator.or_, map(operator.xor, x, y))
+        differs: Expr = reduce(operator.or_, map(operator.xor, x, y))
         return differs.eq(0) if predicate == "eq" else differs.ne(0)
     if predicate[0] == "s":
         x, y = ([*limbs[:-1], limbs[-1] ^ 1 << 31] for limbs in (x, y))

@@ -8,15 +8,16 @@ from functools import reduce
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.emit.nodes import BOOL, U32, Node
-from metal2vulkan.ir.types import BFLOAT, DOUBLE, FLOAT, Kind, Type
+from metal2vulkan.ir.types import BFLOAT, DOUBLE, Kind, Type
 from metal2vulkan.ir.values import Instr, bits_of
 from metal2vulkan.lower.maths import exact, rounded, trigonometric
 from metal2vulkan.lower.maths.expr import Expr, vector
 from metal2vulkan.lower.maths.formats import PRECISION, infinity_bits, narrow, widen
 from metal2vulkan.lower.maths.functions import FUNCTIONS, Function, maximum, minimum
+from metal2vulkan.lower.maths.geometric import GEOMETRIC
 from metal2vulkan.lower.maths.operands import demote, operands, promote, scalars, unsupported
 from metal2vulkan.lower.values import Data
-from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spirv.names import Glsl
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -53,7 +54,7 @@ def _apply(function: Function, type: Type, fast: bool, *held: Expr) -> Expr:
 
 def _elementwise(function: Function) -> Handler:
     def lower(cx: Context, instr: Instr) -> Node:
-        type, held = _held(cx, instr, function.count)
+        type, held = _held(cx, instr, function.operands)
         if instr.type is not instr.args[0].type or (type is DOUBLE and not function.any_width):
             raise unsupported(instr)
         return _apply(function, type, _is_fast(instr), *held).node
@@ -73,13 +74,10 @@ def _multiply_add(cx: Context, instr: Instr) -> Node:
 
 
 def _fma(cx: Context, instr: Instr) -> Node:
-    type, _ = _held(cx, instr, 3)
-    if cx.fast_math or type is DOUBLE:
-        return _multiply_add(cx, instr)
-    _, (x, y, z) = _floats(cx, instr, 3)
-    if type is FLOAT:
-        return rounded.fma(x, y, z).node
-    return narrow(rounded.sum_to_odd(x * y, z), type).node
+    type, (x, y, z) = _held(cx, instr, 3)
+    if type is DOUBLE or (cx.fast_math and type is not BFLOAT):
+        return x.mad(y, z).node
+    return rounded.fma(x, y, z, type).node
 
 
 def _copysign(cx: Context, instr: Instr) -> Node:
@@ -170,22 +168,11 @@ def _signbit(cx: Context, instr: Instr) -> Node:
     return demote(x.negative().number(), instr.type).node
 
 
-def _dot(x: Expr, y: Expr) -> Expr:
-    if x.type.lanes == 1:
-        return x * y
-    return Expr(x.b, x.b.op(Op.Dot, x.type.scalar, x.node, y.node))
-
-
 def _geometric(count: int, function: Callable[..., Expr]) -> Handler:
-    """`function` also takes the square root and the inverse one that the name asks for."""
-
     def lower(cx: Context, instr: Instr) -> Node:
-        type, found = _floats(cx, instr, count)
-
-        def call(name: str, x: Expr) -> Expr:
-            return _apply(FUNCTIONS[name], FLOAT, _is_fast(instr), x)
-
-        return narrow(function(call, *found), type).node
+        type, _ = _floats(cx, instr, min(count, 2))
+        found = [widen(x, type) for x in operands(cx, instr, count)]
+        return narrow(function(_is_fast(instr), *found), type).node
 
     return lower
 
@@ -216,7 +203,7 @@ _AIR: Final[dict[str, Handler]] = {
     "isfinite": _class_test(0x1F8),
     "isnormal": _class_test(0x108),
     "signbit": _signbit,
-    "dot": _geometric(2, lambda call, x, y: _dot(x, y)),
+    **{name: _geometric(*row) for name, row in GEOMETRIC.items()},
 }
 _SAME_IN_LLVM: Final = (
     "fabs floor ceil trunc rint round copysign fma sqrt ldexp frexp modf exp exp2 exp10 log log2 "
@@ -232,6 +219,8 @@ TABLE: Final[dict[str, Handler]] = {
     "llvm.roundeven": _AIR["rint"],
     "llvm.minnum": _AIR["fmin"],
     "llvm.maxnum": _AIR["fmax"],
+    "llvm.minimumnum": _AIR["fmin"],
+    "llvm.maximumnum": _AIR["fmax"],
     "llvm.minimum": _elementwise(minimum),
     "llvm.maximum": _elementwise(maximum),
     "llvm.canonicalize": _elementwise(Function(1, lambda x: x * 1, any_width=True)),

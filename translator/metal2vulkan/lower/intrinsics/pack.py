@@ -96,8 +96,16 @@ def _encode_floats(x: Expr, widths: tuple[int, ...]) -> Iterable[Expr]:
 
 
 def _decode_floats(fields: list[Expr], widths: tuple[int, ...]) -> Expr:
-    halves = vector([field << 15 - width for field, width in zip(fields, widths, strict=True)])
-    return widen(halves.resize(U16).bitcast(F16), HALF)
+    halves = [field << 15 - width for field, width in zip(fields, widths, strict=True)]
+    return _decode_halves(halves, widths)
+
+
+def _encode_halves(x: Expr, widths: tuple[int, ...]) -> list[Expr]:
+    return narrow(x, HALF).bits().lanes()
+
+
+def _decode_halves(fields: list[Expr], widths: tuple[int, ...]) -> Expr:
+    return widen(vector(fields).resize(U16).bitcast(F16), HALF)
 
 
 def _encode_shared(x: Expr, widths: tuple[int, ...]) -> list[Expr]:
@@ -127,6 +135,7 @@ _FORMATS: Final = {
     **{f"unorm{n}x{width}": _unorm(*[width] * n) for n in (1, 2, 4) for width in (8, 16)},
     **{f"snorm{n}x{width}": _snorm(*[width] * n) for n in (1, 2, 4) for width in (8, 16)},
     "unorm4x8.srgb": Format((8, 8, 8, 8), _encode_srgb, _decode_srgb, 4),
+    "half2x16": Format((16, 16), _encode_halves, _decode_halves, 2),
     "unorm.rgb10a2": _unorm(10, 10, 10, 2),
     "snorm.rgb10a2": _snorm(10, 10, 10, 2),
     "unorm.rgb565": _unorm(5, 6, 5),

@@ -80,7 +80,8 @@ def _log1p(x: Expr, doubled: Expr | None = None) -> Expr:
     """log(1 + x) for a finite x of at least zero, plus log 2 where `doubled` holds."""
     total = x + 1
     f, k = _log_parts(total)
-    lost = (x - (total - 1)) / total.min(2.0**64)
+    rough_inverse = (0x7F000000 - total.min(2.0**64).bits()).bitcast(F32)
+    lost = (x - (total - 1)) * rough_inverse
     return _log_sum(f, k if doubled is None else k + doubled.number(F32), math.e, lost)
 
 

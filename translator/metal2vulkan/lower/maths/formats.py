@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from metal2vulkan.emit.nodes import F32, F64, U16, U32, Constant
+from metal2vulkan.emit.nodes import F32, F64, U16, U32, Constant, Ty
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type
 from metal2vulkan.lower.maths.bits import bit_length
 from metal2vulkan.lower.maths.expr import Expr, power_of_two
@@ -21,20 +21,27 @@ def infinity_bits(type: Type) -> int:
     return (1 << type.bits - 1) - (1 << PRECISION[type] - 1)
 
 
+def _convert(x: Expr, scalar: Ty) -> Expr:
+    """Unless it is marked exact, Mesa drops a rounding to half that is widened again."""
+    result = x.op(Op.FConvert, scalar=scalar)
+    x.b.exact(result.node)
+    return result
+
+
 def widen(x: Expr, type: Type) -> Expr:
     """A half or a bfloat as a float. Anything else stays."""
     if type is BFLOAT:
         bits = x.resize(U32)
         folded = isinstance(bits.node, Constant) and bits.like(bits.node.bits << 16)
         return (folded or bits << 16).bitcast(F32)
-    return x.op(Op.FConvert, scalar=F32) if type is HALF else x
+    return _convert(x, F32) if type is HALF else x
 
 
 def narrow(x: Expr, type: Type) -> Expr:
     """A float or a double as the nearest value of `type`, which may also be wider."""
     if type is not BFLOAT:
         scalar = held_as(type)
-        return x if x.type.scalar is scalar else x.op(Op.FConvert, scalar=scalar)
+        return x if x.type.scalar is scalar else _convert(x, scalar)
     if x.type.scalar is F64:
         # Rounding to odd first keeps the second rounding right.
         cut = round_float(x, FLOAT, "rtz")

@@ -13,8 +13,7 @@ from metal2vulkan.spirv.names import Glsl
 
 
 class Function(NamedTuple):
-    count: int
-    """Of operands."""
+    operands: int
     precise: Callable[..., Expr]
     fast: Callable[..., Expr] | None = None
     """None when `precise` serves."""
@@ -31,12 +30,8 @@ def _of_half_turns(instruction: int) -> Callable[[Expr], Expr]:
 
 
 def _fast_power(x: Expr, y: Expr) -> Expr:
-    """GLSL's has no value for a negative base, or for a base of zero."""
-    return exponential.signed_power(_fast_powr(abs(x), y), x, y)
-
-
-def _fast_powr(x: Expr, y: Expr) -> Expr:
-    return (y * x.ext(Glsl.Log2)).ext(Glsl.Exp2)
+    """GLSL's has no value for a negative base, or for 0 to the 0."""
+    return exponential.signed_power(abs(x).ext(Glsl.Pow, y), x, y)
 
 
 def _fast_tanh(x: Expr) -> Expr:
@@ -105,7 +100,7 @@ FUNCTIONS: Final = {
         1, lambda x: exponential.log(x, 10), lambda x: x.ext(Glsl.Log2) * math.log10(2)
     ),
     "pow": Function(2, exponential.power, _fast_power),
-    "powr": Function(2, exponential.powr, _fast_powr),
+    "powr": Function(2, exponential.powr, _native(Glsl.Pow)),
     "sinh": Function(1, exponential.sinh, _native(Glsl.Sinh)),
     "cosh": Function(1, exponential.cosh, _native(Glsl.Cosh)),
     "tanh": Function(1, exponential.tanh, _fast_tanh),
@@ -120,8 +115,13 @@ FUNCTIONS: Final = {
     "tanpi": Function(
         1, lambda x: rounded.divide(*trigonometric.sincospi(x)), _of_half_turns(Glsl.Tan)
     ),
-    "asin": Function(1, trigonometric.asin, _native(Glsl.Asin)),
-    "acos": Function(1, trigonometric.acos, _native(Glsl.Acos)),
-    "atan": Function(1, trigonometric.atan, _native(Glsl.Atan)),
-    "atan2": Function(2, trigonometric.atan2, _native(Glsl.Atan2)),
+    # Metal bounds even the fast inverses by 5 ulp, where Vulkan allows 4096.
+    "asin": Function(1, trigonometric.asin),
+    "acos": Function(1, trigonometric.acos),
+    "atan": Function(1, trigonometric.atan),
+    "atan2": Function(
+        2,
+        lambda y, x: trigonometric.atan2(y, x, rounded.divide),
+        lambda y, x: trigonometric.atan2(y, x, operator.truediv),
+    ),
 }

@@ -10,7 +10,9 @@ from collections.abc import Callable
 from math import inf, nan
 
 from metal2vulkan.emit.nodes import F32
+from metal2vulkan.ir.types import FLOAT, Type
 from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, Expr, unpack
+from metal2vulkan.lower.maths.formats import narrow, widen
 from metal2vulkan.spirv.names import Glsl, Op
 
 
@@ -34,8 +36,10 @@ def divide(x: Expr, y: Expr) -> Expr:
     exponent = x_exponent - y_exponent - smaller + (BIAS - 1)
     bits = (exponent << FRACTION_BITS) + significand | (x_bits ^ y_bits) & 1 << 31
     normal = (x_exponent - 1).max(y_exponent - 1).max(exponent) < 254
-    # The reciprocal of a huge divisor may be flushed, and infinity times zero is NaN.
-    special = x / y.where(x_exponent.eq(255), y * 0.25)
+    # Vulkan promises nothing for a divisor of zero, or for a huge one. Where that matters, any
+    # factor will do that has the sign of 1/y, and is zero or infinite when that is.
+    factor = (y_bits & 0xFF800000 ^ 0x7F800000).bitcast(F32)
+    special = (x / y).where(x_exponent.eq(255) | y.eq(0), x * factor)
     return special.where(normal, bits.bitcast(F32))
 
 
@@ -79,7 +83,7 @@ def _two_sum(x: Expr, y: Expr) -> tuple[Expr, Expr]:
     return total, (x - (total - y_part)) + (y - y_part)
 
 
-def sum_to_odd(x: Expr, y: Expr) -> Expr:
+def _sum_to_odd(x: Expr, y: Expr) -> Expr:
     """The sum if it is exact, else its odd neighbour, which can be rounded again without harm."""
     total, error = _two_sum(x, y)
     bits = total.bits()
@@ -87,5 +91,32 @@ def sum_to_odd(x: Expr, y: Expr) -> Expr:
     return total.where(abs(error) > 0, odd.bitcast(F32))
 
 
-def fma(x: Expr, y: Expr, z: Expr) -> Expr:
-    return x.mad(y, z)
+def _fma_in_steps(x: Expr, y: Expr, z: Expr, type: Type) -> Expr:
+    """Exact unless the product overflows, or it or a factor is so small that a part is flushed."""
+    x, y, z = (widen(operand, type) for operand in (x, y, z))
+    product = x * y
+    if type is FLOAT:
+        x_head, y_head = x.head(), y.head()
+        x_rest, y_rest = x - x_head, y - y_head
+        lost = x_rest.mad(
+            y_rest, x_rest.mad(y_head, x_head.mad(y_rest, x_head.mad(y_head, -product)))
+        )
+        total, error = _two_sum(product, z)
+        rest = _sum_to_odd(error, lost)
+        result = total.where(abs(rest) > 0, total + rest)
+    else:
+        result = _sum_to_odd(product, z)
+    return narrow(result.where(abs(z).eq(inf) & (abs(x) < inf) & (abs(y) < inf), z), type)
+
+
+def fma(x: Expr, y: Expr, z: Expr, type: Type) -> Expr:
+    """Of values as they are held. Whether the device's own is fused shows on constants, so the
+    driver's compiler keeps just one of the two paths. On halves lavapipe fuses only constants."""
+    if type is not FLOAT:
+        return _fma_in_steps(x, y, z, type)
+    b, step = x.b, 2.0**-13
+    probe = Expr(b, b.const(F32, 1 + step))
+    fused = probe.mad(probe, -1 - 2 * step).ne(0)
+    return Expr(
+        b, b.choose(fused.node, lambda: x.mad(y, z).node, lambda: _fma_in_steps(x, y, z, type).node)
+    )

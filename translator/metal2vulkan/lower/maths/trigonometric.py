@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import inf, nan, pi
 from typing import Final
 
@@ -9,7 +10,7 @@ from metal2vulkan.emit.module import float_bits, float_value
 from metal2vulkan.lower.maths import coefficients
 from metal2vulkan.lower.maths.exponential import odd_series
 from metal2vulkan.lower.maths.expr import BIAS, Expr, unpack
-from metal2vulkan.lower.maths.rounded import divide, sqrt
+from metal2vulkan.lower.maths.rounded import sqrt
 from metal2vulkan.spirv.names import Op
 
 _PI_REST: Final = pi - float_value(float_bits(pi, 32), 32)
@@ -117,7 +118,7 @@ def atan(x: Expr) -> Expr:
     return arc.where(steep, _from_angle(0.5, arc)).times_sign(x)
 
 
-def atan2(y: Expr, x: Expr) -> Expr:
+def atan2(y: Expr, x: Expr, divide: Callable[[Expr, Expr], Expr]) -> Expr:
     rise, run = abs(y), abs(x)
     steep = rise > run
     slope = divide(rise.where(steep, run), run.where(steep, rise))

@@ -13,7 +13,7 @@ from metal2vulkan.ir.values import Value
 from metal2vulkan.memory.buffers import Buffers, storage_buffer
 from metal2vulkan.memory.cells import ArrayCells, Cells
 from metal2vulkan.memory.objects import declare_object, spec_op, threadgroup_cells
-from metal2vulkan.memory.pointers import Pointers, byte_offset, known_alignment
+from metal2vulkan.memory.pointers import BIAS, Pointers, byte_offset, known_alignment
 from metal2vulkan.memory.roots import Pointer, Root, RootKind
 from metal2vulkan.memory.tiers import plan_tier
 from metal2vulkan.options import Tier
@@ -46,7 +46,7 @@ class Memory(Pointers):
 
     def _start_of(self, root: Root, placed: tuple[Root, ...]) -> Pointer:
         if root.kind is not RootKind.Buffer:
-            return Pointer(placed)
+            return Pointer(placed, offset=0 if root.number else -BIAS)
         start = None
         if root in self.plan.addressed:
             start = self._table_entry(ADDRESS_TABLE_BINDING, U64, root)

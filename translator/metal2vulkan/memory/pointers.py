@@ -1,6 +1,6 @@
 """Pointer arithmetic as integer work.
 
-As 64 bits, a pointer is its root's number above its 32-bit offset, so null is zero. A pointer whose
+As 64 bits, a pointer is its root's number above its biased 32-bit offset, and null is zero. A pointer whose
 roots are addresses in this tier is simply that address.
 """
 
@@ -19,8 +19,9 @@ from metal2vulkan.memory.roots import Pointer, Root, RootKind, in_order
 from metal2vulkan.memory.tiers import Plan
 from metal2vulkan.spirv.names import Op
 
-_BIAS: Final = 1 << 28
-"""Added to offsets for comparing, so that a pointer just before its object is below it."""
+BIAS: Final = 1 << 28
+"""Added to offsets that are compared or made integers, so that a pointer just before its object is
+below it. Null has this much less than offset 0."""
 
 
 def moved(pointer: Pointer, offset: int) -> Pointer:
@@ -133,9 +134,9 @@ class Pointers:
         return Pointer(roots, parts[1] if len(parts) > 1 else None, parts[0], unit)
 
     def encode(self, pointer: Pointer) -> Node:
-        offset = byte_offset(self.b, pointer)
         if is_wide(pointer.roots):
-            return offset
+            return byte_offset(self.b, pointer)
+        offset = byte_offset(self.b, moved(pointer, BIAS))
         selector = self.selector(pointer)
         if isinstance(offset, Constant) and isinstance(selector, Constant):
             return self.b.bits(U64, selector.bits << 32 | offset.bits)
@@ -148,18 +149,18 @@ class Pointers:
             return Pointer(roots, None, bits)
         if isinstance(bits, Constant):
             named = tuple(root for root in roots if root.number == bits.bits >> 32)
-            return Pointer(named[-1:] or roots[:1], offset=bits.bits & 0xFFFFFFFF)
+            return Pointer(named[-1:] or roots[:1], offset=(bits.bits & 0xFFFFFFFF) - BIAS)
         source = bits.args[0] if bits.op == Op.Bitcast else bits  # Spares the module an Int64.
         assert isinstance(source, Node)
         offset, selector = self.b.lanes(self.b.bitcast(source, vec(U32, 2)))
-        return Pointer(roots, selector if len(roots) > 1 else None, offset)
+        return Pointer(roots, selector if len(roots) > 1 else None, offset, 1, -BIAS)
 
     def compare(self, op: int, x: Pointer, y: Pointer) -> Node:
         """`op` is an unsigned comparison. Roots are ordered by their numbers."""
         b = self.b
         if is_wide(x.roots) or is_wide(y.roots):
             return b.compare(op, self.encode(x), self.encode(y))
-        within = b.compare(op, *(byte_offset(b, moved(p, _BIAS)) for p in (x, y)))
+        within = b.compare(op, *(byte_offset(b, moved(p, BIAS)) for p in (x, y)))
         first, second = self.selector(x), self.selector(y)
         if first is second:
             return within

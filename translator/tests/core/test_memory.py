@@ -14,12 +14,12 @@ ret void
 
 
 def chosen_among(count, space):
-    body, last = "", "%b0"
+    body, last, ptr = "", "%b0", f"ptr addrspace({space})"
     for n in range(1, count):
         body += f"%c{n} = icmp eq i32 %i, {n}\n"
-        body += f"%p{n} = select i1 %c{n}, ptr addrspace({space}) %b{n}, ptr addrspace({space}) {last}\n"
+        body += f"%p{n} = select i1 %c{n}, {ptr} %b{n}, {ptr} {last}\n"
         last = f"%p{n}"
-    return body + f"store i32 %i, ptr addrspace({space}) {last}\nret void"
+    return body + f"store i32 %i, {ptr} {last}\nret void"
 
 
 def test_capabilities_follow_from_use(kernel):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from m2v_gates.inputs.automatic import automatic
+from m2v_gates.inputs.explore import explore
 from m2v_gates.inputs.recipes import RECIPES
 from m2v_gates.inputs.search import Search
 from m2v_gates.inputs.sidecar import read_launches
@@ -75,7 +76,9 @@ def _made_up(search: Search) -> str:
         if recipe.names <= search.names:
             recipe.cook(search)
             if search.varied:
+                explore(search)
                 return recipe.family
-            search.results.clear()
+            search.forget()
     automatic(search)
+    explore(search)
     return "automatic"

@@ -16,6 +16,7 @@ from m2v_gates.measure.outside import OutsideTranslator
 from m2v_gates.measure.records import Record, Result
 from m2v_gates.measure.toolchain import identify_tools
 from m2v_gates.measure.translating import force_tiers, translate_case, warm_up
+from m2v_gates.pictures import save_pictures
 from m2v_gates.storage import digest
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, FIRST_SEED, OTHER_SEED, Pool
@@ -180,7 +181,7 @@ class Session:
                 if isinstance(reply, Lost):
                     record.executions[name] = lost_verdict(reply)
                 else:
-                    record.executions[name] = reply.verdict
+                    record.executions[name] = save_pictures(reply.verdict, record.id)
                     if reply.is_lasting:
                         self.cache.put(key, reply.to_json() | {"by": translator})
                 self.cache.count(hit=not isinstance(reply, Lost) and reply.reused)

@@ -29,9 +29,11 @@ _DEVICE_SPACE: Final = 1
 _STYLES: Final = 3
 _CANDIDATES: Final = 3
 """The liveliest of so many launches is kept for each style."""
+_ROUNDS: Final = 4
 _PATIENCE: Final = 24
-"""The search ends after so many launches in a row that run no new block."""
-_MOST_KEPT: Final = 12
+"""The search ends after so many launches in a row that run no new block: up to four times as
+many while many blocks have not run."""
+_MOST_KEPT: Final = 24
 _GRIDS: Final = {
     1: [((WIDTH * HEIGHT,), (24,)), ((64,), (32,)), ((WIDTH,), (4,)), ((4,), (4,))],
     2: [((WIDTH, HEIGHT), (4, 2)), ((16, 16), (8, 8)), ((8, 8), (8, 8)), ((4, 4), (2, 2))],
@@ -62,8 +64,7 @@ class _Search:
         self._seeds = itertools.count()
         self._fuel = _TOTAL_FUEL
 
-    def probe(self, written: Written, dice: Dice | None, style: int) -> _Probe | None:
-        dice = dice or Dice(next(self._seeds))
+    def probe(self, written: Written, dice: Dice, style: int) -> _Probe | None:
         launch: Launch | None = self.launches.make(written, dice, style)
         while launch and self._fuel > 0:
             machine = self.shader.machine(launch, _FUEL)
@@ -80,8 +81,8 @@ class _Search:
             return _Probe(launch, dice, written, machine.coverage[1:] != 0, variety)
         return None
 
-    def keep(self, probes: Iterable[_Probe | None]) -> bool:
-        """Keeps the liveliest that is conclusive and checks something."""
+    def keep(self, probes: Iterable[_Probe | None], dull_too: bool) -> bool:
+        """Keeps the liveliest that is conclusive and, unless `dull_too`, gives several values."""
         for probe in sorted(filter(None, probes), key=lambda probe: -probe.variety):
             try:
                 name = probe.written.launch.name or f"launch {len(self.kept) + 1}"
@@ -89,24 +90,38 @@ class _Search:
             except Inconclusive as failure:
                 self.failure = self.failure or failure
                 continue
-            if result.extremes:
+            if result.varied or (dull_too and result.extremes):
                 self.kept.append((probe, result))
                 self.covered |= result.blocks
                 return True
         return False
 
-    def style(self, written: Written, style: int, candidates: int = _CANDIDATES) -> bool:
-        return self.keep([self.probe(written, None, style) for _ in range(candidates)])
+    def style(self, written: Written, style: int) -> bool:
+        """Keeps one launch whose samplers have this style."""
+        for left in reversed(range(_ROUNDS)):
+            dice = [Dice(next(self._seeds)) for _ in range(_CANDIDATES)]
+            if self.keep([self.probe(written, one, style) for one in dice], dull_too=not left):
+                return True
+        return False
 
     def explore(self, written: Written) -> None:
         """Looks for launches that run new blocks, near those that were kept and far from them."""
         idle = 0
-        while idle < _PATIENCE and len(self.kept) < _MOST_KEPT and not self.covered.all():
-            seed, idle = next(self._seeds), idle + 1
-            near = self.kept[seed // 2 % len(self.kept)][0].dice if self.kept and seed % 2 else None
-            probe = self.probe(written, near and near.mutated(seed), seed // 2)
-            if probe and (probe.blocks & ~self.covered).any() and self.keep([probe]):
-                idle = 0
+        for turn in itertools.count():
+            missing = int(np.count_nonzero(~self.covered))
+            if not missing or idle >= min(_PATIENCE + 2 * missing, 4 * _PATIENCE):
+                return
+            dice, idle = Dice(next(self._seeds), sweep=turn // 3 + turn % 3 * 16), idle + 1
+            if turn % 3 == 2 and self.kept:
+                dice = self.kept[turn // 3 % len(self.kept)][0].dice.mutated(dice.seed)
+            probe = self.probe(written, dice, turn // 3)
+            if not probe or not (new := probe.blocks & ~self.covered).any():
+                continue
+            # A zero factor can hide what the new blocks do, so a livelier neighbour is better.
+            near = [dice.mutated(next(self._seeds)) for _ in range(_CANDIDATES)]
+            others = filter(None, (self.probe(written, one, turn // 3) for one in near))
+            if self.keep([probe, *(p for p in others if p.blocks[new].all())], dull_too=True):
+                idle = 0 if len(self.kept) < _MOST_KEPT else 4 * _PATIENCE
 
 
 def _grown(machine: Machine, written: Written) -> Launch | None:

@@ -20,6 +20,8 @@ from m2v_gates.reference.scalars import FLOATS
 from m2v_gates.reference.signature import Argument, Field
 
 _LARGEST: Final = 64
+_MODES: Final = 32
+"""A `switch` may look at a parameter less some number, so every one up to this is tried."""
 _CYCLE: Final = 251
 """The values of a long array repeat after this many."""
 _COMPARISON: Final = re.compile(r"^(?:\S+ = [fi]cmp|switch) .*", re.MULTILINE)
@@ -40,12 +42,16 @@ class Parameters:
         numbers = {_number(literal) for line in lines for literal in _LITERAL.findall(line)}
         compared = sorted(number for number in numbers if abs(number) <= _LARGEST)
         self._compared = compared or [1.0]
+        self._modes = sorted({*compared, *range(_MODES if "switch " in shader.text else 1)})
 
-    def _scalar(self, element: str, generator: np.random.Generator) -> float:
+    def _scalar(self, element: str, dice: Dice) -> float:
+        generator = dice.roll()
         kind = generator.random()
         if element == "bool":
             return kind < 0.5
-        if kind < 0.3:
+        if dice.sweep is not None and generator.random() < 0.5:
+            value = self._modes[dice.sweep % len(self._modes)]
+        elif kind < 0.3:
             value = generator.choice(self._compared) + generator.choice((0, 0, 0, 1, -1))
         elif kind < 0.55:
             value = generator.integers(0, 5)
@@ -57,21 +63,25 @@ class Parameters:
             return float(value)
         return int(abs(value) if element[0] == "u" else value)
 
-    def _values(self, item: Field, single: bool, generator: np.random.Generator) -> Any:
+    def _values(self, item: Field, single: bool, dice: Dice) -> Any:
         if single and len(item.offsets) == 1:
-            return self._scalar(item.element, generator)
+            return self._scalar(item.element, dice)
+        generator = dice.roll()
         if item.element not in FLOATS:
             if single and len(item.offsets) == 2 and generator.random() < 0.5:
                 return WIDTH, HEIGHT
             return generator.integers(0, 2 if item.element == "bool" else 4, _CYCLE)
         low, high = ((0, 1), (0, 1), (-1, 1), (-2, 2))[generator.integers(4)]
+        if generator.random() < 0.4:
+            # Bounds and the stops of a gradient must ascend.
+            return np.sort(generator.uniform(low, high, len(item.offsets) if single else 16))
         return generator.uniform(low, high, _CYCLE)
 
     def of_buffer(self, argument: Argument, dice: Dice) -> dict[str, Any]:
         """The values of a `Plan`."""
         single = bool(argument.get("buffer_size"))
         return {
-            f"{argument.name}.{item.name}": self._values(item, single, dice.roll())
+            f"{argument.name}.{item.name}": self._values(item, single, dice)
             for item in argument.fields
             if not item.indirect
         }
@@ -81,10 +91,9 @@ class Parameters:
         asks = any("is_function_constant_defined" in name for name in self._shader.module.functions)
         values: dict[int, Constant] = {}
         for constant in self._shader.signature.constants:
-            generator = dice.roll()
-            lanes = tuple(self._scalar(constant.element, generator) for _ in range(constant.lanes))
+            lanes = tuple(self._scalar(constant.element, dice) for _ in range(constant.lanes))
             if constant.element in FLOATS:
                 lanes = tuple(round(lane * 16) / 16 for lane in lanes)
-            if not asks or generator.random() < 0.85:
+            if not asks or dice.roll().random() < 0.85:
                 values[constant.index] = lanes if constant.lanes > 1 else lanes[0]
         return values

@@ -49,13 +49,13 @@ class Threads:
         """A u32 or three, by the name of its attribute in Metal."""
         if role not in self._known:
             with self.b.inside(self.cx.prologue):
-                self._known[role] = _ROLES[role](self)
+                self._known[role] = ROLES[role](self)
         return self._known[role]
 
     def builtin(self, argument: Argument, type: Type) -> Node:
         """A parameter, in the width and with the lanes that it is declared with."""
         role = argument.role.removeprefix("air.")
-        if role not in _ROLES or (not self.in_kernel and role not in _IN_ANY_STAGE):
+        if role not in ROLES or (not self.in_kernel and role not in _IN_ANY_STAGE):
             raise UnsupportedError(f"unsupported argument {argument.role}", argument.name)
         value, ty = self[role], native(type)
         if not ty or type.scalar.kind is not Kind.Int or ty.bits < 8 or ty.lanes > value.type.lanes:
@@ -174,7 +174,7 @@ _IN_ANY_STAGE: Final[dict[str, Callable[[Threads], Node]]] = {
     "threads_per_simdgroup": lambda threads: threads.b.u32(SIMD_WIDTH),
     "thread_execution_width": lambda threads: threads.b.u32(SIMD_WIDTH),
 }
-_ROLES: Final[dict[str, Callable[[Threads], Node]]] = {
+ROLES: Final[dict[str, Callable[[Threads], Node]]] = {
     **_IN_ANY_STAGE,
     "thread_position_in_grid": Threads._position,
     "thread_position_in_threadgroup": Threads._local,

@@ -1,7 +1,7 @@
 """Pointer arithmetic as integer work.
 
-As 64 bits, a pointer is its root's number above its biased 32-bit offset, and null is zero. A pointer whose
-roots are addresses in this tier is simply that address.
+As 64 bits, a pointer is its root's number above its biased 32-bit offset, and null is zero. A
+pointer whose roots are addresses in this tier is simply that address.
 """
 
 from __future__ import annotations

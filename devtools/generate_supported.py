@@ -1,0 +1,95 @@
+"""Writes docs/supported-air.md from the tables: `python -m devtools.generate_supported`."""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from typing import Final
+
+from devtools.samples import ROOT
+from metal2vulkan.lower.instructions import HANDLERS
+from metal2vulkan.lower.intrinsics import FAMILIES, table
+from metal2vulkan.lower.threads import ROLES
+
+PAGE: Final = ROOT / "docs/supported-air.md"
+_SHAPE: Final = re.compile(r"(?<=_)(1d|2d|3d|cube|buffer_1d)(_ms)?(_array)?(?=_grad$|$)")
+_NAMES: Final = {"gep": "getelementptr", "constant": None, "defined": None}
+
+_TEXT: Final = """\
+# Supported AIR and refusals
+
+`python -m devtools.generate_supported` writes this page from the translator's tables.
+
+Kernels, vertex functions and fragment functions of AIR 1.6 to 2.9 are translated.
+[The module contract](module-contract.md) lists the graphics inputs, outputs and resources.
+Tessellation, mesh, object, imageblock, ray-intersection, indirect-command, visible and Core Image
+functions are listed by `--list` and refused by name.
+
+## Instructions
+
+Integers of any width, `half`, `bfloat`, `float`, `double`, vectors, arrays, structs and pointers:
+
+{instructions}
+
+## Kernel built-ins
+
+In 16 or 32 bits, with one to three lanes where Metal has several:
+
+{roles}
+
+## Intrinsics
+
+A name stands for all of its type suffixes, and `SHAPE` for each texture shape that Metal has it
+for.
+
+{families}
+
+## Refusals
+
+Sound AIR with no translation raises `UnsupportedError`, and input past a limit `LimitError`. Their
+`cause` is one of these, with `...` standing for the offending item:
+
+{refusals}
+"""
+
+
+def _listed(names: Iterable[str]) -> str:
+    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(set(names))), 100)
+
+
+def _families() -> Iterator[str]:
+    for family in FAMILIES:
+        summary = import_module(f"metal2vulkan.lower.intrinsics.{family}").__doc__ or ""
+        names = _listed(_SHAPE.sub("SHAPE", name) for name in table(family))
+        yield f"### {family.replace('_', ' ').capitalize()}\n\n{summary.splitlines()[0]}\n\n{names}"
+
+
+def _causes() -> Iterator[str]:
+    for path in (ROOT / "translator/metal2vulkan").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            match node:
+                case ast.Call(ast.Name("UnsupportedError" | "LimitError"), [cause, *_]):
+                    parts = cause.values if isinstance(cause, ast.JoinedStr) else [cause]
+                    text = "".join(
+                        str(p.value) if isinstance(p, ast.Constant) else "..." for p in parts
+                    )
+                    if text.strip(". "):
+                        yield text
+
+
+def page() -> str:
+    instructions = [_NAMES.get(op, op) for op in HANDLERS]
+    instructions += ["br", "switch", "ret", "unreachable", "phi", "freeze"]
+    return _TEXT.format(
+        instructions=_listed(name for name in instructions if name),
+        roles=_listed(ROLES),
+        families="\n\n".join(_families()),
+        refusals="\n".join(f"- {cause}" for cause in sorted(set(_causes()), key=str.swapcase)),
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")

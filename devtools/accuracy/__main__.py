@@ -30,7 +30,7 @@ def main() -> int:
         worst = {type: measure(name, type, args.count, device) for type in FORMATS}
         fast = measure(name, "float", args.count, device, fast=True)
         cells = " | ".join(f"{each.error:.2f}" for each in worst.values())
-        print(f"| {name} | {function.bound:g} | {cells} | {fast.error:.2g} |", flush=True)
+        print(f"| {name} | {function.bound:g} | {cells} | {fast.error:,.1f} |", flush=True)
         failures += [
             f"over the bound: {name}{each.arguments} in {type} gave {each.result}"
             for type, each in worst.items()

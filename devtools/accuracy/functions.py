@@ -63,7 +63,9 @@ def _fma(x: Array, y: Array, z: Array) -> Array:
     part = total - z
     error = (product - part) + (z - (total - part))
     even = (total.view(np.uint64) & 1) == 0
-    return np.where(even & (np.abs(error) > 0), np.nextafter(total, error * np.inf), total)
+    return np.asarray(
+        np.where(even & (np.abs(error) > 0), np.nextafter(total, error * np.inf), total)
+    )
 
 
 def _round(x: Array) -> Array:

@@ -142,8 +142,10 @@ def assemble(module: Module, body: list[Statement], excluded: Collection[str] = 
     opcodes = {node.op for node in used}.union(node.op for node in layout.effects)
     needs.update(OP_CAPABILITY[op] for op in opcodes if OP_CAPABILITY.get(op) in NEEDS)
     modes = list(module.modes)
-    for mode, capability, feature in _FLOAT_CONTROLS if module.float_controls else ():
-        for ty in (F16, F32, F64):
+    for mode, capability, feature in _FLOAT_CONTROLS:
+        # Metal rounds to half to the nearest even with fast math too. Vulkan may truncate.
+        always = (F16,) if mode == ExecutionMode.RoundingModeRTE else ()
+        for ty in (F16, F32, F64) if module.float_controls else always:
             if ty in declared and f"{feature}{ty.bits}" not in excluded:
                 modes.append([mode, ty.bits])
                 needs.update((capability, f"{feature}{ty.bits}"))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from metal2vulkan.contract import defined_id, lane_id
 from metal2vulkan.emit.nodes import BOOL, Node
-from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import BFLOAT, I32, Kind
 from metal2vulkan.ir.values import Const, Instr, Value
 from metal2vulkan.lower.values import Data, Lowered, held_as, member_types, native
@@ -23,8 +22,6 @@ def lower_constant(memory: Memory, value: Value) -> Lowered:
 
 def _data(memory: Memory, value: Value) -> Data:
     module, type = memory.b.module, value.type
-    if isinstance(value, Instr):
-        raise UnsupportedError("constant expression inside an aggregate", value.op)
     if type.is_pointer:
         return memory.encode(memory.origin(value))
     assert isinstance(value, Const)

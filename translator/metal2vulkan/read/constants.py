@@ -18,7 +18,9 @@ _WORDS: Final = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0}
 _UNDEFINED: Final = ("undef", "poison")
 _CASTS: Final = ("bitcast", "addrspacecast", "ptrtoint", "inttoptr", "trunc")
 _BINARY: Final = ("add", "sub", "xor")
-_KEYWORDS: Final = {*_WORDS, *_UNDEFINED, *_CASTS, *_BINARY, "splat", "getelementptr"}
+_LANES: Final = ("extractelement", "insertelement")
+"""SROA leaves these where it splits a constant."""
+_KEYWORDS: Final = {*_WORDS, *_UNDEFINED, *_CASTS, *_BINARY, *_LANES, "splat", "getelementptr"}
 _ATTRIBUTE: Final = re.compile(r"[a-z_]+$")
 _VARIABLE: Final = re.compile(r"(.*?)\b(?:global|constant) (.*)")
 _SPACE: Final = re.compile(r"addrspace\((\d+)\)")
@@ -102,7 +104,8 @@ class ConstantReader(dict[str, Value]):
         self.globals[token] = variable
         if tokens.peek() not in ("", ",") and tokens.peek()[0] != "#":
             initializer = self._value(content, tokens, depth + 1)
-            if "@" in definition[2]:  # Addresses exist only at run time.
+            # Addresses and expressions exist only at run time.
+            if "@" in definition[2] or isinstance(initializer, Instr):
                 self.prelude.append(Instr("store", types.VOID, [initializer, variable], 8))
                 initializer = Const(content, 0)
             variable.initializer = initializer
@@ -127,7 +130,7 @@ class ConstantReader(dict[str, Value]):
             members = self._list(tokens, "}" if packed else _CLOSERS[token], depth)
             if packed:
                 tokens.take()
-            return Const(type, tuple(members))
+            return self._aggregate(type, members)
         if token in _KEYWORDS:
             return self._expression(token, type, tokens, depth)
         if type.kind is Kind.Int:
@@ -159,7 +162,20 @@ class ConstantReader(dict[str, Value]):
             if op == "splat":
                 if type.count > MAX_VALUE_SCALARS:
                     raise LimitError("value too large", type.name)
-                return Const(type, tuple(args) * type.count)
+                return self._aggregate(type, args * type.count)
             instr = Instr(op, type, args)
         self.prelude.append(instr)
         return instr
+
+    def _aggregate(self, type: Type, members: list[Value]) -> Value:
+        """Members that are expressions are put in at run time."""
+        known = (Const(m.type, None) if isinstance(m, Instr) else m for m in members)
+        whole: Value = Const(type, tuple(known))
+        for index, member in enumerate(members):
+            if isinstance(member, Instr):
+                if type.kind is Kind.Vector:
+                    whole = Instr("insertelement", type, [whole, member, Const(types.I32, index)])
+                else:
+                    whole = Instr("insertvalue", type, [whole, member], (index,))
+                self.prelude.append(whole)
+        return whole

@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterable
 from typing import Final, NamedTuple, TypeAlias
 
 from metal2vulkan.contract import ENTRY_POINT
-from metal2vulkan.emit.blocks import BasicBlock, Layout
+from metal2vulkan.emit.blocks import Layout
 from metal2vulkan.emit.features import NEEDS, OF_TYPE, Needs
 from metal2vulkan.emit.module import Module, string_words
 from metal2vulkan.emit.nodes import F16, F32, F64, NOTHING, Node, Statement, Ty
+from metal2vulkan.emit.shorten import shorten
 from metal2vulkan.emit.ssa import resolve
 from metal2vulkan.spirv.names import (
     OP_CAPABILITY,
@@ -52,24 +53,10 @@ def _put(words: Words, op: int, *operands: Node | int) -> None:
     words += ((len(operands) + 1) << 16 | op, *operands)
 
 
-def _stand_ins(layout: Layout) -> dict[BasicBlock, BasicBlock]:
-    """Branches straight past each arm that only jumps. Maps the arm to its header."""
-    skipped = {}
-    for header in layout.blocks:
-        if header.branch is not None:
-            for n, arm in enumerate(header.targets):
-                if arm is header.merge[0] or arm.merge or len(arm.targets) != 1:
-                    continue
-                if arm.targets[0] not in header.targets and not any(x.live for x in arm.nodes):
-                    header.targets[n] = arm.targets[0]
-                    skipped[arm] = header
-    return skipped
-
-
 def _code(layout: Layout) -> Words:
     """The function's blocks, without the first label."""
     words: Words = []
-    skipped = _stand_ins(layout)
+    skipped = shorten(layout)
     for block in layout.blocks:
         if block in skipped:
             continue

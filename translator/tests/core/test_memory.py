@@ -140,3 +140,7 @@ def test_a_table_longer_than_one_instruction_is_valid(kernel):
 def test_emitted_bytes_are_canonical(kernel, tier):
     spirv = kernel(chosen_among(3, 1), 3).emit(tier).spirv
     assert canonicalize_spirv_bytes(spirv) == spirv
+
+
+def test_no_two_views_share_a_struct(kernel):
+    assert kernel(COPY_BYTE).listing().count("OpTypeStruct") == 2

@@ -132,3 +132,8 @@ def test_loops_nest_up_to_the_limit(kernel):
 def test_a_loop_with_no_exit_is_valid(kernel):
     body = "br label %l\nl:\nstore i32 %i, ptr addrspace(1) %b0\nbr label %l"
     assert "OpUnreachable" in kernel(body).listing()
+
+
+def test_a_loop_that_tests_at_its_end_is_a_do_while(kernel):
+    listing = kernel(nested_loops(1)).listing()
+    assert "OpLoopMerge" in listing and "OpSelectionMerge" not in listing

@@ -104,8 +104,7 @@ def overridden(cases: Sequence[Case], args: argparse.Namespace) -> Sequence[Case
         return cases
     if args.translator:
         raise GateError("--tier and --simd do not reach an outside translator: put them in COMMAND")
-    options = {each: replace(each, **given) for each in {case.options for case in cases}}
-    return [replace(case, options=options[case.options]) for case in cases]
+    return [replace(case, options=replace(case.options, **given)) for case in cases]
 
 
 def replay_flags(args: argparse.Namespace) -> list[str]:

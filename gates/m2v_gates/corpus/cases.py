@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cache
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
 
@@ -78,10 +77,9 @@ class Case:
         return digest(data, chosen_options(self.options), given, length=12)
 
 
-@cache
 def chosen_options(options: TransformOptions) -> dict[str, Any]:
     """The fields that differ from the defaults, so that a new option changes no digest."""
-    return {name: v for name, v in asdict(options).items() if v != getattr(_PLAIN, name)}
+    return {name: v for name, v in vars(options).items() if v != getattr(_PLAIN, name)}
 
 
 def load_cases(manifest: Manifest) -> list[Case]:

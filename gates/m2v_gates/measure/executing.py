@@ -63,23 +63,24 @@ def execute_case(
     earlier: Execution | None,
 ) -> Execution:
     """Judge a case, unless every module behind its earlier verdict is still the same."""
-    answers: dict[TransformOptions, Module | TranslationError] = {}
+    # Keyed by text, since options with the constants 0.0 and -0.0 compare equal.
+    answers: dict[str, Module | TranslationError] = {}
 
     def answer(options: TransformOptions) -> Module | TranslationError:
-        if options not in answers:
+        if repr(options) not in answers:
             try:
-                answers[options] = valid_module(case, options, outside)
+                answers[repr(options)] = valid_module(case, options, outside)
             except TranslationError as error:
-                answers[options] = error
-        return answers[options]
+                answers[repr(options)] = error
+        return answers[repr(options)]
 
     if earlier and all(_digest(answer(_options(given))) == was for given, was in earlier.modules):
         return earlier
-    asked: dict[TransformOptions, str] = {}
+    asked: dict[str, tuple[Mapping[str, Any], str]] = {}
 
     def translate(options: TransformOptions) -> Module:
         module = answer(options)
-        asked[options] = _digest(module)
+        asked[repr(options)] = _plain(options), _digest(module)
         if isinstance(module, TranslationError):
             raise module
         return module
@@ -94,9 +95,8 @@ def execute_case(
         case.id, entry.name, entry.kind, data, case.sidecar, case.options, translate, mark, settings
     )
     verdict = _judge().judge(subject)
-    modules = [(_plain(options), found) for options, found in asked.items()]
-    trouble = any(isinstance(answers[options], CrashError | ValidatorError) for options in asked)
-    return Execution(verdict, modules, had_trouble=trouble)
+    trouble = any(isinstance(each, CrashError | ValidatorError) for each in answers.values())
+    return Execution(verdict, list(asked.values()), had_trouble=trouble)
 
 
 def lost_verdict(lost: Lost) -> Verdict:

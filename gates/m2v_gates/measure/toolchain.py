@@ -28,7 +28,7 @@ from metal2vulkan.spirv.names import (
 _TRANSLATOR: Final = Path(metal2vulkan.__file__).parent
 _HARNESS: Final = Path(m2v_gates.__file__).parent
 _JUDGE_PARTS: Final = ("execution", "inputs", "reference", "runner", "verdicts.py")
-_SHARED_WITH_JUDGE: Final = ("contract.py", "dispatch.py", "meta.py", "meta")
+_SHARED_WITH_JUDGE: Final = ("contract.py", "dispatch.py")
 """What the judge takes from the translator besides modules."""
 
 

@@ -76,6 +76,17 @@ def test_options_come_from_the_sidecar_its_entry_and_then_the_manifest(project):
         load_cases(load_manifest(project.manifest))
 
 
+def test_the_input_digest_follows_values_and_not_their_spelling(project):
+    def digest(sidecar):
+        project.write("shaders/add.toml", sidecar)
+        cases = load_cases(load_manifest(project.manifest))
+        return next(case for case in cases if "add" in case.id).input_digest()
+
+    assert digest("") == digest("# a comment\noptions.simd = 'native'\nexpect.tier = 'raw'")
+    different = ["", "options.constants.0 = 0.0", "options.constants.0 = -0.0", "[[run]]"]
+    assert len(set(map(digest, different))) == len(different)
+
+
 def test_a_sample_takes_every_family_and_depends_only_on_the_ids():
     families = {
         f"s/{name}{n}": name

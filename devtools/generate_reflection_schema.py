@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import inspect
 import json
-from dataclasses import is_dataclass
 from enum import Enum
 from itertools import pairwise
 from pathlib import Path
@@ -38,7 +37,7 @@ def schema_of(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
         return {"type": "array", "items": schema_of(items[0], definitions), **length}
     if issubclass(hint, Enum):
         return {"enum": [member.value for member in hint]}
-    if not is_dataclass(hint):
+    if hint in SCALARS:
         return {"type": SCALARS[hint]}
     if hint.__name__ not in definitions:
         definitions[hint.__name__] = None  # A struct's members are structs.

@@ -72,7 +72,6 @@ NEEDS: Final[dict[int, Needs]] = {
     ),
     Capability.RuntimeDescriptorArray: Needs("runtimeDescriptorArray"),
     Capability.ImageGatherExtended: Needs("shaderImageGatherExtended"),
-    Capability.MinLod: Needs("shaderResourceMinLod"),
     Capability.SampledCubeArray: Needs("imageCubeArray"),
     Capability.ImageCubeArray: Needs("imageCubeArray"),
     Capability.StorageImageExtendedFormats: Needs("shaderStorageImageExtendedFormats"),

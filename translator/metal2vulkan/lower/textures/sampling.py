@@ -95,8 +95,8 @@ class _Sampling:
         if explicit or not self.has_quads:  # With no neighbours, Metal starts from level 0.
             return {ImageOperands.Lod: [b.ext(Glsl.FMax, F32, level, floor) if floor else level]}
         biased = bits_of(call.level) != 0
-        if not self.branches:
-            return operands | ({ImageOperands.Bias: [level]} if biased else {})
+        if not self.branches and not floor:
+            return {ImageOperands.Bias: [level]} if biased else {}
         ty = self.coordinate.type
         gradients = [b.op(op, ty, self.coordinate) for op in (Op.DPdx, Op.DPdy)]
         if biased:
@@ -137,8 +137,6 @@ class _Sampling:
         tail: list[Node | int] = [sum(operands)] if operands else []
         tail += (node for bit in sorted(operands) for node in operands[bit])
         node = b.op(op, ty, both, point, *extra, *tail)
-        if ImageOperands.MinLod in operands:
-            b.module.require(Capability.MinLod, node)
         if ImageOperands.Offset in operands:
             b.module.require(Capability.ImageGatherExtended, node)
         return node
@@ -147,7 +145,37 @@ class _Sampling:
         lanes = [self.b.const(S32, number) for number in numbers]
         return {ImageOperands.ConstOffset: [self.b.vector(lanes)]} if any(numbers) else {}
 
+    def footprint(self, use: TextureUse, gradient: Node) -> Node:
+        """How many texels of level 0 the point moves."""
+        b, point = self.b, self.coordinate
+        if not self.call.shape.is_cube:
+            return b.ext(Glsl.Length, F32, b.binary(Op.FMul, gradient, self.extent(use)))
+        # On a face the point is divided by its major axis, and runs from -1 to 1.
+        (major, change), *others = zip(b.lanes(point), b.lanes(gradient), strict=True)
+        for axis, its_change in others:
+            sizes = (b.ext(Glsl.FAbs, F32, lane) for lane in (axis, major))
+            larger = b.compare(Op.FOrdGreaterThanEqual, *sizes)
+            major, change = b.select(larger, axis, major), b.select(larger, its_change, change)
+        along = b.op(Op.VectorTimesScalar, point.type, point, b.binary(Op.FDiv, change, major))
+        moved = b.ext(Glsl.Length, F32, b.binary(Op.FSub, gradient, along))
+        width = b.op(Op.ConvertUToF, F32, size(b, use, b.u32(0))[0])
+        side = b.binary(Op.FMul, b.ext(Glsl.FAbs, F32, major), 2)
+        return b.binary(Op.FDiv, b.binary(Op.FMul, moved, width), side)
+
     def sample(self, use: TextureUse, sampler: SamplerUse, levels: _Operands) -> Node:
+        """Vulkan leaves a `MinLod` above the sampler's `maxLod` undefined, and Metal clamps it. So
+        where the minimum decides the level, it is given as the level."""
+        if ImageOperands.MinLod not in levels:
+            return self.unclamped(use, sampler, levels)
+        b, floor, gradients = self.b, levels[ImageOperands.MinLod], levels[ImageOperands.Grad]
+        longest = b.ext(Glsl.FMax, F32, *(self.footprint(use, g) for g in gradients))
+        return b.choose(
+            b.compare(Op.FOrdLessThan, longest, b.ext(Glsl.Exp2, F32, *floor)),
+            lambda: self.unclamped(use, sampler, {ImageOperands.Lod: floor}),
+            lambda: self.unclamped(use, sampler, {ImageOperands.Grad: gradients}),
+        )
+
+    def unclamped(self, use: TextureUse, sampler: SamplerUse, levels: _Operands) -> Node:
         b, call = self.b, self.call
         point = self.normalized(use, sampler)
         if sampler.pixel_filter is not None:

@@ -16,7 +16,7 @@ _FEATURES: Final = {
     "function tables are": "function_table",
     "indirect command buffers are": r"_command\b|command_buffer|pipeline_state",
     "mesh functions are": r"[._]mesh|payload",
-    "tessellation is": "patch",
+    "tessellation is": r"[._]patch",
     "Core Image functions are": "ci_builtin",
 }
 _ANY: Final = re.compile("|".join(_FEATURES.values()))

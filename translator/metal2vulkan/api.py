@@ -12,7 +12,7 @@ import warnings
 from typing import TYPE_CHECKING, TypeAlias
 
 from metal2vulkan import tools
-from metal2vulkan.cascade import run_cascade
+from metal2vulkan.cascade import Cascade, Translation, run_cascade
 from metal2vulkan.container import Source, open_library
 from metal2vulkan.container.library import naming
 from metal2vulkan.errors import InputError, TranslationError, UnsupportedError
@@ -30,6 +30,15 @@ class UnvalidatedWarning(UserWarning):
     """No spirv-val is installed, so the module was returned without validation."""
 
 
+def accepted(cascade: Cascade, options: _Options, stacklevel: int = 3) -> Translation:
+    """The cascade's module, with a warning to the host if nothing could validate it."""
+    translation = cascade.unwrap()
+    if not cascade.validated and (options is None or options.validate):
+        warning = UnvalidatedWarning("not validated: spirv-val not found")
+        warnings.warn(warning, stacklevel=stacklevel)
+    return translation
+
+
 def _translate(
     src: Source,
     stage: _Stage,
@@ -39,9 +48,7 @@ def _translate(
     tiers: tuple[Tier, ...] | None = None,
 ) -> tuple[bytes, ShaderReflection]:
     cascade = run_cascade(src, stage, options, entry=entry, tiers=tiers, tmp=tmp)
-    translation = cascade.unwrap()
-    if not cascade.validated and (options is None or options.validate):
-        warnings.warn(UnvalidatedWarning("not validated: spirv-val not found"), stacklevel=3)
+    translation = accepted(cascade, options, stacklevel=4)
     return translation.spirv, translation.reflection
 
 

@@ -175,6 +175,13 @@ def as_stage(stage: Stage | str | None) -> Stage | None:
         raise OptionError("bad option", f"unknown stage {stage!r}") from None
 
 
+def as_options(options: object) -> TransformOptions:
+    """None is the defaults."""
+    if options is not None and not isinstance(options, TransformOptions):
+        raise OptionError("bad option", f"expected TransformOptions, not {options!r}")
+    return options or TransformOptions()
+
+
 def run_cascade(
     src: Source,
     stage: Stage | str | None = None,
@@ -193,9 +200,7 @@ def run_cascade(
     work happens in a worker process unless `isolate` is false or there is a `trace`.
     """
     try:
-        options = TransformOptions() if options is None else options
-        if not isinstance(options, TransformOptions):
-            raise OptionError("bad option", f"expected TransformOptions, not {options!r}")
+        options = as_options(options)
         chosen = tuple(Tier if tiers is None else tiers)
         if not chosen or not set(chosen) <= set(Tier):
             raise OptionError("bad option", f"tiers {chosen}")

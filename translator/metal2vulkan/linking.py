@@ -6,7 +6,8 @@ import os
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from metal2vulkan.cascade import Cascade, Translation, run_cascade
+from metal2vulkan.api import accepted
+from metal2vulkan.cascade import Cascade, Translation, as_options, run_cascade
 from metal2vulkan.container import Source
 from metal2vulkan.errors import InputError
 from metal2vulkan.options import Stage, TransformOptions
@@ -51,7 +52,7 @@ def pair_cascades(
     isolate: bool = True,
 ) -> tuple[Cascade, Cascade]:
     """The cascades of `translate_pair`, vertex first. Raises unless both succeed."""
-    options = options or TransformOptions()
+    options = as_options(options)
     fragment = run_cascade(
         vertex_src if fragment_src is None else fragment_src,
         Stage.Fragment,
@@ -87,7 +88,7 @@ def translate_pair(
     vertex, fragment = pair_cascades(
         vertex_src, fragment_src, tmp, options, isolate=True, **entries
     )
-    return Pair(vertex.unwrap(), fragment.unwrap())
+    return Pair(accepted(vertex, options), fragment.unwrap())
 
 
 def passthrough_cascade(
@@ -99,7 +100,7 @@ def passthrough_cascade(
     isolate: bool = True,
 ) -> Cascade:
     """The cascade of `translate_passthrough`. Raises unless it succeeds."""
-    options = options or TransformOptions()
+    options = as_options(options)
     unchecked = replace(options, validate=False)
     fragment = run_cascade(src, Stage.Fragment, unchecked, entry=entry, isolate=isolate)
     inputs = fragment.unwrap().reflection
@@ -119,4 +120,4 @@ def translate_passthrough(
 ) -> bytes:
     """A vertex module that covers the viewport with three vertices, and feeds the fragment
     function in `src` as that is translated with `options`."""
-    return passthrough_cascade(src, options, entry=entry, tmp=tmp).unwrap().spirv
+    return accepted(passthrough_cascade(src, options, entry=entry, tmp=tmp), options).spirv

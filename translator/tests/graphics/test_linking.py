@@ -2,7 +2,15 @@
 
 import pytest
 
-from metal2vulkan import InputError, OptionError, TransformOptions, translate_pair
+from metal2vulkan import (
+    InputError,
+    OptionError,
+    TransformOptions,
+    UnvalidatedWarning,
+    tools,
+    translate_pair,
+    translate_passthrough,
+)
 from metal2vulkan.linking import pair_cascades, passthrough_cascade
 from translator.tests.graphics.support import Translated, case, edited
 
@@ -61,3 +69,13 @@ def test_a_tag_stays_text_in_passthrough():
     source = edited("graphics/pair", "user(cell)", r"user(\22}\0A{x} \C3\A9)")
     vertex = passthrough_cascade(source, isolate=False).unwrap().reflection
     assert 'user("}\n{x} é)' in interface(vertex)
+
+
+@pytest.mark.parametrize("function", [translate_pair, translate_passthrough])
+def test_they_treat_options_and_a_missing_validator_as_translate_does(function, monkeypatch):
+    with pytest.raises(OptionError, match="expected TransformOptions"):
+        function(case("graphics/pair"), options={"validate": False})
+    monkeypatch.setattr(tools, "find_validator", lambda: None)
+    with pytest.warns(UnvalidatedWarning) as warned:
+        function(case("graphics/pair"))
+    assert [warning.filename for warning in warned] == [__file__]

@@ -19,6 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m2v_gates.errors import GateError
+from m2v_gates.execution.packing import pack, unpack
+from m2v_gates.execution.renders import TexturedTrial
 from m2v_gates.execution.trials import Trial
 from m2v_gates.reference.result import Floats, Output
 from m2v_gates.runner import Launch, Pointer
@@ -31,7 +33,8 @@ _SHIPPED: Final = {
     "metal2vulkan": ("contract", "dispatch", "errors"),
     "metal2vulkan.spirv": ("names",),
     "m2v_gates": ("errors",),
-    "m2v_gates.execution": ("bundles", "replay", "trials"),
+    "m2v_gates.execution": ("bundles", "packing", "png", "renders", "replay", "trials"),
+    "m2v_gates.reference.graphics": ("expected", "scene"),
     "m2v_gates.reference": ("launch", "result", "scalars"),
 }
 _MAIN: Final = b"""from m2v_gates.execution.replay import main
@@ -67,8 +70,16 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
             "varied": trial.varied,
         }
         for trial in trials
+        if not isinstance(trial, TexturedTrial)
     ]
-    index = {"format": FORMAT, "id": case, "family": family, "trials": described}
+    renders = [pack(trial, store) for trial in trials if isinstance(trial, TexturedTrial)]
+    index = {
+        "format": FORMAT,
+        "id": case,
+        "family": family,
+        "trials": described,
+        "renders": renders,
+    }
     text = json.dumps(index, default=store)
     archive = io.BytesIO()
     np.savez_compressed(archive, index=np.frombuffer(text.encode(), np.uint8), **arrays)
@@ -85,7 +96,8 @@ def read_case(path: Path) -> BundledCase:
             if index["format"] > FORMAT:
                 raise GateError(f"{path}: bundle format {index['format']} needs a newer release")
             trials = tuple(_trial(trial, arrays) for trial in index["trials"])
-            return BundledCase(index["id"], index["family"], trials)
+            renders = unpack(index.get("renders", []), arrays)
+            return BundledCase(index["id"], index["family"], trials + renders)
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise GateError(f"{path} is not a bundled case: {error}") from None
 

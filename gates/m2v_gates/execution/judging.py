@@ -73,9 +73,7 @@ def prepare(subject: Subject, device: Device) -> tuple[list[Trial], Evidence]:
     except TranslationError as error:
         raise Settled(Status.Inconclusive, "not translated", error) from None
     if folder := subject.settings.get("export"):
-        export_case(
-            Path(folder), subject.id, evidence.family, [t for t, _ in planned if type(t) is Trial]
-        )
+        export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
     fitting = _within_limits(planned, device)
     results = tuple(dict.fromkeys(result for _, result in fitting))
     return [trial for trial, _ in fitting], replace(evidence, results=results)

@@ -19,6 +19,7 @@ from m2v_gates.execution.judging import Settled, first_difference, prepare
 from m2v_gates.execution.mutants import Mutant, mutants
 from m2v_gates.execution.trials import Trial
 from m2v_gates.measure.translating import valid_module
+from m2v_gates.reference.signature import STAGES
 from m2v_gates.verdicts import Subject
 from m2v_gates.workers.child import Lost, mark
 from m2v_gates.workers.pool import Pool
@@ -100,7 +101,7 @@ def measure(
 def _draw(cases: Sequence[Case], seed: int) -> Iterator[Case]:
     families: dict[tuple[str, str], list[Case]] = defaultdict(list)
     for case in sorted(cases, key=lambda case: case.id):
-        if case.stage == "kernel":
+        if case.stage in STAGES:
             families[case.origin, case.family].append(case)
     generator = random.Random(seed)
     while families:

@@ -11,7 +11,7 @@ import numpy as np
 
 from m2v_gates.inputs.graphics.dice import Dice
 from m2v_gates.inputs.graphics.launches import Launches, Written, read_written
-from m2v_gates.inputs.graphics.textures import HEIGHT, LAYERS, WIDTH
+from m2v_gates.inputs.graphics.textures import HEIGHT, LAYERS, NEAREST, WIDTH
 from m2v_gates.inputs.plan import extent
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.graphics.stages import Shader
@@ -114,12 +114,12 @@ class _Search:
             dice, idle = Dice(next(self._seeds), sweep=turn // 3 + turn % 3 * 16), idle + 1
             if turn % 3 == 2 and self.kept:
                 dice = self.kept[turn // 3 % len(self.kept)][0].dice.mutated(dice.seed)
-            probe = self.probe(written, dice, turn // 3)
+            probe = self.probe(written, dice, NEAREST)
             if not probe or not (new := probe.blocks & ~self.covered).any():
                 continue
             # A zero factor can hide what the new blocks do, so a livelier neighbour is better.
             near = [dice.mutated(next(self._seeds)) for _ in range(_CANDIDATES)]
-            others = filter(None, (self.probe(written, one, turn // 3) for one in near))
+            others = filter(None, (self.probe(written, one, NEAREST) for one in near))
             if self.keep([probe, *(p for p in others if p.blocks[new].all())], dull_too=True):
                 idle = 0 if len(self.kept) < _MOST_KEPT else 4 * _PATIENCE
 

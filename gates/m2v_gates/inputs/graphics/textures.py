@@ -30,6 +30,8 @@ _FILTERS: Final = (
     ("nearest", "linear", "nearest"),
 )
 """Magnification, minification and mip filters, by style."""
+NEAREST: Final = 1
+"""The style that blends nothing, and so has the tightest tolerances."""
 _SAMPLER_WORDS: Final[dict[str, tuple[str, ...]]] = {
     **dict.fromkeys(("s_address", "t_address", "r_address"), scene.ADDRESS_MODES),
     **dict.fromkeys(("mag_filter", "min_filter"), scene.FILTERS),
@@ -123,7 +125,7 @@ def make_sampler(
     """Integer textures take no linear filter, and in Vulkan another kind of border."""
     modes = scene.ADDRESS_MODES[integers:]
     s, t, r = (modes[n] for n in generator.integers(len(modes), size=3))
-    filters = _FILTERS[1 if integers else style % len(_FILTERS)]
+    filters = _FILTERS[NEAREST if integers else style % len(_FILTERS)]
     compare = scene.COMPARISONS[generator.integers(1, 5)]
     sampler = Sampler(s, t, r, *filters, compare, scene.BORDERS[generator.integers(3)])
     for key, word in table_of(table, where, set(_SAMPLER_WORDS)).items():

@@ -50,6 +50,8 @@ POSITION_ERROR: Final = 2.0**-SUBTEXEL_BITS
 BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 2)
 """Of a filtered value, as a share of the range of the texels that it blends."""
 
+_WIDEST_BLEND: Final = 0.5
+"""Over more levels, the values at the two ends say nothing of those between."""
 _FARTHEST: Final = 2.0**20
 _COORDINATES: Final = Table[float]("f8", 3)
 """On the layer or face: normalized, unless the sampler takes pixels."""
@@ -201,7 +203,8 @@ def _chosen_lod() -> float:
     if lod != lod or (not one_filter and low <= 0 < high):
         return math.nan
     if SAMPLER.mip_filter == LINEAR_MIP and SAMPLER.reduction == AVERAGE:
-        return min(max(_limited(within(lod, LOD_DOUBT[0])), low), high)
+        moved = min(max(_limited(within(lod, LOD_DOUBT[0])), low), high)
+        return moved if _level(high) - _level(low) <= _WIDEST_BLEND else math.nan
     low = _level(low)
     high = _level(high)
     same = math.floor(low) == math.floor(high) and math.ceil(low) == math.ceil(high)

@@ -7,7 +7,7 @@ target triple = "air64_v26-apple-macosx14.0.0"
 @entries = internal addrspace(2) constant [2 x %struct.Entry] [%struct.Entry { i8 7, half 0xH4200, <3 x i32> <i32 1, i32 2, i32 3> }, %struct.Entry { i8 -9, half 0xHC000, <3 x i32> <i32 4, i32 5, i32 6> }], align 16
 @primes = internal addrspace(2) constant [2 x [3 x i16]] [[3 x i16] [i16 2, i16 3, i16 5], [3 x i16] [i16 7, i16 11, i16 13]], align 2
 @zeros = internal addrspace(2) constant [8 x i16] zeroinitializer, align 2
-@rows = internal addrspace(2) constant [2 x ptr addrspace(2)] [ptr addrspace(2) @zeros, ptr addrspace(2) @primes], align 8
+@rows = internal addrspace(2) constant [2 x ptr addrspace(2)] [ptr addrspace(2) @zeros, ptr addrspace(2) getelementptr inbounds (i16, ptr addrspace(2) @primes, i64 1)], align 8
 
 define void @of_structs(ptr addrspace(1) %out, ptr addrspace(2) %in, i32 %i) {
   %row = udiv i32 %i, 3

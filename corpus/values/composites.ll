@@ -22,6 +22,16 @@ define void @lanes(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %i) {
   ret void
 }
 
+; LLVM cannot fold a word's halves, and leaves expressions inside a vector.
+define void @split_constant(ptr addrspace(1) %out, i32 %i) {
+  %odd = and i32 %i, 1
+  %half = extractelement <2 x i16> <i16 extractelement (<2 x i16> bitcast (<1 x i32> <i32 458755> to <2 x i16>), i32 1), i16 5>, i32 %odd
+  %r = zext i16 %half to i32
+  %p1 = getelementptr inbounds i32, ptr addrspace(1) %out, i32 %i
+  store i32 %r, ptr addrspace(1) %p1, align 4
+  ret void
+}
+
 ; A struct with an array and a bool goes round a loop.
 define void @aggregate_phi(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %i) {
 entry:
@@ -52,13 +62,16 @@ done:
 
 declare i32 @llvm.vector.reduce.add.v4i32(<4 x i32>)
 
-!air.kernel = !{!5, !6}
-!air.version = !{!7}
+!air.kernel = !{!5, !8, !9}
+!air.version = !{!10}
 !0 = !{i32 0, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"out"}
 !1 = !{i32 1, !"air.buffer", !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"in"}
 !2 = !{i32 2, !"air.thread_position_in_grid", !"air.arg_type_name", !"uint", !"air.arg_name", !"i"}
 !3 = !{}
 !4 = !{!0, !1, !2}
 !5 = !{ptr @lanes, !3, !4}
-!6 = !{ptr @aggregate_phi, !3, !4}
-!7 = !{i32 2, i32 6, i32 0}
+!6 = !{i32 1, !"air.thread_position_in_grid", !"air.arg_type_name", !"uint", !"air.arg_name", !"i"}
+!7 = !{!0, !6}
+!8 = !{ptr @split_constant, !3, !7}
+!9 = !{ptr @aggregate_phi, !3, !4}
+!10 = !{i32 2, i32 6, i32 0}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from random import Random
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 Graph: TypeAlias = list[list[int]]
 
@@ -16,21 +16,29 @@ Graph: TypeAlias = list[list[int]]
 def random_graph(rng: Random, size: int, *, irreducible: bool, returns: bool = True) -> Graph:
     """An irreducible one needs four nodes. Without `returns`, only the last node ends it."""
     while True:
-        graph = [[1], *(_successors(rng, n, size, returns) for n in range(1, size - 1)), []]
-        graph[0] += rng.sample(range(1, size), rng.randint(0, 1))
+        # Dense graphs without loops have faults of their own, so the odds vary by graph.
+        odds = _Odds(rng.choice((0, 0.15, 0.45)), rng.choice((2, 3, size)), returns * rng.random())
+        graph = [*(_successors(rng, node, size, odds) for node in range(size - 1)), []]
         if len(reachable(graph, [0])) == size and bool(tangled(graph)) == irreducible:
             return graph
 
 
-def _successors(rng: Random, node: int, size: int, returns: bool) -> list[int]:
-    def later() -> int:
-        return node + 1 if rng.random() < 0.5 else rng.randrange(node + 1, size)
+class _Odds(NamedTuple):
+    back: float
+    reach: int
+    """The most nodes that an edge goes forward."""
+    returns: float
 
-    def anywhere() -> int:
-        return rng.randint(1, node) if rng.random() < 0.45 else later()
 
-    count = rng.choices((0, 1, 2, 3, 5), (returns, 2, 8, 1, 1))[0]
-    return [later(), *(anywhere() for _ in range(count - 1))] if count else []
+def _successors(rng: Random, node: int, size: int, odds: _Odds) -> list[int]:
+    count = rng.choices((0, 1, 2, 3, 5), (odds.returns, 2, 9, 1, 1))[0]
+    later = range(node + 1, min(node + 1 + odds.reach, size))
+    targets = rng.sample(later, min(count, len(later), 2))
+    targets += rng.choices(later, k=count - len(targets))
+    for n in range(1, count):
+        if node and rng.random() < odds.back:
+            targets[n] = rng.randint(1, node)
+    return targets
 
 
 def nest(outer: Graph, node: int, inner: Graph) -> Graph:

@@ -97,7 +97,7 @@ class _Kernel:
         rng = self.rng
         irreducible = rng.random() < 0.3
         if "barrier" not in self.style:
-            size = rng.randint(4, 10 if self.style == "flow" else 6)
+            size = rng.randint(4, 13 if self.style == "flow" else 6)
             return graphs.random_graph(rng, size, irreducible=irreducible), set(), set()
         outer = graphs.random_graph(rng, 4, irreducible=irreducible)
         inner = graphs.random_graph(rng, 4, irreducible=rng.random() < 0.2, returns=False)
@@ -204,12 +204,14 @@ class _Kernel:
 
     def _work(self, node: int) -> None:
         w, rng = self.w, self.rng
+        if len(self.graph[node]) == 1 and rng.random() < 0.3:
+            return  # An empty block.
         if node in self.together and rng.random() < 0.6:
             rng.choice(self.in_step)()
         if self.style.startswith("simdgroup") and rng.random() < 0.5:
             ambiguous = self.tangled & graphs.reachable(self.graph, [node])
             (lanes.among_any if ambiguous else lanes.among_active)(w)
-        for _ in range(rng.randint(1, 2) if self.style == "memory" else rng.random() < 0.35):
+        for _ in range(rng.randint(1, 2) if self.style == "memory" else rng.random() < 0.2):
             rng.choice(self.anywhere)()
         w.block.digest = w.stirred(w.binary("xor", w.block.digest, rng.getrandbits(32)))
 

@@ -54,7 +54,7 @@ def automatic(search: Search) -> None:
             dull += 1
             if search.varied or dull == _DULL_PLANS:
                 return
-            search.results.clear()
+            search.forget()
 
 
 def vary(search: Search, plan: Plan) -> None:
@@ -71,4 +71,4 @@ def vary(search: Search, plan: Plan) -> None:
         seen = {result.extremes for result in search.results}
         style = ("edges", "coarse", "small", "sparse")[seed % 4]
         if search.keep([plan.but(seed=seed, style=style)]) and search.results[-1].extremes in seen:
-            search.results.pop()
+            search.forget(-1)

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import functools
+import random
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
 import numpy as np
+from numpy.typing import NDArray
 
 from m2v_gates.inputs.values import random_values
 from m2v_gates.reference.launch import FIRST_INDIRECT, Buffer, Constant, Extent, Pointer
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
 from m2v_gates.reference.signature import BUFFER_ROLES, Argument, Field, Signature
 
-SHAPE: Final = (2, 3, 3, 5, 2, 2, 3, 2)
+SHAPE: Final = (3, 2, 4, 5, 2, 3, 4, 2)
 """For an array named like a shape."""
 
 _POOL: Final = 16381
 _CONSTANT_SPACE: Final = 2
 _ARGUMENT_BUFFER_LENGTH: Final = 4
+_LAYOUT: Final = re.compile("shape|stride")
 _INDICES: Final = re.compile(r"ind(ex|ices)|idx|(^|_)ids?($|_)|targets|labels")
 
 
@@ -38,6 +41,8 @@ class Plan:
     flags: bool = False
     """For a boolean parameter or function constant."""
     seed: int = 0
+    shake: int = 0
+    """If not 0, the seed of small changes to the integer parameters."""
 
     def given(self, **values: Any) -> Plan:
         return replace(self, values={**self.values, **values})
@@ -70,7 +75,7 @@ def _pool(element: str, style: str) -> Bytes:
 
 def _repeat(data: Bytes, start: int, size: int) -> Bytes:
     if start + size > len(data):
-        data = np.tile(data, (start + size) // len(data) + 1)
+        data = np.frombuffer(data.tobytes() * ((start + size) // len(data) + 1), np.uint8)
     return data[start : start + size]
 
 
@@ -92,6 +97,20 @@ def _parameter(name: str, element: str, length: int, key: int, plan: Plan) -> An
     return plan.count if length == 1 else [max(1, plan.count - n) for n in range(length)]
 
 
+def _shaken(numbers: NDArray[Any], name: str, dice: random.Random) -> NDArray[Any]:
+    """Mostly the same numbers. Those that keep stores apart and aligned seldom change."""
+    if dice.random() > (0.08 if re.search("stride|ld|jump", name) else 0.35):
+        return numbers
+
+    def shake(n: int) -> int:
+        unit = dice.choice((4, 8, 16, 32, 64))
+        edge = max(unit, n - n % unit)
+        near = (n - 1, n + 1, n + 2, n - 3, n // 2, dice.randint(1, max(1, n)), 1)
+        return max(0, dice.choice((*near, edge, edge, edge - 1, edge + 1) if n > 7 else near))
+
+    return np.array([shake(n) if dice.random() < 0.8 else n for n in numbers.reshape(-1).tolist()])
+
+
 class Contents:
     """The buffers of one launch."""
 
@@ -99,6 +118,7 @@ class Contents:
         """Buffers of no fixed length get `capacity` bytes."""
         self.plan = plan
         self.capacity = capacity
+        self._dice = random.Random(plan.shake)
         self.buffers: dict[int, Buffer] = {}
         self.least: dict[int, int] = {}
         """Each buffer's length stays a multiple of this."""
@@ -118,7 +138,9 @@ class Contents:
             self.least[key] = count * size
         if any(item.indirect for item in fields):
             count = min(count, _ARGUMENT_BUFFER_LENGTH)
-        elif argument.space == _CONSTANT_SPACE and len(fields) > 2:
+        elif argument.space == _CONSTANT_SPACE and (
+            len(fields) > 2 or _LAYOUT.search(argument.name)
+        ):
             count = min(count, 64)
         first = fields[0]
         if len(first.offsets) * DTYPES[first.element].itemsize == size and not first.indirect:
@@ -148,7 +170,7 @@ class Contents:
         for spelling in (argument.name, item.name, f"{argument.name}.{item.name}"):
             value = plan.values.get(spelling, value)
         single = bool(argument.get("buffer_size"))
-        layout = re.search("shape|strides", name) and item.element not in FLOATS
+        layout = _LAYOUT.search(name) and item.element not in FLOATS
         scalars = item.name and item.element not in FLOATS
         if value is None and (single or layout or (argument.space == _CONSTANT_SPACE and scalars)):
             length = len(item.offsets) * (1 if item.name else count)
@@ -163,5 +185,7 @@ class Contents:
             start = (key * 1009 + plan.seed * 211) % _POOL
             return _repeat(_pool(item.element, value), start * unit, size)
         numbers = np.asarray(value, bool if item.element == "bool" else None)
+        if plan.shake and item.element[0] in "iu" and (single or argument.space == _CONSTANT_SPACE):
+            numbers = _shaken(numbers, name, self._dice)
         typed = numbers if item.element in FLOATS else numbers.astype(DTYPES[item.element])
         return _repeat(encode(item.element, typed), 0, size)

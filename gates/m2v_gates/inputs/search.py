@@ -12,11 +12,11 @@ import numpy as np
 from m2v_gates.inputs.plan import Contents, Plan, constants_for, extent
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Constant, Extent, Launch
-from m2v_gates.reference.machine import Machine, Mode
+from m2v_gates.reference.machine import Machine, Mode, Run
 from m2v_gates.reference.result import Inconclusive, Reason, Result
 from m2v_gates.reference.runtime.state import MAX_THREADS
 from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
-from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP
+from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, Argument
 from m2v_gates.reference.spread import elements
 
 LIVELY: Final = 0.25
@@ -39,6 +39,9 @@ class Probe:
     written: Mapping[str, Mask]
     """By argument name, for each element, whether it was stored to."""
     variety: float
+    relations: Mask
+    """For each integer comparison, whether it met less, equal and greater."""
+    steps: int
 
 
 class Search:
@@ -57,8 +60,11 @@ class Search:
             *(argument.role for argument in kernel.signature.inputs),
         }
         """Of buffers, their members, function constants and roles."""
+        self.kept: list[tuple[Plan, Probe]] = []
+        """What led to each result."""
         self._constants = constants
         self._threadgroup = threadgroup
+        self._enabled: dict[object, list[tuple[int, Argument]]] = {}
         self._capacity = 1 << 14
         self._fuel = _TOTAL_FUEL
 
@@ -92,61 +98,79 @@ class Search:
                 break
             if probe.variety < LIVELY:
                 dull.append((probe, plan))
-            elif self._accept(probe):
+            elif self.accept(plan, probe):
                 return plan
         dull.sort(key=lambda pair: -pair[0].variety)
-        return next((plan for probe, plan in dull[:3] if self._accept(probe)), None)
+        return next((plan for probe, plan in dull[:3] if self.accept(plan, probe)), None)
 
-    def _accept(self, probe: Probe) -> bool:
+    def accept(self, plan: Plan, probe: Probe) -> bool:
+        name = f"launch {len(self.results) + 1}"
         try:
-            result = self.kernel.run(probe.launch, _FUEL)
+            result = self.kernel.run(replace(probe.launch, name=name), _FUEL)
         except Inconclusive as failure:
             self.failure = self.failure or failure
             return False
         if result.extremes:
             self.results.append(result)
+            self.kept.append((plan, probe))
         return bool(result.extremes)
 
-    def probe(self, plan: Plan) -> Probe | None:
-        """Buffers grow until the run stays within them."""
+    def forget(self, start: int = 0) -> None:
+        """Drop the results from this one on."""
+        del self.results[start:], self.kept[start:]
+
+    def probe(self, plan: Plan, fuel: int = _FUEL) -> Probe | None:
+        """Buffers grow until the run stays within them, unless the plan is a shaken one."""
         size = self._threadgroup or extent(plan.threadgroup)
         if math.prod(size) > (self.kernel.signature.max_threads or MAX_THREADS):
             return None
         while self._fuel > 0:
             launch, contents = self._launch(plan, size)
-            machine = self.kernel.machine(launch, _FUEL)
+            machine = self.kernel.machine(launch, fuel)
             try:
                 run = machine.run(Mode())
             except Inconclusive as failure:
                 key, offset = machine.overrun or (0, 0)
                 grows = machine.overrun and len(launch.buffers[key].data) > self._capacity // 2
-                if grows and 0 < offset < _MAX_BYTES and self._capacity <= _MAX_BYTES:
+                if (
+                    grows
+                    and not plan.shake
+                    and 0 < offset < _MAX_BYTES
+                    and self._capacity <= _MAX_BYTES
+                ):
                     self._capacity = max(4 * self._capacity, 1 << offset.bit_length())
                     continue
-                self._fuel -= _FUEL if failure.reason is Reason.Timeout else 0
+                self._fuel -= fuel if failure.reason is Reason.Timeout else 0
                 self.failure = self.failure or failure
                 return None
             self._fuel -= run.steps
-            return _measure(machine, contents, run.data)
+            return _measure(machine, contents, run)
         return None
 
     def _launch(self, plan: Plan, size: Extent) -> tuple[Launch, Contents]:
-        signature = self.kernel.signature
         x, y, z = (a * b for a, b in zip(size, extent(plan.threadgroups), strict=True))
-        constants = {**constants_for(signature, plan), **self._constants}
-        launch = Launch({}, (x, y, z), size, {}, constants, f"launch {len(self.results) + 1}")
-        machine = Machine(self.kernel, launch, [])
+        constants = {**constants_for(self.kernel.signature, plan), **self._constants}
         contents = Contents(plan, self._capacity)
         shared = []
-        for argument in filter(machine.enabled, signature.inputs):
-            if argument.role in BUFFER_ROLES:
-                slot = machine.value(argument.get("location_index"))
-                if argument.space == THREADGROUP:
-                    shared.append(slot)
-                else:
-                    contents.add(slot, argument)
+        for slot, argument in self._slots(tuple(constants.items())):
+            if argument.space == THREADGROUP:
+                shared.append(slot)
+            else:
+                contents.add(slot, argument)
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
-        return replace(launch, buffers=contents.buffers, threadgroup_bytes=lengths), contents
+        return Launch(contents.buffers, (x, y, z), size, lengths, constants), contents
+
+    def _slots(self, constants: tuple[tuple[int, Constant], ...]) -> list[tuple[int, Argument]]:
+        """The buffers that these constants enable."""
+        if constants not in self._enabled:
+            launch = Launch({}, (1, 1, 1), (1, 1, 1), {}, dict(constants))
+            machine = Machine(self.kernel, launch, [])
+            self._enabled[constants] = [
+                (machine.value(argument.get("location_index")), argument)
+                for argument in self.kernel.signature.inputs
+                if argument.role in BUFFER_ROLES and machine.enabled(argument)
+            ]
+        return self._enabled[constants]
 
 
 def _variety(element: str, data: Bytes, stored: Mask) -> float:
@@ -157,7 +181,7 @@ def _variety(element: str, data: Bytes, stored: Mask) -> float:
     return float((counts.sum() - counts.max()) / len(values)) if len(counts) else 0.0
 
 
-def _measure(machine: Machine, contents: Contents, data: Mapping[int, Bytes]) -> Probe:
+def _measure(machine: Machine, contents: Contents, run: Run) -> Probe:
     buffers, written = {}, {}
     variety = 0.0
     for key, buffer in contents.buffers.items():
@@ -165,10 +189,12 @@ def _measure(machine: Machine, contents: Contents, data: Mapping[int, Bytes]) ->
         end = -(-(machine.reach(key) + _GUARD_BYTES) // unit) * unit
         buffers[key] = replace(buffer, data=buffer.data[:end])
         argument = machine.bound[key].argument
-        if key in data:
+        if key in run.data:
             stored = machine.stores(key)[0]
             written[argument.name if argument else ""] = stored[::unit]
             element = argument.fields[0].element if argument else "u8"
-            variety = max(variety, _variety(element, data[key], stored))
+            variety = max(variety, _variety(element, run.data[key], stored))
     launch = replace(machine.launch, buffers=buffers)
-    return Probe(launch, machine.coverage[1:] != 0, written, variety)
+    return Probe(
+        launch, machine.coverage[1:] != 0, written, variety, machine.relations != 0, run.steps
+    )

@@ -66,6 +66,7 @@ class Instrumented:
         self.callees: dict[Function, None] = {}
         self.blocks = 1
         """Block 0 stands for those of the static initializers."""
+        self.comparisons = 0
         self._pointers: dict[str, str] = {}
         self._converging: set[str] = set()
         self._site = 0
@@ -80,7 +81,7 @@ class Instrumented:
                     f"inttoptr (i64 {pointer} to ptr addrspace({variable.space}))"
                 )
         constructors = module.variables.get("llvm.global_ctors")
-        initializers = _GLOBAL.findall(constructors.initializer) if constructors else []
+        self.initializers = _GLOBAL.findall(constructors.initializer) if constructors else []
         calls = {
             name: _CALLEE.findall("\n".join(line for b in f.blocks.values() for line in b))
             for name, f in module.functions.items()
@@ -89,7 +90,7 @@ class Instrumented:
         self.traits = frozenset(
             trait for trait, start in _TRAITS.items() if any(n.startswith(start) for n in reached)
         )
-        order = reverse_postorder(calls, entry, *initializers)[::-1]
+        order = reverse_postorder(calls, entry, *self.initializers)[::-1]
         if any(order.index(c) >= n for n, name in enumerate(order) for c in calls[name]):
             raise _unsupported("recursion")
         lines = list(module.types)
@@ -97,7 +98,10 @@ class Instrumented:
             if module.functions[name].blocks:
                 lines += self._function(name, name in reached)
         lines += self._main(entry)
-        lines += ["define void @m2v.initialize() {", *(f"call void @{n}()" for n in initializers)]
+        lines += [
+            "define void @m2v.initialize() {",
+            *(f"call void @{n}()" for n in self.initializers),
+        ]
         lines += ["ret void", "}", *self._table(), *self._natives]
         lines += [f"declare {function.header}" for function in self.callees]
         self.text = as_bits("\n".join(lines))
@@ -283,6 +287,8 @@ class Instrumented:
                     return self._operation(opcode, type, type, [left, right], False)
             case "extractelement" | "insertelement" if text.rpartition(" ")[2][0] == "%":
                 return self._pick_lane(opcode, text)
+            case "icmp":
+                return [*self._observe(text), f"{opcode} {text}"]
             case "unreachable":
                 return [self._halt(state.Fault.Unreachable), opcode]
             case "atomicrmw" | "cmpxchg" | "invoke" | "indirectbr" | "musttail" | "va_arg":
@@ -309,6 +315,17 @@ class Instrumented:
             f"store {value}, ptr inttoptr (i64 {memory.STAGE.address} to ptr), align 1",
             self._runtime(memory.commit, pointer, _size(type), align, f"i64 {flags}"),
         ]
+
+    def _observe(self, text: str) -> list[str]:
+        predicate, _, text = text.removeprefix("samesign ").partition(" ")
+        type, values = take_type(text)
+        if type not in ("i8", "i16", "i32", "i64"):
+            return []
+        name = "op.observe.u" if predicate[0] == "u" else f"op.observe.s.{type}"
+        left, right = split(values)
+        self.comparisons += 1
+        arguments = f"{type} {left}, {type} {right}, i64 {self.comparisons - 1}"
+        return self._invoke(resolve(Call(name, "void", (type, type, "i64"))), arguments)
 
     def _pick_lane(self, opcode: str, text: str) -> list[str]:
         *operands, index = split(text)

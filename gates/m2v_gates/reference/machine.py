@@ -137,6 +137,7 @@ class Machine:
         ]
         self.bound: dict[int, Bound] = {}
         self.coverage = np.zeros(program.source.blocks, np.uint8)
+        self.relations = np.zeros(3 * program.source.comparisons, np.uint8)
         self.results = 0
         """The pointer where thread 0 stores its return value, `SLOT_BYTES` for each member."""
         self.overrun: tuple[int, int] | None = None
@@ -158,7 +159,8 @@ class Machine:
                     raise LaunchError(f"constant {constant.index} has {constant.lanes} lanes")
                 region.data[: len(data)] = data
                 region.defined = True
-        self._execute("m2v.initialize", Mode(), np.array([0, 1], np.int64))
+        if self.program.source.initializers:
+            self._execute("m2v.initialize", Mode(), np.array([0, 1], np.int64))
 
     def value(self, item: Any) -> int:
         """A number in metadata, or that of a global which the static initializer has set."""
@@ -235,32 +237,35 @@ class Machine:
         if count > state.MAX_OBJECTS:
             raise Inconclusive(Reason.Unsupported, f"{count} variables")
         stamps = _reserve(8 * sum(len(region.data) for region in self.regions), "stamps")
-        private = 0
+        private = used = 0
+        rows = []
         for number, region in enumerate(self.regions):
             size = len(region.data)
-            memory.BASE[number] = pointer_to(number)
-            memory.SIZE[number] = 1 << 40 if region.space is Space.Absent else size
-            memory.SPACE[number] = region.space
-            memory.DEFINED[number] = region.defined
             if region.space is Space.Thread:
-                memory.DATA[number] = private
-                private += size + -size % 16
+                address, private = private, private + size + -size % 16
             else:
-                memory.DATA[number] = region.data.ctypes.data
-                region.stamps, stamps = stamps[:size], stamps[size:]
-                memory.STAMPS[number] = region.stamps.ctypes.data
+                address = region.data.ctypes.data
+            region.stamps = stamps[used : used + size]
+            length = 1 << 40 if region.space is Space.Absent else size
+            rows.append((pointer_to(number), length, region.space, region.defined, address, used))
+            used += size
+        tables = memory.BASE, memory.SIZE, memory.SPACE, memory.DEFINED, memory.DATA, memory.STAMPS
+        for table, column in zip(tables, zip(*rows, strict=True), strict=True):
+            table.array[:count] = column
+        memory.STAMPS.array[:count] = stamps.ctypes.data + 8 * memory.STAMPS.array[:count]
         S.private_stride = private
         S.privates = _reserve(private * state.MAX_THREADS, "thread memory").ctypes.data
         S.stack_stride = self.program.stack_stride
         S.stacks = _reserve(S.stack_stride * state.MAX_THREADS, "stacks").ctypes.data
         S.fiber_entry = jit.address(threads.fiber)
-        S.coverage = self.coverage.ctypes.data
+        S.coverage, S.relations = self.coverage.ctypes.data, self.relations.ctypes.data
         S.arguments, S.argument_stride = self._arguments.ctypes.data, self._arguments.strides[0]
 
     def _execute(self, function: str, mode: Mode, starts: NDArray[np.int64]) -> None:
         self._load()
         memory.DIRTY.array[: S.objects] = memory.REACH.array[: S.objects] = 0
-        memory.POISON.array[:] = (0, 255, _RANDOM_BYTES)[mode.junk]
+        if mode.junk != S.junk:
+            memory.POISON.array[:] = (0, 255, _RANDOM_BYTES)[mode.junk]
         S.backward, S.junk, S.direction, S.seed = (
             mode.backward,
             mode.junk,

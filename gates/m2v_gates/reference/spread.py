@@ -20,6 +20,10 @@ from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Mask, ulp
 
 MARGIN: Final = 2
 """A tolerance is this many times the greatest deviation seen."""
+USUAL: Final = 0.9
+"""The quantile of the deviations that counts as usual."""
+CANCELLATION: Final = 1 / 256
+"""An element that moves by more than this share of itself has lost digits by cancellation."""
 UNSTABLE_DEVIATION: Final = 1 / 8
 """An element that moves by more than this share of its size, or of the typical size in its
 buffer, has flipped."""
@@ -164,6 +168,26 @@ def _deviation(
     return np.maximum(deviation, signs * 1e-300), ~(deviation <= limit)
 
 
+def _pooled(deviation: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rounding noise is chaotic, and a few runs understate it for some elements by chance.
+
+    So each is taken to move as far as is usual among those of its binade and below. One that is
+    small by cancellation has the noise of larger ones, and moves up to thrice as far as was seen.
+    """
+    moving = np.flatnonzero(np.isfinite(values) & (values != 0))
+    if not deviation[moving].any():
+        return deviation
+    binades = np.frexp(values[moving])[1]
+    pooled = deviation.copy()
+    for binade in np.unique(binades):
+        below = np.sort(deviation[moving[binades <= binade]])
+        usual = below[int((len(below) - 1) * USUAL)]
+        members = moving[binades == binade]
+        pooled[members] = np.maximum(deviation[members], usual)
+    cancels = deviation > CANCELLATION * np.abs(values)
+    return np.where(cancels, np.maximum(pooled, np.minimum(3 * deviation, usual)), pooled)
+
+
 def _widen(output: Output, others: list[Bytes], rounds: bool) -> None:
     """Set the tolerances and the unstable bytes, in place."""
     moved = (np.stack(others) != output.data).any(axis=0)
@@ -176,7 +200,7 @@ def _widen(output: Output, others: list[Bytes], rounds: bool) -> None:
         flips = np.zeros(len(values), np.bool_)
         if moved.any():
             deviation, flips = _deviation(floats, output.data, others)
-            floats.tolerance[:] = np.where(flips, 0, MARGIN * deviation)
+            floats.tolerance[:] = MARGIN * _pooled(np.where(flips, 0, deviation), values)
         if rounds:
             finite = np.isfinite(values) & (values != 0)
             floats.tolerance[finite] = np.maximum(floats.tolerance, ulp(floats.element, values))[

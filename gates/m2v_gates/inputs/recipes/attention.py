@@ -66,9 +66,9 @@ def gated_delta(search: Search) -> None:
 @recipe("rope", "in out offset scale")
 def rotary(search: Search) -> None:
     values = {
-        **{"offset": (3, 1, 2), "offset_stride": 1, "n_head": 6, "stride": 24, "freq_stride": 2},
+        **{"offset": (3, 1, 2), "offset_stride": 1, "n_head": 7, "stride": 24, "freq_stride": 2},
         **{"strides": (211, 37, 1), "out_strides": (96, 24, 1), "base": 3.5, "freqs": "small"},
     }
-    plan = Plan((3, 2), (2, 2, 4 if "n_head" in search.names else 1), values)
+    plan = Plan((3, 2), (2, 2, 5 if "n_head" in search.names else 1), values)
     for flags in (False, True):
         search.keep([plan.but(flags=flags)])

@@ -27,6 +27,7 @@ _BATCH: Final[dict[str, Any]] = {
     **dict.fromkeys(("mask_batch_strides", "index_batch_strides"), (5, 2, 7, 3, 4, 1)),
     **dict.fromkeys(("lhs_strides", "rhs_strides"), (3, 1)),
     "mask_strides": (1, 5, 3, 7, 2, 9),
+    "batch_shape": (3, 2),
     "alpha": 1.5,
     "beta": -0.75,
 }
@@ -96,7 +97,7 @@ def gemv(search: Search) -> None:
     # Where a threadgroup stores few results, it takes long strides along the vector.
     length = 150 if tile > 32 else 1100 if tile <= 4 else 300
     plan = plan.given(in_vec_size=length, **_MASKS)
-    plan = plan.but(threadgroups=(2, 1, 2))
+    plan = plan.but(threadgroups=(2, 1, 3))
     search.keep(plan.given(out_vec_size=size) for size in (tile + tile // 2 + 1, 2 * tile))
     single = plan.given(out_vec_size=2 * tile, batch_ndim=1, in_vec_size=length // 64 * 64)
     search.keep([single.but(style="plain", seed=1, threadgroups=(1, 1, 2))], new_blocks=True)

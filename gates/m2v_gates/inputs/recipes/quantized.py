@@ -15,7 +15,7 @@ from m2v_gates.inputs.search import Search
 _ROWS: Final = 37
 _BATCH: Final[dict[str, Any]] = {
     **dict.fromkeys(("x_batch_ndims", "w_batch_ndims", "batch_ndims"), 2),
-    **{"x_shape": (2, 3, _ROWS), "w_shape": (3, 2), "batch_shape": (2, 2)},
+    **{"x_shape": (2, 3, _ROWS), "w_shape": (3, 2), "batch_shape": (3, 2)},
     **{"x_strides": (144, 48), "w_strides": (96, 240), "s_strides": (8, 24), "b_strides": (40, 16)},
     **{"lhs_strides": (3, 1), "rhs_strides": (5, 2), "w": "bits", "global_scale": "small"},
 }
@@ -57,7 +57,7 @@ def times_vector(search: Search) -> None:
         plan = plan.but(threadgroups=(2, 1)).given(in_vec_size=45, out_vec_size=512)
         few = {"in_vec_size": 32, "final_block_size": 32}
     if kept := _first(search, [plan, plan.given(out_vec_size=16)]):
-        batch = kept.but(threadgroups=(1, 1, 3), seed=1)
+        batch = kept.but(threadgroups=(1, 1, 5), seed=1)
         for changes in (few, {**_FLAT, "in_vec_size": 128}, {**few, "in_vec_size": 1152}):
             search.keep([batch.given(**changes)], new_blocks=True)
 

@@ -13,7 +13,7 @@ from m2v_gates.inputs.search import Search
 
 _AXES: Final = {
     "ndim": 2,
-    "shape": (3, 2),
+    "shape": (7, 3),
     "strides": (331, 113),
     "reduce_shape": (3, 2, 3),
     "reduce_strides": (211, 59, 17),
@@ -37,19 +37,19 @@ def _fold(search: Search, *plans: Plan) -> None:
 
 @recipe("reduction", "in out in_size row_size")
 def reduce_all(search: Search) -> None:
-    plan = Plan((64,), (1, 6), {"in_size": 6 * 301 - 50, "row_size": 301})
-    _fold(search, plan, plan.given(in_size=6 * 45 - 2, row_size=45))
+    plan = Plan((64,), (1, 20), {"in_size": 20 * 301 - 50, "row_size": 301})
+    _fold(search, plan, plan.given(in_size=20 * 45 - 2, row_size=45))
 
 
 @recipe("reduction", "in out reduction_size out_size")
 def reduce_simple_rows(search: Search) -> None:
-    plan = Plan((64,), (1, 3), {"reduction_size": 301, "out_size": 11})
+    plan = Plan((64,), (1, 6), {"reduction_size": 301, "out_size": 23})
     _fold(search, plan, plan.given(reduction_size=45))
 
 
 @recipe("reduction", "row_size non_row_reductions reduce_shape")
 def reduce_rows(search: Search) -> None:
-    plan = Plan((32,), (1, 3, 2), {**_AXES, "row_size": 3, "non_row_reductions": 35})
+    plan = Plan((32,), (1, 5, 4), {**_AXES, "row_size": 3, "non_row_reductions": 35})
     if "barrier" in search.kernel.source.traits:
         plan = plan.but(threadgroup=(64,)).given(row_size=301, non_row_reductions=3)
         _fold(search, plan, plan.given(row_size=7, non_row_reductions=9))
@@ -75,7 +75,7 @@ def reduce_columns(search: Search) -> None:
 @recipe("reduction", "in out in_strides out_strides axis_stride axis_size")
 def arg_reduce(search: Search) -> None:
     values = {**_AXES, "in_strides": (331, 113), "out_strides": (3, 1), "axis_stride": 2}
-    plan = Plan((64,), (1, 3, 2), {**values, "axis_size": 301})
+    plan = Plan((64,), (1, 5, 4), {**values, "axis_size": 301})
     search.keep([plan])
     search.keep(styled(plan.given(axis_size=45), "edges", "coarse"))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from m2v_gates.reference.intrinsics.rules import INTS, rule
 from m2v_gates.reference.runtime.memory import DEFINED, OBJECT_SHIFT, bits_at, copy, fill, read
 from m2v_gates.reference.runtime.native import Wide, inline, primitive
-from m2v_gates.reference.runtime.state import MAX_OBJECTS, Event, shift_right, undefined
+from m2v_gates.reference.runtime.state import MAX_OBJECTS, U8, Event, S, shift_right, undefined
 
 _quotient: Callable[[int, int], int] = primitive("udiv", "int int -> int", "%r = udiv i64 %a, %b")
 
@@ -32,6 +32,13 @@ def shift(x: int, count: int, left: bool, bits: int, signed: bool) -> int:
     if not 0 <= count < bits:
         return undefined(Event.Shift)
     return x << count if left else x >> count if signed else shift_right(x, count)
+
+
+@rule(r"op\.observe")
+@inline
+def observe(x: int, y: int, number: int, signed: bool) -> None:
+    bias = 0 if signed else 1 << 63
+    U8[S.relations + 3 * number + (x == y) + 2 * (x ^ bias > y ^ bias)] = 1
 
 
 @inline

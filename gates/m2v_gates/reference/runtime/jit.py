@@ -45,6 +45,7 @@ class Code:
             passes.add_sroa_pass()
             passes.add_sccp_pass()
             passes.add_simplify_cfg_pass()
+            passes.add_new_gvn_pass()
             passes.add_instruction_combine_pass()
             passes.add_simplify_cfg_pass()
             passes.run(module, builder)

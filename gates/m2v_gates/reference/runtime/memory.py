@@ -168,12 +168,17 @@ def commit(pointer: int, size: int, align: int, flags: int) -> None:
     data = DATA[number] + offset
     stamps = STAMPS[number] + 8 * offset
     mine = S.clock << CLOCK_SHIFT | flags | S.thread
+    last = -1
+    unordered = False
     for byte in range(size):
         old = I64[stamps + 8 * byte]
+        if old != last:
+            unordered = _unordered(old, space)
+            last = old
         # Fresh threadgroup memory holds junk, which a store may equal by chance.
         fresh = space == Space.Threadgroup and old >> CLOCK_SHIFT < S.group_start
         new = mine | _CHANGED if fresh or U8[data + byte] != STAGE[byte] else mine
-        if _unordered(old, space):
+        if unordered:
             if new & _CHANGED and not old & flags & ATOMIC:
                 if space == Space.Device:
                     halt(Fault.Collision, number, offset + byte)

@@ -71,6 +71,8 @@ class State(Record):
     private_stride: int
     objects: int
     coverage: int
+    relations: int
+    """Address of three bytes for each integer comparison: it met less, equal, greater."""
     helpers: int
     """Address of a byte for each fragment thread, set if its stores are dropped; or 0."""
     # Where it is.

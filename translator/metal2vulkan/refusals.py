@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.values import Function
+from metal2vulkan.ir.values import INDIRECT, Function
 from metal2vulkan.program import Enabled
 
 _FEATURES: Final = {
@@ -18,6 +18,7 @@ _FEATURES: Final = {
     "mesh functions are": r"[._]mesh|payload",
     "tessellation is": r"[._]patch",
     "Core Image functions are": "ci_builtin",
+    "indirect calls are": INDIRECT,
 }
 _ANY: Final = re.compile("|".join(_FEATURES.values()))
 

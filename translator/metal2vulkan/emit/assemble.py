@@ -10,9 +10,10 @@ from metal2vulkan.contract import ENTRY_POINT
 from metal2vulkan.emit.blocks import Layout
 from metal2vulkan.emit.features import NEEDS, OF_TYPE, Needs
 from metal2vulkan.emit.module import Module, string_words
-from metal2vulkan.emit.nodes import F16, F32, F64, NOTHING, Node, Statement, Ty
+from metal2vulkan.emit.nodes import ABSENT, F16, F32, F64, NOTHING, Node, Statement, Ty
 from metal2vulkan.emit.shorten import shorten
 from metal2vulkan.emit.ssa import resolve
+from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.spirv.names import (
     OP_CAPABILITY,
     AddressingModel,
@@ -97,6 +98,10 @@ class _Declarations:
     def add(self, node: Node) -> None:
         if node in self.seen or node.op == Op.ExtInstImport:
             return
+        if node.op == ABSENT:
+            raise UnsupportedError(
+                "use of a simdgroup matrix as a vector", "a lane holds two cells"
+            )
         self.seen[node] = None
         is_type = type(node) is Ty
         operands = [node, *node.args] if is_type else [node.type, node, *node.args]

@@ -12,6 +12,21 @@ from metal2vulkan.spirv.names import Op
 class BasicBlock(Node):
     """Also the node of its own label."""
 
+    __slots__ = (
+        "branch",
+        "bypass",
+        "carrier",
+        "holds",
+        "index",
+        "last",
+        "merge",
+        "nodes",
+        "phis",
+        "predecessors",
+        "spine",
+        "targets",
+    )
+
     def __init__(self, index: int, predecessors: list[BasicBlock], carrier: BasicBlock | None):
         super().__init__(Op.Label, NOTHING, [], True)
         self.block = self

@@ -103,6 +103,9 @@ class Var:
 
 
 GET: Final = -1
+ABSENT: Final = -2
+"""The opcode of an element of a simdgroup matrix that no lane holds. Code may carry one along, but
+a module in which one matters is refused."""
 
 
 @final

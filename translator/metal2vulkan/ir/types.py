@@ -50,6 +50,8 @@ class Type:
         self.scalars = 1
         self.is_pointer = kind is Kind.Pointer
         self.holds_pointer = self.is_pointer
+        self.is_matrix = False
+        """A simdgroup matrix, which AIR writes as a vector of 64."""
         self.wide = bits > 64
         """An integer of more than 64 bits, or a vector of those or of other than 2 to 4 lanes."""
 
@@ -96,6 +98,17 @@ def _repeated(result: Type, element: Type, count: int) -> Type:
 
 @cache
 def vector(element: Type, count: int) -> Type:
+    return _vector(element, count)
+
+
+@cache
+def matrix(element: Type) -> Type:
+    result = _vector(element, 64)
+    result.is_matrix = True
+    return result
+
+
+def _vector(element: Type, count: int) -> Type:
     bits = element.bits * count
     size = power_of_two_above((bits + 7) // 8)
     result = Type(Kind.Vector, f"<{count} x {element}>", bits, size, size)

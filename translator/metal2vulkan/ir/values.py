@@ -32,9 +32,12 @@ first two operands.
 
 from __future__ import annotations
 
-from typing import Any, final
+from typing import Any, Final, final
 
 from metal2vulkan.ir.types import VOID, Type
+
+INDIRECT: Final = "air.<indirect>"
+"""The callee of a call through a pointer. A function constant may yet remove the call."""
 
 
 class Value:

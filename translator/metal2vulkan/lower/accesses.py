@@ -11,7 +11,7 @@ from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower.bitcasts import from_words, to_words
 from metal2vulkan.lower.integers import as_number
-from metal2vulkan.lower.values import Data, Lowered, is_matrix, member_types, native
+from metal2vulkan.lower.values import Data, Lowered, member_types, native
 from metal2vulkan.memory.bits import repack
 from metal2vulkan.memory.objects import stored_pieces
 from metal2vulkan.memory.pointers import moved
@@ -49,9 +49,7 @@ def _has_members(type: Type) -> bool:
 
 def _check_matrix(pointer: Pointer, type: Type) -> None:
     """Only a lane's two cells are kept, and the host would see all 64."""
-    if is_matrix(type) and any(
-        r.kind in (RootKind.Buffer, RootKind.Address) for r in pointer.roots
-    ):
+    if type.is_matrix and any(r.kind in (RootKind.Buffer, RootKind.Address) for r in pointer.roots):
         raise UnsupportedError("simdgroup matrix in a buffer", type.name)
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import BOOL, U32, U64, UINT, Node
+from metal2vulkan.emit.nodes import ABSENT, BOOL, U32, U64, UINT, Node
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.integers import as_number, cut
-from metal2vulkan.lower.values import Data, Lowered, held_as, is_matrix, native
+from metal2vulkan.lower.values import Data, Lowered, held_as, native
 from metal2vulkan.memory.bits import repack
 from metal2vulkan.spirv.names import Op
 
@@ -22,19 +22,23 @@ def lanes_of(b: Builder, value: Data, type: Type) -> list[Data]:
     """The lanes of a vector; a scalar is its own one lane."""
     if type.kind is not Kind.Vector:
         return [value]
-    return [*b.lanes(value)] if isinstance(value, Node) else value
+    if isinstance(value, list):
+        return value
+    return [
+        *b.lanes(value),
+        *[Node(ABSENT, value.type.scalar, [])] * (type.count - value.type.lanes),
+    ]
 
 
 def from_lanes(b: Builder, lanes: list[Data], type: Type) -> Data:
     if type.kind is not Kind.Vector:
         return lanes[0]
-    return b.vector([lane for lane in lanes if isinstance(lane, Node)]) if native(type) else lanes
+    ty = native(type)
+    return b.vector([lane for lane in lanes[: ty.lanes] if isinstance(lane, Node)]) if ty else lanes
 
 
 def to_words(b: Builder, value: Data, type: Type) -> list[Node]:
     """The bits of a scalar or vector, in u32 words. The last is filled with zeros."""
-    if is_matrix(type):
-        raise UnsupportedError("use of the bits of a simdgroup matrix")
     width = type.scalar.bits
     lanes = lanes_of(b, value, type)
     if width in UINT:
@@ -58,8 +62,6 @@ def to_words(b: Builder, value: Data, type: Type) -> list[Node]:
 
 
 def from_words(b: Builder, words: list[Node], type: Type) -> Data:
-    if is_matrix(type):
-        raise UnsupportedError("use of the bits of a simdgroup matrix")
     scalar = type.scalar
     if scalar.bits in UINT:
         return from_lanes(b, [*repack(b, words, held_as(scalar))[: type.count]], type)
@@ -93,7 +95,7 @@ def _bitcast(cx: Context, instr: Instr) -> Data:
     value: Data = cx.values[instr.args[0]]
     ty = native(target)
     whole = source.scalar.bits in UINT and target.scalar.bits in UINT
-    if isinstance(value, Node) and ty and whole and is_matrix(source) == is_matrix(target):
+    if isinstance(value, Node) and ty and whole and source.is_matrix == target.is_matrix:
         return cx.b.bitcast(value, ty)
     return from_words(cx.b, to_words(cx.b, value, source), target)
 

@@ -111,6 +111,8 @@ class Body:
         self.b.body += nodes
         if phi.type.is_pointer:
             self.cx.values[phi] = self.cx.memory.from_parts(nodes, phi)
+        elif native(phi.type):
+            self.cx.values[phi] = nodes[0]
         else:
             rest = iter(nodes)
             self.cx.values[phi] = build(phi.type, lambda _: next(rest))

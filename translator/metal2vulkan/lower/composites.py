@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.emit.builder import Builder
 from metal2vulkan.emit.nodes import U32, Constant, Node
-from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Instr, Value, bits_of
 from metal2vulkan.lower.bitcasts import from_lanes, lanes_of
 from metal2vulkan.lower.integers import as_number
-from metal2vulkan.lower.values import MATRIX_CELLS, Data, Lowered, held_as, is_matrix, native
+from metal2vulkan.lower.values import Data, Lowered, native
 from metal2vulkan.spirv.names import Op
 
 if TYPE_CHECKING:
@@ -39,12 +37,6 @@ def _result(cx: Context, instr: Instr, value: Data) -> Lowered:
     return value
 
 
-def _check_lane(type: Type, lane: int) -> None:
-    if lane >= MATRIX_CELLS and is_matrix(type):
-        detail = f"element {lane} of {type}; a lane holds two"
-        raise UnsupportedError("use of a simdgroup matrix as a vector", detail)
-
-
 def _position(cx: Context, index: Value) -> Node:
     lowered = cx.values[index]
     if isinstance(lowered, list):
@@ -57,9 +49,10 @@ def _extract_element(cx: Context, instr: Instr) -> Lowered:
     value = cx.values[vector]
     lane = bits_of(index)
     if lane is not None:
-        _check_lane(vector.type, lane)
         lane = min(lane, vector.type.count - 1)  # Past the end is poison.
-        return _result(cx, instr, b.lane(value, lane) if isinstance(value, Node) else value[lane])
+        if isinstance(value, Node) and lane < value.type.lanes:
+            return _result(cx, instr, b.lane(value, lane))
+        return _result(cx, instr, lanes_of(b, value, vector.type)[lane])
     position = _position(cx, index)
     if isinstance(value, Node):
         return _result(cx, instr, b.op(Op.VectorExtractDynamic, value.type.scalar, value, position))
@@ -78,7 +71,6 @@ def _insert_element(cx: Context, instr: Instr) -> Data:
         if isinstance(value, Node) and isinstance(new, Node):
             return b.op(Op.VectorInsertDynamic, value.type, value, new, position)
         return [select(b, b.compare(Op.IEqual, position, n), new, v) for n, v in enumerate(value)]
-    _check_lane(vector.type, lane)
     if isinstance(value, Node) and isinstance(new, Node):
         rebuilt = isinstance(value, Constant) or value.op == Op.CompositeConstruct
         if not rebuilt and lane < value.type.lanes:
@@ -93,10 +85,9 @@ def _shuffle(cx: Context, instr: Instr) -> Data:
     ty = native(instr.type)
     mask = instr.detail[: ty.lanes] if ty else instr.detail
     picks = [divmod(max(lane, 0), source.count) for lane in mask]
-    for _, lane in picks:
-        _check_lane(source, lane)
-    if ty and native(source):
-        width = held_as(source).lanes
+    held = native(source)
+    if ty and held and all(lane < held.lanes for _, lane in picks):
+        width = held.lanes
         chosen = [which * width + lane for which, lane in picks]
         if chosen == list(range(width)):
             whole: Data = operands[0]

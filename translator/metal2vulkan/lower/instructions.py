@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.errors import TranslationError, UnsupportedError
@@ -9,7 +10,7 @@ from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower import accesses, bitcasts, composites, constants, floats, integers
 from metal2vulkan.lower.intrinsics import handler_for
-from metal2vulkan.lower.values import Data, Lowered, is_matrix
+from metal2vulkan.lower.values import MATRIX_CELLS, Data, Lowered
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -62,15 +63,12 @@ def lower_wide_instruction(cx: Context, instr: Instr) -> Lowered | None:
 
 
 def _lane_by_lane(cx: Context, instr: Instr) -> Data:
-    vectors = [value.type for value in (instr, *instr.args) if value.type.kind is Kind.Vector]
-    if len({is_matrix(type) for type in vectors}) > 1:
-        raise UnsupportedError("use of a simdgroup matrix as a vector", instr.op)
     columns = [
         _lane_values(cx, arg) if arg.type.kind is Kind.Vector else [arg] * instr.type.count
         for arg in instr.args
     ]
     lanes: list[Data] = []
-    for args in zip(*columns, strict=False):
+    for args in islice(zip(*columns, strict=True), MATRIX_CELLS if instr.type.is_matrix else None):
         lane = Instr(instr.op, instr.type.element, list(args), instr.detail)
         is_wide = lane.type.wide or args[0].type.wide
         cx.values[lane] = (lower_wide_instruction if is_wide else HANDLERS[lane.op])(cx, lane)

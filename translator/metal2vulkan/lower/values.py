@@ -8,7 +8,7 @@
 | `half`, `float`, `double` | itself |
 | `bfloat` | its bits, in a u16 |
 | a vector of 2 to 4 of those | a vector |
-| `<64 x float>` and the like | a 2-lane vector: the cells that a lane holds of a simdgroup matrix |
+| a simdgroup matrix | a 2-lane vector: the cells that a lane holds |
 | any other vector, array or struct | a list of its members |
 | a pointer | a `Pointer`; as a member of something, its 64 bits |
 """
@@ -31,11 +31,6 @@ Lowered: TypeAlias = "Data | Pointer"
 MATRIX_CELLS: Final = 2
 
 
-def is_matrix(type: Type) -> bool:
-    floats = (Kind.Float, Kind.BFloat)
-    return type.count == 64 and type.kind is Kind.Vector and type.element.kind in floats
-
-
 @cache
 def native(type: Type) -> Ty | None:
     """The type of the one node that holds a value of `type`, or None when a list does."""
@@ -43,9 +38,9 @@ def native(type: Type) -> Ty | None:
         return BOOL if type.bits == 1 else UINT.get(max(power_of_two_above(type.bits), 8))
     if type.kind is Kind.Float:
         return {16: F16, 32: F32, 64: F64}[type.bits]
-    if type.kind is Kind.Vector and (2 <= type.count <= 4 or is_matrix(type)):
+    if type.kind is Kind.Vector and (2 <= type.count <= 4 or type.is_matrix):
         scalar = native(type.element)
-        return scalar and vec(scalar, MATRIX_CELLS if is_matrix(type) else type.count)
+        return scalar and vec(scalar, MATRIX_CELLS if type.is_matrix else type.count)
     return {Kind.BFloat: U16, Kind.Pointer: U64}.get(type.kind)
 
 

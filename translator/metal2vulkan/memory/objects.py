@@ -33,12 +33,12 @@ def _accessed(type: Type, align: int) -> Iterator[tuple[Ty, int]]:
         aligns = (gcd(align, offset) for offset in type.offsets)
         for member in set(zip(type.members, aligns, strict=True)):
             yield from _accessed(*member)
-    elif type.kind is Kind.Array or (type.kind is Kind.Vector and type.wide and type.count != 64):
+    elif type.kind is Kind.Array or (type.kind is Kind.Vector and type.wide and not type.is_matrix):
         yield from _accessed(type.element, gcd(align, type.element.size))
     elif type.scalar.bits in (8, 16, 32, 64):
         size = type.scalar.size
         scalar = _FLOATS[size] if type.scalar.kind is Kind.Float else UINT[8 * size]
-        yield vec(scalar, 2 if type.count == 64 else type.count), align
+        yield vec(scalar, 2 if type.is_matrix else type.count), align
     else:
         yield from ((UINT[8 * piece], align) for piece in stored_pieces((type.bits + 7) // 8))
 

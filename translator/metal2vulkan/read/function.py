@@ -11,6 +11,7 @@ from metal2vulkan.errors import LimitError, UnsupportedError
 from metal2vulkan.ir import types
 from metal2vulkan.ir.types import I1, I32, VOID, Kind, Type
 from metal2vulkan.ir.values import (
+    INDIRECT,
     Block,
     Const,
     Function,
@@ -69,7 +70,7 @@ class FunctionReader:
         if body.count("\n  ") > MAX_INSTRUCTIONS:
             raise LimitError("too many instructions", f"{name} has more than {MAX_INSTRUCTIONS}")
         params = self._params(header[callee.end() - 1 :])
-        if "\n    " in body:  # One line for each switch.
+        if "\n    " in body or "\n  ]" in body:  # One line for each switch.
             body = _DEBUG_RECORD.sub("", "\n" + body)[1:]
             body = body.replace("\n    ", ", ").replace("\n  ]", ", ]")
         labels, lines = self._blocks(body)
@@ -204,7 +205,7 @@ class FunctionReader:
         vectors, _, mask = rest.rpartition(" x i32> ")
         vectors, _, count = vectors.rpartition(", <")
         args = [self._operand(field) for field in fields(vectors)]
-        type = types.vector(args[0].type.element, int(count))
+        type = self.types.vector(args[0].type.element, int(count))
         return Instr(op, type, args, _mask(mask, type.count))
 
     def _member(self, op: str, rest: str) -> Instr:
@@ -243,8 +244,8 @@ class FunctionReader:
 
     def _call(self, op: str, rest: str) -> Instr | None:
         callee = _CALLEE.search(rest)
-        if callee is None or callee[1][0] == "%":
-            raise UnsupportedError("indirect call (visible function or function pointer)")
+        if callee is None:
+            raise UnsupportedError("inline assembly, or a call of a constant expression")
         if callee[1].startswith(_NO_EFFECT):
             return None
         listed = rest[callee.end() : rest.rindex(")")]
@@ -253,7 +254,7 @@ class FunctionReader:
         if callee[1].startswith(("@llvm.memcpy", "@llvm.memmove", "@llvm.memset")):
             stated = [_ALIGN.search(part) for part in parts[:2]]
             args[3:] = [Const(I32, int(align[1]) if align else 1) for align in stated]
-        name = self.constants.strings.name(callee[1])
+        name = INDIRECT if callee[1][0] == "%" else self.constants.strings.name(callee[1])
         return Instr("call", self.types[rest[: callee.start()]], args, name)
 
 

@@ -40,12 +40,14 @@ class Module:
             outside.append(rest)
             for token in _FUNCTION.findall(function.partition("\n")[0])[:1]:
                 self._functions[self._strings.name(token)] = function
+        section = f" section {self._strings.token('air.static_init')}"
+        self._static_inits = [name for name, body in self._functions.items() if section in body]
         tables: dict[str, dict[str, str]] = {"%": {}, "@": {}, "!": {}}
         for line in "\n".join(outside).split("\n"):
             if line[:1] in tables:
                 name, _, body = line.partition(" = ")
                 tables[line[0]][name] = body
-        self._types = TypeReader(tables["%"])
+        self._types = TypeReader(tables["%"], "@air.simdgroup_matrix" in text)
         self._variables = tables["@"]
         self._tokens = {self._strings.name(token): token for token in self._variables}
         self._metadata = Metadata(self._strings, tables["!"])
@@ -101,7 +103,8 @@ class Module:
 
         listed = _CONSTRUCTOR.findall(self._variables.get("@llvm.global_ctors", ""))
         listed.sort(key=lambda constructor: int(constructor[0]))
-        initializers = [read(self._strings.name(token)) for _, token in listed]
+        names = [self._strings.name(token) for _, token in listed] or self._static_inits
+        initializers = [read(name) for name in names]
         function = read(entry.name)
         symbols = [constant.symbol for constant in self.constants]
         for argument in (*entry.inputs, *entry.outputs):

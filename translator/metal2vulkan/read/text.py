@@ -8,7 +8,8 @@ from typing import Final
 from metal2vulkan.errors import InputError
 
 _ESCAPE: Final = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
-_NESTING: Final = re.compile(r"[{(]|[<\[]\D")
+# What may hold a comma: a struct, a constant vector or array, or operands in brackets.
+_NESTING: Final = re.compile(r"[{(<\[](?!\d)")
 _BRACKET: Final = re.compile(r"[<(\[{]|[>)\]}]")
 _TOKEN: Final = re.compile(r'[-\w$.%@!"#+]+|\S')
 

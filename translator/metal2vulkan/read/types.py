@@ -7,7 +7,7 @@ from typing import Final
 
 from metal2vulkan.errors import LimitError, UnsupportedError
 from metal2vulkan.ir import types
-from metal2vulkan.ir.types import Type
+from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.limits import MAX_TYPE_DEPTH
 from metal2vulkan.read.text import Tokens
 
@@ -26,9 +26,17 @@ def check_depth(depth: int) -> None:
 class TypeReader(dict[str, Type]):
     """Maps text to the first type in it. Flags and attributes before the type are passed over."""
 
-    def __init__(self, definitions: dict[str, str]) -> None:
+    def __init__(self, definitions: dict[str, str], matrices: bool = False) -> None:
         self.definitions = definitions
         """The body of each `%name`."""
+        self.matrices = matrices
+        """Whether the module calls a function of simdgroup matrices."""
+
+    def vector(self, element: Type, count: int) -> Type:
+        is_float = element.kind in (Kind.Float, Kind.BFloat)
+        if count == 64 and is_float and self.matrices:
+            return types.matrix(element)
+        return types.vector(element, count)
 
     def __missing__(self, text: str) -> Type:
         found = self[text] = self.read(Tokens(text))
@@ -62,5 +70,5 @@ class TypeReader(dict[str, Type]):
             count, _ = int(tokens.take()), tokens.take()
             element = self.read(tokens, depth + 1)
             tokens.take()
-            return types.vector(element, count) if token == "<" else types.array(element, count)
+            return self.vector(element, count) if token == "<" else types.array(element, count)
         raise UnsupportedError("unsupported type", tokens.text[:200])

@@ -39,10 +39,14 @@ def fold(function: Function, replaced: dict[Value, Value]) -> bool:
     %c = icmp ne 0, 0
     br %c -> b1, b2       ->      br -> b2
     """
+    # Where a loop has several entrances, a block may be reached only from one further on.
+    numbers = {block: n for n, block in enumerate(function.blocks)}
+    cycles, _ = find_cycles([[numbers[s] for s in block.successors] for block in function.blocks])
+    irreducible = any(len(cycle.entries) > 1 for cycle in cycles.values())
     pruned = False
     while True:
         known = len(replaced)
-        changed = _sweep(function, replaced)
+        changed = _sweep(function, replaced, function.blocks[: None if irreducible else 1])
         pruned |= changed
         if not changed and len(replaced) == known:
             return pruned
@@ -54,14 +58,9 @@ def resolve(value: Value, replaced: dict[Value, Value]) -> Value:
     return value
 
 
-def _sweep(function: Function, replaced: dict[Value, Value]) -> bool:
-    reached: dict[Block, set[Block]] = {function.blocks[0]: set()}
+def _sweep(function: Function, replaced: dict[Value, Value], starts: list[Block]) -> bool:
+    reached: dict[Block, set[Block]] = {block: set() for block in starts}
     ahead = set(function.blocks)
-    # Where a loop has several entrances, a block may be reached only from one further on.
-    numbers = {block: n for n, block in enumerate(function.blocks)}
-    cycles, _ = find_cycles([[numbers[s] for s in block.successors] for block in function.blocks])
-    if any(len(cycle.entries) > 1 for cycle in cycles.values()):
-        reached = {block: set() for block in function.blocks}
     changed = False
     for block in function.blocks:
         if block not in reached:

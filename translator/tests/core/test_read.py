@@ -152,3 +152,9 @@ def test_a_parameter_without_metadata_is_bad_input(kernel):
     text = kernel("ret void").text.replace("i32 %i)", "i32 %i, i32 %extra)")
     with pytest.raises(InputError, match="each of the 4 parameters"):
         primary(text)
+
+
+def test_a_switch_may_have_no_case(kernel):
+    plain = kernel("%v = add i32 %i, 1\n" + STORE)
+    switched = kernel("switch i32 %i, label %n []\nn:\n%v = add i32 %i, 1\n" + STORE)
+    assert switched.listing().count("OpIAdd") == plain.listing().count("OpIAdd") == 1

@@ -27,6 +27,11 @@ from m2v_gates.runner.textures import DTYPES
 from metal2vulkan.options import TransformOptions
 
 _COMPONENTS: Final = {np.dtype(dtype): component for component, dtype in DTYPES.items()}
+_COMPARE_OPS: Final = {
+    "none": None,
+    "less_equal": "less_or_equal",
+    "greater_equal": "greater_or_equal",
+}
 _LEVEL_ZERO: Final = 0.25
 """The maxLod that Vulkan's specification gives for a sampler with no mip filter."""
 
@@ -51,8 +56,8 @@ def _sampler(sampler: scene.Sampler, compares: bool) -> runner.Sampler:
         sampler.s_address,
         sampler.t_address,
         sampler.r_address,
-        compare_op=sampler.compare_func.replace("s_e", "s_or_e").replace("r_e", "r_or_e")
-        if compares and sampler.compare_func != "none"
+        compare_op=_COMPARE_OPS.get(sampler.compare_func, sampler.compare_func)
+        if compares
         else None,
         max_lod=_LEVEL_ZERO if sampler.mip_filter == "none" else runner.Sampler.max_lod,
         border_color=f"float_{sampler.border_color}",
@@ -84,7 +89,7 @@ def _vertex_trial(
     def is_kept(name: int | str) -> bool:
         if options.varying_locations is not None and "(" in str(name):
             return name in dict(options.varying_locations)
-        return name not in options.omitted_outputs
+        return str(name) not in options.omitted_outputs
 
     geometry = runner.Geometry(
         draw.attributes, None, draw.indices, draw.base_vertex, draw.instances, draw.base_instance

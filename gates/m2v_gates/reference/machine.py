@@ -59,7 +59,7 @@ class Program:
             raise Inconclusive(Reason.Unsupported, "the reference runs on x86-64 and AArch64 only")
         self.module = air.Module(data)
         self.signature: Signature = read_signature(self.module, entry)
-        narrow_matrices(self.module)
+        self.rewrite()
         try:
             self.source = Instrumented(self.module, self.signature.function)
             jit.link([*self.source.callees, compiled(threads.run_grid), compiled(threads.fiber)])
@@ -76,6 +76,10 @@ class Program:
         per_value = 320 if "<64 x" in self.source.text else 64
         frames = per_value * self.source.text.count(" = ") + 32768
         self.stack_stride = (1 << frames.bit_length()) + 320
+
+    def rewrite(self) -> None:
+        """Changes the module before it is compiled, but not what it computes."""
+        narrow_matrices(self.module)
 
 
 @dataclass(eq=False)

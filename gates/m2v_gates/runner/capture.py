@@ -93,7 +93,7 @@ class _Feedback:
 
     def _capture(self, pointer: int, variable: int) -> bool:
         type = self._types[pointer][2]
-        places = [(Op.Decorate, (variable,), type)]
+        places: list[tuple[int, tuple[int, ...], int]] = [(Op.Decorate, (variable,), type)]
         if self._types[type][0] == Op.TypeStruct:
             members = enumerate(self._types[type][1:])
             places = [(Op.MemberDecorate, (type, n), member) for n, member in members]

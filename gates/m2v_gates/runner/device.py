@@ -92,6 +92,7 @@ class Device:
         self._instance = instance
         self._pipelines: dict[Hashable, Any] = {}
         family, properties = self._queue_family()
+        self.can_draw = bool(properties.queueFlags & vk.VK_QUEUE_GRAPHICS_BIT)
         self.timestamp_bits: int = properties.timestampValidBits
         features = feature_chain(self.physical, facts.extensions)
         queues = [vk.VkDeviceQueueCreateInfo(queueFamilyIndex=family, pQueuePriorities=[1.0])]

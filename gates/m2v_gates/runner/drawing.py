@@ -13,7 +13,7 @@ from m2v_gates.runner.descriptors import Resources, bind_resources
 from m2v_gates.runner.device import Device, open_device
 from m2v_gates.runner.errors import ArgumentError
 from m2v_gates.runner.facts import Reflection
-from m2v_gates.runner.formats import enumerant, require_features
+from m2v_gates.runner.formats import require_drawing, require_features
 from m2v_gates.runner.frames import Attachments, Frame
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import Pipeline, State
@@ -62,6 +62,7 @@ class BoundStage:
         self.reflection = reflection = plain_reflection(stage.reflection)
         if reflection["stage"] != kind:
             raise ArgumentError(f"the {kind} stage is given a {reflection['stage']} function")
+        require_drawing(device)
         device.facts.require(reflection)
         self.constants = constant_values(reflection, stage.constants)
         self.buffers = Buffers(reflection, stage.buffers, stage.pointers, stage.offsets)
@@ -143,7 +144,8 @@ class Drawing:
         first, last = self._stages[0].reflection, self._stages[-1].reflection
         if fragment:
             _check_link(first, last)
-        points = enumerant("PRIMITIVE_TOPOLOGY", state.topology) == 0
+        state.check()
+        points = state.topology.lower() == "point_list"
         if points and not (first.get("vertex_builtins") or {}).get("writes_point_size", True):
             raise ArgumentError("points need a vertex function that writes [[point_size]]")
         if state.depth_clamp:

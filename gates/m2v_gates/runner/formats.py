@@ -78,6 +78,11 @@ def require_format(device: Device, what: str, format: str, *features: str) -> No
             raise DeviceLimitError(f"{what}: {device.facts.name} has no {feature} for {format}")
 
 
+def require_drawing(device: Device) -> None:
+    if not device.can_draw:
+        raise DeviceLimitError(f"{device.facts.name} has no queue that can draw")
+
+
 def require_features(device: Device, *features: str) -> None:
     """Raises `DeviceLimitError` unless the device has these features and extensions."""
     extensions = [name for name in features if name.startswith("VK_")]

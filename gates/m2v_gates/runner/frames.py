@@ -70,11 +70,11 @@ class Attachments(Resources):
 
     def _depth_and_stencil(self, device: Device) -> Image | None:
         depth, stencil = self._frame.depth, self._frame.stencil
-        if depth is None and stencil is None:
+        if depth is None and stencil is not None:
+            depth = np.ones(np.shape(stencil), np.float32)
+        if depth is None:
             return None
-        planes = [
-            Plane("depth", [np.ones(np.shape(stencil), np.float32) if depth is None else depth])
-        ]
+        planes = [Plane("depth", [depth])]
         planes += [] if stencil is None else [Plane("stencil", [stencil], "uint")]
         usage, what = ["depth_stencil_attachment"], "the depth and stencil attachment"
         return make_image(device, what, planes, self._view_type, usage, self._frame.multisampled)
@@ -95,7 +95,6 @@ class Attachments(Resources):
                 raise ArgumentError(f"color {slot} is blended, but the frame lacks it")
             image = self._colors[slot]
             require_format(device, image.what, image.format, "color_attachment_blend")
-            blend.members()
             if "src1" in str(blend).lower():
                 require_features(device, "dualSrcBlend")
                 if not any(target["index"] for target in self._fragment.get("render_targets", ())):
@@ -109,7 +108,7 @@ class Attachments(Resources):
             colors={
                 slot: Surface(image.view(), image.format) for slot, image in self._colors.items()
             },
-            depth=self._depth and Surface(self._depth.view(), self._depth.format),
+            depth=Surface(self._depth.view(), self._depth.format) if self._depth else None,
             written=frozenset(self._targets),
             fetched=frozenset(self._fetched),
         )

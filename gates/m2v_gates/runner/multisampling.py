@@ -10,7 +10,7 @@ import numpy as np
 from m2v_gates.runner.arena import Arena
 from m2v_gates.runner.descriptors import Descriptors
 from m2v_gates.runner.device import Device
-from m2v_gates.runner.formats import require_features, require_format
+from m2v_gates.runner.formats import require_drawing, require_features, require_format
 from m2v_gates.runner.images import Image, Plane, buffer_view, image_info
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import Framebuffer, Pipeline, State, Stream, Surface
@@ -49,6 +49,7 @@ class _Multisampled(Image):
         return [relay("vertex", passed), relay("fragment", outputs)]
 
     def check(self, device: Device) -> None:
+        require_drawing(device)
         for _, reflection in self._relays():
             device.facts.require(reflection)
         for plane in self.planes:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple
 
 from m2v_gates.runner.arena import Arena, Span
+from m2v_gates.runner.errors import ArgumentError
 from m2v_gates.runner.formats import enumerant
 from m2v_gates.runner.loader import vk
 
@@ -73,6 +74,18 @@ class State:
     stencil: Stencil = Stencil()
     blend: Mapping[int, Blend] = field(default_factory=dict)
     """By colour attachment."""
+
+    def check(self) -> None:
+        """Raises `ArgumentError` for a field that no pipeline takes."""
+        enumerant("PRIMITIVE_TOPOLOGY", self.topology)
+        enumerant("FRONT_FACE", self.front_face)
+        enumerant("COMPARE_OP", self.depth_compare)
+        if self.cull not in (None, "front", "back"):
+            raise ArgumentError(f"cull is front, back or None, not {self.cull!r}")
+        if self.viewport and (len(self.viewport) != 4 or not min(self.viewport[2:]) > 0):
+            raise ArgumentError(f"a viewport is x, y and two positive sizes, not {self.viewport}")
+        for part in (self.stencil, *self.blend.values()):
+            part.members()
 
 
 class Surface(NamedTuple):

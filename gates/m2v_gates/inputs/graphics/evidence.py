@@ -31,13 +31,13 @@ _CANDIDATES: Final = 3
 """The liveliest of so many launches is kept for each style."""
 _ROUNDS: Final = 4
 _PATIENCE: Final = 24
-"""The search ends after so many launches in a row that run no new block: up to four times as
-many while many blocks have not run."""
+"""The search ends after so many launches in a row that reach nothing new: up to four times as
+many while much has not been reached."""
 _MOST_KEPT: Final = 24
-_GRIDS: Final = {
-    1: [((WIDTH * HEIGHT,), (24,)), ((64,), (32,)), ((WIDTH,), (4,)), ((4,), (4,))],
-    2: [((WIDTH, HEIGHT), (4, 2)), ((16, 16), (8, 8)), ((8, 8), (8, 8)), ((4, 4), (2, 2))],
-    3: [((WIDTH, HEIGHT, LAYERS), (4, 2, 1)), ((8, 8, 1), (8, 8, 1)), ((4, 4, 1), (2, 2, 1))],
+_GRIDS: Final[dict[int, list[tuple[tuple[int, ...], tuple[int, ...]]]]] = {
+    1: [((WIDTH * HEIGHT,), (27,)), ((64,), (32,)), ((WIDTH,), (5,)), ((4,), (4,))],
+    2: [((WIDTH, HEIGHT), (5, 3)), ((16, 16), (8, 8)), ((8, 8), (8, 8)), ((4, 4), (2, 2))],
+    3: [((WIDTH, HEIGHT, LAYERS), (5, 3, 1)), ((8, 8, 1), (8, 8, 1)), ((4, 4, 1), (2, 2, 1))],
 }
 """Threads and threadgroup sizes, by the lanes of a thread's position."""
 
@@ -49,7 +49,8 @@ class _Probe:
     launch: Launch
     dice: Dice
     written: Written
-    blocks: Mask
+    reached: Mask
+    """For each block whether it ran, and then for each outcome of a comparison."""
     variety: int
 
 
@@ -58,7 +59,7 @@ class _Search:
         self.shader = shader
         self.launches = Launches(shader, options)
         self.kept: list[tuple[_Probe, Rendering]] = []
-        self.covered = np.zeros(shader.source.blocks - 1, np.bool_)
+        self.covered = np.zeros(shader.source.blocks - 1 + len(shader.outcomes), np.bool_)
         self.failure: Inconclusive | None = None
         """The first."""
         self._seeds = itertools.count()
@@ -68,6 +69,7 @@ class _Search:
         launch: Launch | None = self.launches.make(written, dice, style)
         while launch and self._fuel > 0:
             machine = self.shader.machine(launch, _FUEL)
+            self.shader.outcomes[:] = 0
             try:
                 run = machine.run(Mode())
             except Inconclusive as failure:
@@ -78,7 +80,8 @@ class _Search:
             self._fuel -= run.steps
             words = [data[: len(data) // 4 * 4].view(np.uint32) for data in run.data.values()]
             variety = sum(len(np.unique(stored)) for stored in words)
-            return _Probe(launch, dice, written, machine.coverage[1:] != 0, variety)
+            reached = np.concatenate([machine.coverage[1:], self.shader.outcomes]) != 0
+            return _Probe(launch, dice, written, reached, variety)
         return None
 
     def keep(self, probes: Iterable[_Probe | None], dull_too: bool) -> bool:
@@ -92,7 +95,7 @@ class _Search:
                 continue
             if result.varied or (dull_too and result.extremes):
                 self.kept.append((probe, result))
-                self.covered |= result.blocks
+                self.covered |= probe.reached
                 return True
         return False
 
@@ -105,22 +108,24 @@ class _Search:
         return False
 
     def explore(self, written: Written) -> None:
-        """Looks for launches that run new blocks, near those that were kept and far from them."""
+        """Looks for launches that reach something new, both near those kept and far from them."""
         idle = 0
         for turn in itertools.count():
             missing = int(np.count_nonzero(~self.covered))
-            if not missing or idle >= min(_PATIENCE + 2 * missing, 4 * _PATIENCE):
+            if not missing or idle >= min(_PATIENCE + missing, 4 * _PATIENCE):
                 return
             dice, idle = Dice(next(self._seeds), sweep=turn // 3 + turn % 3 * 16), idle + 1
             if turn % 3 == 2 and self.kept:
                 dice = self.kept[turn // 3 % len(self.kept)][0].dice.mutated(dice.seed)
             probe = self.probe(written, dice, NEAREST)
-            if not probe or not (new := probe.blocks & ~self.covered).any():
+            if not probe or not (new := probe.reached & ~self.covered).any():
                 continue
-            # A zero factor can hide what the new blocks do, so a livelier neighbour is better.
+            # A zero factor can hide what is new, so a livelier neighbour is better.
             near = [dice.mutated(next(self._seeds)) for _ in range(_CANDIDATES)]
             others = filter(None, (self.probe(written, one, NEAREST) for one in near))
-            if self.keep([probe, *(p for p in others if p.blocks[new].all())], dull_too=True):
+            kept = self.keep([probe, *(p for p in others if p.reached[new].all())], dull_too=True)
+            # Samples on the edges of texels have an answer only under a linear filter.
+            if kept or self.keep([self.probe(written, replace(dice, rolled=0), 0)], dull_too=True):
                 idle = 0 if len(self.kept) < _MOST_KEPT else 4 * _PATIENCE
 
 

@@ -119,7 +119,7 @@ def _attachments(
     for member in members:
         if member.role in ("render_target", "depth", "stencil"):
             types.setdefault(target_of(member), []).append(lanes_of(member))
-    images = {}
+    images: dict[int | str, NDArray[Any]] = {}
     for name, found in types.items():
         narrowest = min((element for element, _ in found), key=lambda e: int(e.lstrip("bfiu")))
         lanes = max(lanes for _, lanes in found)

@@ -18,9 +18,11 @@ from m2v_gates.inputs.graphics.textures import (
 from m2v_gates.inputs.plan import Contents, Plan
 from m2v_gates.inputs.sidecar import list_of, read_document, read_launches, read_run, table_of
 from m2v_gates.reference.graphics.handles import handles
+from m2v_gates.reference.graphics.scene import Format
 from m2v_gates.reference.graphics.stages import Shader
 from m2v_gates.reference.launch import Buffer, Launch, LaunchError
 from m2v_gates.reference.machine import Machine
+from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.signature import THREADGROUP
 from metal2vulkan.options import TransformOptions
 
@@ -117,6 +119,8 @@ class Launches:
         integers = any(type.numeric != "sfloat" for type in sampled)
         atomic = "_explicit_texture" in self._shader.text
         formats: Any = dict(self._options.storage_formats)
+        if packed := [name for name in formats.values() if not Format.parse(name)]:
+            raise Inconclusive(Reason.Unsupported, f"the storage format {packed[0]}")
         filters: Any = dict(self._options.pixel_samplers)
         textures: dict[Any, Any] = {}
         samplers: dict[Any, Any] = {}

@@ -56,7 +56,7 @@ class Parameters:
         elif kind < 0.55:
             value = generator.integers(0, 5)
         elif element in FLOATS:
-            value = generator.uniform(0, 1) if kind < 0.9 else generator.uniform(-2, 4)
+            value = generator.uniform(0, 1) if kind < 0.85 else generator.uniform(-2, 2)
         else:
             value = generator.integers(1, 4) if kind < 0.8 else generator.choice((WIDTH, HEIGHT))
         if element in FLOATS:

@@ -18,8 +18,8 @@ from m2v_gates.reference.launch import LaunchError
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.scalars import DTYPES, element_of
 
-WIDTH, HEIGHT, LAYERS, LEVELS, SAMPLES = 12, 10, 3, 3, 4
-"""Sides differ and are no powers of two, so that a swap or a wrong rounding shows."""
+WIDTH, HEIGHT, LAYERS, LEVELS, SAMPLES = 15, 9, 3, 3, 4
+"""Sides differ, so that a swap shows. They are odd, so that 0.5 is not on the edge of a texel."""
 
 _TYPE: Final = re.compile(r"(texture|depth)_?(buffer|[123]d|cube)(_ms)?(_array)?<(\w+)")
 _MOST_TEXELS: Final = 1 << 20
@@ -93,9 +93,11 @@ def _format(type: TextureType, named: Any, channels: int, where: str) -> Format:
     if named is None:
         return Format(type.numeric, 32, 1 if type.depth else channels)
     format = Format.parse(str(named))
-    if format is None:
-        raise Inconclusive(Reason.Unsupported, f"{where}: the format {named}")
-    if format.seen != Format(type.numeric).seen or (type.depth and format.channels > 1):
+    if (
+        not format
+        or format.seen != Format(type.numeric).seen
+        or (type.depth and format.channels > 1)
+    ):
         raise LaunchError(f"{where}: the texture cannot have the format {named}")
     return format
 

@@ -51,7 +51,7 @@ class Expected:
     def checked(self) -> NDArray[Any]:
         """The numbers that were written and have one right value."""
         values: NDArray[Any] = self.values[self.written & ~self.unstable]
-        return values[~np.isnan(values)]
+        return np.asarray(values[~np.isnan(values)])
 
     def wrong(self, actual: NDArray[Any]) -> Mask:
         """For each number, whether `Output.wrong` rules it out."""

@@ -114,7 +114,6 @@ def attachments(
     if draw.depth_test:
         # Early tests write depth before the function can discard.
         for number, (values, error) in enumerate(_sample_depths(raster)):
-            assert error is not None
             depth = Expected(values, 2 * error, values < 0, values >= 0)
             own = samples & (np.arange(draw.samples) == number)
             _store(raster, images["depth"], depth, own, doubt)

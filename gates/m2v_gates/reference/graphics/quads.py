@@ -68,7 +68,7 @@ def discard() -> None:
 @rule(r"air\.(?:simd|quad)_is_helper_thread")
 @inline
 def is_helper() -> bool:
-    return S.helpers and U8[S.helpers + S.first_thread + S.thread]
+    return S.helpers != 0 and U8[S.helpers + S.first_thread + S.thread] != 0
 
 
 @rule(r"air\.get_num_samples")

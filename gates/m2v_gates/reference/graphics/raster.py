@@ -21,7 +21,8 @@ class Interpolated(NamedTuple):
     """(thread, lane) arrays."""
 
     values: NDArray[Any]
-    error: NDArray[np.float64] | None = None
+    error: NDArray[np.float64] = np.zeros(0)
+    """Empty if the values are exact."""
 
 
 class Raster:

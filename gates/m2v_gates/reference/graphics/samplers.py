@@ -86,7 +86,7 @@ def load_sampler(handle: int, use: int) -> bool:
     SAMPLER.reduction = word >> 58 & 3
     SAMPLER.bias = I64[address + 8] & 0xFFFF if size > 8 else 0
     filters_known = max(SAMPLER.mag_filter, SAMPLER.min_filter) <= LINEAR
-    return filters_known and not word & 0o444 and (use != COMPARES or SAMPLER.comparison)
+    return filters_known and not word & 0o444 and (use != COMPARES or SAMPLER.comparison != 0)
 
 
 @native
@@ -105,7 +105,7 @@ def wrap(index: int, size: int, axis: int) -> int:
 @inline
 def holds(reference: float, texel: float) -> bool:
     relation = 0 if reference < texel else 1 if reference == texel else 2
-    return _ACCEPTED >> 3 * SAMPLER.comparison + relation & 1
+    return _ACCEPTED >> 3 * SAMPLER.comparison + relation & 1 != 0
 
 
 @inline

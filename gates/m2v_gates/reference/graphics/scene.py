@@ -50,7 +50,11 @@ class Format(NamedTuple):
     @classmethod
     def parse(cls, name: str) -> Format | None:
         match = re.fullmatch(r"r(8|16|32)(g\1(b\1a\1)?)?_(\w+)", name)
-        if not match or match[4] not in NUMERICS:
+        if (
+            not match
+            or match[4] not in NUMERICS
+            or name.endswith(("8_sfloat", "32_unorm", "32_snorm"))
+        ):
             return None
         return cls(match[4], int(match[1]), 4 if match[3] else 2 if match[2] else 1)
 

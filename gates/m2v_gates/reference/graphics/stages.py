@@ -18,6 +18,7 @@ from m2v_gates.reference.graphics import fragments
 from m2v_gates.reference.graphics.expected import Expected, Rendering
 from m2v_gates.reference.graphics.handles import comparing, written_textures
 from m2v_gates.reference.graphics.interpolants import planes
+from m2v_gates.reference.graphics.outcomes import SEEN, watch_comparisons
 from m2v_gates.reference.graphics.quads import PASS, POSITIONS, QUAD
 from m2v_gates.reference.graphics.raster import Interpolated, Raster
 from m2v_gates.reference.graphics.scene import FragmentDraw, VertexDraw
@@ -57,12 +58,12 @@ def lanes_of(argument: Argument) -> tuple[str, int]:
     return _FLOATS.get(shape.scalar, f"{sign}{max(shape.bits, 8)}"), shape.lanes
 
 
-def _shares(values: NDArray[Any], seed: int, generator: np.random.Generator) -> NDArray[Any]:
+def _shares(values: NDArray[Any], seed: int, generator: np.random.Generator) -> Any:
     """How much of its error each (thread, lane) gets. With seed 0 it differs only along the rows of
     a quad and with seed 1 only down its columns, so that no derivative's error cancels in all."""
     quads = len(values) // QUAD
     if seed == 0:
-        return np.asarray(np.sign(values) * np.tile([1, 0.5, 1, 0.5], quads)[:, None])
+        return np.sign(values) * np.tile([1, 0.5, 1, 0.5], quads)[:, None]
     signs = generator.choice((-1, 1), values.shape)
     if seed == 1:
         return signs[::QUAD].repeat(QUAD, axis=0) * np.tile([1, 1, -1, -1], quads)[:, None]
@@ -94,7 +95,7 @@ class _Stage(Machine):
 
     def take(self, argument: Argument, given: Interpolated) -> None:
         self.give(argument, given)
-        if given.error is not None:
+        if given.error.size:
             self._inexact.append((argument, given))
 
     def run(self, mode: Mode) -> Run:
@@ -134,9 +135,8 @@ class Shader(Kernel):
         pairs = zip(self.signature.outputs, self.source.results, strict=True)
         return [replace(argument, type=type) for argument, type in pairs]
 
-    @cached_property
-    def text(self) -> str:
-        """The instructions that the entry point can reach."""
+    def rewrite(self) -> None:
+        super().rewrite()
         bodies = {
             name: "\n".join(line for block in function.blocks.values() for line in block)
             for name, function in self.module.functions.items()
@@ -145,7 +145,11 @@ class Shader(Kernel):
             name: [callee for callee in re.findall(rf"@({NAME})\(", body) if callee in bodies]
             for name, body in bodies.items()
         }
-        return "\n".join(bodies[name] for name in reverse_postorder(calls, self.signature.function))
+        reached = reverse_postorder(calls, self.signature.function)
+        self.text = "\n".join(bodies[name] for name in reached)
+        """The instructions that the entry point can reach."""
+        self.outcomes = SEEN.array[: watch_comparisons(self.module, reached)]
+        """Which ways its comparisons have gone, since this was last cleared."""
 
     @property
     def early_tests(self) -> bool:

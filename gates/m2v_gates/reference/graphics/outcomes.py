@@ -1,0 +1,39 @@
+"""Records which ways each comparison went. Shaders choose with `select` more than they branch.
+
+%c = fcmp olt float %x, 0.0    ->    %c = fcmp olt float %x, 0.0
+                                     call void @m2v.outcome(i32 7, i1 %c)
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from m2v_gates.reference import air
+from m2v_gates.reference.intrinsics.rules import rule
+from m2v_gates.reference.runtime.native import Table, inline
+
+_MOST: Final = 1 << 12
+_COMPARISON: Final = re.compile(r"(%\S+) = [fi]cmp [^<]*")
+
+SEEN: Final = Table[int]("u1", 2 * _MOST)
+"""For each comparison, whether it was false and whether it was true."""
+
+
+@rule(r"m2v\.outcome")
+@inline
+def record(number: int, outcome: int) -> None:
+    SEEN[2 * number + outcome] = 1
+
+
+def watch_comparisons(module: air.Module, functions: list[str]) -> int:
+    """Returns how much of `SEEN` the scalar comparisons of these functions take."""
+    count = 0
+    for name in functions:
+        for block in module.functions[name].blocks.values():
+            for at in reversed(range(len(block))):
+                if count < _MOST and (match := _COMPARISON.fullmatch(block[at])):
+                    block.insert(at + 1, f"call void @m2v.outcome(i32 {count}, i1 {match[1]})")
+                    count += 1
+    module.functions["m2v.outcome"] = air.Function("void", [("i32", "%n"), ("i1", "%c")])
+    return 2 * count

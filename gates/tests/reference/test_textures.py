@@ -1,0 +1,157 @@
+"""The texture unit, against values worked out from Metal's rules."""
+
+import re
+
+import numpy as np
+import pytest
+
+from m2v_gates.reference.graphics.scene import Format, Sampler, Texture
+from m2v_gates.reference.graphics.stages import Shader
+from m2v_gates.reference.launch import Buffer, Launch
+from m2v_gates.reference.result import Inconclusive, Reason
+from m2v_gates.reference.scalars import decode
+
+KERNEL = """
+@state = addrspace(2) constant [2 x i64] [i64 {word}, i64 0]
+declare {{ <4 x float>, i8 }} @air.{name}.v4f32(ptr addrspace(1), {types})
+define void @k(ptr addrspace(1) %t, ptr addrspace(2) %s, ptr addrspace(1) %out) {{
+  %both = call {{ <4 x float>, i8 }} @air.{name}.v4f32(ptr addrspace(1) %t, {operands})
+  %texel = extractvalue {{ <4 x float>, i8 }} %both, 0
+  store <4 x float> %texel, ptr addrspace(1) %out, align 16
+  ret void
+}}
+!air.kernel = !{{!0}}
+!0 = !{{ptr @k, !{{}}, !{{!1, !2, !3}}}}
+!1 = !{{i32 0, !"air.texture", !"air.location_index", i32 0, i32 1, !"air.sample"}}
+!2 = !{{i32 1, !"air.sampler", !"air.location_index", i32 0, i32 1}}
+!3 = !{{i32 2, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.write"}}
+"""
+BOUND, CONSTEXPR = "ptr addrspace(2) %s", "ptr addrspace(2) @state"
+LINEAR = {"mag_filter": "linear", "min_filter": "linear"}
+
+
+def vector(*lanes):
+    type = "float" if isinstance(lanes[0], float) else "i32"
+    return f"<{len(lanes)} x {type}> <{', '.join(f'{type} {lane}' for lane in lanes)}>"
+
+
+def grey(*levels, shape="2d"):
+    """One channel. Each level is (y, x), or (layer, y, x)."""
+    arrays = [np.array(level, np.float32, ndmin=3)[:, None, :, :, None, None] for level in levels]
+    return Texture(shape, tuple(arrays), Format("sfloat", 32, 1))
+
+
+ROW = grey([[10, 20, 30, 40]])
+SQUARE = grey([[1, 2], [3, 4]], [[100]])
+CUBE = grey(np.arange(24).reshape(6, 2, 2), shape="cube")
+
+
+def texel(name, operands, texture, word=0, **sampler):
+    types = [re.match(r"<.*?>|ptr addrspace\(2\)|\w+", operand)[0] for operand in operands]
+    text = KERNEL.format(name=name, types=", ".join(types), operands=", ".join(operands), word=word)
+    handles = {"textures": {0: (texture,)}, "samplers": {0: (Sampler(**sampler),)}}
+    launch = Launch({0: Buffer.of("f32", [0] * 4)}, (1, 1, 1), (1, 1, 1), **handles)
+    output = Shader(text).run(launch).outputs[0]
+    assert not output.unstable[:4].any()
+    return decode("f32", output.data).tolist()
+
+
+def sample(texture, u, v, level=0.0, offset=(0, 0), handle=BOUND, **more):
+    operands = [handle, vector(u, v), "i1 true", vector(*offset), "i1 true", f"float {level}"]
+    return texel("sample_texture_2d", operands, texture, **more)
+
+
+@pytest.mark.parametrize(
+    ("mode", "left", "right"),
+    [
+        ("clamp_to_edge", 10, 40),
+        ("repeat", 30, 10),
+        ("mirrored_repeat", 20, 40),
+        ("clamp_to_border", 0, 0),
+    ],
+)
+def test_address_modes(mode, left, right):
+    assert [sample(ROW, u, 0.5, s_address=mode)[0] for u in (-0.375, 1.125)] == [left, right]
+
+
+def test_missing_channels_are_zero_and_one_in_the_border_too():
+    assert sample(ROW, 0.375, 0.5) == [20, 0, 0, 1]
+    border = {"s_address": "clamp_to_border", "border_color": "opaque_white"}
+    assert sample(ROW, 2.125, 0.5, **border) == [1, 0, 0, 1]
+
+
+def test_bilinear_filter_and_offset():
+    assert sample(SQUARE, 0.375, 0.5, **LINEAR)[0] == 2.25
+    assert sample(ROW, 0.25, 0.5, offset=(2, 0), **LINEAR)[0] == 35
+
+
+@pytest.mark.parametrize(("mip", "value"), [("none", 1), ("nearest", 100), ("linear", 75.25)])
+def test_mip_filters(mip, value):
+    assert sample(SQUARE, 0.25, 0.25, 0.75, mip_filter=mip)[0] == value
+
+
+def test_the_longer_gradient_picks_the_level():
+    def with_gradient(step):
+        gradients = [vector(0.125, 0.0), vector(0.0, step), "i1 false", vector(0, 0)]
+        operands = [BOUND, vector(0.25, 0.25), *gradients]
+        return texel("sample_texture_2d_grad", operands, SQUARE, mip_filter="nearest")[0]
+
+    assert [with_gradient(0.5), with_gradient(1.0)] == [1, 100]
+
+
+def test_constexpr_samplers():
+    nearest, linear, pixels = 0x007BFF0000080049, 0x007BFF0000080A49, 1 << 15
+    assert sample(ROW, 0.3125, 0.5, handle=CONSTEXPR, word=nearest)[0] == 20
+    assert sample(ROW, 0.3125, 0.5, handle=CONSTEXPR, word=linear)[0] == 17.5
+    assert sample(ROW, 2.0, 0.0, handle=CONSTEXPR, word=nearest | pixels)[0] == 30
+    assert sample(ROW, 0.3125, 0.25, handle=CONSTEXPR, word=linear | 2 << 58)[0] == 20
+
+
+def test_gather_goes_counterclockwise_from_the_lower_left():
+    operands = [BOUND, vector(0.5, 0.5), "i1 false", vector(0, 0), "i32 0"]
+    assert texel("gather_texture_2d", operands, SQUARE) == [3, 4, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("function", "results"),
+    [
+        ("less", [1, 1, 0, 0]),
+        ("less_equal", [1, 1, 1, 0]),
+        ("greater", [0, 0, 0, 1]),
+        ("greater_equal", [0, 0, 1, 1]),
+        ("equal", [0, 0, 1, 0]),
+        ("not_equal", [1, 1, 0, 1]),
+        ("always", [1, 1, 1, 1]),
+        ("never", [0, 0, 0, 0]),
+    ],
+)
+def test_the_reference_value_is_on_the_left_of_a_comparison(function, results):
+    operands = [BOUND, "i32 1", vector(0.5, 0.5), "float 2.0", "i1 false", vector(0, 0)]
+    assert texel("gather_compare_depth_2d", operands, SQUARE, compare_func=function) == results
+
+
+def test_cube_faces_and_the_filter_across_their_edges():
+    def toward(*direction, **sampler):
+        operands = [BOUND, vector(*direction), "i1 true", "float 0.0"]
+        return texel("sample_texture_cube", operands, CUBE, **sampler)[0]
+
+    # The top right of +x, the bottom left of -y, and the top left of -z.
+    assert [toward(1.0, 0.5, -0.5), toward(-0.5, -1.0, -0.5), toward(0.5, 0.5, -1.0)] == [1, 14, 20]
+    assert toward(1.0, 0.5, -1.0, **LINEAR) == (1 + 20) / 2
+
+
+def test_what_metal_leaves_open_has_no_answer():
+    for undefined in (
+        lambda: texel("read_texture_2d", [vector(4, 0), "i32 0"], ROW),
+        lambda: texel("read_texture_2d", [vector(0, 0), "i32 1"], ROW),
+        lambda: sample(ROW, 0.5, 0.5),
+        lambda: sample(SQUARE, 0.25, 0.25, 0.5, mip_filter="nearest"),
+    ):
+        with pytest.raises(Inconclusive) as raised:
+            undefined()
+        assert raised.value.reason is Reason.Unstable
+
+
+def test_operands_that_fit_no_form_are_named():
+    with pytest.raises(Inconclusive, match=r"not supported.*air\.read_texture_2d"):
+        texel("read_texture_2d", ["float 0.0"], ROW)

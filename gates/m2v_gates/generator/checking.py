@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,9 @@ from metal2vulkan.errors import TierError, TranslationError, ValidationError
 from metal2vulkan.options import SimdMode, Tier, TransformOptions
 
 
-def check(kernel: Generated, settings: Mapping[str, Any]) -> Verdict:
+def check(
+    kernel: Generated, settings: Mapping[str, Any], tiers: Iterable[Tier] = tuple(Tier)
+) -> Verdict:
     """A generated kernel is sound AIR, so a refusal or an invalid module is a mismatch too.
 
     `extra["tiers"]` names the tiers that agreed. Those that give the same bytes share one run.
@@ -38,7 +40,7 @@ def check(kernel: Generated, settings: Mapping[str, Any]) -> Verdict:
     subject = Subject(*facts, lambda options: modules[options.tier], mark, settings)
     options = device_options(subject, device.facts)
     try:
-        modules.update(_modules(data, options))
+        modules.update(_modules(data, options, tiers))
     except TranslationError as error:
         return Verdict(Status.Mismatch, f"not translated: {error.cause}", error.detail)
     mark()
@@ -49,8 +51,10 @@ def check(kernel: Generated, settings: Mapping[str, Any]) -> Verdict:
     return Verdict(Status.Match, coverage=evidence.coverage, extra={"tiers": list(modules)})
 
 
-def _modules(data: bytes, options: TransformOptions) -> Iterator[tuple[Tier, Module]]:
-    cascade = run_cascade(data, options=options, exhaustive=True, isolate=False)
+def _modules(
+    data: bytes, options: TransformOptions, tiers: Iterable[Tier]
+) -> Iterator[tuple[Tier, Module]]:
+    cascade = run_cascade(data, options=options, tiers=tiers, exhaustive=True, isolate=False)
     cascade.unwrap()
     for attempt in cascade.attempts:
         if not isinstance(attempt.error, TierError):

@@ -176,6 +176,6 @@ class ConstantReader(dict[str, Value]):
                 if type.kind is Kind.Vector:
                     whole = Instr("insertelement", type, [whole, member, Const(types.I32, index)])
                 else:
-                    whole = Instr("insertvalue", type, [whole, member], (index,))
+                    whole = Instr("insertvalue", type, [whole, member], [index])
                 self.prelude.append(whole)
         return whole

@@ -19,8 +19,10 @@ from m2v_gates.reference.scalars import Mask
 _PROBES: Final = 14
 _STEPS: Final = 700_000
 """Blocks that all the probes together may run."""
+_FEW_NAMES: Final = 9
+"""A kernel with fewer has one or two parameters, so every shake changes them."""
 _LAUNCHES: Final = 3
-_BARREN: Final = 4
+_BARREN: Final = 5
 """After this many probes in a row that find nothing, there is little left to find."""
 
 
@@ -32,6 +34,7 @@ def explore(search: Search) -> None:
     if not search.kept:
         return
     dice = random.Random(0)
+    odds = 1.0 if len(search.names) < _FEW_NAMES else 0.35
     bases = list(search.kept)
     seen = found = np.any([_features(probe) for _, probe in bases], axis=0)
     candidates: list[tuple[Plan, Probe]] = []
@@ -41,7 +44,7 @@ def explore(search: Search) -> None:
             break
         plan, base = bases[shake % len(bases)]
         groups = [max(1, n + dice.choice((-1, 0, 0, 0, 1))) for n in extent(plan.threadgroups)]
-        plan = plan.but(shake=shake, seed=plan.seed + shake, threadgroups=tuple(groups))
+        plan = plan.but(shake=shake, odds=odds, seed=plan.seed + shake, threadgroups=tuple(groups))
         probe = search.probe(plan, 3 * base.steps + 10_000)
         steps += probe.steps if probe else base.steps // 2
         if probe and probe.variety >= min(LIVELY, base.variety):

@@ -43,6 +43,8 @@ class Plan:
     seed: int = 0
     shake: int = 0
     """If not 0, the seed of small changes to the integer parameters."""
+    odds: float = 0
+    """That a shake changes any one parameter."""
 
     def given(self, **values: Any) -> Plan:
         return replace(self, values={**self.values, **values})
@@ -97,9 +99,9 @@ def _parameter(name: str, element: str, length: int, key: int, plan: Plan) -> An
     return plan.count if length == 1 else [max(1, plan.count - n) for n in range(length)]
 
 
-def _shaken(numbers: NDArray[Any], name: str, dice: random.Random) -> NDArray[Any]:
+def _shaken(numbers: NDArray[Any], name: str, dice: random.Random, odds: float) -> NDArray[Any]:
     """Mostly the same numbers. Those that keep stores apart and aligned seldom change."""
-    if dice.random() > (0.08 if re.search("stride|ld|jump", name) else 0.35):
+    if dice.random() > (odds / 4 if re.search("stride|ld|jump", name) else odds):
         return numbers
 
     def shake(n: int) -> int:
@@ -108,7 +110,12 @@ def _shaken(numbers: NDArray[Any], name: str, dice: random.Random) -> NDArray[An
         near = (n - 1, n + 1, n + 2, n - 3, n // 2, dice.randint(1, max(1, n)), 1)
         return max(0, dice.choice((*near, edge, edge, edge - 1, edge + 1) if n > 7 else near))
 
-    return np.array([shake(n) if dice.random() < 0.8 else n for n in numbers.reshape(-1).tolist()])
+    return np.array(
+        [
+            shake(n) if numbers.size == 1 or dice.random() < 0.8 else n
+            for n in numbers.reshape(-1).tolist()
+        ]
+    )
 
 
 class Contents:
@@ -186,6 +193,6 @@ class Contents:
             return _repeat(_pool(item.element, value), start * unit, size)
         numbers = np.asarray(value, bool if item.element == "bool" else None)
         if plan.shake and item.element[0] in "iu" and (single or argument.space == _CONSTANT_SPACE):
-            numbers = _shaken(numbers, name, self._dice)
+            numbers = _shaken(numbers, name, self._dice, plan.odds)
         typed = numbers if item.element in FLOATS else numbers.astype(DTYPES[item.element])
         return _repeat(encode(item.element, typed), 0, size)

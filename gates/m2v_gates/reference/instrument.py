@@ -352,21 +352,31 @@ class Instrumented:
         site = f"ptr inttoptr (i64 {state.S.address_of('site')} to ptr)"
         return [f"store i64 {self._next_site()}, {site}", call]
 
+    def _call_function(self, name: str, arguments: list[str]) -> list[str]:
+        lines = []
+        for number, argument in enumerate(arguments):
+            if (start := argument.find("byval(")) >= 0:
+                end = closing(argument, start)
+                type, source = argument[start + len("byval(") : end - 1], argument[:start]
+                pointer = self._object(f"an argument of type {type}", Space.Thread, type)
+                operands = f"i64 {pointer}", source + argument[end:], _size(type)
+                lines.append(self._runtime(memory.copy, *operands))
+                arguments[number] = f"ptr inttoptr (i64 {pointer} to ptr)"
+        if name in self._converging:
+            lines.append(self._runtime(threads.join, f"i64 {self._next_site()}"))
+        result = self.module.functions[name].result
+        return [*lines, f"call {result} @{name}({', '.join(arguments)})"]
+
     def _call(self, text: str, relaxed: bool) -> list[str]:
         match = _CALLEE.match(f"call {text}")
-        if not match or "byval(" in text:
-            raise _unsupported("a call through a pointer, or with a `byval` argument")
+        if not match:
+            raise _unsupported("a call through a pointer")
         name, callee = match[1], self.module.functions[match[1]]
         start = match.end() - len("call (")
         arguments = text[start + 1 : closing(text, start) - 1]
         types = tuple(type for type, _ in callee.parameters)
-        plain = f"call {callee.result} @{name}({arguments})"
         if callee.blocks:
-            arguments = re.sub(r"\b(?:signext|zeroext) ", "", arguments)
-            plain = f"call {callee.result} @{name}({arguments})"
-            if name in self._converging:
-                return [self._runtime(threads.join, f"i64 {self._next_site()}"), plain]
-            return [plain]
+            return self._call_function(name, split(re.sub(r"\b(?:sign|zero)ext ", "", arguments)))
         if _HINTS.match(name):
             return [] if callee.result == "void" else [f"freeze {callee.result} zeroinitializer"]
         if name in ("llvm.trap", "llvm.debugtrap"):
@@ -375,7 +385,7 @@ class Instrumented:
             "half|float|ptr", str((callee.result, types))
         ):
             self._natives.add(f"declare {callee.result} @{name}({', '.join(types)})")
-            return [plain]
+            return [f"call {callee.result} @{name}({arguments})"]
         return self._invoke(resolve(Call(name, callee.result, types, relaxed)), arguments)
 
 

@@ -189,3 +189,19 @@ def test_function_constants_reach_the_kernel_through_the_initializer(run):
 def test_coverage_counts_the_blocks_that_ran(run):
     body = "%no = icmp ugt i32 %id, 99\nbr i1 %no, label %a, label %b\na:\nbr label %b\nb:"
     assert run(body)[1].blocks.tolist() == [True, False, True]
+
+
+def test_a_byval_argument_is_the_callees_own_copy(run):
+    top = """define i32 @bump(ptr byval({ i32 }) align 4 %p) {
+      %v = load i32, ptr %p
+      store i32 99, ptr %p
+      ret i32 %v
+    }"""
+    body = """
+    %a = alloca { i32 }
+    store i32 %id, ptr %a
+    %x = call i32 @bump(ptr byval({ i32 }) align 4 %a)
+    %y = load i32, ptr %a
+    %v = add i32 %x, %y
+    store i32 %v, @out[%id]"""
+    assert run(body, top=top, threads=3)[0] == [0, 2, 4]

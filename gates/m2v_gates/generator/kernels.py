@@ -28,7 +28,7 @@ from m2v_gates.generator.writer import I1, I32, Block, Pointer, Type, Value, Wri
 
 _FUEL: Final = 6
 """How often a thread may take an edge that leads back."""
-_STYLES: Final = {"flow": 8, "memory": 8, "simdgroup": 3, "barrier": 1, "simdgroup barrier": 1}
+_STYLES: Final = {"flow": 21, "memory": 13, "simdgroup": 4, "barrier": 1, "simdgroup barrier": 1}
 _BUILT_INS: Final = {
     "thread": "thread_position_in_grid",
     "local": "thread_index_in_threadgroup",

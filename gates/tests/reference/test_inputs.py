@@ -131,8 +131,8 @@ def test_a_recipe_reaches_most_of_a_real_kernel(real, source, name, family):
 
 
 def test_shaking_finds_the_launch_that_meets_a_bound_exactly(real):
-    """A vector kernel takes its slow path when `index + 4 > size`."""
+    """A vector kernel takes its slow path when `index + 2 > size`."""
     entry = metal2vulkan.open_library(real("mlx")).find("vn_copyfloat32float32")
     evidence = gather_here(entry.data, entry.name, [], {}, None)
     sizes = {int(decode("u32", result.launch.buffers[2].data)[0]) for result in evidence.results}
-    assert {size % 4 == 0 for size in sizes} == {True, False}
+    assert {size % 2 == 0 for size in sizes} == {True, False}

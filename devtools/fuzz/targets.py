@@ -18,6 +18,7 @@ from metal2vulkan import (
     TransformOptions,
     TranslationError,
     ValidationError,
+    open_library,
     run_cascade,
     spirv,
 )
@@ -43,9 +44,12 @@ def read_container(data: bytes) -> None:
 def translate_text(data: bytes) -> None:
     if data.startswith((b"BC", b"\xde")):  # LLVM aborts on damaged bitcode; `mutate` tries that.
         return
-    cascade = run_cascade(data, options=TransformOptions(validate=False), isolate=False)
-    if cascade.error is not None and is_bug(cascade.error):
-        raise cascade.error
+    try:
+        for entry in open_library(data, isolate=False).entries[-3:]:
+            run_cascade(entry, options=TransformOptions(validate=False), isolate=False).unwrap()
+    except TranslationError as error:
+        if is_bug(error):
+            raise
 
 
 def read_spirv(data: bytes) -> None:

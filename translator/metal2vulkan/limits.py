@@ -5,6 +5,9 @@ from typing import Final
 MAX_INSTRUCTIONS: Final = 1_000_000
 """Instructions in an entry point once every call is inlined."""
 
+MAX_INLINED_COPIES: Final = 4_000_000
+"""Instructions that inlining copies, over all the functions of a module."""
+
 MAX_LOOP_DEPTH: Final = 250
 """Loops inside one another. SPIR-V allows 1,023 nested constructs of all kinds."""
 

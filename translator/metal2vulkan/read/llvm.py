@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from functools import cache
-from graphlib import CycleError, TopologicalSorter
 from typing import Any, Final
 
 import llvmlite.binding as llvm
 
 from metal2vulkan.container.formats import is_bitcode
-from metal2vulkan.errors import InputError, LimitError, UnsupportedError
-from metal2vulkan.limits import MAX_INSTRUCTIONS
+from metal2vulkan.errors import InputError, UnsupportedError
+from metal2vulkan.read.guards import call_graph, check_aggregates
 
 AIR_LAYOUT: Final = (
     "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-v16:16:16"
     "-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-v256:256:256"
     "-v512:512:512-v1024:1024:1024-n8:16:32"
 )
-_CALLEE: Final = re.compile(r' @("[^"]*"|[-\w$.]+)\(')
 _ATTRIBUTES: Final = re.compile(r"^attributes #\d+ = \{.*$", re.MULTILINE)
 
 
@@ -29,8 +26,10 @@ def normal_form(data: bytes) -> str:
     with llvm.create_context() as context:
         module = _parse(data, context)
         try:
-            if sum(not function.is_declaration for function in module.functions) > 1:
-                module = _mark_for_inlining(module, context)
+            text = _printed(module)
+            check_aggregates(text)
+            if text.count("\ndefine ") > 1:
+                module = _mark_for_inlining(module, text, context)
             _run_passes(module)
             return _printed(module)
         finally:
@@ -72,9 +71,8 @@ def _printed(module: Any) -> str:
         raise InputError("LLVM cannot read the module", "it holds text that is not UTF-8") from None
 
 
-def _mark_for_inlining(module: Any, context: Any) -> Any:
-    text = _printed(module)
-    names, called = _call_graph(text)
+def _mark_for_inlining(module: Any, text: str, context: Any) -> Any:
+    names, called = call_graph(text)
     if not called:
         return module
     if " noinline" in text:  # No binding removes an attribute.
@@ -87,29 +85,6 @@ def _mark_for_inlining(module: Any, context: Any) -> Any:
         if name in called:
             function.add_function_attribute("alwaysinline")
     return module
-
-
-def _call_graph(text: str) -> tuple[list[str], set[str]]:
-    """The defined functions in order, and those that are called. Refuses what inlining would not
-    finish, before it starts."""
-    calls: dict[str, Counter[str]] = {}
-    sizes: dict[str, int] = {}
-    for part in text.split("\ndefine ")[1:]:
-        definition = part.partition("\n}\n")[0]
-        name, *callees = _CALLEE.findall(definition) or [""]
-        calls[name] = Counter(callees)
-        sizes[name] = definition.count("\n  ")
-    graph = {name: [c for c in callees if c in calls] for name, callees in calls.items()}
-    try:
-        order = list(TopologicalSorter(graph).static_order())
-    except CycleError as error:
-        raise UnsupportedError("recursion", " -> ".join(reversed(error.args[1]))) from None
-    for name in order:
-        sizes[name] += sum(sizes[callee] * calls[name][callee] for callee in graph[name])
-        if sizes[name] > MAX_INSTRUCTIONS:
-            detail = f"{name} has more than {MAX_INSTRUCTIONS} instructions after inlining"
-            raise LimitError("too many instructions", detail)
-    return list(calls), {callee for callees in graph.values() for callee in callees}
 
 
 @cache

@@ -90,7 +90,7 @@ discard:
   br label %rest
 rest:
   %helper = call i1 @air.simd_is_helper_thread()
-  %number = select i1 %helper, float 1.0, float 0.0
+  %number = select i1 %helper, float %x, float 0.0
   %change = call float @air.dfdx.f32(float %number)
   ret float %change
 }

@@ -30,7 +30,7 @@ CASES: Final = "cases"
 
 # What `replay` imports. Their packages' own `__init__` files are left out, except the runner's.
 _SHIPPED: Final = {
-    "metal2vulkan": ("contract", "dispatch", "errors"),
+    "metal2vulkan": ("contract", "dispatch", "errors", "options", "reflect"),
     "metal2vulkan.spirv": ("names",),
     "m2v_gates": ("errors",),
     "m2v_gates.execution": ("bundles", "packing", "png", "renders", "replay", "trials"),

@@ -11,6 +11,7 @@ from typing import Any
 from m2v_gates.errors import GateError
 from m2v_gates.execution.bundles import export_case
 from m2v_gates.execution.drivers import describe, judge_device
+from m2v_gates.execution.junk import with_junk
 from m2v_gates.execution.planning import Planner, device_options
 from m2v_gates.execution.trials import Difference, Trial, compare_buffer
 from m2v_gates.inputs.evidence import Textured, gather
@@ -76,7 +77,11 @@ def prepare(subject: Subject, device: Device) -> tuple[list[Trial], Evidence]:
         export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
     fitting = _within_limits(planned, device)
     results = tuple(dict.fromkeys(result for _, result in fitting))
-    return [trial for trial, _ in fitting], replace(evidence, results=results)
+    trials = [trial for trial, _ in fitting]
+    if device.facts.kind == "cpu":
+        filled = {module: with_junk(module) for module in {trial.spirv for trial in trials}}
+        trials = [replace(trial, spirv=filled[trial.spirv]) for trial in trials]
+    return trials, replace(evidence, results=results)
 
 
 def first_difference(trials: list[Trial], device: Device) -> Difference | None:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.scalars import Mask
 
-_LEAST_SIDE: Final = 256
+_LONGER_SIDE: Final = 512
+"""Small images are scaled up to about this."""
 _NOT_A_NUMBER: Final = (255, 0, 255)
 _UNCHECKED: Final = (40, 40, 110)
 
@@ -34,9 +35,7 @@ def encode_png(pixels: NDArray[np.uint8]) -> bytes:
 
 def _sheet(array: NDArray[Any]) -> NDArray[Any]:
     """(y, x, RGB), with layers one below the other, and any fourth channel in grey on the right."""
-    if array.ndim == 3:
-        array = array.reshape(-1, array.shape[1], array.shape[2])
-    else:
+    if array.ndim > 3:
         array = array.reshape(-1, math.prod(array.shape[-3:-1]), array.shape[-1])
     channels = array.shape[2]
     if channels == 1:
@@ -65,7 +64,7 @@ def pictures(expected: Expected, actual: NDArray[Any], wrong: Mask) -> dict[str,
     sheets["difference"] = np.where(
         redness > 0, redness * (1, 0, 0), unchecked * np.array(_UNCHECKED)
     )
-    zoom = max(1, 2 * _LEAST_SIDE // max(redness.shape))
+    zoom = max(1, _LONGER_SIDE // max(redness.shape))
     return {
         name: base64.b64encode(
             encode_png(sheet.astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,9 +28,9 @@ from m2v_gates.runner.capture import Capturing
 from m2v_gates.runner.drawing import Drawing, StageResult
 from m2v_gates.runner.textures import Textures
 
-_TEXEL_AXES = ("layer", "z", "y", "x", "sample", "channel")
-_PIXEL_AXES = ("layer", "y", "x", "sample", "channel")
-_VERTEX_AXES = ("instance", "vertex", "lane")
+_TEXEL_AXES: Final = ("layer", "z", "y", "x", "sample", "channel")
+_PIXEL_AXES: Final = ("layer", "y", "x", "sample", "channel")
+_VERTEX_AXES: Final = ("instance", "vertex", "lane")
 
 
 def compare_image(
@@ -62,16 +62,17 @@ class TexturedTrial(Trial):
 
     def check(self, facts: DeviceFacts) -> None:
         # Formats are asked of the device itself.
-        self._check_on(open_device(facts.index))
+        self._prepare(open_device(facts.index))
         sampled = any(
             binding["kind"].endswith("Sampler") for binding in self.reflection["bindings"]
         )
         if sampled and (bits := facts.limit("subTexelPrecisionBits")) < SUBTEXEL_BITS:
             raise DeviceLimitError(f"{facts.name} filters with {bits} bits, not {SUBTEXEL_BITS}")
 
-    def _check_on(self, device: Device) -> None:
+    def _prepare(self, device: Device) -> object:
+        """Raises what a run would before it starts."""
         super().check(device.facts)
-        Textures(device, self.reflection, self.launch.textures, self.launch.samplers)
+        return Textures(device, self.reflection, self.launch.textures, self.launch.samplers)
 
     def compare(self, result: KernelResult) -> Difference | None:
         return next(self._texture_differences(result), None) or super().compare(result)
@@ -114,11 +115,11 @@ class _DrawTrial(TexturedTrial):
 class VertexTrial(_DrawTrial):
     """`returned` goes by tag, or by the name of a built-in."""
 
-    def _check_on(self, device: Device) -> None:
-        Capturing(device, self.stage, self.geometry)
+    def _prepare(self, device: Device) -> Capturing:
+        return Capturing(device, self.stage, self.geometry)
 
     def run(self, device: Device, timeout: float | None = None) -> Difference | None:
-        capture = Capturing(device, self.stage, self.geometry).run(timeout)
+        capture = self._prepare(device).run(timeout)
         locations = {varying["tag"]: varying["location"] for varying in self.reflection["varyings"]}
         for name, expected in self.returned.items():
             place, want = f"{self.name}, output {name}", expected.values
@@ -143,11 +144,11 @@ class FragmentTrial(_DrawTrial):
     frame: Frame
     state: State
 
-    def _check_on(self, device: Device) -> Drawing:  # type: ignore[override]
+    def _prepare(self, device: Device) -> Drawing:
         return Drawing(device, self.feeder, self.stage, self.geometry, self.frame, self.state)
 
     def run(self, device: Device, timeout: float | None = None) -> Difference | None:
-        result = self._check_on(device).run(timeout)
+        result = self._prepare(device).run(timeout)
         frame = result.frame
         for name, expected in self.returned.items():
             actual = frame.colors[name].texels if isinstance(name, int) else getattr(frame, name)

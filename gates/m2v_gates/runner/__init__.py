@@ -1,6 +1,6 @@
 """Runs translated modules on a Vulkan device, driven by their reflection alone.
 
-It needs numpy and the `vulkan` package, and of the translator only its contract's numbers.
+It needs numpy and the `vulkan` package, and of the translator only numbers and plain data.
 """
 
 from m2v_gates.runner.buffers import Pointer

@@ -84,8 +84,9 @@ class State:
             raise ArgumentError(f"cull is front, back or None, not {self.cull!r}")
         if self.viewport and (len(self.viewport) != 4 or not min(self.viewport[2:]) > 0):
             raise ArgumentError(f"a viewport is x, y and two positive sizes, not {self.viewport}")
-        for part in (self.stencil, *self.blend.values()):
-            part.members()
+        self.stencil.members()
+        for blend in self.blend.values():
+            blend.members()
 
 
 class Surface(NamedTuple):

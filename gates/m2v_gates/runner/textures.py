@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Final
+from dataclasses import dataclass, replace
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ from m2v_gates.runner.formats import (
 from m2v_gates.runner.images import AXES, Image, Plane, buffer_view, image_info, read_back
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.multisampling import make_image
+from metal2vulkan.reflect import SamplerState
 
 DTYPES: Final = {"float": np.float32, "sint": np.int32, "uint": np.uint32}
 """For the 32-bit lanes of each kind of component."""
@@ -43,23 +44,7 @@ class Texture:
     """A VkFormat in lower case without its prefix. The default follows from the array."""
 
 
-@dataclass(frozen=True)
-class Sampler:
-    """A VkSamplerCreateInfo, with enumerants in lower case without prefix."""
-
-    mag_filter: str = "nearest"
-    min_filter: str = "nearest"
-    mipmap_mode: str = "nearest"
-    address_mode_u: str = "clamp_to_edge"
-    address_mode_v: str = "clamp_to_edge"
-    address_mode_w: str = "clamp_to_edge"
-    mip_lod_bias: float = 0.0
-    max_anisotropy: int = 1
-    compare_op: str | None = None
-    min_lod: float = 0.0
-    max_lod: float = 1000.0
-    border_color: str = "float_transparent_black"
-    reduction_mode: str = "weighted_average"
+Sampler: TypeAlias = SamplerState
 
 
 def _sampler_members(device: Device, sampler: Sampler) -> dict[str, Any]:
@@ -193,10 +178,12 @@ class Textures(Resources):
     @staticmethod
     def _states(binding: Mapping[str, Any], samplers: Mapping[Any, Any]) -> list[Sampler]:
         if state := binding.get("sampler_state"):
-            return [Sampler(**{field.name: state[field.name] for field in fields(Sampler)})]
+            return [Sampler(**state)]
         _, given = _pick(binding, samplers, binding["descriptor_count"], Sampler())
         if not all(isinstance(sampler, Sampler) for sampler in given):
             raise ArgumentError(f"{label(binding)} must be a Sampler")
+        if any(sampler.pixel_coordinates for sampler in given):
+            raise ArgumentError(f"for pixel coordinates, put {label(binding)} in pixel_samplers")
         return given
 
     @staticmethod

@@ -74,6 +74,7 @@ FAULTS = {
     "graphics/fragment_outputs:depth_less": (r"%z, 0\.5", "%z, 0.49993896484375"),
     "graphics/fragment_outputs:stencil": ("%n, 255", "%n, 254"),
     "graphics/fragment_outputs:sample_mask": ("i32 %n, 1", "i32 15, 1"),
+    "graphics/early_tests:counted": (', !"early_fragment_tests"', ""),
     "graphics/framebuffer_fetch:blend": ("%color, %behind", "%color, %color"),
     "graphics/vertex_inputs:ids": ("i32 %base_vertex, 3", "i32 0, 3"),
     "graphics/vertex_outputs:clip_distances": ("%one, float %y", "%one, float %x"),
@@ -179,6 +180,7 @@ def test_storage_formats_round_what_is_written(format):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("[[run]]\nentry = 'bias'\nthreadgroup = 1", "which is a fragment function"),
         ("pixels = 4", "unknown key `pixels`"),
         ("inputs.st = [0, 1]", "no attribute or varying is named `st`"),
         ("inputs.uv = [1, 0]", "inputs.uv must be [least, greatest]"),

@@ -44,8 +44,9 @@ class Written:
 
 def read_written(text: str, entry: str | None, stage: str) -> list[Written]:
     """Raises `LaunchError`, naming the bad key."""
+    document = read_document(text)
     runs, draws = [Written(launch) for launch in read_launches(text, entry)], []
-    for number, table in enumerate(list_of(read_document(text).get("draw", []), "draw"), 1):
+    for number, table in enumerate(list_of(document.get("draw", []), "draw"), 1):
         where = f"draw {number}"
         run = {**table_of(table, where, _DRAW_KEYS), "threadgroup": 1}
         ranges = table_of(run.pop("inputs", {}), f"{where}: inputs")
@@ -55,6 +56,9 @@ def read_written(text: str, entry: str | None, stage: str) -> list[Written]:
                 raise LaunchError(f"{where}: inputs.{name} must be [least, greatest]")
         written = Written(read_run(run, where), ranges)
         draws += [written] if entry is None or run.get("entry", entry) == entry else []
+    wrong = "draw" if stage == "kernel" else "run"
+    if entry and any(table.get("entry") == entry for table in document.get(wrong, [])):
+        raise LaunchError(f"a [[{wrong}]] names `{entry}`, which is a {stage} function")
     return runs if stage == "kernel" else draws
 
 
@@ -78,7 +82,7 @@ class Launches:
         lengths = {slot: _CAPACITY // len(shared) // 16 * 16 for slot in shared}
         machine.launch = replace(
             machine.launch,
-            buffers={**self._buffers(machine, dice), **given.buffers},
+            buffers=self._buffers(machine, dice),
             threadgroup_bytes={**lengths, **given.threadgroup_bytes},
         )
         textures, samplers = self._handles(machine, dice, style)
@@ -100,6 +104,7 @@ class Launches:
             for name, value in self._parameters.of_buffer(argument, dice).items()
         }
         contents = Contents(Plan((1,), values=values, seed=dice.seed), _CAPACITY)
+        contents.buffers.update(machine.launch.buffers)
         for argument in arguments:
             slot = machine.value(argument.get("location_index"))
             if slot not in machine.launch.buffers:

@@ -9,7 +9,7 @@ from typing import Any, Final
 import numpy as np
 
 from m2v_gates.reference.executor import RESOURCES
-from m2v_gates.reference.graphics import sampling
+from m2v_gates.reference.graphics import sampling  # noqa: F401 (it registers its rules)
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.graphics.samplers import COMPARES, SAMPLES, USES_OFFSET, sampler_bytes
 from m2v_gates.reference.graphics.scene import NUMERICS, Key, Texture
@@ -18,8 +18,6 @@ from m2v_gates.reference.machine import Machine
 from m2v_gates.reference.result import Inconclusive, Reason, Result
 from m2v_gates.reference.runtime.memory import Space
 from m2v_gates.reference.signature import Argument, Signature
-
-__all__ = ["Handle", "comparing", "handles", "has_handles", "sampling", "written_textures"]
 
 ROLES: Final = ("texture", "sampler")
 _HANDLE_BYTES: Final = 8

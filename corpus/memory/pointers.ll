@@ -149,6 +149,26 @@ define void @to_thread_memory(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr a
   ret void
 }
 
+; An array of pointers is copied as a vector of words, as a union would be.
+define void @copied_as_words(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i) {
+  %pair = alloca [2 x ptr addrspace(1)], align 16
+  %copy = alloca [2 x ptr addrspace(1)], align 16
+  store ptr addrspace(1) %in, ptr %pair, align 8
+  %p1 = getelementptr inbounds ptr addrspace(1), ptr %pair, i32 1
+  store ptr addrspace(1) %in, ptr %p1, align 8
+  %odd = and i32 %i, 1
+  %p2 = getelementptr inbounds ptr addrspace(1), ptr %pair, i32 %odd
+  store ptr addrspace(1) %other, ptr %p2, align 8
+  %words = load <4 x i32>, ptr %pair, align 16
+  store <4 x i32> %words, ptr %copy, align 16
+  %p = load ptr addrspace(1), ptr %copy, align 8
+  %p3 = getelementptr inbounds i32, ptr addrspace(1) %p, i32 %i
+  %x = load i32, ptr addrspace(1) %p3, align 4
+  %p4 = getelementptr inbounds i32, ptr addrspace(1) %out, i32 %i
+  store i32 %x, ptr addrspace(1) %p4, align 4
+  ret void
+}
+
 ; A pointer is rounded up to 16 bytes as an integer.
 define void @aligned_up(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i) {
   %p = getelementptr inbounds i32, ptr addrspace(1) %in, i32 %i
@@ -164,8 +184,8 @@ define void @aligned_up(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspa
 
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
-!air.kernel = !{!6, !7, !8, !9, !10, !11, !12}
-!air.version = !{!13}
+!air.kernel = !{!6, !7, !8, !9, !10, !11, !12, !13}
+!air.version = !{!14}
 !0 = !{i32 0, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"out"}
 !1 = !{i32 1, !"air.buffer", !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"in"}
 !2 = !{i32 2, !"air.buffer", !"air.location_index", i32 2, i32 1, !"air.read", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"other"}
@@ -178,5 +198,6 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 !9 = !{ptr @null_or_not, !4, !5}
 !10 = !{ptr @kept_in_thread_memory, !4, !5}
 !11 = !{ptr @to_thread_memory, !4, !5}
-!12 = !{ptr @aligned_up, !4, !5}
-!13 = !{i32 2, i32 6, i32 0}
+!12 = !{ptr @copied_as_words, !4, !5}
+!13 = !{ptr @aligned_up, !4, !5}
+!14 = !{i32 2, i32 6, i32 0}

@@ -73,6 +73,20 @@ define void @from_an_integer(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %i
   ret void
 }
 
+; An integer is a bound buffer's address, or one that the host wrote.
+define void @integer_of_either_kind(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i) {
+  %loaded = load i64, ptr addrspace(1) %in, align 8
+  %bound = ptrtoint ptr addrspace(1) %other to i64
+  %odd = trunc i32 %i to i1
+  %address = select i1 %odd, i64 %loaded, i64 %bound
+  %p = inttoptr i64 %address to ptr addrspace(1)
+  %p1 = getelementptr inbounds i32, ptr addrspace(1) %p, i32 %i
+  %x = load i32, ptr addrspace(1) %p1, align 4
+  %p2 = getelementptr inbounds i32, ptr addrspace(1) %out, i32 %i
+  store i32 %x, ptr addrspace(1) %p2, align 4
+  ret void
+}
+
 define void @without_addresses(ptr addrspace(2) %arguments, i32 %i) {
   %p1 = getelementptr inbounds ptr addrspace(1), ptr addrspace(2) %arguments, i32 1
   %target = load ptr addrspace(1), ptr addrspace(2) %p1, align 8
@@ -83,8 +97,8 @@ define void @without_addresses(ptr addrspace(2) %arguments, i32 %i) {
 
 declare void @llvm.memcpy.p0.p2.i64(ptr, ptr addrspace(2), i64, i1)
 
-!air.kernel = !{!4, !9, !10, !13, !16, !17}
-!air.version = !{!18}
+!air.kernel = !{!4, !9, !10, !13, !16, !20, !21}
+!air.version = !{!22}
 !0 = !{i32 0, !"air.indirect_buffer", !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !50, !"air.arg_type_name", !"Arguments", !"air.arg_name", !"arguments"}
 !1 = !{i32 1, !"air.thread_position_in_grid", !"air.arg_type_name", !"uint", !"air.arg_name", !"i"}
 !2 = !{}
@@ -102,8 +116,12 @@ declare void @llvm.memcpy.p0.p2.i64(ptr, ptr addrspace(2), i64, i1)
 !14 = !{i32 1, !"air.buffer", !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 1, !"air.arg_type_name", !"ulong", !"air.arg_name", !"in"}
 !15 = !{!5, !14, !7}
 !16 = !{ptr @from_an_integer, !2, !15}
-!17 = !{ptr @without_addresses, !2, !3}
-!18 = !{i32 2, i32 6, i32 0}
+!17 = !{i32 2, !"air.buffer", !"air.location_index", i32 2, i32 1, !"air.read", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"other"}
+!18 = !{i32 3, !"air.thread_position_in_grid", !"air.arg_type_name", !"uint", !"air.arg_name", !"i"}
+!19 = !{!5, !14, !17, !18}
+!20 = !{ptr @integer_of_either_kind, !2, !19}
+!21 = !{ptr @without_addresses, !2, !3}
+!22 = !{i32 2, i32 6, i32 0}
 !50 = !{i32 0, i32 4, i32 0, !"uint", !"scale", !"air.indirect_argument", !51, i32 8, i32 8, i32 0, !"uint", !"target", !"air.indirect_argument", !52, i32 16, i32 8, i32 0, !"ushort", !"source", !"air.indirect_argument", !53}
 !51 = !{i32 0, !"air.indirect_constant", !"air.location_index", i32 0, i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"scale"}
 !52 = !{i32 1, !"air.buffer", !"air.location_index", i32 1, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"target"}

@@ -41,6 +41,9 @@ class PointerFacts:
         self.shares_buffers = False
         """Whether threads pass data to each other through device memory."""
         self._held: dict[Root, dict[Span, frozenset[Root]]] = {}
+        self._passed_over: set[Root] = set()
+        """Roots that a narrow load may have read, though it probably read an array beside them.
+        They count only for a pointer that is made from an integer."""
         self._changed = False
         self._casts_spaces = False
         self._follows_integers = False
@@ -102,17 +105,37 @@ class PointerFacts:
                 break
 
     def _assume_addresses(self, instrs: list[Instr]) -> bool:
-        """Gives a root to the first pointer that none has reached."""
+        """Gives a root to the first pointer that none has reached, on all paths or on some."""
+        address = self.sources.address
         for instr in instrs:
+            fact = self.facts.get(instr)
+            from_bits = instr.op == "inttoptr" and self._fits(address, instr.type.space)
+            if from_bits and fact and address not in fact.roots and self._merges_other(instr):
+                self.facts[instr] = Fact(fact.roots | {address}, 1, 0)
+                return True
             unreached = instr.type.holds_pointer and instr not in self.facts
             if unreached and instr.op != "phi":
                 roots = {self.sources.null}
                 if not instr.type.is_pointer or instr.type.space in (DEVICE, CONSTANT):
-                    roots.add(self.sources.address)
+                    roots.add(address)
                 elif instr.op == "inttoptr":
                     raise UnsupportedError("pointer from an integer", f"{instr.type}")
                 self.facts[instr] = Fact(frozenset(roots), 1, 0)
                 return True
+        return False
+
+    def _merges_other(self, instr: Instr) -> bool:
+        """Whether the integer behind `instr` may also be one that no pointer gave."""
+        pending, seen = [instr], {instr}
+        while pending:
+            step = pending.pop()
+            for arg in step.args[step.op == "select" :]:
+                if arg not in self.facts:
+                    if step.op in ("phi", "select") and not isinstance(arg, Const):
+                        return True
+                elif isinstance(arg, Instr) and not arg.type.holds_pointer and arg not in seen:
+                    seen.add(arg)
+                    pending.append(arg)
         return False
 
     def _visit(self, instr: Instr) -> None:
@@ -152,6 +175,8 @@ class PointerFacts:
                 fact = self.fact(arg)
                 merged = merged.join(fact) if merged else fact
             return merged
+        if op == "inttoptr" and (bits := self.fact(args[0])):
+            return self._unpacked(bits.roots | self._passed_over, instr.type)
         if op == "ptrtoint":
             self._follows_integers = True
         return self._union(args, instr.type) if self._carries_bits(instr) else None
@@ -206,6 +231,9 @@ class PointerFacts:
                     found |= roots
                 elif type.scalar.bits not in (8, 16, 32) or not (held.stride or span.stride):
                     found |= roots - {self.sources.address}
+                elif new := roots - {self.sources.address} - self._passed_over:
+                    self._passed_over |= new
+                    self._changed = True
         if found and not type.holds_pointer:
             self._follows_integers = True
         return self._unpacked(frozenset(found), type)

@@ -119,16 +119,18 @@ def _frame(
     draw: FragmentDraw, contents: Mapping[int | str, NDArray[Any]], reflection: Reflection
 ) -> runner.Frame:
     layers, (width, height) = 1 + int(draw.layers.max()), draw.size
-    contents = dict(contents)
-    for binding in reflection["bindings"]:
-        if binding["kind"] == "ColorInput" and binding["optional"]:
-            dummy = np.zeros((layers, height, width, draw.samples, 4))
-            contents.setdefault(
-                binding["metal_index"], dummy.astype(DTYPES[binding["image"]["component"]])
-            )
+    shape = layers, height, width, draw.samples
+    # What a constant may enable needs an attachment even while it is off.
+    optional = {t["location"]: t for t in reflection["render_targets"] if t["optional"]} | {
+        binding["metal_index"]: binding["image"]
+        for binding in reflection["bindings"]
+        if binding["kind"] == "ColorInput" and binding["optional"]
+    }
+    dummies = {n: np.zeros((*shape, 1), DTYPES[kind["component"]]) for n, kind in optional.items()}
+    contents = {**dummies, **contents}
     if not contents:
         # Only an attachment says how many samples and layers there are.
-        contents["depth"] = np.ones((layers, height, width, draw.samples, 1), np.float32)
+        contents["depth"] = np.ones((*shape, 1), np.float32)
     arrays = {name: a if draw.samples > 1 else a[:, :, :, 0] for name, a in contents.items()}
     colors = {
         slot: runner.Texture(array, format=str(Format.of(array)))

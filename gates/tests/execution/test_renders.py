@@ -108,6 +108,15 @@ def test_an_omitted_output_must_be_left_out():
     assert kept.reason == "wrote texels that the reference left alone"
 
 
+def test_outputs_that_a_constant_turns_off_are_still_attached():
+    found = verdict("graphics/optional:fragment_open", validation_layer=True, constants="both")
+    assert (found.status, found.detail) == (Status.Match, "")
+
+
+def test_a_refused_function_is_inconclusive():
+    assert verdict("graphics/refused:imageblock_output").reason == "not translated"
+
+
 def pixels(png):
     width, height = struct.unpack_from(">2I", png, 16)
     rows = np.frombuffer(zlib.decompress(png[41:-16]), np.uint8).reshape(height, -1)

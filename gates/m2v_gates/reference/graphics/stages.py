@@ -53,7 +53,11 @@ def lanes_of(argument: Argument) -> tuple[str, int]:
     if _INTERPOLANT in argument.items:
         name = re.search(r"(half|float)(\d?)", argument.type_name)
         return (_FLOATS[name[1]], int(name[2] or 1)) if name else ("f32", 4)
-    shape = Shape.of(re.sub(r"\[(.*)\]", r"<\1>", argument.type))
+    try:
+        shape = Shape.of(re.sub(r"\[(.*)\]", r"<\1>", argument.type))
+    except ValueError:
+        detail = f"air.{argument.role} of type {argument.type}"
+        raise Inconclusive(Reason.Unsupported, detail) from None
     sign = "i" if re.match("(packed_)?(char|short|int)", argument.type_name) else "u"
     return _FLOATS.get(shape.scalar, f"{sign}{max(shape.bits, 8)}"), shape.lanes
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,7 @@ from m2v_gates.workers.pool import DEFAULT_TIMEOUT, processors
 from metal2vulkan.options import SimdMode, Tier
 
 
-def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
-    """`everything` says whether the command takes more than the samples when not told."""
+def add_corpus(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "corpus",
         nargs="?",
@@ -31,6 +30,11 @@ def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
         metavar="CORPUS",
         help=f"a manifest, a folder or a library (default: {DEFAULT_MANIFEST})",
     )
+
+
+def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
+    """`everything` says whether the command takes more than the samples when not told."""
+    add_corpus(parser)
     parser.add_argument(
         "--baselines", type=Path, metavar="DIR", help="the folder of baselines to judge by"
     )
@@ -44,19 +48,26 @@ def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
     parser.set_defaults(full=everything, shard=None)
 
 
-def add_workers(parser: argparse.ArgumentParser) -> None:
+def add_local_workers(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    """For commands that need the translator of this machine. Returns how to add to the group."""
+    parser.set_defaults(tx=[], cold=False, translator="")
     add = parser.add_argument_group("workers").add_argument
     add(
         "-n", type=_workers, default=processors(), metavar="N", help="workers (default: one a core)"
     )
-    add("--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist remote worker")
     add(
         "--timeout",
-        type=_seconds,
+        type=seconds,
         default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
         help=f"for one case (default: {DEFAULT_TIMEOUT:g})",
     )
+    return add
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    add = add_local_workers(parser)
+    add("--tx", action="append", default=[], metavar="SPEC", help="a pytest-xdist remote worker")
     add("--cold", "--no-cache", action="store_true", help="read nothing from the cache")
     add(
         "--translator",
@@ -131,7 +142,7 @@ def _workers(text: str) -> int:
     return int(text)
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
     if not re.fullmatch(r"[0-9]{1,8}(\.[0-9]+)?", text) or not float(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
     return float(text)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from m2v_gates import git
 from m2v_gates.baselines.store import Baselines, load_baselines, require_baselines
-from m2v_gates.commands import arguments, steps
+from m2v_gates.commands import arguments, diff, steps
 from m2v_gates.corpus.cases import Case
 from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
-from m2v_gates.suites import EXECUTION, GATES
+from m2v_gates.suites import BYTE_BASELINE, EXECUTION, GATES
 from m2v_gates.suites.measuring import collect, measure
 from m2v_gates.suites.run import Run, judge, lowering_findings, orphan_findings, require_comparable
 from m2v_gates.workers.pool import OTHER_SEED
@@ -45,6 +45,10 @@ def run(args: argparse.Namespace) -> int:
             measure(session, this, cases)
             collect(session, this)
         judge(this, baselines)
+        if any(finding.gate == BYTE_BASELINE.name for finding in this.findings):
+            this.notes.append(f"`{this.replay('diff')}` shows the changes in groups")
+            if args.html:
+                diff.describe(this, args, list(diff.byte_changes(this, baselines)), cases)
         show(this)
     return this.exit_code
 

@@ -10,7 +10,8 @@ from typing import Final
 
 from m2v_gates.baselines.changes import Change
 from m2v_gates.baselines.store import load_baselines, save_baselines
-from m2v_gates.commands import arguments, steps
+from m2v_gates.commands import arguments, diff, steps
+from m2v_gates.diffs.review import review
 from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
 from m2v_gates.suites import EXECUTION, RETRY_TIER
@@ -25,6 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_selection(parser, everything=False)
     add = parser.add_argument
     add("--dry-run", action="store_true", help="show the changes and write nothing")
+    add("--review", action="store_true", help="accept or reject each group or case of changes")
+    diff.add_old_translator(parser)
     add("--prune", action="store_true", help="drop the baselines of cases that are gone")
     add("--lower-floor", type=_reason, metavar="REASON", help="accept losses")
     add("--keep-going", action="store_true", help="record the sound cases though others are not")
@@ -59,6 +62,13 @@ def run(args: argparse.Namespace) -> int:
         changes = plan_refresh(this, corpus, old, allowed)
         is_refused = bool(this.findings) and not args.keep_going
         terminal.show_findings(this)
+        if args.review and not is_refused:
+            accepted = set(review(diff.describe(this, args, changes, corpus)))
+            if rejected := len(changes) - len(accepted):
+                this.notes.append(f"{rejected} rejected cases keep their old baselines")
+            changes = [change for change in changes if change.case in accepted]
+        elif args.html:
+            diff.describe(this, args, changes, corpus)
         _show_changes(this, changes)
         if args.dry_run or is_refused:
             why = "a dry run" if args.dry_run else "--keep-going would record the sound cases"

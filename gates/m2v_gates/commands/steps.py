@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from m2v_gates.corpus.cases import Case, load_cases
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Session
-from m2v_gates.reports import WRITERS, terminal
+from m2v_gates.reports import WRITERS, markdown, terminal
 from m2v_gates.storage import write_text
 from m2v_gates.suites.run import Run
 
@@ -67,3 +68,9 @@ def write_reports(run: Run, args: argparse.Namespace) -> None:
     for name, (module, _) in WRITERS.items():
         if path := getattr(args, name):
             write_text(path, import_module(module).render(run))
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(summary, "a", encoding="utf-8") as file:
+                file.write(markdown.render(run))
+        except OSError as error:
+            run.notes.append(f"cannot add to the step summary {summary}: {error.strerror}")

@@ -19,6 +19,7 @@ from metal2vulkan.options import Tier, TransformOptions
 
 MANIFEST_VERSION: Final = 1
 DEFAULT_MANIFEST: Final = "corpus/corpus.toml"
+REQUIREMENT: Final = r"[A-Za-z0-9][\w.-]*==[\w.!+-]+"
 FAILURES: Final = ("refused", "invalid", "crashed", "timed-out")
 """The outcomes of a case other than a tier."""
 
@@ -172,7 +173,7 @@ def _source(name: str, table: Any, manifest: Path) -> Source:
 
 
 def _wheel(table: dict[str, Any], where: str) -> Wheel:
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*==[\w.!+-]+", table["requirement"]):
+    if not re.fullmatch(REQUIREMENT, table["requirement"]):
         raise GateError(f"{where}: requirement must pin one version, as in name==1.2.3")
     if not re.fullmatch(r"[0-9a-fA-F]{64}", table.get("sha256", "")):
         raise GateError(f"{where} needs the wheel's sha256, 64 hexadecimal digits")

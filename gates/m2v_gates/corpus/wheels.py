@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 import zipfile
 import zlib
 from contextlib import ExitStack
@@ -48,6 +49,12 @@ def locate(source: Source, *, verify: bool = False) -> Path:
     return unpacked
 
 
+def wheel_sha256(wheel: Wheel) -> str:
+    """The hash of the wheel that pip finds now, for a new pin."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return _sha256(_fetch(wheel, Path(scratch)))
+
+
 def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -65,12 +72,7 @@ def _is_whole(unpacked: Path, verify: bool) -> bool:
         return False
 
 
-def _download(wheel: Wheel, home: Path, staging: Path) -> Path:
-    kept = home / "download.whl"
-    staging.mkdir()
-    if kept.exists() and _sha256(kept) == wheel.sha256:
-        return kept
-    print(f"m2v-gates: downloading {wheel.requirement} into {home}", file=sys.stderr)
+def _fetch(wheel: Wheel, staging: Path) -> Path:
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-input"]
     command += ["--only-binary=:all:", f"--platform={wheel.platform}", "--no-cache-dir"]
     command += [f"--python-version={wheel.python}", f"--dest={staging}", wheel.requirement]
@@ -78,11 +80,19 @@ def _download(wheel: Wheel, home: Path, staging: Path) -> Path:
     found = sorted(staging.glob("*.whl"))
     if done.returncode or not found:
         raise GateError(f"pip could not download {wheel.requirement}:\n{done.stderr.strip()}")
-    if (actual := _sha256(found[0])) != wheel.sha256:
-        raise GateError(
-            f"{found[0].name} has SHA-256 {actual}, but the manifest pins {wheel.sha256}"
-        )
-    return found[0].replace(kept)
+    return found[0]
+
+
+def _download(wheel: Wheel, home: Path, staging: Path) -> Path:
+    kept = home / "download.whl"
+    staging.mkdir()
+    if kept.exists() and _sha256(kept) == wheel.sha256:
+        return kept
+    print(f"m2v-gates: downloading {wheel.requirement} into {home}", file=sys.stderr)
+    found = _fetch(wheel, staging)
+    if (actual := _sha256(found)) != wheel.sha256:
+        raise GateError(f"{found.name} has SHA-256 {actual}, but the manifest pins {wheel.sha256}")
+    return found.replace(kept)
 
 
 def _unpack(archive: Path, wheel: Wheel, staging: Path, unpacked: Path) -> None:

@@ -32,17 +32,21 @@ _SHARED_WITH_JUDGE: Final = ("contract.py", "dispatch.py")
 """What the judge takes from the translator besides modules."""
 
 
-def identify_tools() -> dict[str, str]:
-    """A worker's tools. `translator` and `judge` are digests of their source and what it uses."""
+def llvm_version() -> str:
     import llvmlite.binding
 
+    return ".".join(map(str, llvmlite.binding.llvm_version_info))
+
+
+def identify_tools() -> dict[str, str]:
+    """A worker's tools. `translator` and `judge` are digests of their source and what it uses."""
     try:
         validator = tools.require_validator()
         name = validator.version()
         _test_validator(validator)
     except ValidatorError as error:
         raise GateError(f"no working validator: {error}") from None
-    llvm = ".".join(map(str, llvmlite.binding.llvm_version_info))
+    llvm = llvm_version()
     program = os.stat(validator.path)
     translator = _source_digest([_TRANSLATOR, _HARNESS / "measure"])
     judge = _source_digest(

@@ -34,7 +34,7 @@ def warm_up(outside: OutsideTranslator | None) -> None:
 def translate_case(case: Case, outside: OutsideTranslator | None, readable: bool) -> Result:
     """The case's one outcome, with digests of what was emitted."""
     cascade = _cascade(case, case.options, outside)
-    result = _result(cascade.result, cascade.error)
+    result = attempt_result(cascade.result, cascade.error)
     passed_over = (f"{a.tier}: {a.error}" for a in cascade.attempts[:-1])
     result = replace(result, attempts=tuple(passed_over))
     first = next((attempt for attempt in cascade.attempts if attempt.spirv is not None), None)
@@ -55,8 +55,10 @@ def force_tiers(case: Case, tiers: Sequence[str]) -> dict[str, Result]:
     chosen = [Tier(tier) for tier in tiers]
     cascade = run_cascade(case.entry, None, options, tiers=chosen, exhaustive=True, isolate=False)
     if not cascade.attempts:
-        return dict.fromkeys(tiers, _result(None, cascade.error))
-    return {attempt.tier.value: _result(attempt, attempt.error) for attempt in cascade.attempts}
+        return dict.fromkeys(tiers, attempt_result(None, cascade.error))
+    return {
+        attempt.tier.value: attempt_result(attempt, attempt.error) for attempt in cascade.attempts
+    }
 
 
 def valid_module(
@@ -71,7 +73,7 @@ def valid_module(
 
 
 @contextmanager
-def _bounded_memory() -> Iterator[None]:
+def bounded_memory() -> Iterator[None]:
     """Damaged bitcode can make LLVM ask for all memory. A driver, later, may rightly need it."""
     before = resource.getrlimit(resource.RLIMIT_DATA)
     if not 0 <= before[0] < limits.MAX_WORKER_BYTES:
@@ -94,7 +96,7 @@ def _cascade(case: Case, options: TransformOptions, outside: OutsideTranslator |
     if not isinstance(case.entry, Entry):
         return Cascade((), case.entry)
     if outside is None:
-        with _bounded_memory():
+        with bounded_memory():
             cascade = run_cascade(case.entry, None, options, isolate=False)
         if cascade.result is not None and not cascade.validated:
             return Cascade((), ValidatorError("spirv-val not found"))
@@ -108,7 +110,7 @@ def _cascade(case: Case, options: TransformOptions, outside: OutsideTranslator |
     return Cascade((Attempt(Tier.Primary, spirv),), None, True)
 
 
-def _result(attempt: Attempt | None, error: TranslationError | None) -> Result:
+def attempt_result(attempt: Attempt | None, error: TranslationError | None) -> Result:
     if error is not None:
         return _failure(error)
     assert attempt is not None and attempt.spirv is not None

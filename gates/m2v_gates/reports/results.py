@@ -53,6 +53,7 @@ def read_run(path: Path) -> Run:
 
 
 def _parse(plain: dict[str, Any]) -> Run:
+    plain = {"diffs": [], **plain}
     stored = {each.name: plain[each.name] for each in fields(Run) if each.name != "records"}
     selection: dict[str, Any] = {
         k: tuple(v) if isinstance(v, list) else v for k, v in plain["selection"].items()

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from m2v_gates.baselines.ledger import OUTCOMES
 from m2v_gates.measure.records import Record
+from m2v_gates.suites.run import Run
 from m2v_gates.verdicts import Status
 
 Item = TypeVar("Item")
@@ -47,6 +48,12 @@ class Group:
     example: str
     """The case with the least AIR."""
     detail: str
+
+
+def gate_verdicts(run: Run) -> list[tuple[str, str]]:
+    counts = Counter(finding.gate for finding in run.findings)
+    rows = [(gate, f"FAIL ({counts[gate]})" if counts[gate] else "pass") for gate in run.gates]
+    return rows + [(gate, "skipped") for gate in run.skipped]
 
 
 def rates(records: Iterable[Record]) -> list[Rate]:

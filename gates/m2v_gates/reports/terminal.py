@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Final
@@ -131,9 +130,7 @@ def show_groups(title: str, groups: Sequence[summaries.Group]) -> None:
 
 
 def show_gates(run: Run) -> None:
-    counts = Counter(finding.gate for finding in run.findings)
-    rows = [(gate, f"FAIL ({counts[gate]})" if counts[gate] else "pass") for gate in run.gates]
-    show_table("Gates", ("gate", "verdict"), rows + [(gate, "skipped") for gate in run.skipped], 2)
+    show_table("Gates", ("gate", "verdict"), summaries.gate_verdicts(run), 2)
 
 
 def describe_finding(finding: Finding) -> str:

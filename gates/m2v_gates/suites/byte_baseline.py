@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 from collections.abc import Iterator
 from itertools import islice
@@ -10,6 +9,7 @@ from typing import Final
 
 from m2v_gates.baselines.differences import differences
 from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.diffs.modules import module_edits
 from m2v_gates.measure.records import Record
 from m2v_gates.suites.gate import Drivers, Fault, Gate
 
@@ -42,8 +42,8 @@ def _judge(record: Record, baseline: Baseline, _: Drivers) -> Iterator[Fault]:
 def _lines(old: str, new: str) -> str:
     if not (old and new):
         return ""
-    changes = difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm="")
-    return "\n".join(islice(changes, 2, 2 + _SHOWN_LINES))
+    changes = (line for edit in module_edits(old, new) for line in edit.lines)
+    return "\n".join(islice(changes, _SHOWN_LINES))
 
 
 def _fields(old: str, new: str) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from m2v_gates.errors import GateError
 from m2v_gates.suites.run import Run
@@ -36,6 +37,7 @@ def merge_shards(shards: Sequence[tuple[str, Run]]) -> Run:
         records=records,
         standing=list(dict.fromkeys(f for _, shard in shards for f in shard.standing)),
         notes=[],
+        diffs=_joined(group for _, shard in shards for group in shard.diffs),
         cache={key: sum(shard.cache[key] for _, shard in shards) for key in first.cache},
         seconds=max(shard.seconds for _, shard in shards),
         tools={
@@ -50,6 +52,14 @@ def merge_shards(shards: Sequence[tuple[str, Run]]) -> Run:
             f"{merged.planned} results for {len({record.id for record in records})} cases"
         )
     return merged
+
+
+def _joined(diffs: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    groups: dict[str, dict[str, Any]] = {}
+    for group in diffs:
+        kept = groups.setdefault(group["key"], {**group, "cases": []})
+        kept["cases"] = sorted([*kept["cases"], *group["cases"]])
+    return sorted(groups.values(), key=lambda group: -len(group["cases"]))
 
 
 def _place(shard: Run) -> tuple[int, int]:

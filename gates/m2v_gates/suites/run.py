@@ -47,6 +47,8 @@ class Run:
     notes: list[str] = field(default_factory=list)
     changes: list[dict[str, Any]] = field(default_factory=list)
     """What `refresh` changed, or would change."""
+    diffs: list[dict[str, Any]] = field(default_factory=list)
+    """The groups of equal changes, where they were looked for."""
     cache: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0
     error: str = ""
@@ -79,7 +81,7 @@ class Run:
     def replay(self, command: str, *arguments: str) -> str:
         """A shell command on the same corpus, with the same translator."""
         words = ["m2v-gates", command, self.corpus, *arguments, *self.flags]
-        if command == "check" and self.baselines:
+        if command in ("check", "diff") and self.baselines:
             words += ["--baselines", self.baselines]
         if self.translator:
             words += ["--translator", self.translator]

@@ -1,0 +1,63 @@
+"""`m2v-gates compare REV`: a git revision against the working tree, as Markdown."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import metal2vulkan
+from m2v_gates.commands import arguments, steps
+from m2v_gates.diffs.comparison import Side, compare, to_markdown
+from m2v_gates.diffs.revisions import build_all, checked_out, tracked_translator
+from m2v_gates.errors import GateError
+from m2v_gates.measure.toolchain import identify_tools
+from m2v_gates.reports import terminal
+from m2v_gates.storage import write_text
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("revision", metavar="REV", help="a commit, branch or tag")
+    arguments.add_selection(parser, everything=False)
+    arguments.add_overrides(parser)
+    arguments.add_local_workers(parser)
+    parser.add_argument("--json", type=Path, metavar="F", help="also write every case to F")
+
+
+def run(args: argparse.Namespace) -> int:
+    this = steps.begin(args)
+    package = _translator()
+    with checked_out(package, args.revision) as copy:
+        cases = arguments.overridden(steps.find_cases(this)[1], args)
+        validator = identify_tools()["validator"]
+        setup = arguments.setup(args)
+        old, new = (
+            {i: Side.of(b) for i, b in build_all(folder, cases, setup, terminal.progress, title)}
+            for folder, title in ((copy, f"at {args.revision}"), (package, "in the working tree"))
+        )
+    sources = compare(old, new)
+    print(to_markdown(sources, args.revision, validator, this.selection.is_filtered), end="")
+    if args.json:
+        plain = {
+            "format": "m2v-gates comparison",
+            "version": 1,
+            "revision": args.revision,
+            "validator": validator,
+            "sources": sources,
+            "cases": {i: {"old": old[i], "new": new[i]} for i in sorted(old)},
+        }
+        write_text(args.json, json.dumps(plain, indent=1, default=asdict) + "\n")
+    return int(any(source.lost or source.later for source in sources))
+
+
+def _translator() -> Path:
+    """That of the working folder's repository, or else the one that is running."""
+    try:
+        return tracked_translator(Path.cwd())
+    except GateError:
+        running = Path(metal2vulkan.__file__).parent
+    try:
+        return tracked_translator(running)
+    except GateError:
+        raise GateError("compare needs a git checkout of the translator: run it in one") from None

@@ -1,0 +1,159 @@
+"""`m2v-gates doctor`: whether this machine can run the gates, and what to install if not."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import platform
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Final
+
+import metal2vulkan
+from m2v_gates import git
+from m2v_gates.baselines.store import load_baselines
+from m2v_gates.commands import arguments
+from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, load_manifest
+from m2v_gates.errors import GateError
+from m2v_gates.measure.executing import describe_driver
+from m2v_gates.measure.toolchain import identify_tools, llvm_version
+from m2v_gates.reports.terminal import say
+from m2v_gates.storage import cache_folder
+from m2v_gates.workers.child import Lost
+from m2v_gates.workers.pool import Pool
+from metal2vulkan import env_vars, tools
+from metal2vulkan.contract import SIMD_WIDTH
+
+_PACKAGES: Final = ("llvmlite", "numpy", "vulkan", "pytest", "pytest-xdist")
+_STYLES: Final = {"ok": "", "note": "yellow", "FAIL": "red"}
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    status: str
+    """`ok`, `note` or `FAIL`."""
+    text: str
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    arguments.add_corpus(parser)
+    arguments.add_device(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    here = Path(metal2vulkan.__file__).parent
+    items = [
+        Item("metal2vulkan", "ok", f"{metal2vulkan.__version__} in {here}"),
+        Item("Python", "ok", f"{platform.python_version()} on {platform.platform()}"),
+    ]
+    variables = ((variable.name, variable.get()) for variable in env_vars.REGISTRY)
+    items += (Item("variable", "ok", f"{name}={value}") for name, value in variables if value)
+    probes: list[tuple[str, Callable[[], list[Item]], str]] = [
+        ("packages", _packages, "install metal2vulkan again, with its dependencies"),
+        ("validator", _validator, "install spirv-tools, from conda-forge or Debian"),
+        (
+            "device",
+            partial(_devices, args.device),
+            "install mesa-lavapipe (conda-forge) or mesa-vulkan-drivers (Debian), "
+            "or pass --skip execution to the gates",
+        ),
+        ("cache", partial(_cache, cache_folder()), f"set {env_vars.CACHE_DIR.name}"),
+    ]
+    if args.corpus.exists() or args.corpus != Path(DEFAULT_MANIFEST):
+        probes.append(("corpus", partial(_corpus, args.corpus.absolute(), Path.cwd()), ""))
+    with Pool(1) as pool:
+        for name, probe, remedy in probes:
+            try:
+                (reply,) = pool.ask_machines(partial(_guarded, probe))
+                if isinstance(reply, Lost):
+                    raise GateError(f"{reply.cause}\n{reply.detail}")
+                items += reply
+            except GateError as error:
+                items.append(Item(name, "FAIL", f"{error}\n{remedy}".strip()))
+    items += _git()
+    failures = sum(item.status == "FAIL" for item in items)
+    if args.json:
+        plain = {"format": "m2v-gates doctor", "version": 1, "items": items}
+        print(json.dumps(plain, indent=1, default=asdict))
+    else:
+        for item in items:
+            text = item.text.replace("\n", "\n" + " " * 20)
+            say(f"{item.status:6}{item.name:14}{text}", _STYLES[item.status])
+        say(f"m2v-gates doctor: {f'{failures} problems' if failures else 'the gates can run'}")
+    return 2 if failures else 0
+
+
+def _guarded(probe: Callable[[], list[Item]]) -> list[Item]:
+    try:
+        return probe()
+    except (OSError, ImportError) as error:
+        raise GateError(str(error)) from None
+
+
+def _packages() -> list[Item]:
+    versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
+    return [Item("packages", "ok", versions), Item("LLVM", "ok", llvm_version())]
+
+
+def _validator() -> list[Item]:
+    name, validator = identify_tools()["validator"], tools.require_validator()
+    items = [Item("validator", "ok", f"{name} at {validator.path}; it rejects known-bad modules")]
+    if not validator.library:
+        items.append(Item("validator", "note", "no shared library beside it: a process a module"))
+    return items
+
+
+def _devices(selector: str | None) -> list[Item]:
+    chosen = describe_driver({"device": selector})
+    from m2v_gates.runner import list_devices
+
+    items = [Item("device", "note" if "ends loops" in chosen else "ok", f"the gates use {chosen}")]
+    for facts in list_devices():
+        text = f"{facts} ({facts.kind}), Vulkan {'.'.join(map(str, facts.api_version))}"
+        if facts.limits is None:
+            items.append(Item(f"device {facts.index}", "note", f"{text}: older than 1.3"))
+            continue
+        is_native = facts.subgroup_size(SIMD_WIDTH, exactly=True)
+        is_wide = facts.subgroup_size(SIMD_WIDTH, exactly=False)
+        mode = "native" if is_native else "cluster32" if is_wide else "emulate"
+        memory = facts.limit("maxComputeSharedMemorySize") // 1024
+        text += f"; simd mode {mode}, {memory} KiB of threadgroup memory"
+        items.append(Item(f"device {facts.index}", "ok", text))
+    return items
+
+
+def _cache(folder: Path) -> list[Item]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder):
+        return [Item("cache", "ok", f"{folder}, {shutil.disk_usage(folder).free >> 20} MiB free")]
+
+
+def _corpus(path: Path, working_folder: Path) -> list[Item]:
+    manifest = load_manifest(path)
+    for source in manifest.sources:
+        if isinstance(source.location, Path) and not source.location.exists():
+            raise GateError(f"source {source.name}: {source.location} does not exist")
+    folder = working_folder / manifest.baselines
+    baselines = load_baselines(folder)
+    items = [Item("corpus", "ok", f"{path}: {', '.join(s.name for s in manifest.sources)}")]
+    if not baselines.digest:
+        return [*items, Item("baselines", "note", f"none in {folder}: run `m2v-gates refresh`")]
+    made = "; ".join(f"{tool} {name}" for tool, name in baselines.tools.items())
+    text = f"{len(baselines.cases)} cases in {folder}\nmade with {made}"
+    if baselines.tools.get("llvm") != llvm_version():
+        return [*items, Item("baselines", "FAIL", f"{text}\nthat is another LLVM than this one")]
+    return [*items, Item("baselines", "ok", text)]
+
+
+def _git() -> Iterator[Item]:
+    try:
+        yield Item("git", "ok", git.git(Path(), "--version").decode().strip())
+    except GateError as error:
+        yield Item("git", "note", f"{error}; diff, compare and --against need it")

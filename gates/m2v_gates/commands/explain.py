@@ -1,0 +1,93 @@
+"""`m2v-gates explain CASE`: what each tier makes of a case, and the IR after each pass."""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from m2v_gates.commands import arguments, one_case
+from m2v_gates.corpus.cases import DEFAULT, Case, chosen_options
+from m2v_gates.errors import GateError
+from m2v_gates.measure.session import Session
+from m2v_gates.measure.tracing import read_passes, trace_case
+from m2v_gates.reports.terminal import say
+from m2v_gates.storage import write_text
+from m2v_gates.verdicts import Status
+from m2v_gates.workers.child import Lost
+from metal2vulkan.container import Entry
+from metal2vulkan.files import safe_name
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    one_case.add_case(parser)
+    passes = parser.add_mutually_exclusive_group().add_argument
+    passes(
+        "--pass",
+        dest="passes",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="print only this pass, such as read or 'emit raw'; repeatable",
+    )
+    passes("--no-passes", action="store_true", help="print only the outcomes")
+    passes("-o", "--output", type=Path, metavar="DIR", help="write each pass to a file instead")
+    parser.add_argument("--execute", action="store_true", help="also run it against its AIR")
+    arguments.add_device(parser)
+    arguments.add_local_workers(parser)
+    parser.set_defaults(cold=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    case = one_case.find_case(args).loaded()
+    with Session(arguments.setup(args)) as session, tempfile.TemporaryDirectory() as scratch:
+        session.identify(driver=args.execute)
+        session.translate([case], fresh=True, readable=False)
+        tiers: list[str] = []
+        if isinstance(case.entry, Entry):
+            ((_, reply),) = session.pool.map([(None, partial(trace_case, case, Path(scratch)))])
+            tiers = [f"{reply.outcome}: {reply.cause}"] if isinstance(reply, Lost) else reply
+        passes = read_passes(Path(scratch))
+        if args.execute:
+            session.execute([replace(case, executions=(DEFAULT,))])
+    record = session.records[case.id]
+    assert record.result is not None
+    _show_passes(args, passes, record.result.outcome)
+    _show_case(case)
+    for line in tiers:
+        say(line, "" if line.startswith(" ") else "bold")
+    if record.result.failed and passes:
+        say(f"the last pass that finished: {list(passes)[-1]}")
+    outcome = f"outcome: {record.result.outcome}: {record.result.message}".removesuffix(": ")
+    say(outcome, "bold red" if record.result.failed else "bold green")
+    for verdict in record.executions.values():
+        words = filter(None, ("execution", verdict.status, verdict.reason, verdict.detail))
+        say(": ".join(words), "bold red" if verdict.status is Status.Mismatch else "bold")
+    return 0
+
+
+def _show_case(case: Case) -> None:
+    say(f"{case.id}: {case.stage}, {case.size} bytes of AIR", "bold")
+    for name, value in chosen_options(case.options).items():
+        say(f"    option {name} = {value}")
+    if case.expect and case.expect.outcome:
+        say(f"    the corpus expects {case.expect.outcome} {case.expect.message}".rstrip())
+
+
+def _show_passes(args: argparse.Namespace, passes: dict[str, str], outcome: str) -> None:
+    """Of the tiers' modules only one is printed unasked: that which ships, or else the first."""
+    if args.output:
+        for number, (name, text) in enumerate(passes.items(), 1):
+            write_text(args.output / f"{number:02}-{safe_name(name.replace(' ', '-'))}.txt", text)
+        say(f"wrote {len(passes)} passes to {args.output}")
+        return
+    if unknown := set(args.passes) - passes.keys():
+        raise GateError(f"no pass {min(unknown)!r} finished; these did: {', '.join(passes)}")
+    modules = [name for name in passes if name.startswith("emit ")]
+    chosen = [f"emit {outcome}"] if f"emit {outcome}" in modules else modules[:1]
+    unasked = [name for name in passes if name not in modules] + chosen
+    for name in () if args.no_passes else args.passes or unasked:
+        say(f"=== after {name} ===", "bold")
+        say(passes[name])

@@ -1,0 +1,62 @@
+"""The job that translates with another revision's package.
+
+Nothing here imports the translator before `adopt` has chosen it, and jobs carry plain values, so
+the two revisions need share only `run_cascade` and the names of their options.
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Final
+
+_OUTCOMES: Final = {
+    "ValidationError": "invalid",
+    "TimeLimitError": "timed-out",
+    "CrashError": "crashed",
+    "ValidatorError": "crashed",
+}
+
+
+@dataclass(frozen=True)
+class Build:
+    outcome: str
+    cause: str = ""
+    primary: bytes = b""
+    """The first bytes that a tier emitted."""
+    reflection_json: str = ""
+    shipped: bytes = b""
+    seconds: float = 0.0
+    """Of the processor."""
+
+
+def adopt(parent: str) -> None:
+    """Make the package in this folder the worker's translator."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == "metal2vulkan"]:
+        del sys.modules[name]
+    sys.path.insert(0, parent)
+    import_module("metal2vulkan.pipeline")
+
+
+def build(data: bytes, entry: str, options: Mapping[str, Any]) -> Build:
+    import metal2vulkan
+
+    try:
+        given = metal2vulkan.TransformOptions(**options)
+    except (TypeError, ValueError) as error:
+        return Build("refused", f"this revision lacks an option: {error}")
+    began = time.process_time()
+    cascade = metal2vulkan.run_cascade(data, None, given, entry=entry, isolate=False)
+    seconds = time.process_time() - began
+    first = next((attempt for attempt in cascade.attempts if attempt.spirv), None)
+    primary = (first and first.spirv) or b""
+    reflection = first.reflection.to_json() if first and first.reflection else ""
+    if cascade.result and cascade.result.spirv:
+        tier, shipped = cascade.result.tier, cascade.result.spirv
+        return Build(str(tier), "", primary, reflection, shipped, seconds)
+    assert cascade.error is not None
+    outcome = _OUTCOMES.get(type(cascade.error).__name__, "refused")
+    return Build(outcome, cascade.error.cause, primary, reflection, b"", seconds)

@@ -1,0 +1,71 @@
+"""Translating a corpus with the translator of a git revision."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from m2v_gates import git
+from m2v_gates.corpus.cases import Case, chosen_options
+from m2v_gates.diffs.foreign import Build, adopt, build
+from m2v_gates.errors import GateError
+from m2v_gates.measure.session import Progress, Setup
+from m2v_gates.workers.child import Lost
+from m2v_gates.workers.pool import Pool
+from metal2vulkan.container import Entry
+from metal2vulkan.errors import TranslationError
+
+
+def tracked_translator(inside: Path) -> Path:
+    """The translator's package in the repository that holds a folder."""
+    listed = git.git(inside, "ls-files", "-z", "--", ":(top,glob)**/metal2vulkan/pipeline.py")
+    if not listed:
+        raise GateError(f"the repository of {inside} does not hold the translator")
+    return (inside / os.fsdecode(listed.split(b"\0")[0])).parent.resolve()
+
+
+@contextmanager
+def checked_out(package: Path, revision: str) -> Iterator[Path]:
+    """The package as it was at a revision, in a temp folder. The working tree is not touched."""
+    with tempfile.TemporaryDirectory(prefix="m2v-revision-") as scratch:
+        copy = Path(scratch, package.name)
+        git.export(revision, package, copy)
+        if not (copy / "pipeline.py").is_file():
+            raise GateError(f"{revision} has no translator in {package}")
+        yield copy
+
+
+def build_all(
+    package: Path, cases: Sequence[Case], setup: Setup, progress: Progress, title: str
+) -> Iterator[tuple[str, Build]]:
+    """Each case's id, with what this package makes of it."""
+
+    def jobs() -> Iterator[tuple[str, partial[Build]]]:
+        for case in cases:
+            try:
+                if not isinstance(case.entry, Entry):
+                    raise case.entry
+                options = {name: _plain(v) for name, v in chosen_options(case.options).items()}
+                yield case.id, partial(build, case.entry.data, case.entry.name, options)
+            except TranslationError as error:
+                yield case.id, partial(Build, "refused", error.cause)
+
+    with (
+        Pool(setup.workers, setup.timeout, warm_up=partial(adopt, str(package.parent))) as pool,
+        progress(title, len(cases)) as step,
+    ):
+        for case_id, reply in pool.map(jobs()):
+            yield case_id, Build(reply.outcome, reply.cause) if isinstance(reply, Lost) else reply
+            step()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple | frozenset):
+        return type(value)(map(_plain, value))
+    return value.value if isinstance(value, Enum) else value

@@ -1,0 +1,181 @@
+"""The ways to make a program simpler. Each finds its sites, and applies any number of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Final, TypeAlias
+
+from m2v_gates.reduction.program import Function, Instruction, Program
+from m2v_gates.reduction.tidying import substitute, tidy, without_unused
+from m2v_gates.reference.syntax import split, unescape
+
+Sites: TypeAlias = Mapping[str, str]
+"""What goes, each with what takes its place."""
+Choice: TypeAlias = Callable[[Function], Iterator[tuple[str, str]]]
+
+_NUMBER: Final = re.compile(r"(<\d+ x )?(i\d+|half|bfloat|float|double)>?")
+_NODE: Final = re.compile(r"(!\d+) = (?:distinct )?!\{(.*)\}")
+_STAGES: Final = ("!air.kernel ", "!air.vertex ", "!air.fragment ")
+
+
+@dataclass(frozen=True)
+class Edit:
+    sites: Callable[[Program], Sites]
+    apply: Callable[[Program, Sites], Program]
+
+
+def edits(entry: str, *, thoroughly: bool) -> list[Edit]:
+    """The boldest first. Each application makes a program smaller, so reduction ends."""
+
+    def in_functions(choose: Choice, change: Callable[[Function, Sites], Function]) -> Edit:
+        def apply(program: Program, sites: Sites) -> Program:
+            changed = (tidy(change(f, sites), thoroughly=thoroughly) for f in program.functions)
+            return without_unused(replace(program, functions=tuple(changed)))
+
+        return Edit(lambda p: {k: v for f in p.functions for k, v in choose(f)}, apply)
+
+    return [
+        Edit(partial(_other_entries, entry), _without_nodes),
+        in_functions(_effects, substitute),
+        *(in_functions(partial(_branches, side), _jump) for side in (0, -1)),
+        in_functions(_jumps, _jump),
+        *(in_functions(partial(_operands, side), substitute) for side in (0, -1)),
+        in_functions(_arguments, substitute),
+        *(in_functions(partial(_constants, one), substitute) for one in (False, True)),
+        Edit(_named_metadata, _without_lines),
+        Edit(_unused_parameters, _without_parameters),
+    ]
+
+
+def _effects(function: Function) -> Iterator[tuple[str, str]]:
+    """Stores and calls go, and so does whatever else has no user."""
+    used = {name for each in function.instructions for name in each.uses}
+    for block in function.blocks.values():
+        yield from ((each.name, "") for each in block[:-1] if each.name not in used)
+
+
+def _branches(side: int, function: Function) -> Iterator[tuple[str, str]]:
+    """A branch or a switch always goes one way."""
+    for *_, end in function.blocks.values():
+        if len(targets := end.targets) > 1:
+            yield end.name, f"br label {targets[side]}"
+
+
+def _jumps(function: Function) -> Iterator[tuple[str, str]]:
+    """A block returns instead of going on."""
+    value = "" if function.result == "void" else " zeroinitializer"
+    for *_, end in function.blocks.values():
+        if end.targets:
+            yield end.name, f"ret {function.result}{value}"
+
+
+def _jump(function: Function, sites: Sites) -> Function:
+    return function.mapped(lambda i: replace(i, text=sites[i.name]) if i.name in sites else i)
+
+
+def _values(function: Function) -> Iterator[Instruction]:
+    return (each for each in function.instructions if each.type != "void")
+
+
+def _operands(side: int, function: Function) -> Iterator[tuple[str, str]]:
+    """A value becomes the nearest one of its type that it is computed from."""
+    known = {each.name: each for each in (*function.parameters, *_values(function))}
+    for value in (each for each in _values(function) if each.opcode != "phi"):
+        sources = [value]
+        while sources:
+            names = dict.fromkeys(name for s in sources if s.opcode != "phi" for name in s.uses)
+            sources = [known[name] for name in names if name in known]
+            if alike := [each.name for each in sources if each.type == value.type]:
+                if side == 0 or len(alike) > 1:
+                    yield value.name, alike[side]
+                break
+
+
+def _arguments(function: Function) -> Iterator[tuple[str, str]]:
+    """A number becomes an argument, which unlike a constant differs from thread to thread."""
+    first = {each.type: each.name for each in reversed(function.parameters)}
+    for value in _values(function):
+        if value.type in first and _NUMBER.fullmatch(value.type):
+            yield value.name, first[value.type]
+
+
+def _constants(one: bool, function: Function) -> Iterator[tuple[str, str]]:
+    for value in _values(function):
+        if not one and not value.type.startswith("ptr"):
+            yield value.name, "zeroinitializer"
+        elif one and (number := _NUMBER.fullmatch(value.type)):
+            lane = "1" if number[2][0] == "i" else "1.0"
+            yield value.name, f"splat ({number[2]} {lane})" if number[1] else lane
+
+
+def _nodes(program: Program) -> dict[str, list[str]]:
+    matches = filter(None, map(_NODE.fullmatch, program.lines))
+    return {match[1]: split(match[2]) for match in matches}
+
+
+def _entries(program: Program) -> Iterator[tuple[str, str, list[str]]]:
+    """Each entry point's node, its function, and the node's operands."""
+    nodes = _nodes(program)
+    for line in (line for line in program.lines if line.startswith(_STAGES)):
+        for node in re.findall(r"!\d+", line):
+            if operands := nodes.get(node):
+                yield node, operands[0].removeprefix("ptr "), operands
+
+
+def _other_entries(entry: str, program: Program) -> Sites:
+    named = ((node, unescape(name[1:].strip('"'))) for node, name, _ in _entries(program))
+    return {node: "" for node, name in named if name != entry}
+
+
+def _without_nodes(program: Program, sites: Sites) -> Program:
+    def without(line: str) -> str:
+        kept = [node for node in re.findall(r"!\d+", line) if node not in sites]
+        return f"{line.partition(' ')[0]} = !{{{', '.join(kept)}}}" if kept else ""
+
+    lines = (without(line) if line.startswith(_STAGES) else line for line in program.lines)
+    return without_unused(replace(program, lines=tuple(filter(None, lines))))
+
+
+def _named_metadata(program: Program) -> Sites:
+    """All but what says that this is AIR, and under which rules of arithmetic."""
+    kept = (*_STAGES, "!air.version ", "!air.compile_options ")
+    optional = (line for line in program.lines if re.match(r"![a-z]|@llvm\.|source_file", line))
+    return {line: "" for line in optional if not line.startswith(kept)}
+
+
+def _without_lines(program: Program, sites: Sites) -> Program:
+    lines = tuple(line for line in program.lines if line not in sites)
+    return without_unused(replace(program, lines=lines))
+
+
+def _unused_parameters(program: Program) -> Sites:
+    entries = {name for _, name, _ in _entries(program)}
+    sites = {}
+    for function in (each for each in program.functions if each.name in entries):
+        used = {name for each in function.instructions for name in each.uses}
+        sites |= {each.name: "" for each in function.parameters if each.name not in used}
+    return sites
+
+
+def _without_parameters(program: Program, sites: Sites) -> Program:
+    """An entry's third operand lists its arguments' nodes, which start with their positions."""
+    nodes, functions = _nodes(program), {each.name: each for each in program.functions}
+    changed = {}
+    for _, name, operands in _entries(program):
+        if name not in functions or len(operands) < 3:
+            continue
+        function = functions[name]
+        kept = [n for n, each in enumerate(function.parameters) if each.name not in sites]
+        functions[name] = replace(function, parameters=tuple(function.parameters[n] for n in kept))
+        positions = {f"i32 {old}": f"i32 {new}" for new, old in enumerate(kept)}
+        listed = [n for n in nodes.get(operands[2], ()) if (nodes.get(n) or [""])[0] in positions]
+        changed[operands[2]] = listed
+        changed |= {node: [positions[nodes[node][0]], *nodes[node][1:]] for node in listed}
+    lines = (
+        f"{node} = !{{{', '.join(changed[node])}}}" if node in changed else line
+        for node, line in ((line.partition(" ")[0], line) for line in program.lines)
+    )
+    return without_unused(Program(tuple(functions.values()), tuple(lines)))

@@ -1,0 +1,100 @@
+"""How a case fails, and whether another module in its place fails in the same way."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Final
+
+from m2v_gates.corpus.cases import Case, chosen_options
+from m2v_gates.corpus.manifest import parse_toml
+from m2v_gates.corpus.writing import toml_lines
+from m2v_gates.measure.executing import execute_case, lost_verdict
+from m2v_gates.measure.outside import OutsideTranslator
+from m2v_gates.measure.session import Setup
+from m2v_gates.measure.translating import translate_case
+from m2v_gates.reduction.program import printed
+from m2v_gates.verdicts import Status, Verdict
+from m2v_gates.workers.child import Lost
+from m2v_gates.workers.pool import Pool
+from metal2vulkan.container import Entry
+
+MISMATCH: Final = Status.Mismatch.value
+
+
+@dataclass(frozen=True)
+class Failure:
+    outcome: str
+    cause: str
+    detail: str = field(default="", compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.outcome}: {self.cause}"
+
+
+def with_module(case: Case, text: str) -> Case:
+    assert isinstance(case.entry, Entry)
+    data = text.encode()
+    entry = replace(case.entry, path=None, size=len(data), held=data, in_metallib=False)
+    return replace(case, entry=entry)
+
+
+def portable_sidecar(case: Case) -> str:
+    """The case's options and inputs. Its expectations hold only for the whole of its code."""
+    assert isinstance(case.entry, Entry)
+    table = parse_toml(case.sidecar or "", case.id)
+    table = {key: table[key] for key in table if key not in ("options", "expect", "entries")}
+    for key, items in table.items():
+        if isinstance(items, list) and all(isinstance(item, dict) for item in items):
+            table[key] = [
+                {name: value for name, value in item.items() if name != "expected"}
+                for item in items
+                if item.get("entry", case.entry.name) == case.entry.name
+            ]
+    options = chosen_options(case.options)
+    if "constants" in options:
+        options["constants"] = dict(options["constants"])
+    return toml_lines(
+        {key: value for key, value in (table | {"options": options}).items() if value}
+    )
+
+
+def observe(
+    pool: Pool, setup: Setup, cases: Sequence[Case], executing: bool
+) -> list[Failure | None]:
+    """How each case fails in translation or, if `executing`, in execution."""
+    job = partial(_execute, setup.judge) if executing else _translate
+    replies = dict(pool.map((n, partial(job, setup.outside, c)) for n, c in enumerate(cases)))
+    failures = []
+    for _, reply in sorted(replies.items()):
+        if isinstance(reply, Lost) and executing:
+            reply = _mismatch(lost_verdict(reply))
+        elif isinstance(reply, Lost):
+            reply = Failure(reply.outcome, reply.cause, reply.detail)
+        failures.append(reply)
+    return failures
+
+
+def is_well_formed(text: str) -> bool:
+    """Another translator might refuse a broken module in the same words as the sound one."""
+    try:
+        return bool(printed(text.encode()))
+    except RuntimeError:
+        return False
+
+
+def _translate(outside: OutsideTranslator | None, case: Case) -> Failure | None:
+    result = translate_case(case, outside, readable=False)
+    return Failure(result.outcome, result.cause, result.detail) if result.failed else None
+
+
+def _execute(
+    settings: Mapping[str, Any], outside: OutsideTranslator | None, case: Case
+) -> Failure | None:
+    return _mismatch(execute_case(case, outside, settings, None).verdict)
+
+
+def _mismatch(verdict: Verdict) -> Failure | None:
+    is_mismatch = verdict.status is Status.Mismatch
+    return Failure(MISMATCH, verdict.reason, verdict.detail) if is_mismatch else None

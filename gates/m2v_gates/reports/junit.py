@@ -1,0 +1,73 @@
+"""A run as JUnit XML: a suite for each gate, and a test for each case in it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from m2v_gates.measure.records import Record
+from m2v_gates.reports.terminal import describe_finding
+from m2v_gates.suites import BYTE_BASELINE, EXECUTION, RETRY_TIER
+from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.run import Run
+from m2v_gates.verdicts import Status
+from metal2vulkan.files import printable
+
+
+def render(run: Run) -> str:
+    """All text goes through `printable`, since XML has no way to hold most control characters."""
+    root = Element("testsuites", name=f"m2v-gates {run.command}", time=str(run.seconds))
+    findings: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for finding in run.findings:
+        findings[finding.gate][finding.case].append(finding)
+    records = {record.id: record for record in run.records}
+    if run.error:
+        test = _test(SubElement(root, "testsuite", name=run.command), "")
+        SubElement(test, "error", message=printable(run.error))
+    for gate in dict.fromkeys([*run.gates, *findings] or [run.command]) if not run.error else ():
+        suite = SubElement(root, "testsuite", name=gate)
+        for case_id in sorted(records.keys() | findings[gate].keys()):
+            test = _test(suite, case_id)
+            if found := findings[gate].get(case_id):
+                _fail(test, found)
+            elif why := _unjudged(gate, records[case_id]):
+                SubElement(test, "skipped", message=printable(why))
+    for gate in run.skipped:
+        test = _test(SubElement(root, "testsuite", name=gate), "")
+        SubElement(test, "skipped", message="the gate was skipped")
+    for element in (root, *root):
+        for name, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
+            element.set(name, str(sum(1 for _ in element.iter(tag))))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def _test(suite: Element, case_id: str) -> Element:
+    name = printable(case_id) or "the whole run"
+    return SubElement(suite, "testcase", classname=f"m2v-gates.{suite.get('name')}", name=name)
+
+
+def _fail(test: Element, findings: Sequence[Finding]) -> None:
+    kinds = printable("; ".join(dict.fromkeys(finding.kind for finding in findings)))
+    SubElement(test, "failure", message=kinds).text = "\n".join(map(describe_finding, findings))
+
+
+def _unjudged(gate: str, record: Record) -> str:
+    """Why a case with no finding has not shown anything to this gate either."""
+    if gate == EXECUTION.name:
+        verdicts = record.executions.values()
+        if any(verdict.status is Status.Match for verdict in verdicts):
+            return ""
+        return "; ".join(sorted({f"{v.status}: {v.reason}" for v in verdicts})) or "not executed"
+    if gate in (BYTE_BASELINE.name, RETRY_TIER.name) and not record.sampled:
+        return "outside the sample"
+    if gate == "rate" and record.result and record.result.failed:
+        return f"{record.result.outcome}: {record.result.message}"
+    return ""

@@ -1,0 +1,103 @@
+"""A run as Markdown, for a pull request or GitHub's step summary."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Final
+
+from m2v_gates.reports import summaries
+from m2v_gates.reports.terminal import describe_finding, describe_verdict
+from m2v_gates.suites.run import Run
+from m2v_gates.verdicts import Status
+from metal2vulkan.files import printable
+
+# GitHub drops a summary of more than 1 MiB, so every list and every line has an end.
+_SHOWN: Final = 20
+_SHOWN_LINES: Final = 30
+_WIDTH: Final = 300
+
+
+def code(text: object) -> str:
+    """Any text as a code span, which stays text in a heading or a table's cell too."""
+    shown = printable(str(text))[:_WIDTH]
+    # Renderers disagree on how to read a backslash before a bar, so the bar is spelt out.
+    shown = shown.replace("\\|", "\\\\x7c").replace("|", "\\|")
+    fence = _fence(shown, 1)
+    margin = " " * ("`" in shown or not shown)
+    return f"{fence}{margin}{shown}{margin}{fence}"
+
+
+def block(lines: Sequence[str], language: str = "text") -> str:
+    shown = [printable(line)[:_WIDTH] for line in lines[:_SHOWN_LINES]]
+    text = "\n".join(shown + ["..."] * (len(lines) > _SHOWN_LINES))
+    fence = _fence(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], names: int) -> str:
+    """The first `names` columns hold text, and the rest figures. Cells are Markdown."""
+    rule = ["---" if index < names else "--:" for index in range(len(header))]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, rule, *rows))
+
+
+def render(run: Run) -> str:
+    return "\n\n".join(_parts(run)) + "\n\n"
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+
+
+def _parts(run: Run) -> Iterator[str]:
+    yield f"### {describe_verdict(run)}"
+    if run.error:
+        yield block(run.error.splitlines())
+    if run.notes:
+        yield "\n".join(f"- Note: {code(note)}" for note in run.notes[:_SHOWN])
+    if run.gates and not run.error:
+        yield table(("gate", "verdict"), summaries.gate_verdicts(run), 2)
+    if run.findings and run.command != "diff":
+        yield _heading("Findings", run.findings)
+        yield from (block(describe_finding(each).split("\n")) for each in run.findings[:_SHOWN])
+    if run.diffs:
+        yield _heading("Groups of differences", run.diffs)
+        for group in run.diffs[:_SHOWN]:
+            classes, count = ", ".join(group["classes"]), len(group["cases"])
+            yield f"{classes}: {count} cases, such as {code(group['example'])}"
+            yield block(group["lines"], "diff")
+    if rates := summaries.rates(run.records):
+        yield "#### Translation"
+        yield table(
+            ("source", "origin", "stage", "outcomes", "primary-valid"),
+            (
+                (
+                    *map(code, (rate.source, rate.origin, rate.stage)),
+                    ", ".join(f"{count} {outcome}" for outcome, count in rate.outcomes.items()),
+                    f"{rate.primary_valid}/{rate.total}",
+                )
+                for rate in rates
+            ),
+            4,
+        )
+    if sources := sorted({record.source for record in run.records if record.executions}):
+        counts = (
+            summaries.execution_counts(r for r in run.records if r.source == source).values()
+            for source in sources
+        )
+        yield "#### Execution"
+        rows = ((code(source), *row) for source, row in zip(sources, counts, strict=True))
+        yield table(("source", *Status), rows, 1)
+    for title, groups in (
+        ("Failures by cause", summaries.failure_groups(run.records)),
+        ("No match, by reason", summaries.execution_groups(run.records)),
+    ):
+        if groups:
+            yield _heading(title, groups)
+            cells = ((g.outcome, code(g.cause), code(g.example), g.count) for g in groups[:_SHOWN])
+            yield table(("outcome", "cause", "smallest example", "cases"), cells, 3)
+
+
+def _heading(title: str, items: Sequence[object]) -> str:
+    cut = f" (the first {_SHOWN} of {len(items)})" if len(items) > _SHOWN else ""
+    return f"#### {title}{cut}"

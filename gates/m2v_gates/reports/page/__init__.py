@@ -1,0 +1,102 @@
+"""A run as one HTML page that needs no other file.
+
+The page holds its data as JSON, and its script shows every string as a text node. Its security
+policy lets only that script run, and nothing load.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from m2v_gates.baselines.ledger import OUTCOMES
+from m2v_gates.measure.records import Record
+from m2v_gates.reports import summaries
+from m2v_gates.reports.terminal import describe_verdict
+from m2v_gates.suites.run import Run
+from metal2vulkan.files import printable
+
+
+def render(run: Run) -> str:
+    page, style, script = (
+        files(__name__).joinpath(f"page.{kind}").read_text("utf-8")
+        for kind in ("html", "css", "js")
+    )
+    data = json.dumps(_legible(_data(run)), separators=(",", ":")).replace("<", "\\u003c")
+    return Template(page).substitute(
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=data,
+        verdict=describe_verdict(run),
+    )
+
+
+def _data(run: Run) -> dict[str, Any]:
+    findings = defaultdict(list)
+    for finding in run.findings:
+        findings[finding.case].append(f"{finding.gate}: {finding.kind}")
+    groups: dict[str, Sequence[Any]] = {
+        "rates": summaries.rates(run.records),
+        "families": summaries.families(run.records),
+        "failures": summaries.failure_groups(run.records),
+        "unmatched": summaries.execution_groups(run.records),
+    }
+    return {
+        "status": ("pass", "fail", "error")[run.exit_code],
+        "corpus": run.corpus,
+        "error": run.error,
+        "notes": run.notes,
+        "tools": {k: v for k, v in run.tools.items() if k in ("llvm", "validator", "driver")},
+        "gates": [] if run.error else summaries.gate_verdicts(run),
+        "outcomes": OUTCOMES,
+        "findings": [asdict(finding) for finding in run.findings if run.command != "diff"],
+        "diffs": run.diffs,
+        **{name: [asdict(row) for row in rows] for name, rows in groups.items()},
+        "cases": [_case(record, findings[record.id]) for record in run.records],
+    }
+
+
+def _case(record: Record, findings: list[str]) -> dict[str, Any]:
+    """Whatever is empty is left out."""
+    result = record.result
+    executions = [
+        _filled(name=name, status=v.status.value, reason=v.reason, detail=v.detail)
+        | _filled(coverage=v.coverage and round(v.coverage, 2), pictures=v.extra.get("pictures"))
+        for name, v in record.executions.items()
+    ]
+    return _filled(
+        id=record.id,
+        stage=record.stage,
+        family=record.family,
+        size=record.size,
+        outcome=result and result.outcome,
+        cause=result and result.cause,
+        detail=result and result.detail,
+        attempts=result and result.attempts,
+        forced=[f"{t}: {r.message if r.failed else 'valid'}" for t, r in record.forced.items()],
+        executions=executions,
+        findings=findings,
+    )
+
+
+def _filled(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
+
+
+def _legible(value: Any) -> Any:
+    """With what a browser would hide or reorder, such as a right-to-left mark, spelt out."""
+    if isinstance(value, dict):
+        return {key: _legible(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_legible(item) for item in value]
+    if isinstance(value, str) and not value.isprintable():
+        return "\n".join(map(printable, value.split("\n")))
+    return value

@@ -14,7 +14,7 @@ from metal2vulkan.options import Tier
 LLVM = {"f16": "half", "bf16": "bfloat", "f32": "float"}
 INTEGERS = [f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32)]
 SCALARS = [(element, 1) for element in (*INTEGERS, *LLVM)]
-VECTORS = [("i8", 2), ("u8", 4), ("i16", 3), ("u32", 2), ("f16", 4), ("f32", 3), ("f32", 4)]
+VECTORS = [("u8", 2), ("u8", 4), ("i16", 3), ("u32", 2), ("f16", 4), ("f32", 3), ("f32", 4)]
 POINTERS = {DEVICE: "ptr addrspace(1)", THREADGROUP: "ptr addrspace(3)"}
 ROW = 1024
 """Bytes for one result of every thread."""

@@ -6,6 +6,7 @@ import argparse
 import random
 import subprocess
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -13,9 +14,11 @@ import atheris
 
 with atheris.instrument_imports(include=["metal2vulkan", "m2v_gates"]):
     import metal2vulkan.pipeline  # noqa: F401  (the cascade would import it too late)
-
     from devtools.fuzz.targets import TARGETS
     from devtools.samples import ROOT
+
+_ABORTED = 77
+"""libFuzzer's exit code after a fatal signal."""
 
 
 def fuzz(name: str, seconds: int, folder: Path) -> None:
@@ -31,7 +34,7 @@ def fuzz(name: str, seconds: int, folder: Path) -> None:
             target.run(data)
         except Exception as error:
             frame = traceback.extract_tb((error.__cause__ or error).__traceback__)[-1]
-            finding = folder / f"crash-{Path(frame.filename).stem}-{frame.lineno}"
+            finding = folder / f"bug-{Path(frame.filename).stem}-{frame.lineno}"
             if not finding.exists():
                 finding.write_bytes(data)
                 print(f"{finding}: {ascii(error)[:300]}", flush=True)
@@ -42,10 +45,26 @@ def fuzz(name: str, seconds: int, folder: Path) -> None:
             return target.damage(data, rng)[:max_size]
         return bytes(atheris.Mutate(data, max_size))
 
-    flags = [f"-max_total_time={seconds}", "-timeout=60", f"-artifact_prefix={folder}/crash-"]
+    flags = [f"-max_total_time={seconds}", "-timeout=60", f"-artifact_prefix={folder}/"]
     flags += ["-verbosity=0", "-print_final_stats=1"]
     atheris.Setup([sys.argv[0], str(inputs), *flags], run, custom_mutator=mutate)
     atheris.Fuzz()
+
+
+def campaign(name: str, seconds: int, root: Path) -> bool:
+    """Whether nothing was found. An abort in LLVM, which a worker survives, only restarts it."""
+    folder = root / name
+    for old in folder.glob("*-*"):
+        old.unlink()
+    deadline = time.monotonic() + seconds
+    code = _ABORTED
+    while code == _ABORTED and (left := round(deadline - time.monotonic())) > 0:
+        options = ["--here", f"--seconds={left}", f"--folder={root}"]
+        code = subprocess.call([sys.executable, "-m", "devtools.fuzz", name, *options])
+    aborts = len(list(folder.glob("crash-*")))
+    findings = len(list(folder.glob("*-*"))) - aborts
+    print(f"{name}: {findings} findings, {aborts} aborts in LLVM, last exit code {code}")
+    return not findings and code in (0, _ABORTED)
 
 
 def main() -> int:
@@ -59,16 +78,9 @@ def main() -> int:
         parser.error(f"no such target: {', '.join(unknown)}")
     failed = False
     for name in args.targets or TARGETS:
-        folder = args.folder / name
         if args.here:
-            fuzz(name, args.seconds, folder)
-        for old in folder.glob("crash-*"):
-            old.unlink()
-        options = ["--here", f"--seconds={args.seconds}", f"--folder={args.folder}"]
-        code = subprocess.call([sys.executable, "-m", "devtools.fuzz", name, *options])
-        findings = len(list(folder.glob("crash-*")))
-        print(f"{name}: {findings} findings" + (f"; stopped with code {code}" if code else ""))
-        failed |= bool(code or findings)
+            fuzz(name, args.seconds, args.folder / name)
+        failed |= not campaign(name, args.seconds, args.folder)
     return int(failed)
 
 

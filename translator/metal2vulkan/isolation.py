@@ -221,7 +221,7 @@ def _cause_of_death(code: int | None, printed: str, seconds: float) -> Translati
     if any(sign in printed for sign in ("bad_alloc", "out of memory", "MemoryError")):
         return LimitError("out of memory", "the input is damaged or too large")
     how = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
-    last_words = printed.strip().splitlines()[-1:]
+    last_words = [line[-200:] for line in printed.strip().splitlines()[-1:]]
     return CrashError(
         "LLVM crashed; the input is damaged or nested too deeply",
         "; ".join([f"{how}", *last_words]),

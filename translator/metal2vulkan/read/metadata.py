@@ -77,6 +77,8 @@ class Metadata:
         if len(node) < 3 or not isinstance(node[1], list) or not isinstance(node[2], list):
             raise InputError("malformed metadata", f"{name} has no lists of outputs and inputs")
         outputs = tuple(self._argument(output, n) for n, output in enumerate(node[1]))
+        if any(output.position != n for n, output in enumerate(outputs)):
+            raise InputError("malformed metadata", f"an output of {name} has a parameter index")
         inputs = tuple(self._argument(input, n) for n, input in enumerate(node[2]))
         return EntryPoint(name, kind, stage, inputs, outputs, extras)
 

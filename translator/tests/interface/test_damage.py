@@ -6,7 +6,8 @@ import pytest
 
 from devtools.fuzz import mutate
 from devtools.fuzz.targets import TARGETS, is_bug
-from metal2vulkan import CrashError, InputError
+from devtools.samples import kernels
+from metal2vulkan import CrashError, InputError, translate
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -22,3 +23,9 @@ def test_damaged_real_libraries_end_in_a_valid_module_or_a_clear_error():
     errors = [error for _, _, error in mutate.outcomes(120, seed=1)]
     assert [error for error in errors if error and is_bug(error)] == []
     assert {type(None), InputError, CrashError} <= set(map(type, errors))
+
+
+def test_an_output_with_a_parameter_index_is_malformed():
+    text = kernels("a").replace("!0 = !{}", "!0 = !{!3}")
+    with pytest.raises(InputError, match="parameter index"):
+        translate(text.encode())

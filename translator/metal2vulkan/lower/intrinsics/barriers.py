@@ -37,7 +37,9 @@ def control_barrier(b: Builder, execution: int, memory: int, kinds: int) -> None
 def _threadgroup(cx: Context, instr: Instr) -> None:
     if cx.program.stage is not Stage.Kernel:
         raise UnsupportedError("threadgroup barrier outside a kernel")
-    kinds = memories(cx, instr)
+    # Apple's compiler moves no access across a barrier, whatever its flags. Drivers do move them
+    # across one that names no memory.
+    kinds = memories(cx, instr) or MemorySemantics.WorkgroupMemory | MemorySemantics.UniformMemory
     scope = Scope.Device if bits_of(instr.args[-1]) == 2 else Scope.Workgroup
     if cx.uses_lanes and cx.options.simd is SimdMode.Emulate:
         cx.lanes.barrier(kinds, scope)

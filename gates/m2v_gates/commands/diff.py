@@ -63,7 +63,8 @@ def run(args: argparse.Namespace) -> int:
                 this.findings.append(Finding(BYTE_BASELINE.name, case_id, kind, "", command))
         if unknown := sum(len(group.edits) for group in groups if UNKNOWN in group.classes):
             this.error = f"{unknown} changed modules could not be compared"
-        summary = f"{len(this.findings)} of {len(cases)} cases differ, in {len(groups)} groups"
+        summary = f"{len(this.findings)} of {len(cases)} cases differ, in {len(groups)} group"
+        summary += "s" * (len(groups) != 1)
         terminal.say(summary if groups else "no differences")
     return this.exit_code
 

@@ -89,22 +89,25 @@ def run(args: argparse.Namespace) -> int:
 
         def save() -> None:
             text = _ask(session, partial(printed, str(search.best).encode())) or str(search.best)
-            heading = printable(f"; Reduced from {case.id}, which is {failure}")
+            heading = printable(f"; Reduced from {case.id} ({failure})")
             write_text(output, f"{heading}\n{text}")
 
         save()
         if sidecar or output.with_suffix(".toml").exists():
             write_text(output.with_suffix(".toml"), sidecar)
         try:
-            for program in search.improvements():
-                print(f"m2v-gates: {program.size} instructions", file=sys.stderr)
-                save()
+            size = first.size
+            for program in search.steps():
+                if program.size < size:
+                    print(f"m2v-gates: {(size := program.size)} instructions", file=sys.stderr)
+                    save()
                 if time.monotonic() - began > args.max_seconds:
                     say("stopped by --max-seconds")
                     break
         except KeyboardInterrupt:
             say(f"the smallest so far is in {output}")
             raise
+        save()
     effort = f"{search.tried} candidates, {time.monotonic() - began:.1f} s"
     say(f"{first.size} -> {search.best.size} instructions ({effort})")
     say(f"wrote {output}", "bold")
@@ -120,6 +123,10 @@ def _failure(session: Session, case: Case) -> Failure:
         session.identify(driver=executing)
         began = time.monotonic()
         if failure := observe(session.pool, session.setup, [case], executing)[0]:
+            if failure.cause == "bad sidecar":
+                raise GateError(
+                    f"{case.id} has a bad sidecar, not a fault to reduce: {failure.detail}"
+                )
             limit = max(_LEAST_SECONDS, _PATIENCE * (time.monotonic() - began))
             if failure.outcome != "timed-out" and "timeout" not in failure.cause:
                 session.pool.timeout = min(session.pool.timeout, limit)

@@ -129,19 +129,32 @@ def _match_code(
 
 
 def _levels(code: Sequence[Line], names: Mapping[str, str]) -> list[Sequence[Hashable]]:
-    """Keys for each instruction: with the three, one and no steps of data flow that lead to it."""
+    """Keys for each instruction, with less and less of the data flow to and from it."""
     defined = {line.result: index for index, line in enumerate(code) if line.result}
     sources = [[defined[word] for word in line.words if word in defined] for line in code]
-    for index, line in enumerate(code[:-1]):
-        if line.words[0] == "OpLabel":
+    users: list[list[int]] = [[] for _ in code]
+    for index, line in enumerate(code):
+        for source in sources[index]:
+            users[source].append(index)
+        if line.words[0] == "OpLabel" and index + 1 < len(code):
             sources[index] = [index + 1]
-    levels = [
-        [hash(tuple("%" if w in defined else names.get(w, w) for w in line.words)) for line in code]
+
+    def spread(keys: list[int], links: list[list[int]], steps: int) -> list[int]:
+        for _ in range(steps):
+            keys = [hash((keys[n], *(keys[m] for m in near))) for n, near in enumerate(links)]
+        return keys
+
+    own = [hash(tuple("%" if w in defined else names.get(w, w) for w in i.words)) for i in code]
+    before, after = spread(own, sources, 3), spread(own, users, 3)
+    near = spread(own, sources, 1), spread(own, users, 1)
+    return [
+        [*zip(before, after, strict=True)],
+        after,
+        before,
+        [*zip(*near, strict=True)],
+        *near,
+        own,
     ]
-    for _ in range(3):
-        keys = levels[-1]
-        levels.append([hash((keys[n], *(keys[s] for s in used))) for n, used in enumerate(sources)])
-    return [levels[3], levels[1], levels[0]]
 
 
 def _unordered(old: Sequence[Line], new: Sequence[Line]) -> Iterator[list[tuple[str, Line]]]:

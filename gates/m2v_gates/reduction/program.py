@@ -115,7 +115,7 @@ def printed(data: bytes) -> str:
 
     with llvm.create_context() as context, _parse(data, context) as module:
         module.verify()
-        return re.sub(r"(?m)^;.*\n", "", str(module)).strip() + "\n"
+        return re.sub(r'(?m)^(;.*|source_filename = "<string>")\n', "", str(module)).strip() + "\n"
 
 
 def read_program(data: bytes) -> Program:

@@ -26,8 +26,8 @@ class Search:
         self._at_once = at_once
         self._passed: set[int] = set()
 
-    def improvements(self) -> Iterator[Program]:
-        """Each smaller program, until no edit at any one site is left that keeps the failure."""
+    def steps(self) -> Iterator[Program]:
+        """The best after each round of candidates, until no edit at one site keeps the failure."""
         tidied = tuple(tidy(function, thoroughly=True) for function in self.best.functions)
         # A failure may lie in dead code, which is then removed by edits alone.
         thoroughly = self._take([without_unused(replace(self.best, functions=tidied))]) is not None
@@ -56,7 +56,7 @@ class Search:
             if taken is not None:
                 sites = edit.sites(self.best)
                 waiting = [key for key in waiting if key in sites]
-                yield self.best
+            yield self.best
 
     def _take(self, candidates: Sequence[Program]) -> int | None:
         """Make the first candidate that fails the best, and return its index."""

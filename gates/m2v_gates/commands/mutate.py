@@ -14,7 +14,7 @@ from m2v_gates.commands import arguments
 from m2v_gates.corpus.cases import load_cases
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
-from m2v_gates.execution import describe_device
+from m2v_gates.execution.judging import describe_device
 from m2v_gates.execution.mutants import Kind
 from m2v_gates.execution.strength import Mutation, measure
 from m2v_gates.reports import terminal

@@ -17,8 +17,8 @@ with atheris.instrument_imports(include=["metal2vulkan", "m2v_gates"]):
     from devtools.fuzz.targets import TARGETS
     from devtools.samples import ROOT
 
-_ABORTED = 77
-"""libFuzzer's exit code after a fatal signal."""
+_STOPPED = (70, 71, 77)
+"""libFuzzer's exit codes when an input took too long, took too much memory, or aborted."""
 
 
 def fuzz(name: str, seconds: int, folder: Path) -> None:
@@ -52,19 +52,19 @@ def fuzz(name: str, seconds: int, folder: Path) -> None:
 
 
 def campaign(name: str, seconds: int, root: Path) -> bool:
-    """Whether nothing was found. An abort in LLVM, which a worker survives, only restarts it."""
+    """Whether nothing was found. An abort in LLVM is no finding, since a worker survives it."""
     folder = root / name
     for old in folder.glob("*-*"):
         old.unlink()
     deadline = time.monotonic() + seconds
-    code = _ABORTED
-    while code == _ABORTED and (left := round(deadline - time.monotonic())) > 0:
+    code = _STOPPED[0]
+    while code in _STOPPED and (left := round(deadline - time.monotonic())) > 0:
         options = ["--here", f"--seconds={left}", f"--folder={root}"]
         code = subprocess.call([sys.executable, "-m", "devtools.fuzz", name, *options])
     aborts = len(list(folder.glob("crash-*")))
     findings = len(list(folder.glob("*-*"))) - aborts
     print(f"{name}: {findings} findings, {aborts} aborts in LLVM, last exit code {code}")
-    return not findings and code in (0, _ABORTED)
+    return not findings and code in (0, *_STOPPED)
 
 
 def main() -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final, NamedTuple
 
+from metal2vulkan.contract import LOCAL_SIZE_ID
 from metal2vulkan.errors import InputError
 from metal2vulkan.ir.values import Function, Global, Instr
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint, Symbol
@@ -83,6 +84,9 @@ class Module:
                     declared[symbol.name] = ConstantDeclaration(
                         index, name, type_name, any(required), symbol
                     )
+        for constant in declared.values():
+            if not 0 <= constant.number < LOCAL_SIZE_ID:  # It would take another's id.
+                raise InputError("malformed metadata", f"function constant {constant.number}")
         return tuple(sorted(declared.values()))
 
     def _static_samplers(self) -> tuple[str, ...]:

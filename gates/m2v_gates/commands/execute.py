@@ -25,6 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.export:  # Fails once here, and not in every worker.
+        args.export.mkdir(parents=True, exist_ok=True)
     this = steps.begin(args)
     this.gates = [EXECUTION.name]
     with steps.reporting(this, args):

@@ -83,3 +83,10 @@ def test_a_newer_or_damaged_case_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(GateError, match="is not a bundled case"):
         read_case(path)
+
+
+def test_an_export_onto_a_file_is_refused_at_once(project):
+    project.write("taken", "mine")
+    outcome = project.gates("exec", "--export", "taken")
+    assert (outcome.code, outcome.text.count("\n")) == (2, 1)
+    assert "File exists" in outcome.text

@@ -15,21 +15,23 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.corpus.manifest import load_manifest
-from m2v_gates.corpus.wheels import locate
+from devtools.samples import real_library
 from m2v_gates.runner import Device, Launch, RunnerError, open_device, run_kernel
 from metal2vulkan import TransformOptions, translate_reflected_with_options
 
 HERE: Final = Path(__file__).parent
 TARGET: Final = 1.15
-ROUNDS: Final = 3
-REPEATS: Final = 50
+ROUNDS: Final = 2
+BUSY_SECONDS: Final = 2.0
+"""An idle GPU takes a few tenths of a second to reach its working clock."""
+MAX_REPEATS: Final = 8000
 ROWS: Final = 4096
 WIDTH: Final = 4096
 
@@ -96,18 +98,20 @@ def compile_glsl(name: str) -> bytes:
 
 
 def seconds(spirv: bytes, reflection: Any, work: Work, device: Device) -> float:
-    result = run_kernel(spirv, reflection, work.launch, device=device, timed_repeats=REPEATS)
+    """The median of the later half of many runs in a row."""
+    run = partial(run_kernel, spirv, reflection, work.launch, device=device)
+    first = run(timed_repeats=4)
     margin = 1e-4 * float(np.abs(work.expected).max())
-    np.testing.assert_allclose(result.buffers[work.output], work.expected, 1e-4, margin)
-    return statistics.median(result.seconds)
+    np.testing.assert_allclose(first.buffers[work.output], work.expected, 1e-4, margin)
+    repeats = min(MAX_REPEATS, 10 + int(BUSY_SECONDS / min(first.seconds)))
+    return statistics.median(run(timed_repeats=repeats).seconds[repeats // 2 :])
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m devtools.output_speed", description=__doc__)
     parser.add_argument("--device", help="an index, a kind such as discrete, or part of a name")
     device = open_device(parser.parse_args().device)
-    sources = load_manifest(HERE.parents[1] / "corpus" / "corpus.toml").sources
-    library = locate(next(source for source in sources if source.name == "mlx"))
+    library = real_library("mlx")
     print(f"{device.facts}\n{'kernel':10}{'ours, us':>12}{'GLSL, us':>12}{'ratio':>8}")
     worst = 0.0
     for make in WORKS:

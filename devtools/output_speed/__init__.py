@@ -1,0 +1,1 @@
+"""How fast translated kernels run, against GLSL of the same algorithms."""

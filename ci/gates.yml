@@ -48,8 +48,10 @@ jobs:
         run: |
           python -m pip install "$PACKAGE"
           echo "VK_DRIVER_FILES=$(echo "$CONDA_PREFIX"/share/vulkan/icd.d/lvp_icd*.json)" >> "$GITHUB_ENV"
-          echo "LD_LIBRARY_PATH=$CONDA_PREFIX/lib" >> "$GITHUB_ENV"
+          echo "LIBRARIES=$CONDA_PREFIX/lib" >> "$GITHUB_ENV"
       - name: Check
+        env:
+          LD_LIBRARY_PATH: ${{ env.LIBRARIES }} # for the Vulkan loader
         # A regression (1) is for the verdict to report. Anything else stops the shard.
         run: |
           m2v-gates doctor

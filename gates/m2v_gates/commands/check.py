@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
             collect(session, this)
         judge(this, baselines)
         if any(finding.gate == BYTE_BASELINE.name for finding in this.findings):
-            this.notes.append(f"`{this.replay('diff')}` shows the changes in groups")
+            this.notes.append("`m2v-gates diff` shows the changes in groups")
             if args.html:
                 diff.describe(this, args, list(diff.byte_changes(this, baselines)), cases)
         show(this)

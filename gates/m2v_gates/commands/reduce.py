@@ -38,6 +38,7 @@ from metal2vulkan import env_vars, tools
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable, safe_name
 
+_HEADING: Final = "; Reduced from"
 _LEAST_SECONDS: Final = 10
 _PATIENCE: Final = 5
 """A candidate may take this many times as long as the case did: an edit can make a loop endless."""
@@ -89,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
 
         def save() -> None:
             text = _ask(session, partial(printed, str(search.best).encode())) or str(search.best)
-            heading = printable(f"; Reduced from {case.id} ({failure})")
+            heading = printable(f"{_HEADING} {case.id} ({failure})")
             write_text(output, f"{heading}\n{text}")
 
         save()
@@ -167,6 +168,9 @@ def _check_output(args: argparse.Namespace, case: Case) -> None:
         or beside.resolve() == args.corpus.resolve()
     ):
         raise GateError(f"-o {args.output} would replace the case, its sidecar or its manifest")
+    is_ours = target.is_file() and target.read_bytes().startswith(_HEADING.encode())
+    if beside.exists() and not is_ours:
+        raise GateError(f"-o {args.output}: {beside} would be replaced by its sidecar")
     if case.origin == Origin.Compiler:
         try:
             top = git.git(args.corpus.parent, "rev-parse", "--show-toplevel")

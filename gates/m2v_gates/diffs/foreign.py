@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from pkgutil import walk_packages
 from typing import Any, Final
 
 _OUTCOMES: Final = {
@@ -38,7 +39,10 @@ def adopt(parent: str) -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == "metal2vulkan"]:
         del sys.modules[name]
     sys.path.insert(0, parent)
-    import_module("metal2vulkan.pipeline")
+    # Whole, so that no case's time includes compiling a module that is imported late.
+    for module in walk_packages(import_module("metal2vulkan").__path__, "metal2vulkan."):
+        if not module.name.endswith("__main__"):
+            import_module(module.name)
 
 
 def build(data: bytes, entry: str, options: Mapping[str, Any]) -> Build:

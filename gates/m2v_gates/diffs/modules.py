@@ -144,17 +144,16 @@ def _levels(code: Sequence[Line], names: Mapping[str, str]) -> list[Sequence[Has
             keys = [hash((keys[n], *(keys[m] for m in near))) for n, near in enumerate(links)]
         return keys
 
-    own = [hash(tuple("%" if w in defined else names.get(w, w) for w in i.words)) for i in code]
-    before, after = spread(own, sources, 3), spread(own, users, 3)
-    near = spread(own, sources, 1), spread(own, users, 1)
-    return [
-        [*zip(before, after, strict=True)],
-        after,
-        before,
-        [*zip(*near, strict=True)],
-        *near,
-        own,
-    ]
+    def around(keys: list[int], steps: int) -> list[tuple[int, int]]:
+        return list(zip(spread(keys, sources, steps), spread(keys, users, steps), strict=True))
+
+    masked = [tuple("%" if w in defined else names.get(w, w) for w in line.words) for line in code]
+    own = [hash(words) for words in masked]
+    far, near = around(own, 3), around(own, 1)
+    # Without opcodes, so that one which turns into its neighbour's is not taken for that.
+    shapes = around([hash(words[1:]) for words in masked], 3)
+    one_way = [[key[side] for key in keys] for keys in (far, near) for side in (1, 0)]
+    return [far, shapes, *one_way[:2], near, *one_way[2:], own]
 
 
 def _unordered(old: Sequence[Line], new: Sequence[Line]) -> Iterator[list[tuple[str, Line]]]:

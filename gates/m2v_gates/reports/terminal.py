@@ -161,7 +161,7 @@ def describe_verdict(run: Run) -> str:
         parts.append("shard {}/{}".format(*run.selection.shard))
     partial = f" (partial run: {', '.join(parts)})" if run.is_partial else ""
     cache = ", ".join(f"{count} {name}" for name, count in run.cache.items())
-    figures = f"{len(run.records)} cases in {run.seconds:.1f} s; cache: {cache}"
+    figures = f"{len(run.records)} cases in {run.seconds:.1f} s{cache and f'; cache: {cache}'}"
     return f"m2v-gates {run.command}: {verdict}{partial}; {figures}"
 
 

@@ -98,6 +98,13 @@ def test_one_instruction_anywhere_in_a_real_kernel_is_one_line(real):
         assert [line[:2] for line in edit.lines] == ["+ "]
 
 
+def test_an_opcode_that_turns_into_its_neighbours_is_replaced_in_place(real):
+    entry = open_library(real("sdl2")).find("SDL_Copy_vertex")
+    text = disassemble(translate_sanitized_native(tools.sanitize(entry)))
+    edits = module_edits(renumbered(text), text.replace("OpFMul", "OpFAdd"))
+    assert [edit.gist for edit in edits] == ["- OpFMul + OpFAdd"] * text.count("OpFMul")
+
+
 def test_pairs_are_in_order_and_equal():
     dice = random.Random(2)
     for _ in range(200):

@@ -68,6 +68,12 @@ def test_a_fault_of_the_translator(checkout, plant, outcome):
     assert case["result"]["outcome"] == outcome
 
 
+def test_a_translator_that_dies(project):
+    project.add_kernel("loop", "mul i32 %x, 3")
+    project.fake("loop", 'if grep -q " = mul " "$input"; then kill -SEGV $$; else exit 1; fi')
+    assert reduce(project, *project.outside)[1] == ["mul", "store", "ret"]
+
+
 def test_a_mismatch_keeps_its_inputs_and_options_but_not_its_expected_values(checkout):
     project = checkout.project
     project.add_kernel("loop", "mul i32 %x, 3")
@@ -93,11 +99,13 @@ def test_what_it_will_not_do(checkout):
     project.add_kernel("refused")
     project.write("shaders/flip.toml", "[[run]]\nthreadgroup = 'many'\n")
     project.write("corpus.toml", 'version = 1\n[sources.real]\npath = "shaders"\n')
+    project.write("../notes.toml", "mine = true")
     before = (project.root / "shaders/refused.ll").read_text()
     for words, message in (
         (["add"], "nothing to reduce"),
         (["flip"], "has a bad sidecar"),
         (["refused", "-o", "shaders/refused.ll"], "would replace the case"),
+        (["refused", "-o", "../notes.ll"], "would be replaced by its sidecar"),
         (["refused", "-o", "small.ll"], "inside the repository"),
         (["refused", "-o", "../small.toml"], "must end in .ll"),
     ):

@@ -153,7 +153,7 @@ def _without_lines(program: Program, sites: Sites) -> Program:
 
 def _unused_parameters(program: Program) -> Sites:
     entries = {name for _, name, _ in _entries(program)}
-    sites = {}
+    sites: dict[str, str] = {}
     for function in (each for each in program.functions if each.name in entries):
         used = {name for each in function.instructions for name in each.uses}
         sites |= {each.name: "" for each in function.parameters if each.name not in used}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Final
@@ -32,8 +33,8 @@ def check_aggregates(text: str) -> None:
 
 
 def call_graph(text: str) -> tuple[list[str], set[str]]:
-    """The defined functions in order, and those that are called. Refuses what inlining would not
-    finish, before it starts."""
+    """The defined functions in order, and those to inline. Refuses what inlining would not finish,
+    before it starts."""
     calls: dict[str, Counter[str]] = {}
     sizes: dict[str, int] = {}
     for part in text.split("\ndefine ")[1:]:
@@ -42,10 +43,13 @@ def call_graph(text: str) -> tuple[list[str], set[str]]:
         calls[name] = Counter(callees)
         sizes[name] = definition.count("\n  ")
     graph = {name: [c for c in callees if c in calls] for name, callees in calls.items()}
-    try:
-        order = list(TopologicalSorter(graph).static_order())
-    except CycleError as error:
-        raise UnsupportedError("recursion", " -> ".join(reversed(error.args[1]))) from None
+    sorter = TopologicalSorter(graph)
+    with suppress(CycleError):  # It still gives all that leads to no cycle.
+        sorter.prepare()
+    order: list[str] = []
+    while ready := sorter.get_ready():
+        order += ready
+        sorter.done(*ready)
     copies = 0
     for name in order:
         added = sum(sizes[callee] * calls[name][callee] for callee in graph[name])
@@ -57,4 +61,18 @@ def call_graph(text: str) -> tuple[list[str], set[str]]:
         if sizes[name] > MAX_INSTRUCTIONS:
             detail = f"{name} has more than {MAX_INSTRUCTIONS} instructions after inlining"
             raise LimitError("too many instructions", detail)
-    return list(calls), {callee for callees in graph.values() for callee in callees}
+    return list(calls), {callee for callees in graph.values() for callee in callees} & {*order}
+
+
+def check_recursion(name: str, functions: Mapping[str, str], strings: Strings) -> None:
+    """After inlining, a call of a defined function is left only on the way to a cycle."""
+    path = [name]
+    while True:
+        callees = _CALLEE.findall(functions[path[-1]].partition("\n")[2])
+        defined = [n for callee in callees if (n := strings.name(f"@{callee}")) in functions]
+        if not defined:
+            break
+        if defined[0] in path:
+            cycle = [*path[path.index(defined[0]) :], defined[0]]
+            raise UnsupportedError("recursion", " -> ".join(cycle))
+        path.append(defined[0])

@@ -30,6 +30,8 @@ def normal_form(data: bytes) -> str:
             check_aggregates(text)
             if text.count("\ndefine ") > 1:
                 module = _mark_for_inlining(module, text, context)
+            elif " = alloca " not in text:
+                return text
             _run_passes(module)
             return _printed(module)
         finally:

@@ -11,6 +11,7 @@ from metal2vulkan.ir.values import Function, Global, Instr
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint, Symbol
 from metal2vulkan.read.constants import ConstantReader
 from metal2vulkan.read.function import FunctionReader
+from metal2vulkan.read.guards import check_recursion
 from metal2vulkan.read.metadata import Metadata
 from metal2vulkan.read.text import Strings
 from metal2vulkan.read.types import TypeReader
@@ -103,6 +104,7 @@ class Module:
         def read(name: str) -> Function:
             if name not in self._functions:
                 raise InputError("malformed metadata", f"the module does not define {name}")
+            check_recursion(name, self._functions, self._strings)
             return FunctionReader(constants, self._metadata).read(self._functions[name])
 
         listed = _CONSTRUCTOR.findall(self._variables.get("@llvm.global_ctors", ""))

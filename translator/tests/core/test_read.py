@@ -115,6 +115,8 @@ def test_recursion_is_refused_by_name(kernel):
     )
     with pytest.raises(UnsupportedError, match=r"recursion: .*even.*odd|recursion: .*odd.*even"):
         kernel("%v = call i32 @even(i32 %i)\n" + STORE, outside=outside).program()
+    innocent = "%v = add i32 %i, 1\n" + STORE
+    assert primary(kernel(innocent, outside=outside).text) == primary(kernel(innocent).text)
 
 
 def test_inlining_that_would_explode_is_refused_before_it_starts(kernel):

@@ -276,6 +276,8 @@ def test_a_module_that_is_not_spirv(device):
 
 def test_a_binding_that_nothing_fills(device, double):
     texture = {"kind": "Texture", "metal_index": 0, "descriptor": {"set": 0, "binding": 32}}
+    image = {"view_type": "2d", "multisampled": False, "format": None, "component": "float"}
+    texture |= {"descriptor_count": 1, "image": image | {"level_views": 1}}
     with pytest.raises(ArgumentError, match="nothing was given for Texture 0"):
         run_kernel(double, kernel(buffer(0), buffer(3), texture), GOOD, device=device)
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.errors import TranslationError, UnsupportedError
-from metal2vulkan.ir.types import Kind, Type
+from metal2vulkan.ir.types import VOID, Kind, Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower import accesses, bitcasts, composites, constants, floats, integers
 from metal2vulkan.lower.intrinsics import handler_for
@@ -21,7 +21,10 @@ def _call(cx: Context, instr: Instr) -> Lowered | None:
     know. That is a refusal like any other."""
     handler = handler_for(instr.detail)
     try:
-        return handler(cx, instr)
+        result = handler(cx, instr)
+        if result is None and instr.type is not VOID:
+            raise TypeError("it has no result")
+        return result
     except TranslationError:
         raise
     except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:

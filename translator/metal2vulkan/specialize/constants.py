@@ -32,7 +32,8 @@ def bind_constants(
     first: list[Instr] = []
     for variable, constant in declared.items():
         type = variable.content
-        if type.kind in (Kind.Array, Kind.Struct) or type.wide or type.holds_pointer:
+        in_bytes = type is I1 or type.scalar.bits in (8, 16, 32, 64)
+        if not in_bytes or type.wide or type.holds_pointer:
             raise UnsupportedError("function constant of an unsupported type", type.name)
         if constant.number in given:
             value: Value = _encode(constant, type, given[constant.number])

@@ -9,6 +9,7 @@ from metal2vulkan.options import Tier
 from metal2vulkan.read.text import Strings, fields
 from metal2vulkan.read.types import TypeReader
 
+BARRIER = "declare i32 @air.wg.barrier(i32, i32)"
 STORE = "store i32 %v, ptr addrspace(1) %b0\nret void"
 
 
@@ -142,6 +143,7 @@ def test_inlining_that_would_explode_is_refused_before_it_starts(kernel):
         ),
         ("%f = load ptr, ptr addrspace(1) %b0\n%v = call i32 %f()", "", "indirect call"),
         ("%p = inttoptr i32 %i to ptr\n%v = load i32, ptr %p", "", "pointer from an integer"),
+        ("%v = call i32 @air.wg.barrier(i32 2, i32 1)", BARRIER, "form of air.wg.barrier"),
         ("%v = load i32, ptr addrspace(1) null", "", "null or undefined pointer"),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from metal2vulkan.errors import OptionError
+from metal2vulkan.errors import OptionError, UnsupportedError
 from metal2vulkan.ir.printer import Printer
 from metal2vulkan.ir.verify import verify
 
@@ -65,3 +65,9 @@ def test_a_loop_entered_by_its_other_entrance_keeps_both_exits(kernel, value):
     assert verify(function) == []
     (phi,) = function.blocks[-1].phis
     assert sorted(arg.value for arg in phi.args) == [11, 22], str(Printer(function))
+
+
+def test_a_constant_whose_lanes_are_no_whole_bytes_is_refused(kernel):
+    outside = "@n.MTL_FC_INIT_0_b = addrspace(2) externally_initialized constant <2 x i1> undef"
+    with pytest.raises(UnsupportedError, match="function constant of an unsupported type"):
+        kernel("ret void", outside=outside).program()

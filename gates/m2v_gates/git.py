@@ -22,11 +22,6 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
-def last_revision(folder: Path) -> str | None:
-    """The commit that last changed a folder: for baselines, the revision that wrote them."""
-    return git(folder, "log", "-1", "--format=%H", "--", ".").decode().strip() or None
-
-
 def export(revision: str, folder: Path, into: Path) -> None:
     """Write what `folder` held at a revision into another folder."""
     commit = git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")

@@ -76,7 +76,7 @@ def _buffer(cx: Context, root: Root, optional: bool) -> Binding:
         BindingKind.Buffer if spec_id is None else BindingKind.ThreadgroupBuffer,
         slot,
         descriptor,
-        descriptor and "storage_buffer",
+        "storage_buffer" if descriptor else None,
         name=argument.name,
         param_index=argument.position,
         address_space=root.space,

@@ -39,7 +39,7 @@ def lower(program: Program, tier: Tier, traced: bool) -> Emitted:
     _parameters(cx, interface)
     statements: list[Statement] = []
     with cx.b.inside(statements):
-        Body(cx, interface, origins and origins.announce).lower(program.tree.body)
+        Body(cx, interface, origins.announce if origins else None).lower(program.tree.body)
         fields = interface.finish()
     bindings = [*resources.declare_buffers(cx), *fields.pop("bindings", ())]
     if any(root.kind is RootKind.Handle for root in program.pointers.roots):
@@ -72,7 +72,7 @@ def lower(program: Program, tier: Tier, traced: bool) -> Emitted:
         subgroup_operations=module.subgroup_operations,
         **fields,
     )
-    return Emitted(module.spirv, reflection, origins and origins.of(module.words))
+    return Emitted(module.spirv, reflection, origins.of(module.words) if origins else None)
 
 
 def _interface(cx: Context) -> Interface:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.contract import LOCAL_SIZE_ID, SIMD_WIDTH
 from metal2vulkan.dispatch import PUSH_CONSTANTS
+from metal2vulkan.emit.builder import Builder
 from metal2vulkan.emit.nodes import U32, Node, vec
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import Kind, Type
@@ -35,7 +36,7 @@ _UNIFORM: Final = (BuiltIn.WorkgroupId, BuiltIn.NumWorkgroups)
 class Threads:
     def __init__(self, cx: Context) -> None:
         self.cx = cx
-        self.b = cx.b
+        self.b: Builder = cx.b
         self.in_kernel = cx.program.stage is Stage.Kernel
         self.on_subgroups = not self.in_kernel or (
             cx.uses_lanes and cx.options.simd is not SimdMode.Emulate

@@ -63,10 +63,11 @@ def record_uses(facts: PointerFacts, instrs: list[Instr]) -> None:
 
 
 def _orders_device_memory(call: Instr) -> bool:
-    if call.detail.endswith((".barrier", ".fence")) and call.args:
+    name: str = call.detail
+    if name.endswith((".barrier", ".fence")) and call.args:
         flags = bits_of(call.args[0])
         return flags is None or flags & 1 == 1
-    return call.detail.startswith(("air.atomic.global.", "air.wait_simdgroup_events"))
+    return name.startswith(("air.atomic.global.", "air.wait_simdgroup_events"))
 
 
 def _access(facts: PointerFacts, pointer: Value, type: Type, align: int, writes: bool) -> int:

@@ -66,7 +66,7 @@ class Metadata:
         name = node[0].name
         extras: dict[str, list[Datum]] = {}
         for extra in node[3:]:
-            words = extra if isinstance(extra, list) else [extra]
+            words: list[Datum] = extra if isinstance(extra, list) else [extra]
             if words and isinstance(words[0], str):
                 extras[words[0]] = words[1:]
         if "air.patch" in extras:

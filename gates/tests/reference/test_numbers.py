@@ -183,3 +183,16 @@ def test_bytes_that_were_left_alone_must_not_change(run):
     output = run("store i32 %id, @out[%id]", threads=2, count=3)[1].outputs[1]
     assert output.written.tolist() == [True] * 8 + [False] * 4
     assert output.wrong(encode("i32", [0, 1, 1])).any()
+
+
+@pytest.mark.parametrize(("cast", "true"), [("sitofp", -1.0), ("uitofp", 1.0)])
+def test_one_bit_converts_by_its_sign(text, cast, true):
+    body = f"""
+        %odd = trunc i32 %id to i1
+        %v = {cast} i1 %odd to float
+        %to = getelementptr float, ptr addrspace(1) %out, i32 %id
+        store float %v, ptr addrspace(1) %to"""
+    buffers = {0: Buffer.of("f32", [0]), 1: Buffer.of("f32", [7, 7])}
+    output = Kernel(text(body)).run(Launch(buffers, (2, 1, 1), (2, 1, 1))).outputs[1]
+    assert not output.wrong(encode("f32", np.array([0.0, true]))).any()
+    assert output.wrong(encode("f32", np.array([0.0, -true]))).any()

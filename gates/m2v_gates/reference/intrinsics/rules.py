@@ -173,7 +173,9 @@ class _Wrapper:
         elif int(type[1:]) < int(value.type[1:]):
             operation = "trunc"
         else:
-            operation = "sext" if signed and value.type != "i1" else "zext"
+            # Beside wider operands an i1 is a flag, and not a signed number.
+            flag = value.type == "i1" and any(shape.scalar != "i1" for shape in self.operands)
+            operation = "sext" if signed and not flag else "zext"
         return self.emit(type, f"{operation} {value} to {type}")
 
     def lane(self, number: int, lane: int) -> Value:

@@ -22,10 +22,11 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
-def export(revision: str, folder: Path, into: Path) -> None:
-    """Write what `folder` held at a revision into another folder."""
+def export(revision: str, folder: Path, into: Path, *names: str) -> None:
+    """Write what `folder` held at a revision, or only these files of it, into another folder."""
     commit = git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    listing = git(folder, "ls-tree", "-r", "-z", commit.decode().strip()).split(b"\0")[:-1]
+    tree = ("ls-tree", "-r", "-z", commit.decode().strip(), "--", *names)
+    listing = git(folder, *tree).split(b"\0")[:-1]
     files = [line.split(b"\t", 1) for line in listing if line.startswith(b"100")]
     request = b"".join(header.split()[2] + b"\n" for header, _ in files)
     blobs = git(folder, "cat-file", "--batch", stdin=request)

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import argparse
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from m2v_gates import git
 from m2v_gates.baselines.store import Baselines, load_baselines, require_baselines
 from m2v_gates.commands import arguments, diff, steps
 from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, GATES
+from m2v_gates.suites.gate import Finding
 from m2v_gates.suites.measuring import collect, measure
-from m2v_gates.suites.run import Run, judge, lowering_findings, orphan_findings, require_comparable
+from m2v_gates.suites.run import (
+    Run,
+    judge,
+    lowering_findings,
+    narrowing_findings,
+    orphan_findings,
+    require_comparable,
+)
 from m2v_gates.workers.pool import OTHER_SEED
 
 
@@ -62,13 +71,23 @@ def prepare(this: Run, against: str | None = None) -> tuple[Sequence[Case], Base
     this.standing += (f for f in orphan_findings(this, corpus, baselines) if f.gate in this.gates)
     if against:
         with tempfile.TemporaryDirectory() as scratch:
-            exported = Path(scratch, "baselines")
-            git.export(against, folder, exported)
-            earlier = load_baselines(exported)
-        if not earlier.digest:
-            raise GateError(f"{against} has no baselines in {folder} to compare with")
-        this.standing += lowering_findings(this, against, earlier, baselines)
+            this.standing += _given_up(this, against, baselines, Path(scratch))
     return cases, baselines
+
+
+def _given_up(this: Run, revision: str, baselines: Baselines, scratch: Path) -> Iterator[Finding]:
+    """What the baselines and the manifest asked for at a revision, and no longer do."""
+    git.export(revision, Path(this.baselines), scratch / "baselines")
+    earlier = load_baselines(scratch / "baselines")
+    if not earlier.digest:
+        raise GateError(f"{revision} has no baselines in {this.baselines} to compare with")
+    yield from lowering_findings(this, revision, earlier, baselines)
+    manifest = Path(this.corpus)
+    if manifest.suffix.lower() == ".toml" and manifest.is_file():
+        git.export(revision, manifest.parent, scratch / "corpus", manifest.name)
+        if (exported := scratch / "corpus" / manifest.name).exists():
+            before, now = load_manifest(exported), load_manifest(manifest)
+            yield from narrowing_findings(this, revision, before, now)
 
 
 def show(this: Run) -> None:

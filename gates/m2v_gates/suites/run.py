@@ -11,6 +11,7 @@ from m2v_gates.baselines.changes import losses, orphans
 from m2v_gates.baselines.ledger import Baseline, slipped
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import DEFAULT, Case
+from m2v_gates.corpus.manifest import Manifest
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
 from m2v_gates.measure.records import Record
@@ -160,6 +161,19 @@ def lowering_findings(
             kind = "lowered floor" if new else "dropped case"
             reason = f" (recorded reason: {reasons[case_id]})" if case_id in reasons else ""
             yield Finding(FLOOR.name, case_id, kind, f"since {revision}: {lost}{reason}", command)
+
+
+def narrowing_findings(
+    run: Run, revision: str, earlier: Manifest, now: Manifest
+) -> Iterator[Finding]:
+    """The sources that execute fewer cases than at a revision, which no baseline shows."""
+    before = {source.name: source.execute for source in earlier.sources}
+    command = run.replay("check", "--against", revision)
+    for source in now.sources:
+        was = before.get(source.name, 0)
+        if source.execute is not None and (was is None or source.execute < was):
+            detail = f"{source.name} executes {source.execute} cases, not {was or 'all'}"
+            yield Finding(FLOOR.name, "", "lowered floor", f"since {revision}: {detail}", command)
 
 
 def _notes(run: Run, baselines: Baselines, on: Drivers) -> Iterator[str]:

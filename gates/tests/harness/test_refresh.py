@@ -70,6 +70,14 @@ def test_the_floor_is_lowered_only_with_a_recorded_reason_and_never_unseen(faked
     assert "it was wrong" in against.text
     assert faked.gates(*check, "--against", "no-such-revision").code == 2
 
+    git("add", ".")
+    git("commit", "-m", "lowered")
+    assert faked.gates(*check, "--against", "HEAD").code == 0
+    faked.manifest.write_text(faked.manifest.read_text() + "execute = 0\n")
+    narrowed = faked.gates(*check, "--against", "HEAD")
+    assert narrowed.code == 1
+    assert "own executes 0 cases, not all" in narrowed.text
+
 
 def test_the_full_floor_outlives_a_refresh_of_the_sample(project):
     project.manifest.write_text(project.manifest.read_text() + "sample = 1\n")

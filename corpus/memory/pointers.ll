@@ -169,6 +169,37 @@ define void @copied_as_words(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr ad
   ret void
 }
 
+; A loop copies pointers word by word, over a place that held another.
+define void @copied_in_a_loop(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i) {
+entry:
+  %pair = alloca [2 x ptr addrspace(1)], align 8
+  %copy = alloca [2 x ptr addrspace(1)], align 8
+  store ptr addrspace(1) %in, ptr %pair, align 8
+  %p1 = getelementptr inbounds ptr addrspace(1), ptr %pair, i32 1
+  store ptr addrspace(1) %other, ptr %p1, align 8
+  store ptr addrspace(1) %in, ptr %copy, align 8
+  %odd = and i32 %i, 1
+  %skipped = shl i32 %odd, 1
+  %source = getelementptr inbounds i32, ptr %pair, i32 %skipped
+  br label %loop
+loop:
+  %n = phi i32 [ 0, %entry ], [ %n1, %loop ]
+  %from = getelementptr inbounds i32, ptr %source, i32 %n
+  %to = getelementptr inbounds i32, ptr %copy, i32 %n
+  %word = load i32, ptr %from, align 4
+  store i32 %word, ptr %to, align 4
+  %n1 = add i32 %n, 1
+  %go = icmp ult i32 %n1, 2
+  br i1 %go, label %loop, label %done
+done:
+  %p = load ptr addrspace(1), ptr %copy, align 8
+  %p2 = getelementptr inbounds i32, ptr addrspace(1) %p, i32 %i
+  %x = load i32, ptr addrspace(1) %p2, align 4
+  %p3 = getelementptr inbounds i32, ptr addrspace(1) %out, i32 %i
+  store i32 %x, ptr addrspace(1) %p3, align 4
+  ret void
+}
+
 ; A pointer is rounded up to 16 bytes as an integer.
 define void @aligned_up(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i) {
   %p = getelementptr inbounds i32, ptr addrspace(1) %in, i32 %i
@@ -184,7 +215,7 @@ define void @aligned_up(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspa
 
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
-!air.kernel = !{!6, !7, !8, !9, !10, !11, !12, !13}
+!air.kernel = !{!6, !7, !8, !9, !10, !11, !12, !13, !15}
 !air.version = !{!14}
 !0 = !{i32 0, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"out"}
 !1 = !{i32 1, !"air.buffer", !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"in"}
@@ -201,3 +232,4 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 !12 = !{ptr @copied_as_words, !4, !5}
 !13 = !{ptr @aligned_up, !4, !5}
 !14 = !{i32 2, i32 6, i32 0}
+!15 = !{ptr @copied_in_a_loop, !4, !5}

@@ -19,6 +19,7 @@ from metal2vulkan.ir.printer import Printer
 from metal2vulkan.ir.types import CONSTANT, DEVICE, Kind, Type
 from metal2vulkan.ir.values import Const, Function, Global, Instr, Value, bits_of
 from metal2vulkan.memory.facts import Fact, Span
+from metal2vulkan.memory.pieces import Pieces
 from metal2vulkan.memory.roots import Root, RootKind, in_order
 from metal2vulkan.memory.sources import Sources
 from metal2vulkan.memory.uses import COPIES, record_uses
@@ -27,6 +28,10 @@ from metal2vulkan.program import Enabled
 _EXTERNAL: Final = (RootKind.Buffer, RootKind.Address)
 _ANY_LENGTH: Final = 1 << 32
 _MAX_SPANS: Final = 64
+
+
+def _owned(place: Fact) -> list[Root]:
+    return [root for root in place.roots if root.kind not in _EXTERNAL]
 
 
 class PointerFacts:
@@ -41,9 +46,7 @@ class PointerFacts:
         self.shares_buffers = False
         """Whether threads pass data to each other through device memory."""
         self._held: dict[Root, dict[Span, frozenset[Root]]] = {}
-        self._passed_over: set[Root] = set()
-        """Roots that a narrow load may have read, though it probably read an array beside them.
-        They count only for a pointer that is made from an integer."""
+        self._pieces = Pieces()
         self._changed = False
         self._casts_spaces = False
         self._follows_integers = False
@@ -98,9 +101,10 @@ class PointerFacts:
         self._casts_spaces = any(i.op == "addrspacecast" for i in chosen)
         settles_at_once = all(i.op in ("gep", "alloca", "select") for i in chosen)
         while True:
-            self._changed = False
+            self._changed, pieces = False, self._pieces.size
             for instr in instrs if self._follows_integers else chosen:
                 self._visit(instr)
+            self._changed |= self._pieces.size > pieces
             if settles_at_once or not (self._changed or self._assume_addresses(chosen)):
                 break
 
@@ -150,6 +154,8 @@ class PointerFacts:
 
     def _transfer(self, instr: Instr) -> Fact | None:
         op, args = instr.op, instr.args
+        if self._pieces.values:
+            self._pieces.follow(instr)
         if op == "gep":
             base = self.fact(args[0])
             if base is None:
@@ -176,7 +182,7 @@ class PointerFacts:
                 merged = merged.join(fact) if merged else fact
             return merged
         if op == "inttoptr" and (bits := self.fact(args[0])):
-            return self._unpacked(bits.roots | self._passed_over, instr.type)
+            return self._unpacked(bits.roots | self._pieces.roots, instr.type)
         if op == "ptrtoint":
             self._follows_integers = True
         return self._union(args, instr.type) if self._carries_bits(instr) else None
@@ -224,6 +230,9 @@ class PointerFacts:
         for root in place.roots:
             if type.holds_pointer:
                 found.update(self._stored_outside(root, span))
+            if self._pieces.lie_in(root, span):
+                self._pieces.values.add(instr)
+                found.update(self._pieces.roots if type.holds_pointer else ())
             for held, roots in self._held.get(root, {}).items():
                 if not held.overlaps(span):
                     continue
@@ -231,9 +240,9 @@ class PointerFacts:
                     found |= roots
                 elif type.scalar.bits not in (8, 16, 32) or not (held.stride or span.stride):
                     found |= roots - {self.sources.address}
-                elif new := roots - {self.sources.address} - self._passed_over:
-                    self._passed_over |= new
-                    self._changed = True
+                elif passed_over := roots - {self.sources.address}:
+                    self._pieces.roots |= passed_over
+                    self._pieces.values.add(instr)
         if found and not type.holds_pointer:
             self._follows_integers = True
         return self._unpacked(frozenset(found), type)
@@ -264,9 +273,14 @@ class PointerFacts:
 
     def _store(self, place: Fact | None, value: Value) -> None:
         fact = self.fact(value)
-        if place and fact:
+        if place is None:
+            return
+        span = Span(place.stride, place.offset, value.type.size)
+        if fact:
             for root in place.roots:
-                self._hold(root, Span(place.stride, place.offset, value.type.size), fact.roots)
+                self._hold(root, span, fact.roots)
+        if value in self._pieces.values:
+            self._pieces.put(_owned(place), span)
 
     def _copy(self, instr: Instr) -> None:
         target, source = self.fact(instr.args[0]), self.fact(instr.args[1])
@@ -276,6 +290,8 @@ class PointerFacts:
         span = Span(source.stride, source.offset, _ANY_LENGTH if length is None else length)
         whole = Span(target.stride, target.offset, span.size)
         for origin in source.roots:
+            if self._pieces.lie_in(origin, span):
+                self._pieces.put(_owned(target), whole)
             moved = [(whole, frozenset((self.sources.address,)))] * (origin.kind in _EXTERNAL)
             for at, size, handle in origin.handles:
                 if span.overlaps(Span(0, at, size)):

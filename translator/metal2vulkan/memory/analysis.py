@@ -19,6 +19,7 @@ from metal2vulkan.ir.printer import Printer
 from metal2vulkan.ir.types import CONSTANT, DEVICE, Kind, Type
 from metal2vulkan.ir.values import Const, Function, Global, Instr, Value, bits_of
 from metal2vulkan.memory.facts import Fact, Span
+from metal2vulkan.memory.nulls import drop_idle_null_loads
 from metal2vulkan.memory.pieces import Pieces
 from metal2vulkan.memory.roots import Root, RootKind, in_order
 from metal2vulkan.memory.sources import Sources
@@ -57,6 +58,8 @@ class PointerFacts:
         instrs = [i for block in function.blocks for i in (*block.phis, *block.body)]
         self._solve(instrs)
         record_uses(self, instrs)
+        if self.sources.null.accesses:
+            drop_idle_null_loads(self, function, instrs)
 
     def roots_of(self, value: Value) -> tuple[Root, ...]:
         fact = self.fact(value)

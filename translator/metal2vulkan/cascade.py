@@ -112,6 +112,8 @@ class Job:
             attempts.append(attempt := self._attempt(program, tier))
             if not (self.exhaustive or isinstance(attempt.error, TierError | ValidationError)):
                 break
+        if self.trace is None:  # A trace may print the function later.
+            program.function.dissolve()
         return Cascade(tuple(attempts), _overall_error(attempts), self.validator is not None)
 
     def _prepare(self) -> Program:

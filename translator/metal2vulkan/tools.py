@@ -114,20 +114,26 @@ def _load(library: str) -> Callable[[bytes], str | None] | None:
             ("text", c_char_p),
         )
 
+    class Binary(ctypes.Structure):
+        _fields_ = (("code", c_char_p), ("words", c_size_t))
+
     try:
         api = ctypes.CDLL(library)
-    except OSError:
+        set_friendly_names = api.spvValidatorOptionsSetFriendlyNames
+    except (OSError, AttributeError):
         return None
     environment = c_int()
     api.spvParseTargetEnv.restype = ctypes.c_bool
     if not api.spvParseTargetEnv(TARGET_ENV.encode(), byref(environment)):
         return None
-    api.spvContextCreate.restype = c_void_p
+    api.spvContextCreate.restype = api.spvValidatorOptionsCreate.restype = c_void_p
     context = c_void_p(api.spvContextCreate(environment))
+    named, nameless = (c_void_p(api.spvValidatorOptionsCreate()) for _ in range(2))
+    set_friendly_names(nameless, False)
 
-    def validate(spirv: bytes) -> str | None:
-        diagnostic = POINTER(Diagnostic)()
-        failed = api.spvValidateBinary(context, spirv, c_size_t(len(spirv) // 4), byref(diagnostic))
+    def validate(spirv: bytes, options: c_void_p) -> str | None:
+        binary, diagnostic = Binary(spirv, len(spirv) // 4), POINTER(Diagnostic)()
+        failed = api.spvValidateWithOptions(context, options, byref(binary), byref(diagnostic))
         message = "rejected without a message"
         if diagnostic:
             found = diagnostic.contents
@@ -135,7 +141,8 @@ def _load(library: str) -> Callable[[bytes], str | None] | None:
             api.spvDiagnosticDestroy(diagnostic)
         return message if failed else None
 
-    return validate
+    # Naming the ids takes a pass of its own, and serves only the message of a rejection.
+    return lambda spirv: validate(spirv, nameless) and validate(spirv, named)
 
 
 def _library_of(program: str) -> str | None:

@@ -176,6 +176,7 @@ def assemble(module: Module, body: list[Statement], excluded: Collection[str] = 
     words += code
     _put(words, Op.FunctionEnd)
 
+    layout.dissolve()
     named = [need for need in needs if isinstance(need, str)]
     return Assembled(
         _bytes(words),

@@ -61,6 +61,15 @@ class Layout:
         self._carrier: BasicBlock | None = None
         self.exit = self._sequence(body, self._new([]), [])
 
+    def dissolve(self) -> None:
+        """Cuts the cycles of references, so that no node waits for the garbage collector."""
+        for block in self.blocks:
+            for phi in block.phis.values():
+                phi.args = []
+            block.block = block.branch = block.bypass = block.carrier = None
+            del block.holds, block.merge, block.nodes, block.phis
+            del block.predecessors, block.spine, block.targets
+
     def _new(self, predecessors: list[BasicBlock]) -> BasicBlock:
         block = BasicBlock(len(self.blocks), predecessors, self._carrier)
         self.blocks.append(block)

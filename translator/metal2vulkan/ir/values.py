@@ -116,6 +116,13 @@ class Function:
         self.result = result
         self.blocks = blocks
 
+    def dissolve(self) -> None:
+        """Cuts the cycles of references, so that no value waits for the garbage collector."""
+        for block in self.blocks:
+            block.successors = []
+            for phi in block.phis:
+                phi.args, phi.detail = [], None
+
 
 def reverse_postorder(entry: Block) -> list[Block]:
     """The blocks that `entry` reaches. A branch's first successor comes first."""

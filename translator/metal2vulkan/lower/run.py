@@ -72,6 +72,7 @@ def lower(program: Program, tier: Tier, traced: bool) -> Emitted:
         subgroup_operations=module.subgroup_operations,
         **fields,
     )
+    vars(cx).clear()  # Its helpers refer back to it, which would leave all to the collector.
     return Emitted(module.spirv, reflection, origins.of(module.words) if origins else None)
 
 

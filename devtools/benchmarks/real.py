@@ -43,7 +43,7 @@ def phases(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
 
 
 def throughput(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
-    """`--all` on one core, against one llvm-dis and one spirv-val for each module."""
+    """`--all` on one core, against llvm-dis and spirv-val on each module: medians of 5 turns."""
     library = _sample_library(sample, scratch)
     validator = tools.require_validator().path
     lines = ["set -e"]
@@ -53,9 +53,13 @@ def throughput(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
         lines.append(shlex.join(["llvm-dis", str(air), "-o", str(scratch / "text.ll")]))
         lines.append(shlex.join([validator, "--target-env", tools.TARGET_ENV, str(module)]))
     (scratch / "others.sh").write_text("\n".join(lines))
+    commands = (
+        (METAL2VULKAN, library, "--all", "-o", scratch / "out", "-j", 1),
+        ("sh", scratch / "others.sh"),
+    )
     with one_core():
-        ours = run(METAL2VULKAN, library, "--all", "-o", scratch / "out", "-j", 1).seconds
-        others = run("sh", scratch / "others.sh").seconds
+        rounds = [[run(*command).seconds for command in commands] for _ in range(5)]
+    ours, others = map(statistics.median, zip(*rounds, strict=True))
     yield Figure("metal2vulkan --all, a kernel", 1000 * ours / len(sample), "ms")
     yield Figure("llvm-dis and spirv-val, a kernel", 1000 * others / len(sample), "ms")
     yield Figure("ratio", ours / others, "x", at_most=0.5)

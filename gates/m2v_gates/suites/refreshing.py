@@ -87,7 +87,9 @@ def _baseline(run: Run, record: Record, old: Baseline, on: Drivers) -> Baseline:
     """What a record says, and from `old` what this run did not measure."""
     result = record.result
     assert result is not None
-    matches = set() if result.failed else set(old.matches)
+    # A case that is refused with its function constants open can still match with them given.
+    broke = result.failed and result.outcome != old.outcome
+    matches = set() if broke else set(old.matches)
     matches -= {tier for tier, forced in record.forced.items() if forced.failed}
     for name, verdict in record.executions.items():
         if verdict.status is Status.Match:
@@ -102,7 +104,7 @@ def _baseline(run: Run, record: Record, old: Baseline, on: Drivers) -> Baseline:
         new,
         spirv=result.fingerprint,
         reflection=result.reflection,
-        forced=forced if RETRY_TIER.name in run.gates or result.failed else old.forced,
+        forced=forced if RETRY_TIER.name in run.gates or broke else old.forced,
         disassembly=result.disassembly,
         reflection_json=result.reflection_json,
     )

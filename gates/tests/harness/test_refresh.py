@@ -1,6 +1,7 @@
 """What `refresh` records, what it refuses, and `check --against`."""
 
 import json
+import re
 import subprocess
 
 QUICK = ("--skip", "execution")
@@ -77,6 +78,25 @@ def test_the_floor_is_lowered_only_with_a_recorded_reason_and_never_unseen(faked
     narrowed = faked.gates(*check, "--against", "HEAD")
     assert narrowed.code == 1
     assert "own executes 0 cases, not all" in narrowed.text
+
+
+def test_a_skipped_gate_keeps_the_match_of_a_case_that_was_refused_already(faked):
+    def record_match():
+        floor = faked.baselines / "own.floor.txt"
+        floor.write_text(
+            re.sub(r"(?m)^(own/add\S+ \S+ \S+) \S+$", r"\1 default", floor.read_text())
+        )
+
+    refresh = ("refresh", *faked.outside, *QUICK)
+    record_match()
+    faked.fake("add", "echo unsupported >&2; exit 1")
+    assert faked.gates(*refresh, "--lower-floor", "it needs its constants").code == 0
+    assert b" refused -\n" in faked.stored()["own.floor.txt"]
+
+    record_match()
+    outcome = faked.gates(*refresh)
+    assert (outcome.code, outcome.report["changes"]) == (0, [])
+    assert b" refused default\n" in faked.stored()["own.floor.txt"]
 
 
 def test_the_full_floor_outlives_a_refresh_of_the_sample(project):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -62,6 +63,12 @@ def run(*command: object) -> Cost:
     if status:
         raise SystemExit(f"{shlex.join(words)} failed:\n{done.stderr[-2000:]}")
     return Cost(seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10))
+
+
+def median_seconds(commands: Collection[Sequence[object]], turns: int) -> list[float]:
+    """Each command's median time. They take turns, so that a slow spell falls on all of them."""
+    rounds = [[run(*command).seconds for command in commands] for _ in range(turns)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 @contextmanager

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import shlex
-import statistics
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from devtools.benchmarks.measuring import M2V_GATES, METAL2VULKAN, Figure, Laps, one_core, run
+from devtools.benchmarks.measuring import (
+    M2V_GATES,
+    METAL2VULKAN,
+    Figure,
+    Laps,
+    median_seconds,
+    one_core,
+    run,
+)
 from devtools.samples import metallib, real_library
 from metal2vulkan import Entry, Tier, TransformOptions, pipeline, tools
 
@@ -58,8 +65,7 @@ def throughput(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
         ("sh", scratch / "others.sh"),
     )
     with one_core():
-        rounds = [[run(*command).seconds for command in commands] for _ in range(5)]
-    ours, others = map(statistics.median, zip(*rounds, strict=True))
+        ours, others = median_seconds(commands, turns=5)
     yield Figure("metal2vulkan --all, a kernel", 1000 * ours / len(sample), "ms")
     yield Figure("llvm-dis and spirv-val, a kernel", 1000 * others / len(sample), "ms")
     yield Figure("ratio", ours / others, "x", at_most=0.5)
@@ -91,8 +97,7 @@ def startup(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
         "an .air file": (METAL2VULKAN, air, out),
         "out of the library": (METAL2VULKAN, entry.path, out, "--entry", entry.name),
     }
-    rounds = [[run(*command).seconds for command in commands.values()] for _ in range(21)]
-    base, *ours = map(statistics.median, zip(*rounds, strict=True))
+    base, *ours = median_seconds(commands.values(), turns=21)
     for name, seconds in zip(commands, (base, *ours), strict=True):
         yield Figure(name, 1000 * seconds, "ms")
     yield Figure("the slower of the two, over the import", max(ours) / base, "x", at_most=3)

@@ -17,7 +17,8 @@ from devtools.benchmarks.measuring import (
     run,
 )
 from devtools.samples import metallib, real_library
-from metal2vulkan import Entry, Tier, TransformOptions, pipeline, tools
+from metal2vulkan import Entry, Tier, TransformOptions, tools
+from metal2vulkan.host import pipeline
 
 
 def _sample_library(sample: Sequence[Entry], scratch: Path) -> Path:

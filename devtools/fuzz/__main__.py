@@ -13,7 +13,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["metal2vulkan", "m2v_gates"]):
-    import metal2vulkan.pipeline  # noqa: F401  (the cascade would import it too late)
+    import metal2vulkan.host.pipeline  # noqa: F401  (the cascade would import it too late)
     from devtools.fuzz.targets import TARGETS
     from devtools.samples import ROOT
 

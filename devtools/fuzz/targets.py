@@ -22,7 +22,7 @@ from metal2vulkan import (
     run_cascade,
     spirv,
 )
-from metal2vulkan.container import locate
+from metal2vulkan.host.library import locate
 
 _MAX_SEED_BYTES: Final = 12_000
 

@@ -65,12 +65,12 @@ if "m2v_gates.workers.child" in " ".join(sys.orig_argv):
     import json, os, time
     sys.path[:] = json.loads(sys.argv[1])
     from dataclasses import replace
-    from metal2vulkan import pipeline
+    from metal2vulkan.host import pipeline
     from metal2vulkan.errors import *
     emit = pipeline.emit
 
-    def planted(program, tier, trace=None):
-        emitted = emit(program, tier, trace)
+    def planted(program, tier, *rest):
+        emitted = emit(program, tier, *rest)
         name = emitted.reflection.entry_point
 {}
         return emitted

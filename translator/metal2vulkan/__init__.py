@@ -57,10 +57,13 @@ __all__ = [
 _MODULES = (
     "as_shadow",
     "contract",
+    "dispatch",
     "env_vars",
+    "errors",
     "files",
     "limits",
     "meta",
+    "options",
     "reflect",
     "spirv",
     "tools",
@@ -68,19 +71,33 @@ _MODULES = (
 _HOMES = (
     "errors",
     "options",
-    "isolation",
-    "container",
-    "cascade",
-    "api",
-    "reflect",
     "dispatch",
-    "linking",
+    "container.entry",
+    "host.library",
+    "host.cascade",
+    "host.api",
+    "reflect",
+    "host.linking",
     "spirv",
 )
 """Where the names of `__all__` are looked for, the cheapest to import first."""
 
 if TYPE_CHECKING:
-    from metal2vulkan.api import (
+    from metal2vulkan.container.entry import Entry
+    from metal2vulkan.dispatch import plan_dispatches
+    from metal2vulkan.errors import (
+        CrashError,
+        InputError,
+        LimitError,
+        OptionError,
+        TierError,
+        TimeLimitError,
+        TranslationError,
+        UnsupportedError,
+        ValidationError,
+        ValidatorError,
+    )
+    from metal2vulkan.host.api import (
         UnvalidatedWarning,
         detect_stage,
         translate,
@@ -96,21 +113,9 @@ if TYPE_CHECKING:
         translate_sanitized_native_with_options,
         translate_with_options,
     )
-    from metal2vulkan.cascade import Attempt, Cascade, Translation, run_cascade
-    from metal2vulkan.container import Entry, Library, open_library
-    from metal2vulkan.dispatch import plan_dispatches
-    from metal2vulkan.errors import (
-        InputError,
-        LimitError,
-        OptionError,
-        TierError,
-        TranslationError,
-        UnsupportedError,
-        ValidationError,
-        ValidatorError,
-    )
-    from metal2vulkan.isolation import CrashError, TimeLimitError
-    from metal2vulkan.linking import Pair, translate_pair, translate_passthrough
+    from metal2vulkan.host.cascade import Attempt, Cascade, Translation, run_cascade
+    from metal2vulkan.host.library import Library, open_library
+    from metal2vulkan.host.linking import Pair, translate_pair, translate_passthrough
     from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
     from metal2vulkan.reflect import ShaderReflection
     from metal2vulkan.spirv import (

@@ -35,6 +35,10 @@ class LimitError(TranslationError):
     """The input is past one of the limits in `metal2vulkan.limits`."""
 
 
+class TimeLimitError(LimitError):
+    """The worker ran out of time."""
+
+
 class TierError(TranslationError):
     """This tier cannot express the shader, or needs an excluded feature. A later tier may."""
 
@@ -45,3 +49,7 @@ class ValidationError(TranslationError):
 
 class ValidatorError(TranslationError):
     """spirv-val gave no verdict: it is missing, crashed or ran out of time."""
+
+
+class CrashError(TranslationError):
+    """LLVM aborted, as it does on some damaged bitcode, or the translator has a bug."""

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan import env_vars, isolation, limits
+from metal2vulkan import env_vars, limits
 from metal2vulkan.errors import ValidationError, ValidatorError
+from metal2vulkan.host import isolation
 
 if TYPE_CHECKING:
-    from metal2vulkan.container import Source
+    from metal2vulkan.host.library import Source
 
 TARGET_ENV: Final = "vulkan1.3"
 
@@ -191,12 +192,12 @@ def spirv_val(
 
 def sanitize(src: Source, *, entry: str | None = None) -> str:
     """A module as IR text in LLVM's normal form: what `translate_sanitized_native` takes."""
-    from metal2vulkan.container import locate
+    from metal2vulkan.host.library import locate
 
     return isolation.call(_normal_form, locate(src, entry, None).data)
 
 
 def _normal_form(data: bytes) -> str:
-    from metal2vulkan.pipeline import normal_form
+    from metal2vulkan.host.pipeline import normal_form
 
     return normal_form(data)

@@ -32,7 +32,7 @@ from m2v_gates.corpus.writing import toml_lines
 from m2v_gates.errors import GateError
 from m2v_gates.reports.terminal import say, show_table
 from m2v_gates.storage import locked
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import write_atomic
 

@@ -17,7 +17,7 @@ from m2v_gates.reports.terminal import say
 from m2v_gates.storage import write_text
 from m2v_gates.verdicts import Status
 from m2v_gates.workers.child import Lost
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry
 from metal2vulkan.files import safe_name
 
 

@@ -11,7 +11,7 @@ from m2v_gates.commands import arguments
 from m2v_gates.corpus.cases import Case, load_cases
 from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, load_manifest
 from m2v_gates.errors import GateError
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry
 
 _SHOWN: Final = 10
 

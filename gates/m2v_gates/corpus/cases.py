@@ -21,7 +21,7 @@ from m2v_gates.corpus.sampling import sample_order
 from m2v_gates.corpus.wheels import locate
 from m2v_gates.errors import GateError
 from m2v_gates.storage import digest, read_text
-from metal2vulkan.container import Entry, open_library
+from metal2vulkan import Entry, open_library
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable
 from metal2vulkan.options import Tier, TransformOptions

@@ -17,7 +17,7 @@ from m2v_gates.measure.outside import OutsideTranslator
 from m2v_gates.measure.session import Progress, Setup
 from m2v_gates.storage import digest
 from m2v_gates.workers.pool import Pool
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry
 from metal2vulkan.errors import TranslationError
 
 _REFRESHES_TRIED: Final = 4

@@ -18,7 +18,7 @@ from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Progress, Setup
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry
 from metal2vulkan.errors import TranslationError
 
 

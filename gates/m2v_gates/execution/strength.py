@@ -23,8 +23,7 @@ from m2v_gates.reference.signature import STAGES
 from m2v_gates.verdicts import Subject
 from m2v_gates.workers.child import Lost, mark
 from m2v_gates.workers.pool import Pool
-from metal2vulkan import tools
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry, tools
 from metal2vulkan.errors import ValidationError
 
 _DRAWS_PER_MUTATION: Final = 5

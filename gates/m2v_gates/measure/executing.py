@@ -15,9 +15,8 @@ from m2v_gates.measure.translating import valid_module
 from m2v_gates.storage import digest
 from m2v_gates.verdicts import Module, Status, Subject, Verdict
 from m2v_gates.workers.child import Lost, mark
-from metal2vulkan.container import Entry
-from metal2vulkan.errors import TranslationError, ValidatorError
-from metal2vulkan.isolation import CrashError
+from metal2vulkan import Entry
+from metal2vulkan.errors import CrashError, TranslationError, ValidatorError
 from metal2vulkan.options import TransformOptions
 
 JUDGE: Final = "m2v_gates.execution"

@@ -14,9 +14,8 @@ from typing import Final
 
 from m2v_gates.errors import GateError
 from m2v_gates.workers.process import describe_exit
-from metal2vulkan.container import Entry
-from metal2vulkan.errors import TranslationError, UnsupportedError, ValidationError
-from metal2vulkan.isolation import CrashError
+from metal2vulkan import Entry
+from metal2vulkan.errors import CrashError, TranslationError, UnsupportedError, ValidationError
 from metal2vulkan.options import TransformOptions
 from metal2vulkan.spirv import canonicalize_spirv_bytes
 

@@ -20,7 +20,7 @@ from m2v_gates.pictures import save_pictures
 from m2v_gates.storage import digest
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, FIRST_SEED, OTHER_SEED, Pool
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry
 from metal2vulkan.options import Tier
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]

@@ -11,8 +11,7 @@ from typing import Final
 
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.translating import attempt_result, bounded_memory
-from metal2vulkan.cascade import Attempt, run_cascade
-from metal2vulkan.container import Entry
+from metal2vulkan import Attempt, Entry, run_cascade
 from metal2vulkan.errors import ValidationError
 from metal2vulkan.spirv import disassemble
 

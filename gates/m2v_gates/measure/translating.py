@@ -16,11 +16,14 @@ from m2v_gates.measure.records import Result
 from m2v_gates.measure.static_checks import static_faults
 from m2v_gates.storage import digest
 from m2v_gates.verdicts import Module
-from metal2vulkan import limits, tools
-from metal2vulkan.cascade import Attempt, Cascade, run_cascade
-from metal2vulkan.container import Entry
-from metal2vulkan.errors import TranslationError, ValidationError, ValidatorError
-from metal2vulkan.isolation import CrashError, TimeLimitError
+from metal2vulkan import Attempt, Cascade, Entry, limits, run_cascade, tools
+from metal2vulkan.errors import (
+    CrashError,
+    TimeLimitError,
+    TranslationError,
+    ValidationError,
+    ValidatorError,
+)
 from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
@@ -28,7 +31,7 @@ from metal2vulkan.spirv import disassemble
 
 def warm_up(outside: OutsideTranslator | None) -> None:
     if outside is None:
-        import_module("metal2vulkan.pipeline")
+        import_module("metal2vulkan.host.pipeline")
 
 
 def translate_case(case: Case, outside: OutsideTranslator | None, readable: bool) -> Result:

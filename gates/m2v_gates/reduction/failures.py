@@ -18,7 +18,7 @@ from m2v_gates.reduction.program import printed
 from m2v_gates.verdicts import Status, Verdict
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
-from metal2vulkan.container import Entry
+from metal2vulkan import Entry
 
 MISMATCH: Final = Status.Mismatch.value
 

@@ -12,8 +12,6 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Final
 
-from metal2vulkan import isolation
-from metal2vulkan.cascade import Job
 from metal2vulkan.cli.jobs import Product, job_for, produce
 from metal2vulkan.cli.report import (
     FAILURE,
@@ -23,9 +21,11 @@ from metal2vulkan.cli.report import (
     say,
     verdict,
 )
-from metal2vulkan.container import Entry
+from metal2vulkan.container.entry import Entry
 from metal2vulkan.errors import InputError, TranslationError
 from metal2vulkan.files import digest_suffix, replacing, safe_name, write_atomic
+from metal2vulkan.host import isolation
+from metal2vulkan.host.cascade import Job
 
 META_VERSION: Final = 1
 _JOBS_AHEAD: Final = 64

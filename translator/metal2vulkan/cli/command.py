@@ -11,8 +11,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Final
 
-from metal2vulkan import isolation
-from metal2vulkan.cascade import as_stage
 from metal2vulkan.cli.arguments import build_options, parse_arguments
 from metal2vulkan.cli.jobs import Product, job_for, produce
 from metal2vulkan.cli.report import (
@@ -22,9 +20,12 @@ from metal2vulkan.cli.report import (
     report_failure,
     report_success,
 )
-from metal2vulkan.container import Entry, Library, Module, locate, open_library
+from metal2vulkan.container.entry import Entry, Module
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable, replacing
+from metal2vulkan.host import isolation
+from metal2vulkan.host.cascade import as_stage
+from metal2vulkan.host.library import Library, locate, open_library
 from metal2vulkan.options import Stage
 
 _PAIR: Final = (Stage.Vertex, Stage.Fragment)
@@ -48,7 +49,7 @@ def _translate_one(args: argparse.Namespace, module: Module) -> None:
     if any(paths.count(path) > 1 and path != os.devnull for path in paths):
         raise OptionError("bad option", "the input and the outputs must be different files")
     if args.stage == "passthrough":
-        from metal2vulkan.linking import passthrough_cascade
+        from metal2vulkan.host.linking import passthrough_cascade
 
         cascade = passthrough_cascade(module, build_options(args), entry=args.entry)
         product = Product.of(cascade, module, bool(args.emit_meta))
@@ -60,7 +61,7 @@ def _translate_one(args: argparse.Namespace, module: Module) -> None:
 
 
 def _translate_pair(args: argparse.Namespace, vertex: Module, fragment: Module) -> None:
-    from metal2vulkan.linking import pair_cascades
+    from metal2vulkan.host.linking import pair_cascades
 
     first, second = args.pair
     cascades = pair_cascades(

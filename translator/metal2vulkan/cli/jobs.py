@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from metal2vulkan import tools
-from metal2vulkan.cascade import Cascade, Job, as_stage
 from metal2vulkan.cli.arguments import build_options
-from metal2vulkan.container import Module
+from metal2vulkan.container.entry import Module
+from metal2vulkan.host.cascade import Cascade, Job, as_stage
 
 
 class Product(NamedTuple):

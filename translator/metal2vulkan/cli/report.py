@@ -7,7 +7,7 @@ import sys
 from typing import Final
 
 from metal2vulkan.cli.jobs import Product
-from metal2vulkan.container import Module
+from metal2vulkan.container.entry import Module
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
 from metal2vulkan.tools import TARGET_ENV

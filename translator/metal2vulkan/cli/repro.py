@@ -14,7 +14,7 @@ from typing import Final
 
 from metal2vulkan import __version__, env_vars, limits
 from metal2vulkan.cli.arguments import flag_words, option_words
-from metal2vulkan.container import Entry, Module
+from metal2vulkan.container.entry import Entry, Module
 from metal2vulkan.files import printable, safe_name
 
 _MAX_COPIED_BYTES: Final = 1 << 25

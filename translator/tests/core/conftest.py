@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from metal2vulkan import TransformOptions, disassemble, pipeline
+from metal2vulkan import TransformOptions, disassemble
+from metal2vulkan.host import pipeline
 from metal2vulkan.options import Tier
 from metal2vulkan.tools import spirv_val
 

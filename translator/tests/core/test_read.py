@@ -1,8 +1,9 @@
 import pytest
 
 from devtools.samples import ROOT, air, bitcode
-from metal2vulkan import TransformOptions, open_library, pipeline
+from metal2vulkan import TransformOptions, open_library
 from metal2vulkan.errors import InputError, LimitError, TranslationError, UnsupportedError
+from metal2vulkan.host import pipeline
 from metal2vulkan.ir import types
 from metal2vulkan.ir.verify import verify
 from metal2vulkan.options import Tier

@@ -11,7 +11,7 @@ from metal2vulkan import (
     translate_pair,
     translate_passthrough,
 )
-from metal2vulkan.linking import pair_cascades, passthrough_cascade
+from metal2vulkan.host.linking import pair_cascades, passthrough_cascade
 from translator.tests.graphics.support import Translated, case, edited
 
 

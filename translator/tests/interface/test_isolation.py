@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from metal2vulkan import CrashError, LimitError, OptionError, TimeLimitError, isolation, limits
+from metal2vulkan import CrashError, LimitError, OptionError, TimeLimitError, limits
+from metal2vulkan.host import isolation
 
 
 def abort_with_last_words():
@@ -78,7 +79,7 @@ def test_threads_get_their_own_answers():
 
 HOST = """
 import os, signal, sys
-from metal2vulkan import isolation
+from metal2vulkan.host import isolation
 before = isolation.call(os.getpid)
 if not (child := os.fork()):
     sys.exit(isolation.call(os.getppid) != os.getpid())

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from metal2vulkan import isolation, tools
-from metal2vulkan.container import Entry, Module, Source, locate
-from metal2vulkan.container.library import list_module, name_file
+from metal2vulkan import tools
+from metal2vulkan.container.entry import Entry, Module
 from metal2vulkan.container.metallib import UNKNOWN_KIND
 from metal2vulkan.errors import (
     InputError,
@@ -20,10 +19,12 @@ from metal2vulkan.errors import (
     UnsupportedError,
     ValidationError,
 )
+from metal2vulkan.host import isolation
+from metal2vulkan.host.library import Source, list_module, locate, name_file
 from metal2vulkan.options import Stage, Tier, TransformOptions
 
 if TYPE_CHECKING:
-    from metal2vulkan.pipeline import Program
+    from metal2vulkan.host.pipeline import Program
     from metal2vulkan.reflect import ShaderReflection
 
 Trace: TypeAlias = Callable[[str, Callable[[], str]], None]
@@ -93,6 +94,7 @@ class Job:
     exhaustive: bool = False
     trace: Trace | None = None
     tmp: str | None = None
+    verify: bool = False
 
     def run(self) -> Cascade:
         """Does the work in this process."""
@@ -123,19 +125,19 @@ class Job:
             if module.in_metallib and module.stage is None and module.kind != UNKNOWN_KIND:
                 raise UnsupportedError(f"{module.kind} functions are not supported", entry)
         data = module.data
-        from metal2vulkan.pipeline import prepare
+        from metal2vulkan.host.pipeline import prepare
 
         try:
-            return prepare(data, entry, self.stage, self.options, self.trace)
+            return prepare(data, entry, self.stage, self.options, self.trace, self.verify)
         except InputError:
             # A metallib's table may give a function another name than its module does.
             names = [name for name, _ in list_module(module)] if module.in_metallib else []
             if len(names) != 1 or entry in names:
                 raise
-        return prepare(data, None, self.stage, self.options, self.trace)
+        return prepare(data, None, self.stage, self.options, self.trace, self.verify)
 
     def _attempt(self, program: Program, tier: Tier) -> Attempt:
-        from metal2vulkan.pipeline import emit
+        from metal2vulkan.host.pipeline import emit
 
         try:
             with isolation.typed_errors():
@@ -195,6 +197,7 @@ def run_cascade(
     trace: Trace | None = None,
     isolate: bool = True,
     tmp: str | os.PathLike[str] | None = None,
+    verify: bool = False,
 ) -> Cascade:
     """Translates one entry point, and records a failure instead of raising it.
 
@@ -212,7 +215,9 @@ def run_cascade(
         module = locate(src, entry, stage)
         validator = tools.find_validator() if options.validate else None
         folder = None if tmp is None else os.path.abspath(tmp)
-        job = Job(module, entry, stage, options, validator, chosen, exhaustive, trace, folder)
+        job = Job(
+            module, entry, stage, options, validator, chosen, exhaustive, trace, folder, verify
+        )
         cascade = isolation.run(isolate and trace is None, job.run)
     except TranslationError as error:
         cascade = Cascade((), error)

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Final, TypeAlias
 
-from metal2vulkan.errors import InputError, UnsupportedError
+from metal2vulkan.errors import CrashError, InputError, UnsupportedError
 from metal2vulkan.ir.printer import Printer
+from metal2vulkan.ir.verify import verify as find_faults
 from metal2vulkan.limits import MAX_LOOP_DEPTH
 from metal2vulkan.lower.run import Emitted, lower
 from metal2vulkan.memory.analysis import PointerFacts
@@ -66,6 +67,7 @@ def prepare(
     stage: Stage | None,
     options: TransformOptions,
     trace: Trace | None = None,
+    verify: bool = False,
 ) -> Program:
     """Does the work that all tiers share."""
     note = trace or (lambda name, printer: None)
@@ -80,6 +82,8 @@ def prepare(
     note("read", lambda: str(Printer(function)))
     inputs, outputs = specialize(unit, chosen, module.constants, dict(options.constants))
     note("specialize", lambda: str(Printer(function)))
+    if verify and (faults := find_faults(function)):
+        raise CrashError("internal error (broken IR)", faults[0])
     refuse_by_name(function, (*inputs, *outputs))
     pointers = PointerFacts(function, inputs)
     note("memory", lambda: pointers.describe(Printer(function)))

@@ -18,23 +18,19 @@ from contextlib import contextmanager, suppress
 from typing import Any, Final, NoReturn, TypeVar
 
 from metal2vulkan import env_vars, limits
-from metal2vulkan.errors import LimitError, OptionError, TranslationError
+from metal2vulkan.errors import (
+    CrashError,
+    LimitError,
+    OptionError,
+    TimeLimitError,
+    TranslationError,
+)
 
 T = TypeVar("T")
 
 _LENGTH_BYTES: Final = 8
 _KEPT_STDERR_BYTES: Final = 2000
-_BOOTSTRAP: Final = (
-    "import sys; sys.path[:] = sys.argv[1:]; from metal2vulkan.isolation import serve; serve()"
-)
-
-
-class CrashError(TranslationError):
-    """LLVM aborted, as it does on some damaged bitcode, or the translator has a bug."""
-
-
-class TimeLimitError(LimitError):
-    """The worker ran out of time."""
+_BOOTSTRAP: Final = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 @contextmanager

@@ -12,11 +12,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Final, TypeAlias
 
-from metal2vulkan import isolation, limits
+from metal2vulkan import limits
 from metal2vulkan.container import formats
 from metal2vulkan.container.entry import Entry, Module
 from metal2vulkan.container.metallib import Buffer, Function, find_metallibs, read_functions
-from metal2vulkan.errors import InputError, LimitError, TranslationError
+from metal2vulkan.errors import CrashError, InputError, LimitError, TranslationError
+from metal2vulkan.host import isolation
 from metal2vulkan.options import Stage
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Module
@@ -77,7 +78,7 @@ def name_file(error: TranslationError, src: Source) -> None:
     """Adds the input's path to an error that is about the input as a file."""
     path = src.path if isinstance(src, Module) else src
     if isinstance(path, str | os.PathLike) and isinstance(
-        error, InputError | LimitError | isolation.CrashError
+        error, InputError | LimitError | CrashError
     ):
         place = f"(in {os.fspath(path)})"
         if not error.detail.endswith(place):
@@ -170,7 +171,7 @@ def _read(src: Source, name: str | None = None, *, lenient: bool = False) -> Mod
 def list_module(module: Module) -> list[tuple[str, str]]:
     """The name and kind of each entry point. This runs LLVM."""
     data = module.data
-    from metal2vulkan.pipeline import read_module
+    from metal2vulkan.host.pipeline import read_module
 
     return [(entry.name, entry.kind) for entry in read_module(data).entries]
 

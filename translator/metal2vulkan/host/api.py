@@ -12,10 +12,9 @@ import warnings
 from typing import TYPE_CHECKING, TypeAlias
 
 from metal2vulkan import tools
-from metal2vulkan.cascade import Cascade, Translation, run_cascade
-from metal2vulkan.container import Source, open_library
-from metal2vulkan.container.library import naming
 from metal2vulkan.errors import InputError, TranslationError, UnsupportedError
+from metal2vulkan.host.cascade import Cascade, Translation, run_cascade
+from metal2vulkan.host.library import Source, naming, open_library
 from metal2vulkan.options import Stage, Tier, TransformOptions
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ import os
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from metal2vulkan.api import accepted
-from metal2vulkan.cascade import Cascade, Translation, as_options, run_cascade
-from metal2vulkan.container import Source
 from metal2vulkan.errors import InputError
+from metal2vulkan.host.api import accepted
+from metal2vulkan.host.cascade import Cascade, Translation, as_options, run_cascade
+from metal2vulkan.host.library import Source
+from metal2vulkan.host.passthrough import passthrough_air
 from metal2vulkan.options import Stage, TransformOptions
-from metal2vulkan.passthrough import passthrough_air
 from metal2vulkan.reflect import ShaderReflection
 
 _Folder: TypeAlias = str | os.PathLike[str] | None

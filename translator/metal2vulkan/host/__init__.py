@@ -1,0 +1,1 @@
+"""What a host program calls: the API, the cascade of tiers, isolation and linking."""

@@ -2,10 +2,12 @@
 
 import json
 import os
+import resource
 import shlex
 import shutil
+import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from io import StringIO
@@ -13,10 +15,12 @@ from pathlib import Path
 
 import pytest
 
+import metal2vulkan
 from m2v_gates.cli import main
 from metal2vulkan import translate_sanitized_native
 
 MANIFEST = 'version = 1\n\n[sources.own]\npath = "shaders"\norigin = "project"\n'
+HASHED = '\n[sources.real]\npath = "real"\n'
 
 KERNEL = """\
 ; Written for this project.
@@ -107,6 +111,7 @@ class Project:
         root.mkdir(exist_ok=True)
         monkeypatch.chdir(root)
         monkeypatch.setenv("METAL2VULKAN_CACHE_DIR", str(root.parent / "cache"))
+        monkeypatch.setenv("METAL2VULKAN_REPRO_DIR", str(root.parent / "repros"))
 
     def populate(self):
         self.write("corpus.toml", MANIFEST)
@@ -214,3 +219,73 @@ def recorded(_recorded, tmp_path, monkeypatch):
 def faked(_recorded, tmp_path, monkeypatch):
     """A project whose baselines the fake translator, `project.outside`, has just written."""
     return Project(Path(shutil.copytree(_recorded(True), tmp_path / "project")), monkeypatch)
+
+
+class Checkout:
+    """A project that holds a copy of the translator under git, as the real repository does.
+
+    Workers take their `sys.path` from this process, and so run the copy.
+    """
+
+    def __init__(self, project, monkeypatch):
+        self.project = project
+        self.package = project.root / "translator" / "metal2vulkan"
+        shutil.copytree(Path(metal2vulkan.__file__).parent, self.package)
+        monkeypatch.syspath_prepend(self.package.parent)
+        project.write(".gitignore", "__pycache__\n")
+        self.git("init", "--quiet")
+
+    def git(self, *words):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        command = ["git", *identity, "-c", "commit.gpgsign=false", *words]
+        return subprocess.run(command, cwd=self.project.root, check=True, capture_output=True)
+
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--message", "a change")
+
+    def add_hashed(self, files):
+        """A source whose baselines hold only hashes."""
+        self.project.write("corpus.toml", self.project.manifest.read_text() + HASHED)
+        (self.project.root / "real").mkdir()
+        for name, data in files.items():
+            (self.project.root / "real" / name).write_bytes(data)
+
+    def edit(self, file, old, new):
+        text = (self.package / file).read_text()
+        assert text.count(old) == 1, f"{file} has changed: plant this in another way"
+        (self.package / file).write_text(text.replace(old, new))
+
+    def wrap_integers(self, *lines):
+        """Change how integer arithmetic is lowered. The lines see `b`, `op` and `x`, `y`."""
+        head = "    x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]\n    if bits in UINT:"
+        planted = "".join(f"    {line}\n" for line in lines)
+        self.edit("lower/integers.py", head, head.replace("    if", f"{planted}    if"))
+
+    def copy_each_product(self):
+        """Harmless: one more instruction after each multiplication."""
+        self.wrap_integers(
+            "if op == 'mul' and bits in UINT:",
+            "    return b.op(Op.CopyObject, x.type, b.op(Op.IMul, x.type, x, y))",
+        )
+
+
+@pytest.fixture
+def checkout(project, monkeypatch):
+    return Checkout(project, monkeypatch)
+
+
+@pytest.fixture
+def full_disk():
+    """`with full_disk():` lets no file grow past 1,000 bytes."""
+
+    @contextmanager
+    def limited():
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    return limited

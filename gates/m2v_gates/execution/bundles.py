@@ -35,7 +35,7 @@ _SHIPPED: Final = {
     "m2v_gates": ("errors",),
     "m2v_gates.execution": ("bundles", "packing", "png", "renders", "replay", "trials"),
     "m2v_gates.reference.graphics": ("expected", "scene"),
-    "m2v_gates.reference": ("launch", "result", "scalars"),
+    "m2v_gates.reference": ("images", "launch", "result", "scalars"),
 }
 _MAIN: Final = b"""from m2v_gates.execution.replay import main
 

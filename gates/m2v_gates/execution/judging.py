@@ -17,7 +17,7 @@ from m2v_gates.execution.trials import Difference, Trial, compare_buffer
 from m2v_gates.inputs.evidence import Textured, gather
 from m2v_gates.inputs.graphics.evidence import gather_graphics
 from m2v_gates.reference.launch import Constant, LaunchError
-from m2v_gates.reference.result import Evidence, Inconclusive, Reason, Result
+from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.reference.signature import STAGES
 from m2v_gates.runner import ArgumentError, Device, DeviceLimitError, DriverError, RunnerError
@@ -50,7 +50,7 @@ def judge(subject: Subject) -> Verdict:
         return settled.verdict
     extra: dict[str, Any] = {
         "family": evidence.family,
-        "traits": sorted(evidence.traits),
+        "traits": sorted(map(str, evidence.traits)),
         "runs": len(trials),
         "simd": next((str(m) for t in trials if (m := t.reflection.get("simd_mode"))), None),
     }
@@ -119,7 +119,7 @@ def _gather(subject: Subject, constants: Mapping[int, Constant]) -> Evidence:
     return sandboxed(gather_graphics, *case, subject.options)
 
 
-def _check_expected(result: Result) -> None:
+def _check_expected(result: LaunchResult) -> None:
     """Holds the reference to the values that the case's author gave."""
     for slot, expected in result.launch.expected.items():
         place = f"{result.launch.name}, expected.{slot}"
@@ -135,8 +135,8 @@ def _check_expected(result: Result) -> None:
 
 
 def _within_limits(
-    planned: list[tuple[Trial, Result]], device: Device
-) -> list[tuple[Trial, Result]]:
+    planned: list[tuple[Trial, LaunchResult]], device: Device
+) -> list[tuple[Trial, LaunchResult]]:
     fitting, limit = [], ""
     for trial, result in planned:
         try:

@@ -13,7 +13,7 @@ from m2v_gates.execution.outside import contract_reflection
 from m2v_gates.execution.staging import image_trials
 from m2v_gates.execution.trials import Trial
 from m2v_gates.reference.graphics.expected import Rendering
-from m2v_gates.reference.result import Evidence, Result
+from m2v_gates.reference.result import Evidence, LaunchResult
 from m2v_gates.runner import DeviceFacts, Launch, Pointer
 from m2v_gates.runner.facts import Reflection
 from m2v_gates.verdicts import Module, Subject
@@ -44,7 +44,7 @@ class Planner:
         self._options = options
         self._modules: dict[TransformOptions, Module] = {}
 
-    def trials(self, evidence: Evidence) -> list[tuple[Trial, Result]]:
+    def trials(self, evidence: Evidence) -> list[tuple[Trial, LaunchResult]]:
         """Raises `TranslationError` if one of the launches has no module."""
         first = zlib.crc32(self._subject.id.encode())
         routes = self._subject.settings.get("constants", "mixed")
@@ -59,7 +59,7 @@ class Planner:
                 planned += [(trial, result) for trial in trials]
         return planned
 
-    def _modules_for(self, result: Result, route: str) -> Iterator[tuple[list[str], Module]]:
+    def _modules_for(self, result: LaunchResult, route: str) -> Iterator[tuple[list[str], Module]]:
         seen = set()
         for how, options in self._routes(result, route):
             module = self._translate(options, result)
@@ -74,7 +74,9 @@ class Planner:
                     seen.add(forced.spirv)
                     yield [*how, f"tier {tier}"], forced
 
-    def _routes(self, result: Result, route: str) -> Iterator[tuple[list[str], TransformOptions]]:
+    def _routes(
+        self, result: LaunchResult, route: str
+    ) -> Iterator[tuple[list[str], TransformOptions]]:
         launch, options = result.launch, self._options
         if launch.partial:
             options = replace(options, dispatch_threads=True)
@@ -91,13 +93,13 @@ class Planner:
         if route == "both" or not specialized:
             yield ["baked"], baked
 
-    def _attempt(self, options: TransformOptions, result: Result) -> Module | None:
+    def _attempt(self, options: TransformOptions, result: LaunchResult) -> Module | None:
         try:
             return self._translate(options, result)
         except TranslationError:
             return None
 
-    def _translate(self, options: TransformOptions, result: Result) -> Module:
+    def _translate(self, options: TransformOptions, result: LaunchResult) -> Module:
         if options not in self._modules:
             self._modules[options] = self._subject.translate(options)
         module = self._modules[options]
@@ -107,7 +109,7 @@ class Planner:
             return self._translate(replace(options, kernel_local_size=size), result)
         return module
 
-    def _trials(self, name: str, module: Module, result: Result) -> list[Trial]:
+    def _trials(self, name: str, module: Module, result: LaunchResult) -> list[Trial]:
         if module.reflection is None and isinstance(result, Rendering):
             raise UnsupportedError("textures and graphics are run only from a reflection")
         if module.reflection is None:
@@ -121,7 +123,7 @@ class Planner:
         return [trial]
 
 
-def _host_launch(reflection: Reflection, result: Result) -> Launch:
+def _host_launch(reflection: Reflection, result: LaunchResult) -> Launch:
     launch = result.launch
     offsets: dict[int, int] = {}
     if any(binding["kind"] == "OffsetTable" for binding in reflection["bindings"]):

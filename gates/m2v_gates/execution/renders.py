@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from m2v_gates.execution.png import pictures
 from m2v_gates.execution.trials import SHOWN, Difference, Trial
 from m2v_gates.reference.graphics.expected import Expected
-from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS, Format
+from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS
+from m2v_gates.reference.images import PixelFormat
 from m2v_gates.runner import (
     Device,
     DeviceFacts,
@@ -82,7 +83,7 @@ class TexturedTrial(Trial):
             # A texture that the module does not bind as writable is as it was given.
             actual = result.textures.get(key, self.launch.textures[key])
             for number, (levels, texture) in enumerate(zip(elements, actual, strict=False)):
-                format = Format.parse(texture.format)
+                format = PixelFormat.parse(texture.format)
                 assert format
                 stored = (texture.texels, *texture.mipmaps)
                 for level, (expected, texels) in enumerate(zip(levels, stored, strict=True)):

@@ -12,15 +12,10 @@ from numpy.typing import NDArray
 from m2v_gates import runner
 from m2v_gates.execution.renders import FragmentTrial, TexturedTrial, VertexTrial
 from m2v_gates.execution.trials import Trial
-from m2v_gates.reference.graphics import scene
+from m2v_gates.reference import images
 from m2v_gates.reference.graphics.expected import Expected, Rendering
-from m2v_gates.reference.graphics.scene import (
-    POINT_SIZE,
-    SECOND_SOURCE,
-    Format,
-    FragmentDraw,
-    VertexDraw,
-)
+from m2v_gates.reference.graphics.scene import POINT_SIZE, SECOND_SOURCE, FragmentDraw, VertexDraw
+from m2v_gates.reference.images import PixelFormat
 from m2v_gates.runner.facts import Reflection
 from m2v_gates.runner.relays import Wire, relay
 from m2v_gates.runner.textures import DTYPES
@@ -36,7 +31,7 @@ _LEVEL_ZERO: Final = 0.25
 """The maxLod that Vulkan's specification gives for a sampler with no mip filter."""
 
 
-def _texture(texture: scene.Texture) -> runner.Texture:
+def _texture(texture: images.HostTexture) -> runner.Texture:
     def shaped(level: NDArray[Any]) -> NDArray[Any]:
         _, depth, height, width, samples, channels = level.shape
         shape = [-1] * ("array" in texture.shape) + [6] * ("cube" in texture.shape)
@@ -48,7 +43,7 @@ def _texture(texture: scene.Texture) -> runner.Texture:
     return runner.Texture(first, mipmaps, str(texture.format))
 
 
-def _sampler(sampler: scene.Sampler, compares: bool) -> runner.Sampler:
+def _sampler(sampler: images.HostSampler, compares: bool) -> runner.Sampler:
     return runner.Sampler(
         sampler.mag_filter,
         sampler.min_filter,
@@ -133,7 +128,7 @@ def _frame(
         contents["depth"] = np.ones((*shape, 1), np.float32)
     arrays = {name: a if draw.samples > 1 else a[:, :, :, 0] for name, a in contents.items()}
     colors = {
-        slot: runner.Texture(array, format=str(Format.of(array)))
+        slot: runner.Texture(array, format=str(PixelFormat.of(array)))
         for slot, array in arrays.items()
         if isinstance(slot, int)
     }

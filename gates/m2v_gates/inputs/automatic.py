@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from m2v_gates.inputs.plan import Plan
-from m2v_gates.inputs.search import Search
-from m2v_gates.reference.syntax import Shape
+from m2v_gates.inputs.plan import LaunchPlan
+from m2v_gates.inputs.search import KernelSearch
+from m2v_gates.reference.syntax import VectorShape
 
 _GRIDS: Final = {1: ((32,), (3,)), 2: ((4, 3), (3, 2)), 3: ((3, 3, 2), (2, 1, 3))}
 _COOPERATING: Final = {
@@ -19,18 +19,18 @@ _DULL_PLANS: Final = 4
 _FLAT_RUNS: Final = 6
 
 
-def styled(plan: Plan, *styles: str) -> Iterator[Plan]:
+def styled(plan: LaunchPlan, *styles: str) -> Iterator[LaunchPlan]:
     return (plan.but(style=style) for style in styles)
 
 
-def sized(plan: Plan, threadgroups: Iterable[tuple[int, ...]]) -> Iterator[Plan]:
+def sized(plan: LaunchPlan, threadgroups: Iterable[tuple[int, ...]]) -> Iterator[LaunchPlan]:
     return (plan.but(threadgroup=size) for size in threadgroups)
 
 
-def _plans(search: Search) -> Iterator[Plan]:
+def _plans(search: KernelSearch) -> Iterator[LaunchPlan]:
     """From the likeliest on."""
     signature = search.kernel.signature
-    ranks = [Shape.of(a.type).lanes for a in signature.inputs if "position_in" in a.role]
+    ranks = [VectorShape.of(a.type).lanes for a in signature.inputs if "position_in" in a.role]
     rank = min(max(ranks, default=1), 3)
     grids = [_GRIDS[rank], ((32,), (2,))]
     if search.kernel.source.traits & {"barrier", "simdgroup"}:
@@ -39,11 +39,11 @@ def _plans(search: Search) -> Iterator[Plan]:
     for counts in ((69, 16), (4, 256, 1)):
         for size, groups in grids:
             for count in counts:
-                yield Plan(size, groups, count=count)
-    yield Plan((1,), count=4)
+                yield LaunchPlan(size, groups, count=count)
+    yield LaunchPlan((1,), count=4)
 
 
-def automatic(search: Search) -> None:
+def automatic(search: KernelSearch) -> None:
     dull = 0
     for plan in _plans(search):
         # Small values are the likeliest to run, so a plan that fails with them is not tried again.
@@ -57,7 +57,7 @@ def automatic(search: Search) -> None:
             search.forget()
 
 
-def vary(search: Search, plan: Plan) -> None:
+def vary(search: KernelSearch, plan: LaunchPlan) -> None:
     """More launches like one that worked, with other data and other flags."""
     styles = [style for style in ("coarse", "small") if style != plan.style]
     search.keep(styled(plan.but(flags=not plan.flags, seed=1), *styles))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from m2v_gates.inputs.automatic import automatic
 from m2v_gates.inputs.explore import explore
 from m2v_gates.inputs.recipes import RECIPES
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.graphics.handles import has_handles
@@ -47,7 +47,7 @@ def gather_here(
     kernel = Kernel(data, entry)
     if has_handles(kernel.signature):
         raise Textured
-    search = Search(kernel, constants, threadgroup)
+    search = KernelSearch(kernel, constants, threadgroup)
     family = _written(search, launches, constants) if launches else _made_up(search)
     # One value is enough where the author says that it is the right one.
     stated = any(result.launch.expected and result.extremes for result in search.results)
@@ -61,7 +61,9 @@ def gather_here(
     raise Inconclusive(Reason.Trivial, "it stores one value, or changes nothing")
 
 
-def _written(search: Search, launches: list[Launch], constants: Mapping[int, Constant]) -> str:
+def _written(
+    search: KernelSearch, launches: list[Launch], constants: Mapping[int, Constant]
+) -> str:
     for launch in launches:
         try:
             baked = replace(launch, constants={**launch.constants, **constants})
@@ -71,7 +73,7 @@ def _written(search: Search, launches: list[Launch], constants: Mapping[int, Con
     return "sidecar"
 
 
-def _made_up(search: Search) -> str:
+def _made_up(search: KernelSearch) -> str:
     for recipe in RECIPES:
         if recipe.names <= search.names:
             recipe.cook(search)

@@ -12,8 +12,8 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.plan import Plan, extent
-from m2v_gates.inputs.search import LIVELY, Probe, Search
+from m2v_gates.inputs.plan import LaunchPlan, extent
+from m2v_gates.inputs.search import LIVELY, KernelProbe, KernelSearch
 from m2v_gates.reference.scalars import Mask
 
 _PROBES: Final = 14
@@ -26,18 +26,18 @@ _BARREN: Final = 5
 """After this many probes in a row that find nothing, there is little left to find."""
 
 
-def _features(probe: Probe) -> Mask:
+def _features(probe: KernelProbe) -> Mask:
     return np.concatenate([probe.blocks, probe.relations])
 
 
-def explore(search: Search) -> None:
+def explore(search: KernelSearch) -> None:
     if not search.kept:
         return
     dice = random.Random(0)
     odds = 1.0 if len(search.names) < _FEW_NAMES else 0.35
     bases = list(search.kept)
     seen = found = np.any([_features(probe) for _, probe in bases], axis=0)
-    candidates: list[tuple[Plan, Probe]] = []
+    candidates: list[tuple[LaunchPlan, KernelProbe]] = []
     steps = barren = 0
     for shake in range(1, _PROBES + 1):
         if steps > _STEPS or barren == _BARREN:

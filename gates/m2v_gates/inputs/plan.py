@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m2v_gates.inputs.values import random_values
-from m2v_gates.reference.launch import FIRST_INDIRECT, Buffer, Constant, Extent, Pointer
+from m2v_gates.reference.launch import FIRST_INDIRECT, Buffer, Constant, Extent, StoredPointer
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
-from m2v_gates.reference.signature import BUFFER_ROLES, Argument, Field, Signature
+from m2v_gates.reference.signature import BUFFER_ROLES, BufferField, EntryArgument, Signature
 
 SHAPE: Final = (3, 2, 4, 5, 2, 3, 4, 2)
 """For an array named like a shape."""
@@ -28,7 +28,7 @@ _INDICES: Final = re.compile(r"ind(ex|ices)|idx|(^|_)ids?($|_)|targets|labels")
 
 
 @dataclass(frozen=True)
-class Plan:
+class LaunchPlan:
     threadgroup: tuple[int, ...]
     threadgroups: tuple[int, ...] = (1,)
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -46,10 +46,10 @@ class Plan:
     odds: float = 0
     """That a shake changes any one parameter."""
 
-    def given(self, **values: Any) -> Plan:
+    def given(self, **values: Any) -> LaunchPlan:
         return replace(self, values={**self.values, **values})
 
-    def but(self, **changes: Any) -> Plan:
+    def but(self, **changes: Any) -> LaunchPlan:
         return replace(self, **changes)
 
 
@@ -58,7 +58,7 @@ def extent(sizes: tuple[int, ...]) -> Extent:
     return x, y, z
 
 
-def constants_for(signature: Signature, plan: Plan) -> dict[int, Constant]:
+def constants_for(signature: Signature, plan: LaunchPlan) -> dict[int, Constant]:
     constants: dict[int, Constant] = {}
     for constant in signature.constants:
         usual = 0.75 if constant.element in FLOATS else 1 + 2 * plan.flags
@@ -81,7 +81,7 @@ def _repeat(data: Bytes, start: int, size: int) -> Bytes:
     return data[start : start + size]
 
 
-def _parameter(name: str, element: str, length: int, key: int, plan: Plan) -> Any:
+def _parameter(name: str, element: str, length: int, key: int, plan: LaunchPlan) -> Any:
     """A small value that suits a parameter of this name."""
     name = name.lower()
     if element == "bool":
@@ -118,10 +118,10 @@ def _shaken(numbers: NDArray[Any], name: str, dice: random.Random, odds: float) 
     )
 
 
-class Contents:
+class BufferMaker:
     """The buffers of one launch."""
 
-    def __init__(self, plan: Plan, capacity: int) -> None:
+    def __init__(self, plan: LaunchPlan, capacity: int) -> None:
         """Buffers of no fixed length get `capacity` bytes."""
         self.plan = plan
         self.capacity = capacity
@@ -130,12 +130,12 @@ class Contents:
         self.least: dict[int, int] = {}
         """Each buffer's length stays a multiple of this."""
 
-    def add(self, key: int, argument: Argument) -> None:
+    def add(self, key: int, argument: EntryArgument) -> None:
         fields, size = argument.fields, argument.element_size
         self.least[key] = size
         self.buffers[key] = Buffer(np.zeros(0, np.uint8))  # Keeps the key from being reused.
         if argument.role.endswith("acceleration_structure"):
-            children = self._column(argument, Field("", "u64", (0,)), key, 256, "bits")
+            children = self._column(argument, BufferField("", "u64", (0,)), key, 256, "bits")
             self.buffers[key] = Buffer(np.concatenate([encode("u64", 256), children]))
             self.least[key] = len(self.buffers[key].data)
             return
@@ -164,13 +164,13 @@ class Contents:
                 for offset in np.add.outer(np.arange(count) * size, item.offsets).reshape(-1):
                     target = max(FIRST_INDIRECT - 1, *self.buffers) + 1
                     self.add(target, item.indirect)
-                    pointers.append(Pointer(int(offset), target))
+                    pointers.append(StoredPointer(int(offset), target))
         self.buffers[key] = Buffer(rows.reshape(-1), None, tuple(pointers))
         if pointers:
             self.least[key] = rows.size
 
     def _column(
-        self, argument: Argument, item: Field, key: int, count: int, value: Any = None
+        self, argument: EntryArgument, item: BufferField, key: int, count: int, value: Any = None
     ) -> Bytes:
         """One field of `count` elements."""
         plan, name = self.plan, item.name or argument.name

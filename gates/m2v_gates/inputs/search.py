@@ -9,14 +9,14 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.plan import Contents, Plan, constants_for, extent
+from m2v_gates.inputs.plan import BufferMaker, LaunchPlan, constants_for, extent
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Constant, Extent, Launch
-from m2v_gates.reference.machine import Machine, Mode, Run
-from m2v_gates.reference.result import Inconclusive, Reason, Result
+from m2v_gates.reference.machine import Machine, MachineRun, RunMode
+from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.runtime.state import MAX_THREADS
 from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
-from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, Argument
+from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, EntryArgument
 from m2v_gates.reference.spread import elements
 
 LIVELY: Final = 0.25
@@ -30,7 +30,7 @@ _THREADGROUP_BYTES: Final = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
-class Probe:
+class KernelProbe:
     """One run of a plan."""
 
     launch: Launch
@@ -44,13 +44,13 @@ class Probe:
     steps: int
 
 
-class Search:
+class KernelSearch:
     def __init__(
         self, kernel: Kernel, constants: Mapping[int, Constant], threadgroup: Extent | None = None
     ) -> None:
         """Every launch has these constants, and this threadgroup size if there is one."""
         self.kernel = kernel
-        self.results: list[Result] = []
+        self.results: list[LaunchResult] = []
         self.failure: Inconclusive | None = None
         """The first."""
         self.names = {
@@ -60,11 +60,11 @@ class Search:
             *(argument.role for argument in kernel.signature.inputs),
         }
         """Of buffers, their members, function constants and roles."""
-        self.kept: list[tuple[Plan, Probe]] = []
+        self.kept: list[tuple[LaunchPlan, KernelProbe]] = []
         """What led to each result."""
         self._constants = constants
         self._threadgroup = threadgroup
-        self._enabled: dict[object, list[tuple[int, Argument]]] = {}
+        self._enabled: dict[object, list[tuple[int, EntryArgument]]] = {}
         self._capacity = 1 << 14
         self._fuel = _TOTAL_FUEL
 
@@ -82,14 +82,14 @@ class Search:
         declared = self.kernel.signature.max_threads
         return [(size,) for size in ([declared] if declared else candidates)]
 
-    def keep(self, plans: Iterable[Plan], *, new_blocks: bool = False) -> Plan | None:
+    def keep(self, plans: Iterable[LaunchPlan], *, new_blocks: bool = False) -> LaunchPlan | None:
         """Keep the first plan that is conclusive and lively, or else the liveliest, and return it.
 
         With `new_blocks`, give up at a plan that runs no block for the first time.
         """
         if new_blocks and self.covered.all():
             return None
-        dull: list[tuple[Probe, Plan]] = []
+        dull: list[tuple[KernelProbe, LaunchPlan]] = []
         for plan in plans:
             probe = self.probe(plan)
             if not probe:
@@ -103,7 +103,7 @@ class Search:
         dull.sort(key=lambda pair: -pair[0].variety)
         return next((plan for probe, plan in dull[:3] if self.accept(plan, probe)), None)
 
-    def accept(self, plan: Plan, probe: Probe) -> bool:
+    def accept(self, plan: LaunchPlan, probe: KernelProbe) -> bool:
         name = f"launch {len(self.results) + 1}"
         try:
             result = self.kernel.run(replace(probe.launch, name=name), _FUEL)
@@ -119,7 +119,7 @@ class Search:
         """Drop the results from this one on."""
         del self.results[start:], self.kept[start:]
 
-    def probe(self, plan: Plan, fuel: int = _FUEL) -> Probe | None:
+    def probe(self, plan: LaunchPlan, fuel: int = _FUEL) -> KernelProbe | None:
         """Buffers grow until the run stays within them, unless the plan is a shaken one."""
         size = self._threadgroup or extent(plan.threadgroup)
         if math.prod(size) > (self.kernel.signature.max_threads or MAX_THREADS):
@@ -128,7 +128,7 @@ class Search:
             launch, contents = self._launch(plan, size)
             machine = self.kernel.machine(launch, fuel)
             try:
-                run = machine.run(Mode())
+                run = machine.run(RunMode())
             except Inconclusive as failure:
                 key, offset = machine.overrun or (0, 0)
                 grows = machine.overrun and len(launch.buffers[key].data) > self._capacity // 2
@@ -147,10 +147,10 @@ class Search:
             return _measure(machine, contents, run)
         return None
 
-    def _launch(self, plan: Plan, size: Extent) -> tuple[Launch, Contents]:
+    def _launch(self, plan: LaunchPlan, size: Extent) -> tuple[Launch, BufferMaker]:
         x, y, z = (a * b for a, b in zip(size, extent(plan.threadgroups), strict=True))
         constants = {**constants_for(self.kernel.signature, plan), **self._constants}
-        contents = Contents(plan, self._capacity)
+        contents = BufferMaker(plan, self._capacity)
         shared = []
         for slot, argument in self._slots(tuple(constants.items())):
             if argument.space == THREADGROUP:
@@ -160,7 +160,9 @@ class Search:
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
         return Launch(contents.buffers, (x, y, z), size, lengths, constants), contents
 
-    def _slots(self, constants: tuple[tuple[int, Constant], ...]) -> list[tuple[int, Argument]]:
+    def _slots(
+        self, constants: tuple[tuple[int, Constant], ...]
+    ) -> list[tuple[int, EntryArgument]]:
         """The buffers that these constants enable."""
         if constants not in self._enabled:
             launch = Launch({}, (1, 1, 1), (1, 1, 1), {}, dict(constants))
@@ -181,7 +183,7 @@ def _variety(element: str, data: Bytes, stored: Mask) -> float:
     return float((counts.sum() - counts.max()) / len(values)) if len(counts) else 0.0
 
 
-def _measure(machine: Machine, contents: Contents, run: Run) -> Probe:
+def _measure(machine: Machine, contents: BufferMaker, run: MachineRun) -> KernelProbe:
     buffers, written = {}, {}
     variety = 0.0
     for key, buffer in contents.buffers.items():
@@ -195,6 +197,6 @@ def _measure(machine: Machine, contents: Contents, run: Run) -> Probe:
             element = argument.fields[0].element if argument else "u8"
             variety = max(variety, _variety(element, run.data[key], stored))
     launch = replace(machine.launch, buffers=buffers)
-    return Probe(
+    return KernelProbe(
         launch, machine.coverage[1:] != 0, written, variety, machine.relations != 0, run.steps
     )

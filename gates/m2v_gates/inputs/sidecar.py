@@ -17,7 +17,7 @@ from m2v_gates.reference.launch import (
     Extent,
     Launch,
     LaunchError,
-    Pointer,
+    StoredPointer,
 )
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
 
@@ -115,7 +115,7 @@ def _buffer(table: Any, where: str, seed: int) -> Buffer:
         offset = integer_of(item.get("offset", len(data) + -len(data) % align), at, len(data))
         if "pointer" in item:
             into = integer_of(item.get("pointer_offset", 0), at, 0)
-            pointers.append(Pointer(offset, integer_of(item["pointer"], at, 0), into))
+            pointers.append(StoredPointer(offset, integer_of(item["pointer"], at, 0), into))
         data += bytes(offset - len(data)) + part
     return Buffer(np.frombuffer(data, np.uint8), None, tuple(pointers))
 

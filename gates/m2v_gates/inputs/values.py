@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
+from m2v_gates.reference.scalars import FLOATS, Bytes, encode, integer_dtype
 
 STYLES: Final = ("plain", "edges", "small", "bits", "coarse", "odd", "dense", "sparse")
 
@@ -47,7 +47,7 @@ def random_values(element: str, style: str, count: int, generator: np.random.Gen
             edges = generator.choice(_FLOAT_EDGES, count)
             values = np.where(generator.random(count) < 1 / 3, edges, values)
         return encode(element, values)
-    dtype = DTYPES[element]
+    dtype = integer_dtype(element)
     limits = np.iinfo(dtype)
     ranges = {"plain": (max(limits.min, -100), 100), "small": (1, 7)}
     low, high = ranges.get(style, (limits.min, limits.max))

@@ -24,22 +24,22 @@ _QUOTED: Final = "quoted."
 
 
 @dataclass(frozen=True)
-class Symbol:
+class MetadataSymbol:
     name: str
 
 
-Item: TypeAlias = "int | str | Symbol | tuple[Item, ...] | None"
+Item: TypeAlias = "int | str | MetadataSymbol | tuple[Item, ...] | None"
 
 
 @dataclass(frozen=True)
-class Variable:
+class PrintedGlobal:
     space: int
     type: str
     initializer: str
 
 
 @dataclass
-class Function:
+class PrintedFunction:
     result: str
     parameters: list[tuple[str, str]]
     """The type and the name of each."""
@@ -47,13 +47,13 @@ class Function:
     """Instructions by label, the entry block first. Empty for a declaration."""
 
 
-class Module:
+class PrintedModule:
     """Names never need quotes here: `source_name` gives back those that did."""
 
     def __init__(self, data: bytes | str) -> None:
         self.types: list[str] = []
-        self.variables: dict[str, Variable] = {}
-        self.functions: dict[str, Function] = {}
+        self.variables: dict[str, PrintedGlobal] = {}
+        self.functions: dict[str, PrintedFunction] = {}
         self._metadata: dict[str, str] = {}
         self._nodes: dict[str, tuple[Item, ...]] = {}
         lines = iter(_printed(data).split("\n"))
@@ -77,15 +77,15 @@ class Module:
     def _variable(self, line: str) -> None:
         if match := _VARIABLE.match(line):
             type, rest = take_type(split(line[match.end() :])[0])
-            self.variables[match[1]] = Variable(int(match[2] or 0), type, rest)
+            self.variables[match[1]] = PrintedGlobal(int(match[2] or 0), type, rest)
 
-    def _function(self, line: str) -> Function:
+    def _function(self, line: str) -> PrintedFunction:
         head, _, rest = line.partition("@")
         name, start = rest[: rest.index("(")], rest.index("(")
         parameters = split(rest[start + 1 : closing(rest, start) - 1])
         result = _TYPE_START.search(head)
         assert result
-        self.functions[name] = Function(
+        self.functions[name] = PrintedFunction(
             head[result.start() :].strip(),
             [(take_type(text)[0], text.rpartition(" ")[2]) for text in parameters if text != "..."],
         )
@@ -106,7 +106,7 @@ class Module:
         if text.startswith("!"):
             return self.node(text)
         if symbol := re.search(f"@({NAME})", _plain(text)):
-            return Symbol(symbol[1])
+            return MetadataSymbol(symbol[1])
         value = text.rpartition(" ")[2]
         return int(value) if value.lstrip("-").isdecimal() else {"true": 1, "false": 0}.get(value)
 
@@ -152,7 +152,7 @@ def _plain(line: str) -> str:
     return _ATTACHMENT.sub("", line).strip()
 
 
-def _read_body(function: Function, lines: list[str]) -> None:
+def _read_body(function: PrintedFunction, lines: list[str]) -> None:
     unnamed = sum(name[1:].isdecimal() for _, name in function.parameters)
     block: list[str] = []
     if not lines[0].endswith(":"):

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m2v_gates.reference.launch import Extent, Launch, LaunchError
-from m2v_gates.reference.machine import FUEL, Machine, Program
-from m2v_gates.reference.result import Inconclusive, Reason, Result
+from m2v_gates.reference.machine import FUEL, CompiledEntry, Machine
+from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.runtime.memory import Space
 from m2v_gates.reference.runtime.state import MAX_THREADS
 from m2v_gates.reference.runtime.threads import LANES
-from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, Argument
+from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, EntryArgument
 from m2v_gates.reference.spread import evaluate
-from m2v_gates.reference.syntax import Shape
+from m2v_gates.reference.syntax import VectorShape
 
 MAX_GRID: Final = 1 << 20
 """Threads in one launch."""
@@ -26,7 +26,7 @@ MAX_GRID: Final = 1 << 20
 _NOTHING: Final = np.zeros(0, np.uint8)
 
 
-def _bind_buffer(machine: Machine, argument: Argument) -> None:
+def _bind_buffer(machine: Machine, argument: EntryArgument) -> None:
     slot = machine.value(argument.get("location_index"))
     launch = machine.launch
     if argument.space != THREADGROUP:
@@ -43,13 +43,13 @@ def _bind_buffer(machine: Machine, argument: Argument) -> None:
         raise LaunchError(f"{launch.name}: threadgroup_bytes.{slot} `{argument.name}` is not given")
 
 
-RESOURCES: Final[dict[str, Callable[[Machine, Argument], None]]] = dict.fromkeys(
+RESOURCES: Final[dict[str, Callable[[Machine, EntryArgument], None]]] = dict.fromkeys(
     BUFFER_ROLES, _bind_buffer
 )
 """How to give a value to an enabled argument of each role."""
 
 
-def bind_resources(machine: Machine) -> list[Argument]:
+def bind_resources(machine: Machine) -> list[EntryArgument]:
     """Set the arguments that are resources or disabled, and return the others."""
     others = []
     for argument in machine.program.signature.inputs:
@@ -100,7 +100,7 @@ def _grid(threads: Extent, size: Extent) -> tuple[list[int], dict[str, NDArray[n
     return counts.tolist(), values
 
 
-class Kernel(Program):
+class Kernel(CompiledEntry):
     def machine(self, launch: Launch, fuel: int = FUEL) -> Machine:
         size = math.prod(launch.threadgroup)
         if size > (limit := min(self.signature.max_threads or MAX_THREADS, MAX_THREADS)):
@@ -114,11 +114,11 @@ class Kernel(Program):
         for argument in bind_resources(machine):
             if argument.role not in built_ins:
                 raise Inconclusive(Reason.Unsupported, f"an argument of role air.{argument.role}")
-            shape = Shape.of(argument.type)
+            shape = VectorShape.of(argument.type)
             values = built_ins[argument.role][..., : shape.lanes]
             machine.set(argument, values.astype(f"u{shape.bits // 8}"))
         return machine
 
-    def run(self, launch: Launch, fuel: int = FUEL) -> Result:
+    def run(self, launch: Launch, fuel: int = FUEL) -> LaunchResult:
         """Raises `Inconclusive`, or `LaunchError` if the launch does not fit the kernel."""
         return evaluate(self.machine(launch, fuel))

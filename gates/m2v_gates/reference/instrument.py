@@ -14,13 +14,13 @@ from typing import Any, Final
 
 from m2v_gates.reference import air
 from m2v_gates.reference.convergence import LoopEnd, reverse_postorder, schedule
-from m2v_gates.reference.intrinsics.rules import Call, Intrinsic, resolve
+from m2v_gates.reference.intrinsics.rules import CallSignature, ResolvedCall, resolve
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime import memory, state, threads
 from m2v_gates.reference.runtime.floats import FORMATS
 from m2v_gates.reference.runtime.memory import Space
-from m2v_gates.reference.runtime.native import Function, compiled
-from m2v_gates.reference.syntax import NAME, Shape, as_bits, closing, split, take_type
+from m2v_gates.reference.runtime.native import NativeFunction, compiled
+from m2v_gates.reference.syntax import NAME, VectorShape, as_bits, closing, split, take_type
 
 SLOT_BYTES: Final = 32
 """Of each argument, and of each member of the result."""
@@ -42,7 +42,7 @@ _TRAITS: Final[dict[str, str | tuple[str, ...]]] = {
 
 
 @dataclass(frozen=True)
-class Object:
+class StaticObject:
     name: str
     space: Space
     type: str
@@ -59,11 +59,11 @@ def _sizeof(type: str) -> str:
 class Instrumented:
     """A module that defines `m2v.initialize`, `m2v.main` and the table `m2v.objects`."""
 
-    def __init__(self, module: air.Module, entry: str) -> None:
+    def __init__(self, module: air.PrintedModule, entry: str) -> None:
         self.module = module
-        self.objects = [Object("a null or wild pointer", Space.Constant, "{}")]
+        self.objects = [StaticObject("a null or wild pointer", Space.Constant, "{}")]
         """Globals and allocas, by number."""
-        self.callees: dict[Function, None] = {}
+        self.callees: dict[NativeFunction, None] = {}
         self.blocks = 1
         """Block 0 stands for those of the static initializers."""
         self.comparisons = 0
@@ -107,7 +107,7 @@ class Instrumented:
         self.text = as_bits("\n".join(lines))
 
     def _object(self, name: str, space: Space, type: str) -> int:
-        self.objects.append(Object(name, space, type))
+        self.objects.append(StaticObject(name, space, type))
         return memory.pointer_to(len(self.objects) - 1)
 
     def _table(self) -> list[str]:
@@ -165,7 +165,7 @@ class Instrumented:
         self.callees[function] = None
         return f'call {result or function.result} @"{function.symbol}"({", ".join(arguments)})'
 
-    def _halt(self, fault: state.Fault) -> str:
+    def _halt(self, fault: state.RunFault) -> str:
         return self._runtime(state.halt, f"i64 {fault:d}", "i64 0", "i64 0")
 
     def _function(self, name: str, counted: bool) -> list[str]:
@@ -246,7 +246,7 @@ class Instrumented:
             if value in ("undef", "poison"):
                 parts[number] = f"{head} {junk(head.removeprefix('exact ') or type)}"
         if opcode == "shufflevector" and parts[1].endswith(self._junk.get(type, "\0")):
-            parts[2] = re.sub("i32 (?:undef|poison)", f"i32 {Shape.of(type).lanes}", parts[2])
+            parts[2] = re.sub("i32 (?:undef|poison)", f"i32 {VectorShape.of(type).lanes}", parts[2])
         return ", ".join(parts)
 
     def _instruction(self, opcode: str, text: str, relaxed: bool) -> list[str]:
@@ -281,7 +281,7 @@ class Instrumented:
             case _ if opcode in _CHECKED:
                 type, values = take_type(re.sub("^(?:nuw |nsw |exact )*", "", text))
                 left, right = split(values)
-                bits = Shape.of(type).bits
+                bits = VectorShape.of(type).bits
                 safe = range(1, 1 << 64) if opcode[1:] in ("div", "rem") else range(bits)
                 if bits <= 64 and not (right.isdecimal() and int(right) in safe):
                     return self._operation(opcode, type, type, [left, right], False)
@@ -290,7 +290,7 @@ class Instrumented:
             case "icmp":
                 return [*self._observe(text), f"{opcode} {text}"]
             case "unreachable":
-                return [self._halt(state.Fault.Unreachable), opcode]
+                return [self._halt(state.RunFault.Unreachable), opcode]
             case "atomicrmw" | "cmpxchg" | "invoke" | "indirectbr" | "musttail" | "va_arg":
                 raise _unsupported(f"the instruction {opcode}")
         return [f"{opcode} {text}"]
@@ -325,12 +325,12 @@ class Instrumented:
         left, right = split(values)
         self.comparisons += 1
         arguments = f"{type} {left}, {type} {right}, i64 {self.comparisons - 1}"
-        return self._invoke(resolve(Call(name, "void", (type, type, "i64"))), arguments)
+        return self._invoke(resolve(CallSignature(name, "void", (type, type, "i64"))), arguments)
 
     def _pick_lane(self, opcode: str, text: str) -> list[str]:
         *operands, index = split(text)
         wide, lane = self._fresh(), self._fresh()
-        count = Shape.of(take_type(text)[0]).lanes
+        count = VectorShape.of(take_type(text)[0]).lanes
         return [
             f"{wide} = {'bitcast' if index.startswith('i64') else 'zext'} {index} to i64",
             f"{lane} = {self._runtime(memory.check_index, f'i64 {wide}', f'i64 {count}')}",
@@ -340,10 +340,10 @@ class Instrumented:
     def _operation(
         self, name: str, result: str, type: str, values: list[str], relaxed: bool
     ) -> list[str]:
-        intrinsic = resolve(Call(f"op.{name}", result, (type,) * len(values), relaxed))
+        intrinsic = resolve(CallSignature(f"op.{name}", result, (type,) * len(values), relaxed))
         return self._invoke(intrinsic, ", ".join(f"{type} {value}" for value in values))
 
-    def _invoke(self, intrinsic: Intrinsic, arguments: str) -> list[str]:
+    def _invoke(self, intrinsic: ResolvedCall, arguments: str) -> list[str]:
         function = intrinsic.function
         self.callees[function] = None
         call = f'call {function.result} @"{function.symbol}"({arguments})'
@@ -380,16 +380,16 @@ class Instrumented:
         if _HINTS.match(name):
             return [] if callee.result == "void" else [f"freeze {callee.result} zeroinitializer"]
         if name in ("llvm.trap", "llvm.debugtrap"):
-            return [self._halt(state.Fault.Unreachable)]
+            return [self._halt(state.RunFault.Unreachable)]
         if name.startswith("llvm.") and not re.search(
             "half|float|ptr", str((callee.result, types))
         ):
             self._natives.add(f"declare {callee.result} @{name}({', '.join(types)})")
             return [f"call {callee.result} @{name}({arguments})"]
-        return self._invoke(resolve(Call(name, callee.result, types, relaxed)), arguments)
+        return self._invoke(resolve(CallSignature(name, callee.result, types, relaxed)), arguments)
 
 
-def result_members(module: air.Module, type: str) -> list[str]:
+def result_members(module: air.PrintedModule, type: str) -> list[str]:
     """The types of an entry point's outputs."""
     for line in module.types:
         name, _, body = line.partition(" = type ")
@@ -403,5 +403,5 @@ def _size(type: str) -> str:
     """The bytes that a load or a store touches."""
     if type[0] in "%{[" or type.startswith("<{"):
         return f"i64 {_sizeof(type)}"
-    shape = Shape.of(type)
+    shape = VectorShape.of(type)
     return f"i64 {(shape.bits * shape.lanes + 7) // 8}"

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final, TypeAlias
+from typing import Final, TypeAlias
 
 from numpy.typing import ArrayLike
 
+from m2v_gates.reference.images import HandleKey, HostSampler, HostTexture
 from m2v_gates.reference.scalars import Bytes, encode
 
 Extent: TypeAlias = tuple[int, int, int]
 Constant: TypeAlias = bool | int | float | tuple[bool | int | float, ...]
 
 FIRST_INDIRECT: Final = 1000
-"""Buffers from this key on have no slot: only a `Pointer` leads to them."""
+"""Buffers from this key on have no slot: only a `StoredPointer` leads to them."""
 
 
 class LaunchError(ValueError):
@@ -22,7 +23,7 @@ class LaunchError(ValueError):
 
 
 @dataclass(frozen=True)
-class Pointer:
+class StoredPointer:
     """The 8 bytes at `offset` hold the address of byte `target_offset` of buffer `target`."""
 
     offset: int
@@ -35,7 +36,7 @@ class Buffer:
     data: Bytes
     element: str | None = None
     """The type of every element. None leaves that to the kernel's own declaration."""
-    pointers: tuple[Pointer, ...] = ()
+    pointers: tuple[StoredPointer, ...] = ()
 
     @classmethod
     def of(cls, element: str, values: ArrayLike) -> Buffer:
@@ -56,8 +57,9 @@ class Launch:
     name: str = ""
     expected: Mapping[int, Buffer] = field(default_factory=dict)
     """What the author says that some buffers start with afterwards."""
-    textures: Mapping[int, Any] = field(default_factory=dict)
-    samplers: Mapping[int, Any] = field(default_factory=dict)
+    textures: Mapping[HandleKey, Sequence[HostTexture]] = field(default_factory=dict)
+    """The elements of each texture argument: one, unless it is an array."""
+    samplers: Mapping[HandleKey, Sequence[HostSampler]] = field(default_factory=dict)
 
     @property
     def threadgroups(self) -> Extent:

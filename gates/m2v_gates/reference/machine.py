@@ -21,29 +21,32 @@ from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime import jit, memory, state, threads
 from m2v_gates.reference.runtime.memory import Space, pointer_to
 from m2v_gates.reference.runtime.native import compiled
-from m2v_gates.reference.runtime.state import Event, Fault, S
+from m2v_gates.reference.runtime.state import Event, RunFault, S
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Mask, encode
-from m2v_gates.reference.signature import Argument, Signature, read_signature
+from m2v_gates.reference.signature import EntryArgument, Signature, read_signature
 
 FUEL: Final = 50_000_000
 """How many blocks one run may execute, over all its threads."""
 
 _FAULTS: Final = {
-    Fault.OutOfBounds: (Reason.OutOfBounds, "{thread} reaches byte {offset} of {object}"),
-    Fault.Misaligned: (Reason.Undefined, "{thread} is misaligned at byte {offset} of {object}"),
-    Fault.ReadOnly: (Reason.Undefined, "{thread} stores to {object}, which cannot be written"),
-    Fault.Collision: (Reason.Race, "threads store different values to byte {offset} of {object}"),
-    Fault.DivergentBarrier: (Reason.Undefined, "not all threads reach the same barrier"),
-    Fault.DivergentMatrix: (Reason.Undefined, "a matrix operation has inactive lanes"),
-    Fault.Unreachable: (Reason.Undefined, "{thread} reaches `unreachable` or a trap"),
-    Fault.OutOfFuel: (Reason.Timeout, "it is still running after {fuel} blocks"),
+    RunFault.OutOfBounds: (Reason.OutOfBounds, "{thread} reaches byte {offset} of {object}"),
+    RunFault.Misaligned: (Reason.Undefined, "{thread} is misaligned at byte {offset} of {object}"),
+    RunFault.ReadOnly: (Reason.Undefined, "{thread} stores to {object}, which cannot be written"),
+    RunFault.Collision: (
+        Reason.Race,
+        "threads store different values to byte {offset} of {object}",
+    ),
+    RunFault.DivergentBarrier: (Reason.Undefined, "not all threads reach the same barrier"),
+    RunFault.DivergentMatrix: (Reason.Undefined, "a matrix operation has inactive lanes"),
+    RunFault.Unreachable: (Reason.Undefined, "{thread} reaches `unreachable` or a trap"),
+    RunFault.OutOfFuel: (Reason.Timeout, "it is still running after {fuel} blocks"),
 }
 _RANDOM_BYTES: Final = np.random.default_rng(0).integers(0, 256, memory.SCRATCH_BYTES, np.uint8)
 
 
 @dataclass(frozen=True)
-class Mode:
-    """What a run does where Metal leaves it free. The fields are those of `State`."""
+class RunMode:
+    """What a run does where Metal leaves it free. The fields are those of `RunState`."""
 
     backward: bool = False
     junk: int = 0
@@ -51,19 +54,19 @@ class Mode:
     seed: int = 0
 
 
-class Program:
+class CompiledEntry:
     """An entry point as machine code."""
 
     def __init__(self, data: bytes | str, entry: str | None = None) -> None:
         if not state.SUPPORTED:
             raise Inconclusive(Reason.Unsupported, "the reference runs on x86-64 and AArch64 only")
-        self.module = air.Module(data)
+        self.module = air.PrintedModule(data)
         self.signature: Signature = read_signature(self.module, entry)
         self.rewrite()
         try:
             self.source = Instrumented(self.module, self.signature.function)
             jit.link([*self.source.callees, compiled(threads.run_grid), compiled(threads.fiber)])
-            self.code = jit.Code(self.source.text)
+            self.code = jit.MachineCode(self.source.text)
         except (RuntimeError, ValueError) as error:
             raise Inconclusive(Reason.Unsupported, str(error).strip()) from None
         table = self.code.engine.get_global_value_address("m2v.objects")
@@ -83,7 +86,7 @@ class Program:
 
 
 @dataclass(eq=False)
-class Region:
+class MemoryObject:
     """One object in memory."""
 
     name: str
@@ -99,16 +102,16 @@ class Region:
 
 
 @dataclass(frozen=True, eq=False)
-class Bound:
+class BoundBuffer:
     """A buffer whose contents are results."""
 
     number: int
     buffer: Buffer
-    argument: Argument | None
+    argument: EntryArgument | None
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class MachineRun:
     data: Mapping[int, Bytes]
     """The buffers that were stored to, by key."""
     events: Event
@@ -130,16 +133,16 @@ def _reserve(size: int, purpose: str) -> NDArray[np.int64]:
 class Machine:
     """A program with its function constants applied, and the memory and threads of one launch."""
 
-    def __init__(self, program: Program, launch: Launch, groups: list[int], fuel: int = FUEL):
+    def __init__(self, program: CompiledEntry, launch: Launch, groups: list[int], fuel: int = FUEL):
         """`groups` has the number of threads in each threadgroup."""
         self.program = program
         self.launch = launch
         self.fuel = fuel
         self.regions = [
-            Region(air.source_name(item.name), item.space, initial)
+            MemoryObject(air.source_name(item.name), item.space, initial)
             for item, initial in zip(program.source.objects, program.initial, strict=True)
         ]
-        self.bound: dict[int, Bound] = {}
+        self.bound: dict[int, BoundBuffer] = {}
         self.coverage = np.zeros(program.source.blocks, np.uint8)
         self.relations = np.zeros(3 * program.source.comparisons, np.uint8)
         self.results = 0
@@ -164,40 +167,40 @@ class Machine:
                 region.data[: len(data)] = data
                 region.defined = True
         if self.program.source.initializers:
-            self._execute("m2v.initialize", Mode(), np.array([0, 1], np.int64))
+            self._execute("m2v.initialize", RunMode(), np.array([0, 1], np.int64))
 
     def value(self, item: Any) -> int:
         """A number in metadata, or that of a global which the static initializer has set."""
-        if isinstance(item, air.Symbol):
+        if isinstance(item, air.MetadataSymbol):
             return int.from_bytes(self.regions[self._globals[item.name]].data[:4], "little")
         return int(item)
 
-    def enabled(self, argument: Argument) -> bool:
+    def enabled(self, argument: EntryArgument) -> bool:
         return argument.predicate is None or self.value(argument.predicate) != 0
 
     def add(self, name: str, space: Space, initial: Bytes) -> int:
         """A new object, and the pointer to it."""
-        self.regions.append(Region(name, space, initial))
+        self.regions.append(MemoryObject(name, space, initial))
         return pointer_to(len(self.regions) - 1)
 
-    def bind(self, key: int, buffer: Buffer, argument: Argument | None = None) -> int:
+    def bind(self, key: int, buffer: Buffer, argument: EntryArgument | None = None) -> int:
         """The pointer to a buffer, which will be among the outputs under this key."""
         if key not in self.bound:
             label = f" `{argument.name}`" if argument and argument.name else ""
             self.add(f"buffer {key}{label} ({len(buffer.data)} bytes)", Space.Device, buffer.data)
-            self.bound[key] = Bound(len(self.regions) - 1, buffer, argument)
+            self.bound[key] = BoundBuffer(len(self.regions) - 1, buffer, argument)
         return pointer_to(self.bound[key].number)
 
-    def set(self, argument: Argument, values: NDArray[Any]) -> None:
+    def set(self, argument: EntryArgument, values: NDArray[Any]) -> None:
         """Give an argument a row of values for each thread, or one row for all."""
         rows = np.ascontiguousarray(values).view(np.uint8)
         self._arguments[:, argument.index, : rows.shape[-1]] = rows
 
-    def set_buffer(self, argument: Argument, key: int) -> None:
+    def set_buffer(self, argument: EntryArgument, key: int) -> None:
         self.bind(key, self.launch.buffers[key], argument)
         self._buffer_arguments[argument.index] = key
 
-    def run(self, mode: Mode) -> Run:
+    def run(self, mode: RunMode) -> MachineRun:
         """Raises `Inconclusive` at a fault."""
         self._load()
         # Buffers move with the junk, so that a result that depends on an address varies.
@@ -215,7 +218,7 @@ class Machine:
             self._arguments.view(np.int64)[:, index, 0] = pointers[key]
         self._execute("m2v.main", mode, self._starts)
         dirty = {k: b.number for k, b in self.bound.items() if memory.DIRTY[b.number]}
-        return Run(
+        return MachineRun(
             {key: self.regions[number].data.copy() for key, number in dirty.items()},
             Event(S.events),
             self.regions[S.raced_object].name,
@@ -265,7 +268,7 @@ class Machine:
         S.coverage, S.relations = self.coverage.ctypes.data, self.relations.ctypes.data
         S.arguments, S.argument_stride = self._arguments.ctypes.data, self._arguments.strides[0]
 
-    def _execute(self, function: str, mode: Mode, starts: NDArray[np.int64]) -> None:
+    def _execute(self, function: str, mode: RunMode, starts: NDArray[np.int64]) -> None:
         self._load()
         memory.DIRTY.array[: S.objects] = memory.REACH.array[: S.objects] = 0
         if mode.junk != S.junk:
@@ -283,13 +286,13 @@ class Machine:
         S.entry = self.program.code.engine.get_function_address(function)
         S.groups, S.group_starts = len(starts) - 1, starts.ctypes.data
         jit.call(threads.run_grid)
-        if S.fault == Fault.Unsupported:
+        if S.fault == RunFault.Unsupported:
             raise Inconclusive(Reason.Unsupported, UNSUPPORTED[S.fault_subject])
-        if S.fault == Fault.OutOfBounds:
+        if S.fault == RunFault.OutOfBounds:
             keys = [key for key, bound in self.bound.items() if bound.number == S.fault_subject]
             self.overrun = (keys[0], S.fault_offset) if keys else None
         if S.fault:
-            reason, text = _FAULTS[Fault(S.fault)]
+            reason, text = _FAULTS[RunFault(S.fault)]
             group = int(np.searchsorted(starts, S.first_thread))
             detail = text.format(
                 thread=f"thread {S.thread} of threadgroup {group}",

@@ -10,13 +10,13 @@ import re
 from typing import Final
 
 from m2v_gates.reference import air
-from m2v_gates.reference.syntax import Shape, split, take_type
+from m2v_gates.reference.syntax import VectorShape, split, take_type
 
 _WIDE: Final = "<64 x "
 _NARROW: Final = "<2 x "
 
 
-def narrow_matrices(module: air.Module) -> None:
+def narrow_matrices(module: air.PrintedModule) -> None:
     if not any(name.startswith("air.simdgroup_matrix") for name in module.functions):
         return
     edits = []
@@ -41,9 +41,9 @@ def _narrow(line: str) -> str | None:
         return line
     if opcode == "shufflevector":
         left, right, mask = split(text)
-        lanes = Shape.of(take_type(left)[0]).lanes
+        lanes = VectorShape.of(take_type(left)[0]).lanes
         type, value = take_type(mask)
-        picks = re.findall(r"i32 (\w+)", value) or ["0"] * Shape.of(type).lanes
+        picks = re.findall(r"i32 (\w+)", value) or ["0"] * VectorShape.of(type).lanes
         picks = picks[:2] if type.startswith(_WIDE) else picks
         if lanes == 64:
             if not set(picks) <= {"0", "1", "64", "65", "poison", "undef"}:

@@ -83,7 +83,7 @@ class Output:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class LaunchResult:
     launch: Launch
     outputs: Mapping[int, Output]
     """Every buffer of the launch, written or not."""
@@ -100,7 +100,7 @@ class Result:
 class Evidence:
     """The conclusive launches of one kernel. Between them, they give varied output."""
 
-    results: tuple[Result, ...]
+    results: tuple[LaunchResult, ...]
     family: str
     """The recipe that made the launches, `automatic`, or `sidecar`."""
     traits: frozenset[str] = frozenset()

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Final, TypeAlias
+from typing import Final, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Mask: TypeAlias = NDArray[np.bool_]
+Int64s: TypeAlias = NDArray[np.int64]
+Doubles: TypeAlias = NDArray[np.float64]
+Numbers: TypeAlias = NDArray[np.number]
+"""Integers or floats, whose type is known only at run time."""
 
-DTYPES: Final[dict[str, np.dtype[Any]]] = {
+DTYPES: Final[dict[str, np.dtype[np.number]]] = {
     "bool": np.dtype("u1"),
     **{f"{kind}{8 * n}": np.dtype(f"{kind}{n}") for kind in "iu" for n in (1, 2, 4, 8)},
     "f16": np.dtype("f2"),
@@ -45,6 +49,25 @@ def element_of(type_name: str) -> str | None:
     return _METAL.get(match[1]) if match else None
 
 
+def is_integer(element: str) -> bool:
+    """Whether the type is a signed or an unsigned integer. `bool` is neither."""
+    return element[0] in "iu"
+
+
+def is_unsigned(element: str) -> bool:
+    return element[0] == "u"
+
+
+def bits_in(element: str) -> int:
+    """The width of an element in memory."""
+    return 8 * DTYPES[element].itemsize
+
+
+def integer_dtype(element: str) -> np.dtype[np.integer]:
+    """How NumPy stores an element type that is known to be an integer."""
+    return np.dtype(DTYPES[element].str)
+
+
 def encode(element: str, values: ArrayLike) -> Bytes:
     """The bytes of numbers. Floats round to nearest even."""
     with np.errstate(over="ignore", invalid="ignore"):
@@ -56,7 +79,7 @@ def encode(element: str, values: ArrayLike) -> Bytes:
         return np.array(values, DTYPES[element]).reshape(-1).view(np.uint8)
 
 
-def decode(element: str, data: Bytes | bytes) -> NDArray[Any]:
+def decode(element: str, data: Bytes | bytes) -> Numbers:
     """The numbers in some bytes. `bf16` comes back as float32."""
     dtype = DTYPES[element]
     values = np.frombuffer(data, dtype, len(data) // dtype.itemsize)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Final
 
-from m2v_gates.reference.air import Item, Module, Symbol, source_name
+from m2v_gates.reference.air import Item, MetadataSymbol, PrintedModule, source_name
 from m2v_gates.reference.launch import LaunchError
 from m2v_gates.reference.scalars import DTYPES, element_of
 
@@ -21,18 +21,18 @@ THREADGROUP: Final = 3
 
 
 @dataclass(frozen=True)
-class Field:
+class BufferField:
     """The scalars of one member, or of a whole element if it is not a struct."""
 
     name: str
     element: str
     offsets: tuple[int, ...]
-    indirect: Argument | None = None
+    indirect: EntryArgument | None = None
     """In an argument buffer, what this pointer or handle leads to."""
 
 
 @dataclass(frozen=True)
-class Argument:
+class EntryArgument:
     """An input, or an output, whose `index` is its place among the outputs."""
 
     index: int
@@ -42,7 +42,7 @@ class Argument:
     """LLVM's."""
     items: tuple[Item, ...]
     """All that follows the role."""
-    predicate: Symbol | None
+    predicate: MetadataSymbol | None
     """The global that says whether an optional argument is there."""
 
     def get(self, key: str, default: Any = None) -> Any:
@@ -72,14 +72,14 @@ class Argument:
         return int(self.get("arg_type_size") or self.get("buffer_size") or 4)
 
     @cached_property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[BufferField]:
         if members := self.get("struct_type_info"):
             return list(_members(members))
         return [_field("", self.type_name, self.element_size)]
 
 
 @dataclass(frozen=True)
-class FunctionConstant:
+class DeclaredConstant:
     index: int
     name: str
     element: str
@@ -91,18 +91,18 @@ class FunctionConstant:
 class Signature:
     function: str
     stage: str
-    inputs: tuple[Argument, ...]
-    outputs: tuple[Argument, ...]
-    constants: tuple[FunctionConstant, ...]
+    inputs: tuple[EntryArgument, ...]
+    outputs: tuple[EntryArgument, ...]
+    constants: tuple[DeclaredConstant, ...]
     max_threads: int | None
 
     @property
-    def buffers(self) -> list[Argument]:
+    def buffers(self) -> list[EntryArgument]:
         """Device and constant ones."""
         return [a for a in self.inputs if a.role in BUFFER_ROLES and a.space != THREADGROUP]
 
 
-def read_signature(module: Module, entry: str | None) -> Signature:
+def read_signature(module: PrintedModule, entry: str | None) -> Signature:
     nodes: list[tuple[str, Any]] = [(s, node) for s in STAGES for node in module.node(f"!air.{s}")]
     found = [(s, node) for s, node in nodes if entry in (None, source_name(node[0].name))]
     if len(found) != 1:
@@ -121,33 +121,35 @@ def read_signature(module: Module, entry: str | None) -> Signature:
     )
 
 
-def _argument(index: int, type: str, items: Any) -> Argument:
+def _argument(index: int, type: str, items: Any) -> EntryArgument:
     predicate = None
     if items[0] == "air.function_constant":
         predicate = items[1][0] if isinstance(items[1], tuple) else items[1]
         items = items[2:]
-    return Argument(index, items[0].removeprefix("air."), type, items[1:], predicate)
+    return EntryArgument(index, items[0].removeprefix("air."), type, items[1:], predicate)
 
 
-def _constants(module: Module) -> Iterator[FunctionConstant]:
+def _constants(module: PrintedModule) -> Iterator[DeclaredConstant]:
     nodes: Any = module.node("!air.function_constants")
     for symbol, type_name, name, index, *_ in nodes:
-        if isinstance(symbol, Symbol):
+        if isinstance(symbol, MetadataSymbol):
             lanes = int(type_name[-1]) if type_name[-1].isdecimal() else 1
             bits = re.sub(r".* x |\D", "", module.variables[symbol.name].type)
-            yield FunctionConstant(
+            yield DeclaredConstant(
                 index, name, element_of(type_name) or f"u{bits}", lanes, symbol.name
             )
 
 
-def _field(name: str, type_name: str, size: int) -> Field:
+def _field(name: str, type_name: str, size: int) -> BufferField:
     element = element_of(type_name) or {2: "u16", 4: "u32", 8: "u64"}.get(size, "u8")
     offsets = range(0, size, DTYPES[element].itemsize)
     padded = type_name.endswith("3") and len(offsets) % 4 == 0 and element_of(type_name)
-    return Field(name, element, tuple(o for n, o in enumerate(offsets) if not padded or n % 4 < 3))
+    return BufferField(
+        name, element, tuple(o for n, o in enumerate(offsets) if not padded or n % 4 < 3)
+    )
 
 
-def _members(items: Any) -> Iterator[Field]:
+def _members(items: Any) -> Iterator[BufferField]:
     items = list(items)
     while items:
         inner = None
@@ -160,7 +162,7 @@ def _members(items: Any) -> Iterator[Field]:
                 indirect = _argument(0, "", items[1][1:])
             items = items[2:]
         if indirect and indirect.role != "indirect_constant":
-            fields = [Field(name, "u64", (0,), indirect)]
+            fields = [BufferField(name, "u64", (0,), indirect)]
         else:
             fields = list(_members(inner)) if inner else [_field(name, type_name, size)]
         starts = [offset + size * n for n in range(length or 1)]

@@ -12,8 +12,8 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.reference.machine import Bound, Machine, Mode, Run
-from m2v_gates.reference.result import Floats, Inconclusive, Output, Reason, Result
+from m2v_gates.reference.machine import BoundBuffer, Machine, MachineRun, RunMode
+from m2v_gates.reference.result import Floats, Inconclusive, LaunchResult, Output, Reason
 from m2v_gates.reference.runtime.floats import ELEMENTS
 from m2v_gates.reference.runtime.state import Event
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Mask, ulp
@@ -30,8 +30,8 @@ buffer, has flipped."""
 UNSTABLE_SHARE: Final = 1 / 2
 """A launch with more of its written bytes unstable is inconclusive."""
 
-_REORDERED: Final = (Mode(backward=True, junk=1), Mode(junk=2))
-_PERTURBED: Final = tuple(Mode(direction=way, seed=seed) for seed in range(4) for way in (1, -1))
+_REORDERED: Final = (RunMode(backward=True, junk=1), RunMode(junk=2))
+_PERTURBED: Final = tuple(RunMode(direction=way, seed=seed) for seed in range(4) for way in (1, -1))
 _CAUSES: Final = {
     Event.Division: "a division by zero, or one that overflows",
     Event.Shift: "a shift by the width or more",
@@ -39,9 +39,9 @@ _CAUSES: Final = {
 }
 
 
-def evaluate(machine: Machine) -> Result:
+def evaluate(machine: Machine) -> LaunchResult:
     """Raises `Inconclusive` unless the launch has one answer, within tolerances."""
-    first = machine.run(Mode())
+    first = machine.run(RunMode())
     stores = {key: machine.stores(key) for key in first.data}
     blocks = machine.coverage[1:] != 0
     reordered = [_rerun(machine, mode, None) for mode in _REORDERED]
@@ -74,10 +74,10 @@ def evaluate(machine: Machine) -> Result:
             Reason.Unstable, f"{unstable} of {total} bytes flip within Metal's error"
         )
     extremes = frozenset(_extremes(machine, outputs))
-    return Result(machine.launch, outputs, blocks, extremes, len(extremes) > 1)
+    return LaunchResult(machine.launch, outputs, blocks, extremes, len(extremes) > 1)
 
 
-def _rerun(machine: Machine, mode: Mode, reason: Reason | None) -> Run:
+def _rerun(machine: Machine, mode: RunMode, reason: Reason | None) -> MachineRun:
     try:
         return machine.run(mode)
     except Inconclusive as fault:
@@ -87,20 +87,20 @@ def _rerun(machine: Machine, mode: Mode, reason: Reason | None) -> Run:
         raise Inconclusive(reason or Reason.Undefined, f"with {cause}, {fault.detail}") from None
 
 
-def _element(bound: Bound) -> str:
+def _element(bound: BoundBuffer) -> str:
     fields = bound.argument.fields if bound.argument else []
     declared = {field.element for field in fields}
     return bound.buffer.element or (declared.pop() if len(declared) == 1 else "u8")
 
 
-def _addresses(bound: Bound) -> Mask:
+def _addresses(bound: BoundBuffer) -> Mask:
     mask = np.zeros(len(bound.buffer.data), np.bool_)
     for pointer in bound.buffer.pointers:
         mask[pointer.offset : pointer.offset + 8] = True
     return mask
 
 
-def _declared(bound: Bound, element: str | None) -> Mask:
+def _declared(bound: BoundBuffer, element: str | None) -> Mask:
     """The bytes that the kernel declares to be of this type, or of any type."""
     if not bound.argument:
         return np.full(len(bound.buffer.data), element is None)
@@ -112,7 +112,7 @@ def _declared(bound: Bound, element: str | None) -> Mask:
     return np.tile(mask[:-8], count // bound.argument.element_size + 1)[:count]
 
 
-def _floats(bound: Bound, written: Mask, formats: NDArray[np.int64]) -> Iterator[Floats]:
+def _floats(bound: BoundBuffer, written: Mask, formats: NDArray[np.int64]) -> Iterator[Floats]:
     """Floats are what was stored as floats, and what was copied to where floats are declared."""
     for fmt, element in ELEMENTS.items():
         size = DTYPES[element].itemsize
@@ -125,7 +125,7 @@ def _floats(bound: Bound, written: Mask, formats: NDArray[np.int64]) -> Iterator
             yield Floats(element, np.flatnonzero(whole) * size, np.zeros(int(whole.sum())))
 
 
-def _require_agreement(machine: Machine, key: int, output: Output, runs: list[Run]) -> None:
+def _require_agreement(machine: Machine, key: int, output: Output, runs: list[MachineRun]) -> None:
     bound = machine.bound[key]
     events = runs[0].events | runs[1].events | runs[2].events
     for run in runs[1:]:

@@ -17,7 +17,7 @@ _BITS: Final = {"half": 16, "bfloat": 16, "float": 32}
 
 
 @dataclass(frozen=True)
-class Shape:
+class VectorShape:
     """A scalar or a vector type."""
 
     scalar: str
@@ -26,10 +26,10 @@ class Shape:
 
     @staticmethod
     @functools.cache
-    def of(type: str) -> Shape:
+    def of(type: str) -> VectorShape:
         if not (match := _SHAPE.fullmatch(type)):
             raise ValueError(f"{type} is not a scalar or a vector of Metal")
-        return Shape(match[2], int(match[1] or 1), bool(match[1]))
+        return VectorShape(match[2], int(match[1] or 1), bool(match[1]))
 
     @property
     def bits(self) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from m2v_gates.reference.graphics.scene import FragmentDraw
-from m2v_gates.reference.graphics.stages import Shader
+from m2v_gates.reference.graphics.stages import CompiledShader
 from m2v_gates.reference.launch import Buffer
 from m2v_gates.reference.scalars import decode
 
@@ -37,7 +37,7 @@ def shade(body, interpolation="perspective", w=1):
         viewports=np.int32([0]),
         attachments={0: np.full((1, 2, 4, 1, 1), -1, np.float32)},
     )
-    result = Shader(FRAGMENT.format(body=body, interpolation=interpolation)).run(draw)
+    result = CompiledShader(FRAGMENT.format(body=body, interpolation=interpolation)).run(draw)
     image = result.returned[0]
     assert not image.unstable.any()
     assert (image.tolerance < 1e-3 * np.abs(image.values)).all()

@@ -9,7 +9,7 @@ import pytest
 import metal2vulkan
 from m2v_gates.inputs.evidence import gather, gather_here
 from m2v_gates.inputs.sidecar import read_launches
-from m2v_gates.reference.launch import LaunchError, Pointer
+from m2v_gates.reference.launch import LaunchError, StoredPointer
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.scalars import decode
 
@@ -27,7 +27,7 @@ def test_the_documented_sidecar_reads_as_described():
     assert (launch.threads, launch.threadgroup, launch.partial) == ((70, 1, 1), (32, 1, 1), True)
     assert launch.constants == {0: True, 3: (1.0, 2.0)}
     assert decode("f32", launch.buffers[1000].data).tolist() == [1, 1.5, 2, 2.5]
-    assert launch.buffers[2].pointers == (Pointer(8, 1000),)
+    assert launch.buffers[2].pointers == (StoredPointer(8, 1000),)
     assert launch.buffers[2].data.tolist() == [70] + [0] * 15
 
 

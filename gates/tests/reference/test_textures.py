@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from m2v_gates.reference.graphics.scene import Format, Sampler, Texture
-from m2v_gates.reference.graphics.stages import Shader
+from m2v_gates.reference.graphics.stages import CompiledShader
+from m2v_gates.reference.images import HostSampler, HostTexture, PixelFormat
 from m2v_gates.reference.launch import Buffer, Launch
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.scalars import decode
@@ -38,7 +38,7 @@ def vector(*lanes):
 def grey(*levels, shape="2d"):
     """One channel. Each level is (y, x), or (layer, y, x)."""
     arrays = [np.array(level, np.float32, ndmin=3)[:, None, :, :, None, None] for level in levels]
-    return Texture(shape, tuple(arrays), Format("sfloat", 32, 1))
+    return HostTexture(shape, tuple(arrays), PixelFormat("sfloat", 32, 1))
 
 
 ROW = grey([[10, 20, 30, 40]])
@@ -49,9 +49,9 @@ CUBE = grey(np.arange(24).reshape(6, 2, 2), shape="cube")
 def texel(name, operands, texture, word=0, **sampler):
     types = [re.match(r"<.*?>|ptr addrspace\(2\)|\w+", operand)[0] for operand in operands]
     text = KERNEL.format(name=name, types=", ".join(types), operands=", ".join(operands), word=word)
-    handles = {"textures": {0: (texture,)}, "samplers": {0: (Sampler(**sampler),)}}
+    handles = {"textures": {0: (texture,)}, "samplers": {0: (HostSampler(**sampler),)}}
     launch = Launch({0: Buffer.of("f32", [0] * 4)}, (1, 1, 1), (1, 1, 1), **handles)
-    output = Shader(text).run(launch).outputs[0]
+    output = CompiledShader(text).run(launch).outputs[0]
     assert not output.unstable[:4].any()
     return decode("f32", output.data).tolist()
 

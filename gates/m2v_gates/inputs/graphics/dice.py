@@ -12,7 +12,7 @@ _CHANGED_SHARE: Final = 0.25
 
 
 @dataclass(eq=False)
-class Dice:
+class SeededChoices:
     seed: int
     sweep: int | None = None
     """Counts through the modes that a function may have. Half of the scalars take that one."""
@@ -25,7 +25,7 @@ class Dice:
         self.rolled += 1
         return np.random.default_rng([self.changed.get(self.rolled, self.seed), self.rolled])
 
-    def mutated(self, seed: int) -> Dice:
+    def mutated(self, seed: int) -> SeededChoices:
         """New dice that repeat most of the choices that these have made."""
         anew = np.random.default_rng(seed).random(self.rolled + 1) < _CHANGED_SHARE
         changed = {**self.changed, **dict.fromkeys(np.flatnonzero(anew).tolist(), seed)}

@@ -9,17 +9,17 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.graphics.dice import Dice
-from m2v_gates.inputs.graphics.launches import Launches, Written, read_written
+from m2v_gates.inputs.graphics.dice import SeededChoices
+from m2v_gates.inputs.graphics.launches import LaunchMaker, WrittenLaunch, read_written
 from m2v_gates.inputs.graphics.textures import HEIGHT, LAYERS, NEAREST, WIDTH
 from m2v_gates.inputs.plan import extent
 from m2v_gates.reference.graphics.expected import Rendering
-from m2v_gates.reference.graphics.stages import Shader
+from m2v_gates.reference.graphics.stages import CompiledShader
 from m2v_gates.reference.launch import Launch
-from m2v_gates.reference.machine import Machine, Mode
+from m2v_gates.reference.machine import Machine, RunMode
 from m2v_gates.reference.result import Evidence, Inconclusive, Reason
 from m2v_gates.reference.scalars import Mask
-from m2v_gates.reference.syntax import Shape
+from m2v_gates.reference.syntax import VectorShape
 from metal2vulkan.options import TransformOptions
 
 _FUEL: Final = 3_000_000
@@ -43,35 +43,37 @@ _GRIDS: Final[dict[int, list[tuple[tuple[int, ...], tuple[int, ...]]]]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class _Probe:
+class _GraphicsProbe:
     """One run of a launch."""
 
     launch: Launch
-    dice: Dice
-    written: Written
+    dice: SeededChoices
+    written: WrittenLaunch
     reached: Mask
     """For each block whether it ran, and then for each outcome of a comparison."""
     variety: int
 
 
-class _Search:
-    def __init__(self, shader: Shader, options: TransformOptions) -> None:
+class _GraphicsSearch:
+    def __init__(self, shader: CompiledShader, options: TransformOptions) -> None:
         self.shader = shader
-        self.launches = Launches(shader, options)
-        self.kept: list[tuple[_Probe, Rendering]] = []
+        self.launches = LaunchMaker(shader, options)
+        self.kept: list[tuple[_GraphicsProbe, Rendering]] = []
         self.covered = np.zeros(shader.source.blocks - 1 + len(shader.outcomes), np.bool_)
         self.failure: Inconclusive | None = None
         """The first."""
         self._seeds = itertools.count()
         self._fuel = _TOTAL_FUEL
 
-    def probe(self, written: Written, dice: Dice, style: int) -> _Probe | None:
+    def probe(
+        self, written: WrittenLaunch, dice: SeededChoices, style: int
+    ) -> _GraphicsProbe | None:
         launch: Launch | None = self.launches.make(written, dice, style)
         while launch and self._fuel > 0:
             machine = self.shader.machine(launch, _FUEL)
             self.shader.outcomes[:] = 0
             try:
-                run = machine.run(Mode())
+                run = machine.run(RunMode())
             except Inconclusive as failure:
                 launch = _grown(machine, written)
                 self._fuel -= _FUEL if failure.reason is Reason.Timeout else 0
@@ -81,10 +83,10 @@ class _Search:
             words = [data[: len(data) // 4 * 4].view(np.uint32) for data in run.data.values()]
             variety = sum(len(np.unique(stored)) for stored in words)
             reached = np.concatenate([machine.coverage[1:], self.shader.outcomes]) != 0
-            return _Probe(launch, dice, written, reached, variety)
+            return _GraphicsProbe(launch, dice, written, reached, variety)
         return None
 
-    def keep(self, probes: Iterable[_Probe | None], dull_too: bool) -> bool:
+    def keep(self, probes: Iterable[_GraphicsProbe | None], dull_too: bool) -> bool:
         """Keeps the liveliest that is conclusive and, unless `dull_too`, gives several values."""
         for probe in sorted(filter(None, probes), key=lambda probe: -probe.variety):
             try:
@@ -99,22 +101,22 @@ class _Search:
                 return True
         return False
 
-    def style(self, written: Written, style: int) -> bool:
+    def style(self, written: WrittenLaunch, style: int) -> bool:
         """Keeps one launch whose samplers have this style."""
         for left in reversed(range(_ROUNDS)):
-            dice = [Dice(next(self._seeds)) for _ in range(_CANDIDATES)]
+            dice = [SeededChoices(next(self._seeds)) for _ in range(_CANDIDATES)]
             if self.keep([self.probe(written, one, style) for one in dice], dull_too=not left):
                 return True
         return False
 
-    def explore(self, written: Written) -> None:
+    def explore(self, written: WrittenLaunch) -> None:
         """Looks for launches that reach something new, both near those kept and far from them."""
         idle = 0
         for turn in itertools.count():
             missing = int(np.count_nonzero(~self.covered))
             if not missing or idle >= min(_PATIENCE + missing, 4 * _PATIENCE):
                 return
-            dice, idle = Dice(next(self._seeds), sweep=turn // 3 + turn % 3 * 16), idle + 1
+            dice, idle = SeededChoices(next(self._seeds), sweep=turn // 3 + turn % 3 * 16), idle + 1
             if turn % 3 == 2 and self.kept:
                 dice = self.kept[turn // 3 % len(self.kept)][0].dice.mutated(dice.seed)
             probe = self.probe(written, dice, NEAREST)
@@ -129,7 +131,7 @@ class _Search:
                 idle = 0 if len(self.kept) < _MOST_KEPT else 4 * _PATIENCE
 
 
-def _grown(machine: Machine, written: Written) -> Launch | None:
+def _grown(machine: Machine, written: WrittenLaunch) -> Launch | None:
     """The launch with more of the made-up buffer that it ran past, if that may be longer."""
     launch, (key, offset) = machine.launch, machine.overrun or (-1, 0)
     if key not in launch.buffers or key in written.launch.buffers or not 0 < offset < _MAX_BYTES:
@@ -143,16 +145,16 @@ def _grown(machine: Machine, written: Written) -> Launch | None:
     return replace(launch, buffers={**launch.buffers, key: longer})
 
 
-def _grids(shader: Shader) -> Iterator[Written]:
+def _grids(shader: CompiledShader) -> Iterator[WrittenLaunch]:
     signature = shader.signature
-    ranks = [Shape.of(a.type).lanes for a in signature.inputs if "position_in" in a.role]
+    ranks = [VectorShape.of(a.type).lanes for a in signature.inputs if "position_in" in a.role]
     grids = _GRIDS[min(max(ranks, default=1), 3)] if signature.stage == "kernel" else []
     for threads, size in (*grids, ((1,), (1,))):
         if np.prod(size) <= (signature.max_threads or np.inf):
-            yield Written(Launch({}, extent(threads), extent(size)))
+            yield WrittenLaunch(Launch({}, extent(threads), extent(size)))
 
 
-def _made_up(search: _Search) -> None:
+def _made_up(search: _GraphicsSearch) -> None:
     grids = list(_grids(search.shader))
     working = next((grid for grid in grids if search.style(grid, 0)), None)
     if working:
@@ -166,10 +168,10 @@ def gather_graphics(
     data: bytes | str, entry: str | None, sidecar: str | None, options: TransformOptions
 ) -> Evidence:
     """Runs in the sandbox. Raises `Inconclusive`, or `LaunchError` for a bad sidecar."""
-    shader = Shader(data, entry)
+    shader = CompiledShader(data, entry)
     if options.amplification_count > 1:
         raise Inconclusive(Reason.Unsupported, "a render pass of several views")
-    search = _Search(shader, options)
+    search = _GraphicsSearch(shader, options)
     written = read_written(sidecar, entry, shader.signature.stage) if sidecar else []
     for style, one in enumerate(written):
         search.failure = None

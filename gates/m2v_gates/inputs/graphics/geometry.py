@@ -13,14 +13,14 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.inputs.graphics.dice import Dice
+from m2v_gates.inputs.graphics.dice import SeededChoices
 from m2v_gates.inputs.graphics.textures import SAMPLES, WIDTH, random_lanes
 from m2v_gates.reference.graphics.fragments import shades_samples, target_of
 from m2v_gates.reference.graphics.scene import SECOND_SOURCE, FragmentDraw, VertexDraw
-from m2v_gates.reference.graphics.stages import Shader, lanes_of
+from m2v_gates.reference.graphics.stages import CompiledShader, lanes_of
 from m2v_gates.reference.launch import Launch, LaunchError
 from m2v_gates.reference.machine import Machine
-from m2v_gates.reference.signature import Argument
+from m2v_gates.reference.signature import EntryArgument
 
 FRAME: Final = (32, 16)
 _TILE: Final = (8, 4)
@@ -29,7 +29,7 @@ _VERTICES: Final = 24
 
 
 def _given(
-    argument: Argument, ranges: Mapping[str, Any], made_up: NDArray[Any], generator: Any
+    argument: EntryArgument, ranges: Mapping[str, Any], made_up: NDArray[Any], generator: Any
 ) -> NDArray[Any]:
     """The values of an input, moved to the range that a sidecar gives for it."""
     if argument.name in ranges:
@@ -44,7 +44,7 @@ def _given(
     return made_up.astype(np.float16).astype(np.float32) if half else made_up
 
 
-def _attribute(argument: Argument, rows: int, generator: np.random.Generator) -> NDArray[Any]:
+def _attribute(argument: EntryArgument, rows: int, generator: np.random.Generator) -> NDArray[Any]:
     element, lanes = lanes_of(argument)
     if element[0] in "iu":
         return random_lanes(element, (rows, lanes), generator, generator.random() < 0.6)
@@ -52,7 +52,9 @@ def _attribute(argument: Argument, rows: int, generator: np.random.Generator) ->
     return generator.uniform(low, 1, (rows, lanes)).astype(np.float32)
 
 
-def vertex_draw(machine: Machine, base: Launch, dice: Dice, ranges: Mapping[str, Any]) -> Launch:
+def vertex_draw(
+    machine: Machine, base: Launch, dice: SeededChoices, ranges: Mapping[str, Any]
+) -> Launch:
     roles = {argument.role for argument in machine.program.signature.inputs}
     base_vertex, base_instance = dice.roll().integers(0, 4, 2).tolist()
     attributes = {}
@@ -92,7 +94,7 @@ def _positions(corners: NDArray[np.int64], generator: np.random.Generator) -> ND
 
 
 def _varying(
-    argument: Argument, corners: NDArray[np.int64], generator: np.random.Generator
+    argument: EntryArgument, corners: NDArray[np.int64], generator: np.random.Generator
 ) -> NDArray[Any]:
     """Mostly from 0 to 1, at slopes from a sixteenth of a texel to four texels a pixel."""
     element, lanes = lanes_of(argument)
@@ -113,7 +115,7 @@ def _varying(
 
 
 def _attachments(
-    members: Sequence[Argument], shape: tuple[int, ...], dice: Dice
+    members: Sequence[EntryArgument], shape: tuple[int, ...], dice: SeededChoices
 ) -> dict[int | str, NDArray[Any]]:
     types: dict[int | str, list[tuple[str, int]]] = {}
     for member in members:
@@ -134,7 +136,7 @@ def _attachments(
     return images
 
 
-def _sample_count(shader: Shader) -> int:
+def _sample_count(shader: CompiledShader) -> int:
     """Several where that shows more, unless the module is made for one number of them."""
     inputs = shader.signature.inputs
     asks = re.search(r"@air\.get_(num_samples\.|sample_position)", shader.text)
@@ -149,10 +151,14 @@ def _sample_count(shader: Shader) -> int:
 
 
 def fragment_draw(
-    machine: Machine, base: Launch, dice: Dice, ranges: Mapping[str, Any], samples: int | None
+    machine: Machine,
+    base: Launch,
+    dice: SeededChoices,
+    ranges: Mapping[str, Any],
+    samples: int | None,
 ) -> Launch:
     shader = machine.program
-    assert isinstance(shader, Shader)
+    assert isinstance(shader, CompiledShader)
     inputs = list(filter(machine.enabled, shader.signature.inputs))
     members = [*inputs, *filter(machine.enabled, shader.outputs)]
     roles = {argument.role for argument in shader.signature.inputs}

@@ -6,20 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
-from m2v_gates.inputs.graphics.dice import Dice
+from m2v_gates.inputs.graphics.dice import SeededChoices
 from m2v_gates.inputs.graphics.geometry import fragment_draw, vertex_draw
-from m2v_gates.inputs.graphics.parameters import Parameters
+from m2v_gates.inputs.graphics.parameters import ParameterValues
 from m2v_gates.inputs.graphics.textures import (
-    TextureType,
+    DeclaredTexture,
     make_sampler,
     make_texture,
     pixel_sampler,
 )
-from m2v_gates.inputs.plan import Contents, Plan
+from m2v_gates.inputs.plan import BufferMaker, LaunchPlan
 from m2v_gates.inputs.sidecar import list_of, read_document, read_launches, read_run, table_of
 from m2v_gates.reference.graphics.handles import handles
-from m2v_gates.reference.graphics.scene import Format
-from m2v_gates.reference.graphics.stages import Shader
+from m2v_gates.reference.graphics.stages import CompiledShader
+from m2v_gates.reference.images import PixelFormat
 from m2v_gates.reference.launch import Buffer, Launch, LaunchError
 from m2v_gates.reference.machine import Machine
 from m2v_gates.reference.result import Inconclusive, Reason
@@ -34,7 +34,7 @@ _DRAW_KEYS: Final = {
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenLaunch:
     """A `[[draw]]` or a `[[run]]`. Its textures and samplers are still tables."""
 
     launch: Launch
@@ -42,10 +42,10 @@ class Written:
     """The least and the greatest value of attributes and varyings, by name."""
 
 
-def read_written(text: str, entry: str | None, stage: str) -> list[Written]:
+def read_written(text: str, entry: str | None, stage: str) -> list[WrittenLaunch]:
     """Raises `LaunchError`, naming the bad key."""
     document = read_document(text)
-    runs, draws = [Written(launch) for launch in read_launches(text, entry)], []
+    runs, draws = [WrittenLaunch(launch) for launch in read_launches(text, entry)], []
     for number, table in enumerate(list_of(document.get("draw", []), "draw"), 1):
         where = f"draw {number}"
         run = {**table_of(table, where, _DRAW_KEYS), "threadgroup": 1}
@@ -54,7 +54,7 @@ def read_written(text: str, entry: str | None, stage: str) -> list[Written]:
             numbers = isinstance(ends, list) and all(type(end) in (int, float) for end in ends)
             if not numbers or len(ends) != 2 or not -(2**31) <= ends[0] <= ends[1] < 2**32:
                 raise LaunchError(f"{where}: inputs.{name} must be [least, greatest]")
-        written = Written(read_run(run, where), ranges)
+        written = WrittenLaunch(read_run(run, where), ranges)
         draws += [written] if entry is None or run.get("entry", entry) == entry else []
     wrong = "draw" if stage == "kernel" else "run"
     if entry and any(table.get("entry") == entry for table in document.get(wrong, [])):
@@ -62,13 +62,13 @@ def read_written(text: str, entry: str | None, stage: str) -> list[Written]:
     return runs if stage == "kernel" else draws
 
 
-class Launches:
-    def __init__(self, shader: Shader, options: TransformOptions) -> None:
+class LaunchMaker:
+    def __init__(self, shader: CompiledShader, options: TransformOptions) -> None:
         self._shader = shader
         self._options = options
-        self._parameters = Parameters(shader)
+        self._parameters = ParameterValues(shader)
 
-    def make(self, written: Written, dice: Dice, style: int) -> Launch:
+    def make(self, written: WrittenLaunch, dice: SeededChoices, style: int) -> Launch:
         """`style` chooses the filters of samplers."""
         given, signature = written.launch, self._shader.signature
         baked: Any = dict(self._options.constants)
@@ -96,14 +96,14 @@ class Launches:
             return fragment_draw(machine, launch, dice, written.ranges, self._options.sample_count)
         return launch
 
-    def _buffers(self, machine: Machine, dice: Dice) -> dict[int, Buffer]:
+    def _buffers(self, machine: Machine, dice: SeededChoices) -> dict[int, Buffer]:
         arguments = list(filter(machine.enabled, self._shader.signature.buffers))
         values = {
             name: value
             for argument in arguments
             for name, value in self._parameters.of_buffer(argument, dice).items()
         }
-        contents = Contents(Plan((1,), values=values, seed=dice.seed), _CAPACITY)
+        contents = BufferMaker(LaunchPlan((1,), values=values, seed=dice.seed), _CAPACITY)
         contents.buffers.update(machine.launch.buffers)
         for argument in arguments:
             slot = machine.value(argument.get("location_index"))
@@ -112,11 +112,11 @@ class Launches:
         return contents.buffers
 
     def _handles(
-        self, machine: Machine, dice: Dice, style: int
+        self, machine: Machine, dice: SeededChoices, style: int
     ) -> tuple[dict[Any, Any], dict[Any, Any]]:
         given, found = machine.launch, list(handles(machine))
         types = {
-            handle: TextureType.parse(handle.argument.type_name)
+            handle: DeclaredTexture.parse(handle.argument.type_name)
             for handle in found
             if handle.argument.role == "texture"
         }
@@ -124,7 +124,7 @@ class Launches:
         integers = any(type.numeric != "sfloat" for type in sampled)
         atomic = "_explicit_texture" in self._shader.text
         formats: Any = dict(self._options.storage_formats)
-        if packed := [name for name in formats.values() if not Format.parse(name)]:
+        if packed := [name for name in formats.values() if not PixelFormat.parse(name)]:
             raise Inconclusive(Reason.Unsupported, f"the storage format {packed[0]}")
         filters: Any = dict(self._options.pixel_samplers)
         textures: dict[Any, Any] = {}
@@ -142,9 +142,9 @@ class Launches:
                     for _ in range(handle.count)
                 )
             else:
-                table = given.samplers.get(key, {})
+                settings: object = given.samplers.get(key, {})
                 made = [
-                    make_sampler(style + len(samplers) + n, integers, table, generator, where)
+                    make_sampler(style + len(samplers) + n, integers, settings, generator, where)
                     for n in range(handle.count)
                 ]
                 samplers[key] = tuple(

@@ -12,12 +12,12 @@ from typing import Any, Final
 
 import numpy as np
 
-from m2v_gates.inputs.graphics.dice import Dice
+from m2v_gates.inputs.graphics.dice import SeededChoices
 from m2v_gates.inputs.graphics.textures import HEIGHT, WIDTH
-from m2v_gates.reference.graphics.stages import Shader
+from m2v_gates.reference.graphics.stages import CompiledShader
 from m2v_gates.reference.launch import Constant
 from m2v_gates.reference.scalars import FLOATS
-from m2v_gates.reference.signature import Argument, Field
+from m2v_gates.reference.signature import BufferField, EntryArgument
 
 _LARGEST: Final = 64
 _MODES: Final = 32
@@ -35,8 +35,8 @@ def _number(literal: str) -> float:
     return float(struct.unpack(">e" if "H" in literal else ">d", raw)[0])
 
 
-class Parameters:
-    def __init__(self, shader: Shader) -> None:
+class ParameterValues:
+    def __init__(self, shader: CompiledShader) -> None:
         self._shader = shader
         lines = _COMPARISON.findall(shader.text)
         numbers = {_number(literal) for line in lines for literal in _LITERAL.findall(line)}
@@ -44,7 +44,7 @@ class Parameters:
         self._compared = compared or [1.0]
         self._modes = sorted({*compared, *range(_MODES if "switch " in shader.text else 1)})
 
-    def _scalar(self, element: str, dice: Dice) -> float:
+    def _scalar(self, element: str, dice: SeededChoices) -> float:
         generator = dice.roll()
         kind = generator.random()
         if element == "bool":
@@ -63,7 +63,7 @@ class Parameters:
             return float(value)
         return int(abs(value) if element[0] == "u" else value)
 
-    def _values(self, item: Field, single: bool, dice: Dice) -> Any:
+    def _values(self, item: BufferField, single: bool, dice: SeededChoices) -> Any:
         if single and len(item.offsets) == 1:
             return self._scalar(item.element, dice)
         generator = dice.roll()
@@ -77,8 +77,8 @@ class Parameters:
             return np.sort(generator.uniform(low, high, len(item.offsets) if single else 16))
         return generator.uniform(low, high, _CYCLE)
 
-    def of_buffer(self, argument: Argument, dice: Dice) -> dict[str, Any]:
-        """The values of a `Plan`."""
+    def of_buffer(self, argument: EntryArgument, dice: SeededChoices) -> dict[str, Any]:
+        """The values of a `LaunchPlan`."""
         single = bool(argument.get("buffer_size"))
         return {
             f"{argument.name}.{item.name}": self._values(item, single, dice)
@@ -86,7 +86,7 @@ class Parameters:
             if not item.indirect
         }
 
-    def constants(self, dice: Dice) -> dict[int, Constant]:
+    def constants(self, dice: SeededChoices) -> dict[int, Constant]:
         """Where the module asks whether a constant is defined, it sometimes is not."""
         asks = any("is_function_constant_defined" in name for name in self._shader.module.functions)
         values: dict[int, Constant] = {}

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from m2v_gates.inputs.automatic import sized
-from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.recipes.book import recipe
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 
 
 @recipe("attention", "Q K V O qL kL NQ NK")
-def tiled(search: Search) -> None:
+def tiled(search: KernelSearch) -> None:
     values = {
         **{"B": 1, "H": 2, "D": 64, "gqa_factor": 2, "scale": 0.125, "window_size": 0},
         **{"qL": 37, "NQ": 2, "NQ_aligned": 1, "qL_rem": 5, "qL_off": 2, "split_blocks": 2},
@@ -17,7 +17,7 @@ def tiled(search: Search) -> None:
         **{"Q_strides": (64, 48, 72), "K_strides": (32, 16, 88), "V_strides": (8, 24, 104)},
         **{"O_strides": (0, 1 << 15, 512), "M_strides": (8, 16, 56)},
     }
-    plan = Plan(search.threadgroups(128)[0], (2,), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (2,), values, "coarse")
     if "split_blocks" in search.names:
         plan = plan.given(qL=13, qL_rem=13, NQ=1, NQ_aligned=0, split_blocks=1)
     search.keep([plan])
@@ -26,14 +26,14 @@ def tiled(search: Search) -> None:
 
 
 @recipe("attention", "queries keys values out N scale")
-def one_query(search: Search) -> None:
+def one_query(search: KernelSearch) -> None:
     values = {
         **{"N": 45, "gqa_factor": 2, "scale": 0.125, "num_q_heads": 2, "blocks": 2},
         **{"k_head_stride": 64, "k_seq_stride": 72, "v_head_stride": 32, "v_seq_stride": 88},
         **{"mask_kv_seq_stride": 1, "mask_q_seq_stride": 7, "mask_head_stride": 3},
         "window_size": 0,
     }
-    plan = Plan((1024,), (2,), values, "coarse")
+    plan = LaunchPlan((1024,), (2,), values, "coarse")
     sizes: list[tuple[int, ...]] = [(1024,)]
     if "sums" in search.names:
         plan = plan.but(threadgroups=(2, 1, 2)).given(N=13)
@@ -43,20 +43,22 @@ def one_query(search: Search) -> None:
 
 
 @recipe("attention", "partials sums maxs out blocks")
-def combine(search: Search) -> None:
+def combine(search: KernelSearch) -> None:
     values = {"blocks": 64, "sums": "small", "out_strides": (4096, 1024, 512)}
     size = 1024 if "barrier" in search.kernel.source.traits else 32
-    search.keep([Plan((size,), (2,), values)])
+    search.keep([LaunchPlan((size,), (2,), values)])
 
 
 @recipe("attention", "o cot_o odo qL")
-def row_products(search: Search) -> None:
-    search.keep([Plan((32,), (1, 5, 2), {"qL": 5})])
+def row_products(search: KernelSearch) -> None:
+    search.keep([LaunchPlan((32,), (1, 5, 2), {"qL": 5})])
 
 
 @recipe("gated delta", "q k v g T")
-def gated_delta(search: Search) -> None:
-    plan = Plan((32, 4), (1, 1, 2), {"T": 3, "g": "small", "k": [n / 64 for n in range(-6, 7)]})
+def gated_delta(search: KernelSearch) -> None:
+    plan = LaunchPlan(
+        (32, 4), (1, 1, 2), {"T": 3, "g": "small", "k": [n / 64 for n in range(-6, 7)]}
+    )
     if "matrix" in search.kernel.source.traits:
         plan = plan.given(T=11).but(threadgroups=(1,))
     search.keep([plan])
@@ -64,11 +66,11 @@ def gated_delta(search: Search) -> None:
 
 
 @recipe("rope", "in out offset scale")
-def rotary(search: Search) -> None:
+def rotary(search: KernelSearch) -> None:
     values = {
         **{"offset": (3, 1, 2), "offset_stride": 1, "n_head": 7, "stride": 24, "freq_stride": 2},
         **{"strides": (211, 37, 1), "out_strides": (96, 24, 1), "base": 3.5, "freqs": "small"},
     }
-    plan = Plan((3, 2), (2, 2, 5 if "n_head" in search.names else 1), values)
+    plan = LaunchPlan((3, 2), (2, 2, 5 if "n_head" in search.names else 1), values)
     for flags in (False, True):
         search.keep([plan.but(flags=flags)])

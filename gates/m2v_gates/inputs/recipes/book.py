@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final, TypeAlias
 
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 
-Cook: TypeAlias = Callable[[Search], None]
+Cook: TypeAlias = Callable[[KernelSearch], None]
 
 
 @dataclass(frozen=True)

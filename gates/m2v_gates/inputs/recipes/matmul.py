@@ -7,9 +7,9 @@ from typing import Any, Final
 import numpy as np
 
 from m2v_gates.inputs.automatic import sized
-from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.recipes.book import recipe
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 
 _PITCH: Final = 136
 """Of an output matrix: wider than two tiles."""
@@ -33,7 +33,7 @@ _BATCH: Final[dict[str, Any]] = {
 }
 
 
-def _output_tile(search: Search, plan: Plan) -> tuple[int, int]:
+def _output_tile(search: KernelSearch, plan: LaunchPlan) -> tuple[int, int]:
     """The rows and columns that one threadgroup stores."""
     probe = search.probe(plan.but(threadgroups=(1,)))
     if not probe or not probe.written:
@@ -43,7 +43,7 @@ def _output_tile(search: Search, plan: Plan) -> tuple[int, int]:
 
 
 @recipe("gemm", "A B M N K lda ldb tiles_n tiles_m")
-def gemm(search: Search) -> None:
+def gemm(search: KernelSearch) -> None:
     values = {
         **_BATCH,
         **{"M": 128, "N": 128, "K": 0, "lda": 72, "ldb": 80, "ldc": _PITCH, "ldd": _PITCH},
@@ -54,7 +54,7 @@ def gemm(search: Search) -> None:
         "segments": (0, 37, 53, 58),
         "offsets": (0, 5, 40, 128),
     }
-    plan = Plan(search.threadgroups(128)[0], (2, 2), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, "coarse")
     rows, columns = _output_tile(search, plan.given(out_mask=1, segments=0, offsets=(0, 128)))
     plan = plan.given(M=rows + 5, N=columns + 11, K=37, gemm_k_iterations_aligned=1)
     if "out_mask" in search.names:
@@ -74,19 +74,19 @@ def gemm(search: Search) -> None:
 
 
 @recipe("gemm", "C_split k_partitions partition_stride ldd")
-def accumulate(search: Search) -> None:
+def accumulate(search: KernelSearch) -> None:
     values = {"k_partitions": 3, "partition_stride": 211, "ldd": 13, "ldc": 29, "fdc": 2}
-    search.keep([Plan((4, 3), (3, 2), values)])
+    search.keep([LaunchPlan((4, 3), (3, 2), values)])
 
 
 @recipe("gemv", "mat in_vec out_vec in_vec_size out_vec_size")
-def gemv(search: Search) -> None:
+def gemv(search: KernelSearch) -> None:
     values = {
         **_BATCH,
         **{"in_vec_size": 8, "out_vec_size": 2048, "M": 3, "bias_stride": 2, "bias_fd": 1},
         **{"marix_ld": 72, "matrix_ld": 72, "vector_ld": 40, "bias_ld": 24},
     }
-    plan = Plan(search.threadgroups(128)[0], (1,), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (1,), values, "coarse")
     if "M" in search.names:
         wide = plan.given(in_vec_size=1164, out_vec_size=7).but(threadgroups=(2, 2, 2))
         for flags in (False, True):
@@ -107,7 +107,7 @@ def gemv(search: Search) -> None:
             search.keep([masked], new_blocks=True)
 
 
-def _convolution(search: Search) -> dict[str, Any]:
+def _convolution(search: KernelSearch) -> dict[str, Any]:
     """Two images of 5 by 6 (by 3), filters of 2 by 3 (by 2), and 16 channels."""
     params = next(a for a in search.kernel.signature.buffers if a.name == "params")
     rank = len(next(item.offsets for item in params.fields if item.name == "iS"))
@@ -125,7 +125,7 @@ def _convolution(search: Search) -> dict[str, Any]:
 
 
 @recipe("convolution", "A B iS wS gemm_k_iterations")
-def implicit_gemm(search: Search) -> None:
+def implicit_gemm(search: KernelSearch) -> None:
     shape = _convolution(search)
     gemm = {"M": 60, "N": 70, "K": 96, "gemm_k_iterations": 4, "tiles_n": 2, "tiles_m": 2}
     jumps = {"inp_jump_w": 16, "inp_jump_h": 64, "inp_jump_d": 288, "inp_jump_c": 16}
@@ -136,25 +136,25 @@ def implicit_gemm(search: Search) -> None:
     }
     values = {**shape, **jumps, **general, "swizzle_log": 0, "C": "coarse"}
     values |= {f"gemm_params.{name}": value for name, value in gemm.items()} | {"params.C": 16}
-    plan = Plan(search.threadgroups(128)[0], (2, 2), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, "coarse")
     search.keep([plan])
     search.keep([plan.but(flags=True, threadgroups=(1,)).given(pad=2)], new_blocks=True)
 
 
 @recipe("convolution", "in out iS wS row_offset")
-def unfold(search: Search) -> None:
-    plan = Plan((4, 3, 2), (1, 1, 5), _convolution(search))
+def unfold(search: KernelSearch) -> None:
+    plan = LaunchPlan((4, 3, 2), (1, 1, 5), _convolution(search))
     for flags in (False, True):
         search.keep([plan.but(flags=flags).given(idil=1 + flags)])
 
 
 @recipe("convolution", "wt_in wt_out", "inp_in inp_out iS", "out_in out_out oS")
-def winograd(search: Search) -> None:
+def winograd(search: KernelSearch) -> None:
     shape = _convolution(search) if "iS" in search.names else {}
     values = {**shape, "C": 32, "O": 32, "oS": (9, 11), "out_strides": (3168, 352, 32, 1)}
-    search.keep([Plan((32, 2, 2), (2, 2) if shape else (2,), values)])
+    search.keep([LaunchPlan((32, 2, 2), (2, 2) if shape else (2,), values)])
 
 
 @recipe("convolution", "in w out strides kernel_size")
-def depthwise(search: Search) -> None:
-    search.keep([Plan((3, 3, 2), (2, 1, 3), {"strides": (97, 15, 2), "kernel_size": 5})])
+def depthwise(search: KernelSearch) -> None:
+    search.keep([LaunchPlan((3, 3, 2), (2, 1, 3), {"strides": (97, 15, 2), "kernel_size": 5})])

@@ -8,9 +8,9 @@ from typing import Any, Final
 import numpy as np
 
 from m2v_gates.inputs.automatic import sized, styled
-from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.recipes.book import recipe
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 
 _ROWS: Final = 37
 _BATCH: Final[dict[str, Any]] = {
@@ -26,7 +26,7 @@ _SMALL_BYTES: Final = np.random.default_rng(0).integers(0, 1 << 32, 4093) & 0xBF
 """Words of 8-bit floats, none of them large or NaN."""
 
 
-def _scaled(search: Search, plan: Plan) -> Iterator[Plan]:
+def _scaled(search: KernelSearch, plan: LaunchPlan) -> Iterator[LaunchPlan]:
     if "biases" in search.names:
         yield plan
     else:
@@ -34,20 +34,20 @@ def _scaled(search: Search, plan: Plan) -> Iterator[Plan]:
         yield plan.given(scales=_BYTE_SCALES[0], w=_SMALL_BYTES)
 
 
-def _first(search: Search, plans: Iterable[Plan]) -> Plan | None:
+def _first(search: KernelSearch, plans: Iterable[LaunchPlan]) -> LaunchPlan | None:
     return search.keep(scaled for plan in plans for scaled in _scaled(search, plan))
 
 
-def _stores_columns(search: Search, plan: Plan) -> bool:
+def _stores_columns(search: KernelSearch, plan: LaunchPlan) -> bool:
     """With the matrix transposed, each simdgroup stores a whole group of columns."""
     probe = search.probe(plan.but(threadgroups=(1,)).given(in_vec_size=0, out_vec_size=512))
     return bool(probe and "y" in probe.written and probe.written["y"].sum() >= 32)
 
 
 @recipe("quantized matmul", "w scales x y in_vec_size out_vec_size")
-def times_vector(search: Search) -> None:
+def times_vector(search: KernelSearch) -> None:
     values = {**_BATCH, "in_vec_size": 640, "out_vec_size": 14, "M": 7, "final_block_size": 40}
-    plan = Plan((32, 2), (2, 2), values, "coarse")
+    plan = LaunchPlan((32, 2), (2, 2), values, "coarse")
     few = {"in_vec_size": 640, "out_vec_size": 3, "M": 2}
     if "quadgroup_index_in_threadgroup" in search.names:
         plan = plan.but(threadgroup=(32,)).given(in_vec_size=128, out_vec_size=75)
@@ -63,13 +63,13 @@ def times_vector(search: Search) -> None:
 
 
 @recipe("quantized matmul", "w scales x y K N M")
-def times_matrix(search: Search) -> None:
+def times_matrix(search: KernelSearch) -> None:
     values = {
         **_BATCH,
         **{"M": _ROWS, "N": 64, "K": 64, "num_groups": 3, "offsets": (0, 0, 35, _ROWS)},
         **{"k_partition_size": 64, "split_k_partition_stride": 4096},
     }
-    plan = Plan((128,), (2, 2), values, "coarse")
+    plan = LaunchPlan((128,), (2, 2), values, "coarse")
     if "offsets" in search.names:
         plan = plan.but(threadgroups=(2, 3)).given(K=72)
     elif "thread_index_in_threadgroup" not in search.names:
@@ -84,8 +84,8 @@ def times_matrix(search: Search) -> None:
 
 
 @recipe("quantization", "w out scales", "w out global_scale")
-def pack(search: Search) -> None:
-    plan = Plan((32,), (2, 3), {"global_scale": "small"})
+def pack(search: KernelSearch) -> None:
+    plan = LaunchPlan((32,), (2, 3), {"global_scale": "small"})
     if next(a for a in search.kernel.signature.buffers if a.name == "out").type_name != "uchar":
         plan = next(_scaled(search, plan)).given(w="bits")
     search.keep(styled(plan, "plain", "coarse"))

@@ -7,9 +7,9 @@ from typing import Final
 import numpy as np
 
 from m2v_gates.inputs.automatic import styled
-from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.recipes.book import recipe
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 
 _AXES: Final = {
     "ndim": 2,
@@ -22,7 +22,7 @@ _FOLDABLE: Final = ("plain", "odd", "dense", "sparse", "coarse")
 """Styles that keep a sum or a maximum, a product, an `and` and an `or` from being constant."""
 
 
-def _fold(search: Search, *plans: Plan) -> None:
+def _fold(search: KernelSearch, *plans: LaunchPlan) -> None:
     for plan in plans:
         search.keep(styled(plan, *_FOLDABLE))
     if "reduce_ndim" in search.names:
@@ -36,20 +36,20 @@ def _fold(search: Search, *plans: Plan) -> None:
 
 
 @recipe("reduction", "in out in_size row_size")
-def reduce_all(search: Search) -> None:
-    plan = Plan((64,), (1, 20), {"in_size": 20 * 301 - 50, "row_size": 301})
+def reduce_all(search: KernelSearch) -> None:
+    plan = LaunchPlan((64,), (1, 20), {"in_size": 20 * 301 - 50, "row_size": 301})
     _fold(search, plan, plan.given(in_size=20 * 45 - 2, row_size=45))
 
 
 @recipe("reduction", "in out reduction_size out_size")
-def reduce_simple_rows(search: Search) -> None:
-    plan = Plan((64,), (1, 6), {"reduction_size": 301, "out_size": 23})
+def reduce_simple_rows(search: KernelSearch) -> None:
+    plan = LaunchPlan((64,), (1, 6), {"reduction_size": 301, "out_size": 23})
     _fold(search, plan, plan.given(reduction_size=45))
 
 
 @recipe("reduction", "row_size non_row_reductions reduce_shape")
-def reduce_rows(search: Search) -> None:
-    plan = Plan((32,), (1, 5, 4), {**_AXES, "row_size": 3, "non_row_reductions": 35})
+def reduce_rows(search: KernelSearch) -> None:
+    plan = LaunchPlan((32,), (1, 5, 4), {**_AXES, "row_size": 3, "non_row_reductions": 35})
     if "barrier" in search.kernel.source.traits:
         plan = plan.but(threadgroup=(64,)).given(row_size=301, non_row_reductions=3)
         _fold(search, plan, plan.given(row_size=7, non_row_reductions=9))
@@ -59,50 +59,50 @@ def reduce_rows(search: Search) -> None:
 
 
 @recipe("reduction", "in out reduction_size reduction_stride non_col_reductions reduce_shape")
-def reduce_columns(search: Search) -> None:
+def reduce_columns(search: KernelSearch) -> None:
     values = {**_AXES, "reduction_size": 13, "non_col_reductions": 3, "column_offset": 0}
     if "simdgroup" in search.kernel.source.traits:
-        plan = Plan((256,), (2, 2), {**values, "reduction_stride": 45, "out_size": 2})
+        plan = LaunchPlan((256,), (2, 2), {**values, "reduction_stride": 45, "out_size": 2})
         plan = plan.given(non_col_reductions=6)
     elif "out_size" in search.names:
-        plan = Plan((8, 4), (2, 2, 2), {**values, "reduction_stride": 8, "out_size": 32})
+        plan = LaunchPlan((8, 4), (2, 2, 2), {**values, "reduction_stride": 8, "out_size": 32})
         plan = plan.given(reduction_size=43)
     else:
-        plan = Plan((4, 4), (2, 2, 2), {**values, "reduction_stride": 27})
+        plan = LaunchPlan((4, 4), (2, 2, 2), {**values, "reduction_stride": 27})
     _fold(search, plan)
 
 
 @recipe("reduction", "in out in_strides out_strides axis_stride axis_size")
-def arg_reduce(search: Search) -> None:
+def arg_reduce(search: KernelSearch) -> None:
     values = {**_AXES, "in_strides": (331, 113), "out_strides": (3, 1), "axis_stride": 2}
-    plan = Plan((64,), (1, 5, 4), {**values, "axis_size": 301})
+    plan = LaunchPlan((64,), (1, 5, 4), {**values, "axis_size": 301})
     search.keep([plan])
     search.keep(styled(plan.given(axis_size=45), "edges", "coarse"))
 
 
 @recipe("reduction", "a b output n")
-def dot_product(search: Search) -> None:
-    search.keep([Plan((512,), (2,), {"n": 512 * 32 + 1001}, "coarse")])
+def dot_product(search: KernelSearch) -> None:
+    search.keep([LaunchPlan((512,), (2,), {"n": 512 * 32 + 1001}, "coarse")])
 
 
 @recipe("scan", "in out axis_size stride stride_blocks threadgroups_per_grid")
-def strided_scan(search: Search) -> None:
+def strided_scan(search: KernelSearch) -> None:
     values = {"axis_size": 35, "stride": 37, "stride_blocks": 2, "data_size": 35 * 37}
     for size in ((256,), (128,), (512,)):
         if not search.varied:
-            _fold(search, Plan(size, (1, 2), values))
+            _fold(search, LaunchPlan(size, (1, 2), values))
 
 
 @recipe("scan", "in out axis_size thread_position_in_threadgroup threadgroups_per_grid")
-def contiguous_scan(search: Search) -> None:
-    _fold(search, Plan((64,), (1, 2, 2), {"axis_size": 301}))
+def contiguous_scan(search: KernelSearch) -> None:
+    _fold(search, LaunchPlan((64,), (1, 2, 2), {"axis_size": 301}))
 
 
 @recipe("softmax", "in out axis_size", "in targets out axis_size")
 @recipe("norm", "x w eps axis_size")
-def normalize(search: Search) -> None:
+def normalize(search: KernelSearch) -> None:
     values = {"w_stride": 2, "b_stride": 1, "n_rows": 5, "rows_per_group": 2, "axis_size": 253}
-    plan = Plan((64,), (3,), values)
+    plan = LaunchPlan((64,), (3,), values)
     if not search.keep([plan]):
         plan = plan.but(threadgroup=(1024,), threadgroups=(2,))
         search.keep([plan.given(axis_size=4096 + 253)])
@@ -110,13 +110,13 @@ def normalize(search: Search) -> None:
     search.keep([plan.but(flags=True).given(axis_size=1101)], new_blocks=True)
 
 
-def _tile(search: Search) -> int:
+def _tile(search: KernelSearch) -> int:
     """The elements that one threadgroup sorts, at four to a thread."""
     return 4 * (search.kernel.signature.max_threads or 64)
 
 
 @recipe("sort", "inp size_sorted_axis")
-def sort_block(search: Search) -> None:
+def sort_block(search: KernelSearch) -> None:
     size = _tile(search) - 13
     several = "out_idxs" in search.names
     values = {
@@ -129,7 +129,7 @@ def sort_block(search: Search) -> None:
         "in_nc_strides": (101, 7),
         "out_nc_strides": (4, 1),
     }
-    plan = Plan((_tile(search) // 4,), (1 + several, 2), values)
+    plan = LaunchPlan((_tile(search) // 4,), (1 + several, 2), values)
     search.keep(styled(plan, "edges", "plain"))
 
 
@@ -139,15 +139,15 @@ def _sorted_runs(length: int, count: int) -> np.ndarray:
 
 
 @recipe("sort", "block_partitions dev_vals merge_tiles n_blocks")
-def partition(search: Search) -> None:
+def partition(search: KernelSearch) -> None:
     values = {"size_sorted_axis": 8000, "merge_tiles": 2, "n_blocks": 4}
     runs = _sorted_runs(2048, 8)
     for data in (runs, "plain"):
-        search.keep([Plan((3,), (1, 2), {**values, "dev_vals": data})])
+        search.keep([LaunchPlan((3,), (1, 2), {**values, "dev_vals": data})])
 
 
 @recipe("sort", "block_partitions dev_vals_in merge_tiles num_tiles")
-def merge(search: Search) -> None:
+def merge(search: KernelSearch) -> None:
     tile = _tile(search)
     values = {
         "size_sorted_axis": 2 * tile - 50,
@@ -157,4 +157,4 @@ def merge(search: Search) -> None:
         "dev_vals_in": _sorted_runs(tile, 2),
         "dev_idxs_in": "bits",
     }
-    search.keep([Plan((tile // 4,), (2,), values)])
+    search.keep([LaunchPlan((tile // 4,), (2,), values)])

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import Final
 
-from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.recipes.book import recipe
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 
 _RADICES: Final = (2, 3, 4, 5, 6, 7, 8, 11, 13)
 
@@ -16,7 +16,7 @@ def _steps(prefix: str, factors: tuple[int, ...]) -> dict[str, int]:
     return {f"{prefix}_{radix}_steps_": factors.count(radix) for radix in _RADICES}
 
 
-def _transform(factors: tuple[int, ...], prime: int = 1, inverse: bool = False) -> Plan:
+def _transform(factors: tuple[int, ...], prime: int = 1, inverse: bool = False) -> LaunchPlan:
     """A batch of transforms whose length is the product of the factors and the prime."""
     n = math.prod(factors) * prime
     each = max(factors)
@@ -25,17 +25,17 @@ def _transform(factors: tuple[int, ...], prime: int = 1, inverse: bool = False) 
         **{"n": n, "n1": n, "n2": n, "length": n // 2 - 1, "inv_": inverse},
         **{"elems_per_thread_": each, "is_power_of_2_": n & (n - 1) == 0},
     }
-    return Plan((1, 2, -(-n // each)), (2,), values)
+    return LaunchPlan((1, 2, -(-n // each)), (2,), values)
 
 
-def _batches(plan: Plan) -> list[Plan]:
+def _batches(plan: LaunchPlan) -> list[LaunchPlan]:
     """A transform of real values takes two of the batch at a time."""
     count = 2 * plan.threadgroup[1]
     return [plan.given(batch_size=size) for size in (count, 2 * count - 1)]
 
 
 @recipe("fft", "in out batch_size elems_per_thread_")
-def fourier(search: Search) -> None:
+def fourier(search: KernelSearch) -> None:
     for factors in ((8, 4, 2), (7, 5, 3), (13, 6), (11, 2), (4, 4)):
         plan = _transform(factors, inverse=len(factors) == 2)
         if "n1" in search.names:
@@ -44,7 +44,7 @@ def fourier(search: Search) -> None:
 
 
 @recipe("fft", "in out batch_size elems_per_thread_ raders_g_q")
-def rader(search: Search) -> None:
+def rader(search: KernelSearch) -> None:
     for prime, root, inner, factors in ((17, 3, (4, 4), (4,)), (31, 3, (6, 5), (3, 2))):
         powers = [pow(root, n, prime) for n in range(prime - 1)]
         plan = _transform(factors, prime, inverse=prime > 17)
@@ -61,7 +61,7 @@ def rader(search: Search) -> None:
 
 
 @recipe("random", "keys out odd bytes_per_key")
-def random_bits(search: Search) -> None:
-    plan = Plan((3, 2), (2, 2), {"keys": "bits"})
+def random_bits(search: KernelSearch) -> None:
+    plan = LaunchPlan((3, 2), (2, 2), {"keys": "bits"})
     search.keep([plan.given(bytes_per_key=30)])
     search.keep([plan.given(bytes_per_key=28).but(flags=True)])

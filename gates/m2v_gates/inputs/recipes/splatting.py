@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, Final
 
 from m2v_gates.inputs.automatic import sized
-from m2v_gates.inputs.plan import Plan
+from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.recipes.book import recipe
-from m2v_gates.inputs.search import Search
+from m2v_gates.inputs.search import KernelSearch
 
 _IMAGE: Final[dict[str, Any]] = {"img_size": (27, 14, 1), "tile_bounds": (2, 1, 1), "channels": 3}
 _CAMERA: Final[dict[str, Any]] = {
@@ -20,14 +20,14 @@ _CAMERA: Final[dict[str, Any]] = {
 
 
 @recipe("splatting", "num_points means3d viewmat projmat", "num_points means3d degrees_to_use")
-def project(search: Search) -> None:
-    plan = Plan((32,), (2,), {**_IMAGE, **_CAMERA, "num_points": 61, "degree": 4})
+def project(search: KernelSearch) -> None:
+    plan = LaunchPlan((32,), (2,), {**_IMAGE, **_CAMERA, "num_points": 61, "degree": 4})
     for degrees in (4, 0, 1, 2, 3):
         search.keep([plan.given(degrees_to_use=degrees)], new_blocks=True)
 
 
 @recipe("splatting", "tile_bounds img_size tile_bins")
-def rasterize(search: Search) -> None:
+def rasterize(search: KernelSearch) -> None:
     points = [(5 * n % 29 + 0.3, 3 * n % 13 + 0.6, 0.3 + n % 7 / 11) for n in range(23)]
     values = {
         **_IMAGE,
@@ -38,10 +38,10 @@ def rasterize(search: Search) -> None:
         "opacities": [point[2] for point in points],
     }
     groups = (2, 1, 2) if "chunk_size" in search.names else (2,)
-    search.keep(sized(Plan((16, 16), groups, values), [(16, 16), (8, 8)]))
+    search.keep(sized(LaunchPlan((16, 16), groups, values), [(16, 16), (8, 8)]))
 
 
 @recipe("scan", "N input block_totals", "N input output")
-def scan_blocks(search: Search) -> None:
+def scan_blocks(search: KernelSearch) -> None:
     groups = 2 if "block_totals" in search.names else 1
-    search.keep([Plan((1024,), (groups,), {"N": 1501})])
+    search.keep([LaunchPlan((1024,), (groups,), {"N": 1501})])

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from m2v_gates.reference.runtime.native import Table, inline, native
+from m2v_gates.reference.runtime.native import NativeArray, inline, native
 
 S_AXIS, T_AXIS, MAJOR = range(3)
 
-_BASES: Final = Table[float]("f8", 6 * 9)
+_BASES: Final = NativeArray[float]("f8", 6 * 9)
 """For each face, the directions of its s and t axes and of its centre."""
 _BASES.array[:] = [
     *(0, 0, -1, 0, -1, 0, 1, 0, 0),

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.reference.graphics.scene import Key
-from m2v_gates.reference.result import Floats, Output, Result
+from m2v_gates.reference.images import HandleKey
+from m2v_gates.reference.result import Floats, LaunchResult, Output
 from m2v_gates.reference.scalars import DTYPES, Mask, decode
 
 
@@ -68,14 +68,14 @@ class Expected:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Rendering(Result):
+class Rendering(LaunchResult):
     """Its `textures` are the writable ones: for each element of an array, a list of levels."""
 
     textures: Mapping[Any, Sequence[Sequence[Expected]]] = field(default_factory=dict)
     returned: Mapping[int | str, Expected] = field(default_factory=dict)
     """A vertex function's outputs as (instance, vertex, lane), by tag or built-in name. Or a
     fragment function's attachments, with `second source` for colour 0 at index 1."""
-    comparing: frozenset[tuple[Key, int]] = frozenset()
+    comparing: frozenset[tuple[HandleKey, int]] = frozenset()
     """The samplers that were used to compare, each with its place in its array."""
 
     def images(self) -> Iterator[Expected]:

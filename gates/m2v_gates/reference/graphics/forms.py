@@ -10,15 +10,15 @@ import re
 from collections.abc import Callable
 from typing import Any, Final
 
-from m2v_gates.reference.intrinsics.rules import INTS, Call, rule
+from m2v_gates.reference.intrinsics.rules import INTS, CallSignature, rule
 from m2v_gates.reference.runtime.memory import move
-from m2v_gates.reference.runtime.native import Record, Source, Table, inline
-from m2v_gates.reference.syntax import Shape, split
+from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, Source, inline
+from m2v_gates.reference.syntax import VectorShape, split
 
 _SHAPES: Final = r"(?P<shape>buffer_1d|[123]d|cube)(?P<ms>_ms)?(?P<array>_array)?"
 
 
-class Form(Record):
+class OperandPlaces(NativeStruct):
     """The call being made. Operands are cells of `INTS` or `REALS`, and cell 0 means none."""
 
     axes: int
@@ -44,11 +44,11 @@ class Form(Record):
     value: int
 
 
-F: Final = Form()
-_FIELDS: Final = tuple(Form.__annotations__)
+F: Final = OperandPlaces()
+_FIELDS: Final = tuple(OperandPlaces.__annotations__)
 _BYTES: Final = 8 * len(_FIELDS)
 _ADDRESS: Final = F.address_of(_FIELDS[0])
-_FORMS: Final = Table[int]("i8", 8192 * len(_FIELDS))
+_FORMS: Final = NativeArray[int]("i8", 8192 * len(_FIELDS))
 _numbers: Final = itertools.count()
 
 
@@ -69,17 +69,17 @@ def offset_along(axis: int) -> int:
     return INTS[F.offset + axis] << 64 - F.offset_bits >> 64 - F.offset_bits
 
 
-class Operands:
+class OperandParser:
     """Names the operands after the texture, one by one. A `ValueError` means that none fits."""
 
-    def __init__(self, call: Call, match: re.Match[str]) -> None:
+    def __init__(self, call: CallSignature, match: re.Match[str]) -> None:
         self.match = match
-        self.left = [Shape.of(type) for type in call.operands[1:]]
+        self.left = [VectorShape.of(type) for type in call.operands[1:]]
         self.cube = match["shape"] == "cube"
         self.axes = 2 if self.cube else int(match["shape"][-2])
         self.form = dict.fromkeys(_FIELDS, 0) | {"axes": self.axes, "cube": int(self.cube)}
         if call.result != "void":
-            self.form["results"] = Shape.of(split(call.result.strip("{ }"))[0]).lanes
+            self.form["results"] = VectorShape.of(split(call.result.strip("{ }"))[0]).lanes
         self._cell = 1
 
     def next_is(self, kind: str, lanes: int = 1) -> bool:
@@ -121,12 +121,16 @@ class Operands:
 
 
 def texture_rule(
-    operation: str, parse: Callable[[Operands], Any], *, converges: bool = False, **constants: Any
+    operation: str,
+    parse: Callable[[OperandParser], Any],
+    *,
+    converges: bool = False,
+    **constants: Any,
 ) -> Callable[[Source], Source]:
     """A rule whose function takes `form`. `parse` may return more constants."""
 
-    def derive(call: Call, match: re.Match[str]) -> dict[str, Any]:
-        operands = Operands(call, match)
+    def derive(call: CallSignature, match: re.Match[str]) -> dict[str, Any]:
+        operands = OperandParser(call, match)
         more = parse(operands) or {}
         number = next(_numbers)
         _FORMS.array.reshape(-1, len(_FIELDS))[number] = list(operands.form.values())

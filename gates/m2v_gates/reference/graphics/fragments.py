@@ -11,17 +11,17 @@ from m2v_gates.reference.graphics.raster import Interpolated, Raster
 from m2v_gates.reference.graphics.scene import SECOND_SOURCE
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.scalars import Mask
-from m2v_gates.reference.signature import Argument
+from m2v_gates.reference.signature import EntryArgument
 
 
-def shades_samples(argument: Argument) -> bool:
+def shades_samples(argument: EntryArgument) -> bool:
     """Whether this input makes the function run once for each sample."""
     interpolated = argument.role in ("fragment_input", "barycentric_coord")
     by_sample = interpolated and "air.sample" in argument.items
     return by_sample or argument.role in ("sample_id", "render_target")
 
 
-def target_of(argument: Argument) -> int | str:
+def target_of(argument: EntryArgument) -> int | str:
     """The attachment of an output, or of a colour input."""
     if argument.role != "render_target":
         return argument.role
@@ -42,14 +42,14 @@ def surviving(raster: Raster) -> Mask:
     return np.asarray(raster.covered & (depths < stored))
 
 
-def _varying(raster: Raster, argument: Argument, values: Any) -> Interpolated:
+def _varying(raster: Raster, argument: EntryArgument, values: Any) -> Interpolated:
     if "air.flat" in argument.items or values.dtype.kind != "f":
         return Interpolated(values[raster.primitive, 0])
     place = next((p for p in ("centroid", "sample") if f"air.{p}" in argument.items), "center")
     return raster.interpolate(values, place, "air.no_perspective" not in argument.items)
 
 
-def fragment_input(raster: Raster, argument: Argument) -> Interpolated:
+def fragment_input(raster: Raster, argument: EntryArgument) -> Interpolated:
     draw = raster.draw
     match argument.role:
         case "fragment_input":
@@ -84,7 +84,7 @@ def fragment_input(raster: Raster, argument: Argument) -> Interpolated:
     return Interpolated(built_ins[argument.role])
 
 
-def _depth(raster: Raster, argument: Argument, depth: Expected) -> Expected:
+def _depth(raster: Raster, argument: EntryArgument, depth: Expected) -> Expected:
     """Clamped to the viewport, and undefined where it breaks the promise of its qualifier."""
     own = np.hstack([sample.values for sample in _sample_depths(raster)])
     side = {"air.less": -1, "air.greater": 1}.get(argument.get("depth_qualifier"), 0)
@@ -106,7 +106,7 @@ def _store(raster: Raster, image: Expected, output: Expected, samples: Mask, dou
 
 
 def attachments(
-    raster: Raster, outputs: list[tuple[Argument, Expected]]
+    raster: Raster, outputs: list[tuple[EntryArgument, Expected]]
 ) -> dict[int | str, Expected]:
     draw = raster.draw
     images = {name: Expected.untouched(values) for name, values in draw.attachments.items()}

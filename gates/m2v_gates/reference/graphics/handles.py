@@ -12,23 +12,23 @@ from m2v_gates.reference.executor import RESOURCES
 from m2v_gates.reference.graphics import sampling  # noqa: F401 (it registers its rules)
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.graphics.samplers import COMPARES, SAMPLES, USES_OFFSET, sampler_bytes
-from m2v_gates.reference.graphics.scene import NUMERICS, Key, Texture
-from m2v_gates.reference.launch import Buffer, LaunchError, Pointer
+from m2v_gates.reference.images import NUMERICS, HandleKey, HostTexture
+from m2v_gates.reference.launch import Buffer, LaunchError, StoredPointer
 from m2v_gates.reference.machine import Machine
-from m2v_gates.reference.result import Inconclusive, Reason, Result
+from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.runtime.memory import Space
-from m2v_gates.reference.signature import Argument, Signature
+from m2v_gates.reference.signature import EntryArgument, Signature
 
 ROLES: Final = ("texture", "sampler")
 _HANDLE_BYTES: Final = 8
 
 
 @dataclass(frozen=True)
-class Handle:
+class HandleArgument:
     """A texture or sampler argument, or an array of them."""
 
-    key: Key
-    argument: Argument
+    key: HandleKey
+    argument: EntryArgument
     count: int
     offsets: tuple[int, ...] = ()
     """Of each element, in an argument buffer."""
@@ -53,15 +53,15 @@ def has_handles(signature: Signature) -> bool:
     return any(argument and argument.role in ROLES for argument in (*signature.inputs, *members))
 
 
-def _count(machine: Machine, argument: Argument) -> int:
+def _count(machine: Machine, argument: EntryArgument) -> int:
     after = argument.items[argument.items.index("air.location_index") + 2 :]
     return max(1, machine.value(after[0])) if after and not isinstance(after[0], str) else 1
 
 
-def _handles_of(machine: Machine, argument: Argument) -> Iterator[Handle]:
+def _handles_of(machine: Machine, argument: EntryArgument) -> Iterator[HandleArgument]:
     if argument.role in ROLES:
         slot = machine.value(argument.get("location_index"))
-        yield Handle(slot, argument, _count(machine, argument))
+        yield HandleArgument(slot, argument, _count(machine, argument))
     elif argument.role == "indirect_buffer":
         slot, size = machine.value(argument.get("location_index")), argument.element_size
         buffer = None if argument.get("buffer_size") else machine.launch.buffers.get(slot)
@@ -72,39 +72,43 @@ def _handles_of(machine: Machine, argument: Argument) -> Iterator[Handle]:
                 spread = range(first, first + _HANDLE_BYTES * count, _HANDLE_BYTES)
                 within = item.offsets if len(item.offsets) > 1 else spread
                 offsets = tuple(start + offset for start in structs for offset in within)
-                yield Handle((slot, first), item.indirect, len(offsets), offsets)
+                yield HandleArgument((slot, first), item.indirect, len(offsets), offsets)
 
 
-def handles(machine: Machine) -> Iterator[Handle]:
+def handles(machine: Machine) -> Iterator[HandleArgument]:
     """Those that the function constants enable."""
     for argument in filter(machine.enabled, machine.program.signature.inputs):
         yield from _handles_of(machine, argument)
 
 
-def _bind_texture(machine: Machine, handle: Handle, element: int, texture: Texture) -> int:
+def _bind_texture(
+    machine: Machine, handle: HandleArgument, element: int, texture: HostTexture
+) -> int:
     layers, depth, height, width, samples, channels = texture.levels[0].shape
     texels = np.concatenate([level.reshape(-1) for level in texture.levels])
     machine.bind(handle.number(element, 1), Buffer.of(f"{texels.dtype.kind}32", texels))
     numeric, bits = NUMERICS.index(texture.format.numeric), texture.format.bits
     words = [0, width, height, depth, layers, len(texture.levels), samples, channels, numeric, bits]
-    descriptor = replace(Buffer.of("u64", words), pointers=(Pointer(0, handle.number(element, 1)),))
+    descriptor = replace(
+        Buffer.of("u64", words), pointers=(StoredPointer(0, handle.number(element, 1)),)
+    )
     pointer = machine.bind(handle.number(element), descriptor)
     for region in machine.regions[-2:]:
         region.name = f"texture {handle.key} `{handle.argument.name}`"
     return pointer
 
 
-def _bind(machine: Machine, handle: Handle) -> list[int]:
+def _bind(machine: Machine, handle: HandleArgument) -> list[int]:
     """The pointer that stands for each element."""
     return [
         _bind_texture(machine, handle, element, given)
-        if isinstance(given, Texture)
+        if isinstance(given, HostTexture)
         else machine.bind(handle.number(element), Buffer(sampler_bytes(given)))
         for element, given in enumerate(handle.given(machine))
     ]
 
 
-def _bind_argument(machine: Machine, argument: Argument) -> None:
+def _bind_argument(machine: Machine, argument: EntryArgument) -> None:
     (handle,) = _handles_of(machine, argument)
     pointers = np.array(_bind(machine, handle))
     if not argument.type.startswith("ptr addrspace") or handle.count > 1:
@@ -116,14 +120,14 @@ def _bind_argument(machine: Machine, argument: Argument) -> None:
 _bind_buffer: Final = RESOURCES["indirect_buffer"]
 
 
-def _bind_argument_buffer(machine: Machine, argument: Argument) -> None:
+def _bind_argument_buffer(machine: Machine, argument: EntryArgument) -> None:
     slot = machine.value(argument.get("location_index"))
     members = list(_handles_of(machine, argument))
     if members and (buffer := machine.launch.buffers.get(slot)):
         added = []
         for handle in members:
             _bind(machine, handle)
-            added += [Pointer(at, handle.number(n)) for n, at in enumerate(handle.offsets)]
+            added += [StoredPointer(at, handle.number(n)) for n, at in enumerate(handle.offsets)]
         if max(pointer.offset for pointer in added) + _HANDLE_BYTES > len(buffer.data):
             raise LaunchError(f"{machine.launch.name}: buffer {slot} is too short for its members")
         machine.bind(slot, replace(buffer, pointers=(*buffer.pointers, *added)), argument)
@@ -133,9 +137,11 @@ def _bind_argument_buffer(machine: Machine, argument: Argument) -> None:
 RESOURCES.update(dict.fromkeys(ROLES, _bind_argument), indirect_buffer=_bind_argument_buffer)
 
 
-def written_textures(machine: Machine, result: Result) -> dict[Key, list[list[Expected]]]:
+def written_textures(
+    machine: Machine, result: LaunchResult
+) -> dict[HandleKey, list[list[Expected]]]:
     """What each level of each writable texture must hold."""
-    found: dict[Key, list[list[Expected]]] = {}
+    found: dict[HandleKey, list[list[Expected]]] = {}
     for handle in handles(machine):
         if handle.argument.role != "texture" or not handle.argument.writable:
             continue
@@ -149,7 +155,7 @@ def written_textures(machine: Machine, result: Result) -> dict[Key, list[list[Ex
     return found
 
 
-def comparing(machine: Machine) -> Iterator[tuple[Key, int]]:
+def comparing(machine: Machine) -> Iterator[tuple[HandleKey, int]]:
     """The bound samplers that the last run compared with."""
     for handle in handles(machine):
         for element in range(handle.count if handle.argument.role == "sampler" else 0):

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from m2v_gates.reference.graphics.quads import PASS, POSITIONS
 from m2v_gates.reference.graphics.raster import INTERPOLATION_ERROR, Raster
-from m2v_gates.reference.intrinsics.rules import INTS, REALS, Call, rule
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, CallSignature, rule
 from m2v_gates.reference.runtime.floats import from_bits, unspecified, within
 from m2v_gates.reference.runtime.memory import read
 from m2v_gates.reference.runtime.native import inline, native
 from m2v_gates.reference.runtime.state import I64
-from m2v_gates.reference.syntax import Shape
+from m2v_gates.reference.syntax import VectorShape
 
 _PLACES: Final = ("center", "centroid", "sample", "offset")
 _CENTER, _CENTROID, _SAMPLE, _OFFSET = range(4)
@@ -42,8 +42,8 @@ def planes(raster: Raster, values: NDArray[Any]) -> NDArray[np.float64]:
     return np.hstack([rows.reshape(len(rows), -1), raster.whole[:, None]])
 
 
-def _constants(call: Call, match: re.Match[str]) -> dict[str, Any]:
-    count = Shape.of(call.result).lanes
+def _constants(call: CallSignature, match: re.Match[str]) -> dict[str, Any]:
+    count = VectorShape.of(call.result).lanes
     return {"place": _PLACES.index(match[1]), "perspective": not match[2], "count": count}
 
 

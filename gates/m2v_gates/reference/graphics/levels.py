@@ -13,21 +13,21 @@ from m2v_gates.reference.graphics.texels import size_along
 from m2v_gates.reference.intrinsics.rules import INTS, REALS
 from m2v_gates.reference.runtime.floats import bits_of, from_bits
 from m2v_gates.reference.runtime.memory import move
-from m2v_gates.reference.runtime.native import Table, inline, native
+from m2v_gates.reference.runtime.native import NativeArray, inline, native
 from m2v_gates.reference.runtime.state import S
 from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
 
 LOD_ERROR: Final = 1 / 16
 """In levels, of a level of detail that is computed or that lies between two levels."""
 
-LOD_DOUBT: Final = Table[float]("f8", 1)
+LOD_DOUBT: Final = NativeArray[float]("f8", 1)
 """How far from the last `level_of_detail` a GPU's may be."""
 
 _SMALLEST_SQUARE: Final = 2.0**-80
 _CELL_BYTES: Final = 8 * 32
-_SAVED: Final = Table[int]("u1", QUAD * 2 * _CELL_BYTES)
-_POINT: Final = Table[float]("f8", 3)
-_STEPS: Final = Table[float]("f8", 6)
+_SAVED: Final = NativeArray[int]("u1", QUAD * 2 * _CELL_BYTES)
+_POINT: Final = NativeArray[float]("f8", 3)
+_STEPS: Final = NativeArray[float]("f8", 6)
 """How `_POINT` changes from one pixel to the next: in x, and then in y."""
 
 

@@ -11,12 +11,12 @@ from typing import Final
 
 from m2v_gates.reference import air
 from m2v_gates.reference.intrinsics.rules import rule
-from m2v_gates.reference.runtime.native import Table, inline
+from m2v_gates.reference.runtime.native import NativeArray, inline
 
 _MOST: Final = 1 << 12
 _COMPARISON: Final = re.compile(r"(%\S+) = [fi]cmp [^<]*")
 
-SEEN: Final = Table[int]("u1", 2 * _MOST)
+SEEN: Final = NativeArray[int]("u1", 2 * _MOST)
 """For each comparison, whether it was false and whether it was true."""
 
 
@@ -26,7 +26,7 @@ def record(number: int, outcome: int) -> None:
     SEEN[2 * number + outcome] = 1
 
 
-def watch_comparisons(module: air.Module, functions: list[str]) -> int:
+def watch_comparisons(module: air.PrintedModule, functions: list[str]) -> int:
     """Returns how much of `SEEN` the scalar comparisons of these functions take."""
     count = 0
     for name in functions:
@@ -35,5 +35,5 @@ def watch_comparisons(module: air.Module, functions: list[str]) -> int:
                 if count < _MOST and (match := _COMPARISON.fullmatch(block[at])):
                     block.insert(at + 1, f"call void @m2v.outcome(i32 {count}, i1 {match[1]})")
                     count += 1
-    module.functions["m2v.outcome"] = air.Function("void", [("i32", "%n"), ("i1", "%c")])
+    module.functions["m2v.outcome"] = air.PrintedFunction("void", [("i32", "%n"), ("i1", "%c")])
     return 2 * count

@@ -14,19 +14,19 @@ from m2v_gates.reference.runtime.floats import (
     within,
     within_ulps,
 )
-from m2v_gates.reference.runtime.native import Record, Table, inline, native
+from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, inline, native
 from m2v_gates.reference.runtime.state import U8, S
 from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
 
 QUAD: Final = 4
 
 
-class Pass(Record):
+class RenderPass(NativeStruct):
     samples: int
 
 
-PASS: Final = Pass()
-POSITIONS: Final = Table[float]("f8", 16)
+PASS: Final = RenderPass()
+POSITIONS: Final = NativeArray[float]("f8", 16)
 """x and y of each sample."""
 
 

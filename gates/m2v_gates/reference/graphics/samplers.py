@@ -6,11 +6,11 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.reference.graphics import scene
+from m2v_gates.reference import images
 from m2v_gates.reference.graphics.texels import is_absent
 from m2v_gates.reference.runtime.floats import F16, decode
 from m2v_gates.reference.runtime.memory import OBJECT_SHIFT, SIZE, read
-from m2v_gates.reference.runtime.native import Record, inline, native
+from m2v_gates.reference.runtime.native import NativeStruct, inline, native
 from m2v_gates.reference.runtime.state import I64
 from m2v_gates.reference.scalars import Bytes
 
@@ -27,7 +27,7 @@ _ACCEPTED: Final = 0b000_111_101_010_110_100_011_001_000
 _LARGEST_HALF: Final = 0x7BFF
 
 
-class Sampler(Record):
+class SamplerFields(NativeStruct):
     addresses: int
     mag_filter: int
     min_filter: int
@@ -42,22 +42,22 @@ class Sampler(Record):
     bias: int
 
 
-SAMPLER: Final = Sampler()
+SAMPLER: Final = SamplerFields()
 """The sampler of the call being made. Its levels and bias are the bits of halves."""
 
 
-def sampler_bytes(sampler: scene.Sampler) -> Bytes:
+def sampler_bytes(sampler: images.HostSampler) -> Bytes:
     fields = {
-        0: scene.ADDRESS_MODES.index(sampler.s_address),
-        3: scene.ADDRESS_MODES.index(sampler.t_address),
-        6: scene.ADDRESS_MODES.index(sampler.r_address),
-        9: scene.FILTERS.index(sampler.mag_filter),
-        11: scene.FILTERS.index(sampler.min_filter),
-        13: scene.MIP_FILTERS.index(sampler.mip_filter),
+        0: images.ADDRESS_MODES.index(sampler.s_address),
+        3: images.ADDRESS_MODES.index(sampler.t_address),
+        6: images.ADDRESS_MODES.index(sampler.r_address),
+        9: images.FILTERS.index(sampler.mag_filter),
+        11: images.FILTERS.index(sampler.min_filter),
+        13: images.MIP_FILTERS.index(sampler.mip_filter),
         15: sampler.pixel_coordinates,
-        16: scene.COMPARISONS.index(sampler.compare_func),
+        16: images.COMPARISONS.index(sampler.compare_func),
         40: _LARGEST_HALF,
-        56: scene.BORDERS.index(sampler.border_color),
+        56: images.BORDERS.index(sampler.border_color),
     }
     word = sum(value << shift for shift, value in fields.items())
     return np.array([word, 0, 0], np.uint64).view(np.uint8)

@@ -8,7 +8,7 @@ from typing import Any, Final
 from m2v_gates.reference.graphics.cubes import S_AXIS, T_AXIS, direction, face_of, project
 from m2v_gates.reference.graphics.forms import (
     F,
-    Operands,
+    OperandParser,
     offset_along,
     texture_rule,
     unsigned_operand,
@@ -43,7 +43,7 @@ from m2v_gates.reference.graphics.texels import (
 )
 from m2v_gates.reference.intrinsics.rules import INTS, REALS
 from m2v_gates.reference.runtime.floats import F32, ulp, within
-from m2v_gates.reference.runtime.native import Table, inline, native
+from m2v_gates.reference.runtime.native import NativeArray, inline, native
 
 POSITION_ERROR: Final = 2.0**-SUBTEXEL_BITS
 """In texels: a position is cut to that many fractional bits."""
@@ -53,14 +53,14 @@ BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 2)
 _WIDEST_BLEND: Final = 0.5
 """Over more levels, the values at the two ends say nothing of those between."""
 _FARTHEST: Final = 2.0**20
-_COORDINATES: Final = Table[float]("f8", 3)
+_COORDINATES: Final = NativeArray[float]("f8", 3)
 """On the layer or face: normalized, unless the sampler takes pixels."""
-_FIRST: Final = Table[int]("i8", 3)
-_FRACTIONS: Final = Table[float]("f8", 3)
+_FIRST: Final = NativeArray[int]("i8", 3)
+_FRACTIONS: Final = NativeArray[float]("f8", 3)
 """The first texel of the footprint, and how far the position lies toward the next."""
-_SUM: Final = Table[float]("f8", 4)
-_LOW: Final = Table[float]("f8", 4)
-_HIGH: Final = Table[float]("f8", 4)
+_SUM: Final = NativeArray[float]("f8", 4)
+_LOW: Final = NativeArray[float]("f8", 4)
+_HIGH: Final = NativeArray[float]("f8", 4)
 
 
 @native
@@ -234,7 +234,7 @@ def _filter(layer: int) -> bool:
     return True
 
 
-def _sample_operands(operands: Operands) -> None:
+def _sample_operands(operands: OperandParser) -> None:
     operands.point(bool(operands.match["compare"]))
     if operands.match["grad"]:
         lanes = operands.axes + operands.cube
@@ -259,7 +259,7 @@ def sample(form: int, fmt: int) -> None:
     give_texel(fmt)
 
 
-def _gather_operands(operands: Operands) -> None:
+def _gather_operands(operands: OperandParser) -> None:
     operands.point(bool(operands.match["compare"]))
     operands.optional_offset()
     operands.take("component", "int", when=operands.match["kind"] == "texture")
@@ -282,7 +282,7 @@ def gather(form: int, fmt: int) -> None:
     give_texel(fmt)
 
 
-def _lod_operands(operands: Operands) -> dict[str, Any]:
+def _lod_operands(operands: OperandParser) -> dict[str, Any]:
     operands.take("sampler", "ptr")
     operands.take(None, "int", when=operands.next_is("int"))
     operands.take("coordinate", "float", operands.axes + operands.cube)

@@ -11,7 +11,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.reference.air import Symbol
+from m2v_gates.reference.air import MetadataSymbol
 from m2v_gates.reference.convergence import reverse_postorder
 from m2v_gates.reference.executor import Kernel, bind_resources
 from m2v_gates.reference.graphics import fragments
@@ -24,14 +24,14 @@ from m2v_gates.reference.graphics.raster import Interpolated, Raster
 from m2v_gates.reference.graphics.scene import FragmentDraw, VertexDraw
 from m2v_gates.reference.instrument import SLOT_BYTES
 from m2v_gates.reference.launch import Buffer, Launch
-from m2v_gates.reference.machine import FUEL, Machine, Mode, Run
+from m2v_gates.reference.machine import FUEL, Machine, MachineRun, RunMode
 from m2v_gates.reference.result import Inconclusive, Output, Reason
 from m2v_gates.reference.runtime.memory import Space
 from m2v_gates.reference.runtime.state import Event, S
 from m2v_gates.reference.scalars import DTYPES, encode
-from m2v_gates.reference.signature import Argument, Field
+from m2v_gates.reference.signature import BufferField, EntryArgument
 from m2v_gates.reference.spread import elements, evaluate
-from m2v_gates.reference.syntax import NAME, Shape
+from m2v_gates.reference.syntax import NAME, VectorShape
 
 RETURNED: Final = -(1 << 62)
 """The key of the buffer that holds what each thread returns."""
@@ -40,21 +40,21 @@ _INTERPOLANT: Final = "air.interpolation_function"
 _FLOATS: Final = {"half": "f16", "bfloat": "bf16", "float": "f32"}
 
 
-class _Returned(Argument):
+class _Returned(EntryArgument):
     """It declares no bytes, so an output that is undefined is unstable, and costs no others."""
 
     @cached_property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[BufferField]:
         return []
 
 
-def lanes_of(argument: Argument) -> tuple[str, int]:
+def lanes_of(argument: EntryArgument) -> tuple[str, int]:
     """The element and the lanes of an input or output. Only Metal's name tells the sign."""
     if _INTERPOLANT in argument.items:
         name = re.search(r"(half|float)(\d?)", argument.type_name)
         return (_FLOATS[name[1]], int(name[2] or 1)) if name else ("f32", 4)
     try:
-        shape = Shape.of(re.sub(r"\[(.*)\]", r"<\1>", argument.type))
+        shape = VectorShape.of(re.sub(r"\[(.*)\]", r"<\1>", argument.type))
     except ValueError:
         detail = f"air.{argument.role} of type {argument.type}"
         raise Inconclusive(Reason.Unsupported, detail) from None
@@ -74,22 +74,24 @@ def _shares(values: NDArray[Any], seed: int, generator: np.random.Generator) -> 
     return signs * generator.uniform(0.5, 1, values.shape)
 
 
-class _Stage(Machine):
+class _DrawMachine(Machine):
     """A machine whose threads take interpolated inputs, and return outputs."""
 
-    def __init__(self, shader: Shader, launch: Launch, groups: list[int], fuel: int) -> None:
+    def __init__(
+        self, shader: CompiledShader, launch: Launch, groups: list[int], fuel: int
+    ) -> None:
         super().__init__(shader, launch, groups, fuel)
         self.shader = shader
         self.threads = sum(groups)
         self.raster: Raster | None = None
         self.idle = np.zeros(self.threads, np.uint8)
         """The threads that only help their quad."""
-        self._inexact: list[tuple[Argument, Interpolated]] = []
+        self._inexact: list[tuple[EntryArgument, Interpolated]] = []
         # All ones are a NaN, so a thread that returns in only some runs has unstable outputs.
         data = np.full(self.threads * SLOT_BYTES * len(shader.source.results), 0xFF, np.uint8)
         self.results = self.bind(RETURNED, Buffer(data), _Returned(0, "", "", (), None))
 
-    def give(self, argument: Argument, given: Interpolated) -> None:
+    def give(self, argument: EntryArgument, given: Interpolated) -> None:
         element, lanes = lanes_of(argument)
         values = np.atleast_1d(given.values)
         values = np.broadcast_to(values.reshape(len(values), -1)[:, :lanes], (self.threads, lanes))
@@ -97,12 +99,12 @@ class _Stage(Machine):
             values = values.astype(f"{element[0]}{int(element[1:]) // 8}")
         self.set(argument, encode(element, values).reshape(self.threads, -1))
 
-    def take(self, argument: Argument, given: Interpolated) -> None:
+    def take(self, argument: EntryArgument, given: Interpolated) -> None:
         self.give(argument, given)
         if given.error.size:
             self._inexact.append((argument, given))
 
-    def run(self, mode: Mode) -> Run:
+    def run(self, mode: RunMode) -> MachineRun:
         generator = np.random.default_rng(mode.seed)
         for argument, (values, error) in self._inexact:
             shares = _shares(values, mode.seed, generator)
@@ -117,7 +119,7 @@ class _Stage(Machine):
             S.helpers = PASS.samples = 0
         return replace(run, events=run.events | Event.Rounding) if self._inexact else run
 
-    def returned(self, output: Output) -> Iterator[tuple[Argument, Expected]]:
+    def returned(self, output: Output) -> Iterator[tuple[EntryArgument, Expected]]:
         """The enabled outputs, each as (thread, lane)."""
         outputs = self.shader.outputs
         starts = np.arange(self.threads)[:, None] * SLOT_BYTES * len(outputs)
@@ -128,11 +130,11 @@ class _Stage(Machine):
             yield argument, Expected.within(output, element, offsets)
 
 
-class Shader(Kernel):
+class CompiledShader(Kernel):
     """An entry point of any stage."""
 
     @cached_property
-    def outputs(self) -> list[Argument]:
+    def outputs(self) -> list[EntryArgument]:
         """With their types."""
         if len(self.signature.outputs) != len(self.source.results):
             raise Inconclusive(Reason.Unsupported, "its result does not have a member an output")
@@ -158,7 +160,7 @@ class Shader(Kernel):
     @property
     def early_tests(self) -> bool:
         nodes: Any = self.module.node("!air.fragment")
-        own = Symbol(self.signature.function)
+        own = MetadataSymbol(self.signature.function)
         return any(node[0] == own and "early_fragment_tests" in node[3:] for node in nodes)
 
     def machine(self, launch: Launch, fuel: int = FUEL) -> Machine:
@@ -169,13 +171,15 @@ class Shader(Kernel):
                 Reason.Unsupported, "Metal does not say which threads share a simdgroup"
             )
         if isinstance(launch, VertexDraw):
-            machine = _Stage(self, launch, [1] * (len(launch.indices) * launch.instances), fuel)
+            machine = _DrawMachine(
+                self, launch, [1] * (len(launch.indices) * launch.instances), fuel
+            )
             for argument in bind_resources(machine):
                 machine.take(argument, Interpolated(_vertex_input(machine, launch, argument)))
             return machine
         enabled = list(filter(Machine(self, launch, []).enabled, self.signature.inputs))
         raster = Raster(launch, any(map(fragments.shades_samples, enabled)))
-        machine = _Stage(self, launch, [QUAD] * (len(raster.x) // QUAD), fuel)
+        machine = _DrawMachine(self, launch, [QUAD] * (len(raster.x) // QUAD), fuel)
         machine.raster = raster
         machine.idle[:] = ~fragments.surviving(raster).any(axis=1)
         for argument in bind_resources(machine):
@@ -191,7 +195,7 @@ class Shader(Kernel):
         machine = self.machine(launch, fuel)
         result = evaluate(machine)
         returned: Mapping[int | str, Expected] = {}
-        if isinstance(machine, _Stage):
+        if isinstance(machine, _DrawMachine):
             outputs = list(machine.returned(result.outputs[RETURNED]))
             if machine.raster:
                 returned = fragments.attachments(machine.raster, outputs)
@@ -222,7 +226,7 @@ def _checked(rendering: Rendering) -> Iterator[NDArray[Any]]:
             yield elements(output.data, output.written & ~output.unstable, DTYPES[element].itemsize)
 
 
-def _vertex_input(machine: Machine, draw: VertexDraw, argument: Argument) -> Any:
+def _vertex_input(machine: Machine, draw: VertexDraw, argument: EntryArgument) -> Any:
     ids = np.tile(draw.indices + draw.base_vertex, draw.instances)
     if argument.role == "vertex_input":
         return draw.attributes[machine.value(argument.get("location_index"))][ids]
@@ -240,7 +244,7 @@ def _vertex_input(machine: Machine, draw: VertexDraw, argument: Argument) -> Any
 
 
 def _vertex_outputs(
-    draw: VertexDraw, outputs: list[tuple[Argument, Expected]]
+    draw: VertexDraw, outputs: list[tuple[EntryArgument, Expected]]
 ) -> dict[int | str, Expected]:
     """Several members may be clip distances, which Vulkan has in one array."""
     members: dict[str, list[Expected]] = {}

@@ -1,6 +1,6 @@
 """Textures in memory, and the operations on single texels.
 
-A texture's handle points to a `Descriptor`. Its texels are a buffer of 32-bit channels, so they
+A texture's handle points to a `TextureHeader`. Its texels are a buffer of 32-bit channels, so they
 get the same checks for races as any other.
 """
 
@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from m2v_gates.reference.graphics.forms import (
     F,
-    Operands,
+    OperandParser,
     offset_along,
     texture_rule,
     unsigned_operand,
@@ -41,14 +41,14 @@ from m2v_gates.reference.runtime.memory import (
     read,
     store_bits,
 )
-from m2v_gates.reference.runtime.native import Record, Table, inline, native
-from m2v_gates.reference.runtime.state import U32, Event, Fault, S, halt, shift_right, undefined
+from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, inline, native
+from m2v_gates.reference.runtime.state import U32, Event, RunFault, S, halt, shift_right, undefined
 
 _SFLOAT, _UNORM, _SNORM, UINT, _SINT = range(5)
 _QUERIES: Final = ("width", "height", "depth", "array_size", "num_mip_levels", "num_samples")
 
 
-class Descriptor(Record):
+class TextureHeader(NativeStruct):
     texels: int
     width: int
     height: int
@@ -62,12 +62,12 @@ class Descriptor(Record):
     bits: int
 
 
-T: Final = Descriptor()
+T: Final = TextureHeader()
 """The texture of the call being made."""
-TEXEL: Final = Table[float]("f8", 4)
+TEXEL: Final = NativeArray[float]("f8", 4)
 """The texel last fetched. A double holds every integer channel."""
 _ADDRESS: Final = T.address_of("texels")
-_BYTES: Final = 8 * len(Descriptor.__annotations__)
+_BYTES: Final = 8 * len(TextureHeader.__annotations__)
 
 
 @inline
@@ -174,11 +174,11 @@ def _target(form: int) -> int:
     """The texel that a call changes. Metal does not say what happens if there is none."""
     pointer = _named_texel() if begin(form) else 0
     if not pointer and not is_helper():
-        halt(Fault.OutOfBounds, 0 if is_absent(INTS[0]) else INTS[0] >> OBJECT_SHIFT, 0)
+        halt(RunFault.OutOfBounds, 0 if is_absent(INTS[0]) else INTS[0] >> OBJECT_SHIFT, 0)
     return pointer
 
 
-def _read_operands(operands: Operands) -> None:
+def _read_operands(operands: OperandParser) -> None:
     match = operands.match
     newer = operands.next_is("ptr")
     operands.take(None, "ptr", when=newer)
@@ -196,7 +196,7 @@ def read_texel(form: int, fmt: int) -> None:
     give_texel(fmt)
 
 
-def _write_operands(operands: Operands) -> None:
+def _write_operands(operands: OperandParser) -> None:
     operands.texel()
     operands.take("value", "float" if operands.next_is("float", 4) else "int", 4)
     operands.take("level", "int", when="buffer" not in operands.match["shape"])
@@ -239,7 +239,7 @@ _LOAD, _STORE, _EXCHANGE, _COMPARE, _UPDATE = range(5)
 _ATOMICS: Final = ("load", "store", "exchange", "compare_exchange_weak")
 
 
-def _atomic_operands(operands: Operands) -> dict[str, Any]:
+def _atomic_operands(operands: OperandParser) -> dict[str, Any]:
     name = operands.match["name"]
     operands.texel()
     operands.take("expected", "ptr", when=name.startswith("compare"))
@@ -276,7 +276,7 @@ def atomic_texel(form: int, action: int, operation: int, side: int, signed: bool
         INTS[lane] = undefined(0) if lane else old
 
 
-def _query_operands(operands: Operands) -> dict[str, Any]:
+def _query_operands(operands: OperandParser) -> dict[str, Any]:
     operands.take("level", "int", when=operands.left)
     return {"question": _QUERIES.index(operands.match["name"])}
 

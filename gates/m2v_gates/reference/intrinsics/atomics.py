@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
-from m2v_gates.reference.intrinsics.rules import Call, rule
+from m2v_gates.reference.intrinsics.rules import CallSignature, rule
 from m2v_gates.reference.intrinsics.simd import OPERATIONS, combine
 from m2v_gates.reference.runtime.floats import F32, TERMS, operand, outcome, total
 from m2v_gates.reference.runtime.memory import (
@@ -19,17 +19,17 @@ from m2v_gates.reference.runtime.memory import (
 from m2v_gates.reference.runtime.native import inline
 from m2v_gates.reference.runtime.state import Event, S
 from m2v_gates.reference.runtime.threads import barrier, exchange
-from m2v_gates.reference.syntax import Shape
+from m2v_gates.reference.syntax import VectorShape
 
 _PREFIX: Final = r"air\.atomic\.(?:global|local)\."
 
 
-def _size(call: Call, _: re.Match[str]) -> dict[str, Any]:
+def _size(call: CallSignature, _: re.Match[str]) -> dict[str, Any]:
     type = call.operands[1] if call.result == "void" else call.result
-    return {"size": Shape.of(type).bits // 8}
+    return {"size": VectorShape.of(type).bits // 8}
 
 
-def _operation(call: Call, match: re.Match[str]) -> dict[str, Any]:
+def _operation(call: CallSignature, match: re.Match[str]) -> dict[str, Any]:
     name = {"add": "sum", "sub": "sum"}.get(match[1], match[1])
     side = -1 if match[1] == "sub" else 1
     return {**_size(call, match), "operation": OPERATIONS.index(name), "side": side}

@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from m2v_gates.reference.intrinsics.integers import saturate
 from m2v_gates.reference.intrinsics.maths import clamp, rint
-from m2v_gates.reference.intrinsics.rules import INTS, REALS, Call, rule
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, CallSignature, rule
 from m2v_gates.reference.runtime.floats import (
     F16,
     F32,
@@ -40,7 +40,7 @@ def _conversion(target: str, source: str) -> str:
     return rf"air\.convert\.({target})\.\w+\.({source})\.\w+((?:\.(?:sat|rt[ezpn]))*)"
 
 
-def _options(_: Call, match: re.Match[str]) -> dict[str, Any]:
+def _options(_: CallSignature, match: re.Match[str]) -> dict[str, Any]:
     default = _NEAREST if match[1] == "f" else _TO_ZERO
     return {
         "signed": match[2] == "s",
@@ -112,7 +112,7 @@ def integer_to_integer(x: Wide, to_signed: bool, saturating: bool, bits: int) ->
     return saturate(x, bits, to_signed) if saturating else x
 
 
-def _packing(_: Call, match: re.Match[str]) -> dict[str, Any]:
+def _packing(_: CallSignature, match: re.Match[str]) -> dict[str, Any]:
     widths = _FIELDS[match[2]]
     return {
         "widths": int.from_bytes(bytes(widths), "little"),

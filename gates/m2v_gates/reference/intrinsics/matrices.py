@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
-from m2v_gates.reference.intrinsics.rules import INTS, REALS, Call, rule
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, CallSignature, rule
 from m2v_gates.reference.runtime.floats import F32, TERMS, bits_of, from_bits, total
 from m2v_gates.reference.runtime.memory import (
     FORMAT_SHIFT,
@@ -16,14 +16,14 @@ from m2v_gates.reference.runtime.memory import (
     read,
     store_bits,
 )
-from m2v_gates.reference.runtime.native import Table, inline, native
-from m2v_gates.reference.runtime.state import Fault, S, halt
+from m2v_gates.reference.runtime.native import NativeArray, inline, native
+from m2v_gates.reference.runtime.state import RunFault, S, halt
 from m2v_gates.reference.runtime.threads import LANES, exchange, offer, offered, own_lane
 
 _MATRIX: Final = r"air\.simdgroup_matrix_8x8_"
 _EVENT: Final = 1
 _TILE_BYTES: Final = 15 * 8
-_KEPT: Final = Table[int]("u1", LANES * _TILE_BYTES)
+_KEPT: Final = NativeArray[int]("u1", LANES * _TILE_BYTES)
 """The operands of each lane's copy, while other lanes run."""
 
 
@@ -48,7 +48,7 @@ def _cell(word: int, row: int, column: int) -> float:
 def _all_together() -> None:
     exchange()
     if S.active != (1 << LANES) - 1:
-        halt(Fault.DivergentMatrix, 0, 0)
+        halt(RunFault.DivergentMatrix, 0, 0)
 
 
 @rule(_MATRIX + "init_filled", flat=True, raw=True, diagonal=False)
@@ -76,7 +76,7 @@ def multiply(accumulate: bool, fmt: int) -> None:
         REALS[cell] = total(9, fmt)
 
 
-def _transfer(call: Call, _: re.Match[str]) -> dict[str, Any]:
+def _transfer(call: CallSignature, _: re.Match[str]) -> dict[str, Any]:
     return {"strided": call.operands[-1] != "i1"}
 
 

@@ -13,29 +13,29 @@ from m2v_gates.reference.runtime.floats import FORMATS, operand, outcome
 from m2v_gates.reference.runtime.native import (
     INT,
     REAL,
-    Function,
+    NativeArray,
+    NativeFunction,
+    NativeValue,
     Source,
-    Table,
-    Value,
     compiled,
     literal,
 )
-from m2v_gates.reference.runtime.state import Fault, halt
-from m2v_gates.reference.syntax import Shape, as_bits, split
+from m2v_gates.reference.runtime.state import RunFault, halt
+from m2v_gates.reference.syntax import VectorShape, as_bits, split
 
-INTS: Final = Table[int]("i8", 64)
-REALS: Final = Table[float]("f8", 64)
+INTS: Final = NativeArray[int]("i8", 64)
+REALS: Final = NativeArray[float]("f8", 64)
 """Operands of a `flat` function, and then its results: lane after lane, each in the table of its
 type. Another thread overwrites them during an `exchange`."""
 
 UNSUPPORTED: Final[list[str]] = []
-"""The calls that no rule matches, as `Fault.Unsupported` numbers them."""
+"""The calls that no rule matches, as `RunFault.Unsupported` numbers them."""
 
 _SUFFIX: Final = r"(?:\.(?:[su]|v?\d*(?:b?f|i)\d+|p\d\w*))*"
 
 
 @dataclass(frozen=True)
-class Call:
+class CallSignature:
     """Types are LLVM's. An instruction is named `op.` and its opcode."""
 
     name: str
@@ -45,11 +45,11 @@ class Call:
     """It carries fast-math flags."""
 
 
-Derive = Callable[[Call, re.Match[str]], Mapping[str, Any]]
+Derive = Callable[[CallSignature, re.Match[str]], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class Rule:
+class IntrinsicRule:
     pattern: re.Pattern[str]
     source: Callable[..., Any]
     flat: bool
@@ -60,12 +60,12 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Intrinsic:
-    function: Function
+class ResolvedCall:
+    function: NativeFunction
     converges: bool
 
 
-_RULES: Final[list[Rule]] = []
+_RULES: Final[list[IntrinsicRule]] = []
 _numbers: Final = itertools.count()
 
 
@@ -98,40 +98,44 @@ def rule(
 
     def register(source: Source) -> Source:
         regex = re.compile(f"(?:{pattern}){_SUFFIX}")
-        _RULES.append(Rule(regex, source, flat, raw, converges, derive, constants))
+        _RULES.append(IntrinsicRule(regex, source, flat, raw, converges, derive, constants))
         return source
 
     return register
 
 
 @functools.cache
-def resolve(call: Call) -> Intrinsic:
+def resolve(call: CallSignature) -> ResolvedCall:
     """A function with the call's types. If no rule matches, it stops the run that reaches it."""
     for candidate in _RULES:
         if match := candidate.pattern.fullmatch(call.name):
             try:
-                return Intrinsic(_Wrapper(call, candidate, match).function, candidate.converges)
+                return ResolvedCall(
+                    _CallAdapter(call, candidate, match).function, candidate.converges
+                )
             except (ValueError, KeyError):
                 break  # The name is known, but not with these operands.
     UNSUPPORTED.append(f"{call.name}({', '.join(call.operands)})")
-    arguments = [literal(Fault.Unsupported), literal(len(UNSUPPORTED) - 1), literal(0)]
+    arguments = [literal(RunFault.Unsupported), literal(len(UNSUPPORTED) - 1), literal(0)]
     body = f"{compiled(halt).call(arguments)}\nunreachable"
-    return Intrinsic(_function(call, body, (compiled(halt),)), False)
+    return ResolvedCall(_function(call, body, (compiled(halt),)), False)
 
 
-def _function(call: Call, body: str, callees: tuple[Function, ...]) -> Function:
+def _function(
+    call: CallSignature, body: str, callees: tuple[NativeFunction, ...]
+) -> NativeFunction:
     parameters = {f"p{n}": as_bits(type) for n, type in enumerate(call.operands)}
-    return Function(f"m2v.{next(_numbers)}", as_bits(call.result), parameters, body, callees)
+    return NativeFunction(f"m2v.{next(_numbers)}", as_bits(call.result), parameters, body, callees)
 
 
-class _Wrapper:
-    def __init__(self, call: Call, rule: Rule, match: re.Match[str]) -> None:
+class _CallAdapter:
+    def __init__(self, call: CallSignature, rule: IntrinsicRule, match: re.Match[str]) -> None:
         self.lines: list[str] = []
         self.raw = rule.raw
         self.target = compiled(rule.source)
-        self.operands = [Shape.of(type) for type in call.operands]
+        self.operands = [VectorShape.of(type) for type in call.operands]
         members = split(call.result.strip("{ }")) if call.result != "void" else []
-        results = [Shape.of(type) for type in members]
+        results = [VectorShape.of(type) for type in members]
         shapes = results + self.operands
         self.constants: dict[str, Any] = {
             "fmt": next((FORMATS[s.scalar] for s in shapes if s.scalar in FORMATS), 0),
@@ -146,7 +150,7 @@ class _Wrapper:
         }
         values = self.flat(results) if rule.flat else self.lanewise(results)
         if call.result.startswith("{"):
-            whole = Value(as_bits(call.result), "zeroinitializer")
+            whole = NativeValue(as_bits(call.result), "zeroinitializer")
             for number, value in enumerate(values):
                 whole = self.emit(whole.type, f"insertvalue {whole}, {value}, {number}")
             values = [whole]
@@ -154,12 +158,12 @@ class _Wrapper:
         callees = (self.target, compiled(operand), compiled(outcome))
         self.function = _function(call, "\n".join(self.lines), callees)
 
-    def emit(self, type: str, text: str) -> Value:
+    def emit(self, type: str, text: str) -> NativeValue:
         name = f"%t{len(self.lines)}"
         self.lines.append(text if type == "void" else f"{name} = {text}")
-        return Value(type, name)
+        return NativeValue(type, name)
 
-    def cast(self, value: Value, type: str, signed: bool = False) -> Value:
+    def cast(self, value: NativeValue, type: str, signed: bool = False) -> NativeValue:
         if value.type == type:
             return value
         if REAL in (value.type, type):
@@ -178,9 +182,9 @@ class _Wrapper:
             operation = "sext" if signed and not flag else "zext"
         return self.emit(type, f"{operation} {value} to {type}")
 
-    def lane(self, number: int, lane: int) -> Value:
+    def lane(self, number: int, lane: int) -> NativeValue:
         shape = self.operands[number]
-        value = Value(as_bits(str(shape)), f"%p{number}")
+        value = NativeValue(as_bits(str(shape)), f"%p{number}")
         if shape.vector:
             value = self.emit(as_bits(shape.scalar), f"extractelement {value}, i32 {lane}")
         value = self.cast(value, f"i{shape.bits}")
@@ -189,7 +193,7 @@ class _Wrapper:
         arguments = [self.cast(value, INT), literal(FORMATS[shape.scalar])]
         return self.emit(REAL, compiled(operand).call(arguments))
 
-    def invoke(self, values: list[Value]) -> Value:
+    def invoke(self, values: list[NativeValue]) -> NativeValue:
         arguments = []
         for name, type in self.target.parameters.items():
             if name not in self.constants and not values:
@@ -198,8 +202,8 @@ class _Wrapper:
             arguments.append(self.cast(value, type, self.constants["signed"]))
         return self.emit(self.target.result, self.target.call(arguments))
 
-    def gather(self, shape: Shape, lanes: list[Value]) -> Value:
-        whole = Value(as_bits(str(shape)), "zeroinitializer")
+    def gather(self, shape: VectorShape, lanes: list[NativeValue]) -> NativeValue:
+        whole = NativeValue(as_bits(str(shape)), "zeroinitializer")
         for number, value in enumerate(lanes):
             if shape.scalar in FORMATS and not self.raw:
                 options = literal(FORMATS[shape.scalar]), literal(self.constants["relaxed"])
@@ -210,7 +214,7 @@ class _Wrapper:
             whole = self.emit(whole.type, f"insertelement {whole}, {value}, i32 {number}")
         return whole
 
-    def lanewise(self, results: list[Shape]) -> list[Value]:
+    def lanewise(self, results: list[VectorShape]) -> list[NativeValue]:
         wanted = len(self.target.parameters.keys() - self.constants.keys())
         lanes = [
             self.invoke([self.lane(n, lane) for n in range(min(wanted, len(self.operands)))])
@@ -218,10 +222,10 @@ class _Wrapper:
         ]
         return [self.gather(shape, lanes) for shape in results]
 
-    def flat(self, results: list[Shape]) -> list[Value]:
+    def flat(self, results: list[VectorShape]) -> list[NativeValue]:
         cells = itertools.count()
 
-        def cell(shape: Shape) -> tuple[str, str]:
+        def cell(shape: VectorShape) -> tuple[str, str]:
             table = REALS if shape.scalar in FORMATS and not self.raw else INTS
             return table.cell, f"ptr inttoptr (i64 {table.address + 8 * next(cells)} to ptr)"
 
@@ -239,6 +243,6 @@ class _Wrapper:
         return values
 
 
-def _held(shape: Shape) -> int:
+def _held(shape: VectorShape) -> int:
     """A lane holds two cells of a simdgroup matrix, in a vector of 64."""
     return 2 if shape.lanes == 64 else shape.lanes

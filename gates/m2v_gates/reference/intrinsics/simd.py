@@ -6,7 +6,7 @@ import re
 from typing import Any, Final
 
 from m2v_gates.reference.intrinsics.maths import fmax, fmin
-from m2v_gates.reference.intrinsics.rules import Call, rule
+from m2v_gates.reference.intrinsics.rules import CallSignature, rule
 from m2v_gates.reference.runtime.floats import (
     TERMS,
     bits_of,
@@ -31,16 +31,16 @@ _GROUP: Final = r"air\.(simd|quad)_"
 _REDUCTION: Final = _GROUP + rf"(?:prefix_(in|ex)clusive_)?({'|'.join(OPERATIONS)})"
 
 
-def _width(_: Call, match: re.Match[str]) -> dict[str, Any]:
+def _width(_: CallSignature, match: re.Match[str]) -> dict[str, Any]:
     return {"width": LANES if match[1] == "simd" else 4}
 
 
-def _reduction(call: Call, match: re.Match[str]) -> dict[str, Any]:
+def _reduction(call: CallSignature, match: re.Match[str]) -> dict[str, Any]:
     reach = {None: LANES, "in": 1, "ex": 0}[match[2]]
     return {**_width(call, match), "reach": reach, "operation": OPERATIONS.index(match[3])}
 
 
-def _move(call: Call, match: re.Match[str]) -> dict[str, Any]:
+def _move(call: CallSignature, match: re.Match[str]) -> dict[str, Any]:
     return {**_width(call, match), "move": _MOVES.index(match[2] or "")}
 
 
@@ -144,7 +144,7 @@ def shuffle(x: int, operand: int, move: int, width: int) -> int:
     return _read_lane(_first(width) + source, 0)
 
 
-def _fill(call: Call, match: re.Match[str]) -> dict[str, Any]:
+def _fill(call: CallSignature, match: re.Match[str]) -> dict[str, Any]:
     width = _width(call, match)["width"]
     modulo = {"modulo": width} if len(call.operands) == 3 else {}
     return {"side": -1 if match[2] == "up" else 1, "width": width, **modulo}

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Final
 
-from m2v_gates.reference.runtime.native import Table, inline, native, primitive
+from m2v_gates.reference.runtime.native import NativeArray, inline, native, primitive
 from m2v_gates.reference.runtime.state import Event, S, scramble
 
 F16: Final = 1
@@ -28,7 +28,7 @@ _ROUNDER: Final = 1.5 * 2.0**52
 _EXPONENT: Final = 0x7FF << 52
 _HALF_BIAS: Final = (1023 - 15) << 10
 
-TERMS: Final = Table[float]("f8", 64)
+TERMS: Final = NativeArray[float]("f8", 64)
 """What `total` adds up."""
 
 

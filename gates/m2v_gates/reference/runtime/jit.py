@@ -9,7 +9,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from m2v_gates.reference.runtime.native import Function, compiled
+from m2v_gates.reference.runtime.native import NativeFunction, compiled
 
 _addresses: dict[str, int] = {}
 _engines: list[Any] = []
@@ -29,7 +29,7 @@ def host_layout() -> str:
     return str(target_machine(0).target_data)
 
 
-class Code:
+class MachineCode:
     """A module as machine code. `RuntimeError` if LLVM does not accept it."""
 
     def __init__(self, text: str, optimize: bool = False) -> None:
@@ -58,7 +58,7 @@ class Code:
             self.engine.close()
 
 
-def link(functions: Iterable[Function]) -> None:
+def link(functions: Iterable[NativeFunction]) -> None:
     """Compile the functions that are new, with their callees. Any later module may call them."""
     pending = [function for function in functions if function.symbol not in _addresses]
     texts: dict[str, str] = {}
@@ -77,7 +77,7 @@ def link(functions: Iterable[Function]) -> None:
         if not private:
             exported.append(function.symbol)
     if exported:
-        code = Code("\n".join(texts.values()), optimize=True)
+        code = MachineCode("\n".join(texts.values()), optimize=True)
         _engines.append(code)
         for symbol in exported:
             _addresses[symbol] = code.engine.get_function_address(symbol)

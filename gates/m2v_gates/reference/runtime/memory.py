@@ -12,7 +12,7 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Final
 
-from m2v_gates.reference.runtime.native import Table, inline, native, primitive
+from m2v_gates.reference.runtime.native import NativeArray, inline, native, primitive
 from m2v_gates.reference.runtime.state import (
     I64,
     MAX_OBJECTS,
@@ -20,7 +20,7 @@ from m2v_gates.reference.runtime.state import (
     SYNCED,
     U8,
     Event,
-    Fault,
+    RunFault,
     S,
     fill_undefined,
     halt,
@@ -39,24 +39,24 @@ class Space(IntEnum):
 
 
 OBJECT_SHIFT: Final = 44
-BASE: Final = Table[int]("i8", MAX_OBJECTS)
+BASE: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """The pointer to each object's first byte."""
-SIZE: Final = Table[int]("i8", MAX_OBJECTS)
-SPACE: Final = Table[int]("i8", MAX_OBJECTS)
-DATA: Final = Table[int]("i8", MAX_OBJECTS)
+SIZE: Final = NativeArray[int]("i8", MAX_OBJECTS)
+SPACE: Final = NativeArray[int]("i8", MAX_OBJECTS)
+DATA: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """The real address; for thread memory, the offset in a thread's arena."""
-STAMPS: Final = Table[int]("i8", MAX_OBJECTS)
-REACH: Final = Table[int]("i8", MAX_OBJECTS)
+STAMPS: Final = NativeArray[int]("i8", MAX_OBJECTS)
+REACH: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """The end of the highest access."""
-DIRTY: Final = Table[int]("i8", MAX_OBJECTS)
-DEFINED: Final = Table[int]("i8", MAX_OBJECTS)
+DIRTY: Final = NativeArray[int]("i8", MAX_OBJECTS)
+DEFINED: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """Whether a function constant has a value."""
 
 SCRATCH_BYTES: Final = 1 << 16
-STAGE: Final = Table[int]("u1", SCRATCH_BYTES + 8)
+STAGE: Final = NativeArray[int]("u1", SCRATCH_BYTES + 8)
 """The bytes that `commit` stores."""
-JUNK: Final = Table[int]("u1", SCRATCH_BYTES + 8)
-POISON: Final = Table[int]("u1", SCRATCH_BYTES)
+JUNK: Final = NativeArray[int]("u1", SCRATCH_BYTES + 8)
+POISON: Final = NativeArray[int]("u1", SCRATCH_BYTES)
 """The bytes of `undef` in this run."""
 
 # A stamp, from its low bits: the thread, three flags, the float format stored, and the clock.
@@ -78,12 +78,12 @@ def pointer_to(number: int) -> int:
 def _locate(pointer: int, size: int, align: int) -> int:
     number = shift_right(pointer, OBJECT_SHIFT)
     if number >= S.objects:
-        halt(Fault.OutOfBounds, 0, 0)
+        halt(RunFault.OutOfBounds, 0, 0)
     offset = pointer - BASE[number]
     if offset < 0 or size < 0 or offset > SIZE[number] - size:
-        halt(Fault.OutOfBounds, number, offset)
+        halt(RunFault.OutOfBounds, number, offset)
     if offset & (align - 1):
-        halt(Fault.Misaligned, number, offset)
+        halt(RunFault.Misaligned, number, offset)
     REACH[number] = max(REACH[number], offset + size)
     return number
 
@@ -144,7 +144,7 @@ def own(pointer: int, size: int, align: int) -> int:
     """The real address to store to, in thread memory."""
     number = _locate(pointer, size, align)
     if SPACE[number] != Space.Thread:
-        halt(Fault.ReadOnly, number, 0)
+        halt(RunFault.ReadOnly, number, 0)
     return S.private + DATA[number] + pointer - BASE[number]
 
 
@@ -161,7 +161,7 @@ def commit(pointer: int, size: int, align: int, flags: int) -> None:
         move(DATA[number] + offset, STAGE.address, size)
         return
     if space != Space.Device and space != Space.Threadgroup:
-        halt(Fault.ReadOnly, number, offset)
+        halt(RunFault.ReadOnly, number, offset)
     if S.helpers and U8[S.helpers + S.first_thread + S.thread]:
         return
     DIRTY[number] = 1
@@ -181,7 +181,7 @@ def commit(pointer: int, size: int, align: int, flags: int) -> None:
         if unordered:
             if new & _CHANGED and not old & flags & ATOMIC:
                 if space == Space.Device:
-                    halt(Fault.Collision, number, offset + byte)
+                    halt(RunFault.Collision, number, offset + byte)
                 new |= _TORN
             new |= old & (_CHANGED | _TORN)
         elif old >> CLOCK_SHIFT >= S.last_barrier:

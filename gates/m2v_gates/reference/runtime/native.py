@@ -6,8 +6,9 @@ A function under `@native` or `@inline` is never run by Python. In it:
   the type of its first value. `//` and `%` round toward zero, as in C.
 - Statements are assignment, `if`, `while`, `for ... in range(a[, b])`, `break`, `continue`,
   `return` and calls.
-- Global names are numbers, other such functions, `primitive`s, `Table`s and `Record`s. Of the
-  built-ins there are `int`, `float`, `min`, `max` and `abs`; `math.f` is the C library's `f`.
+- Global names are numbers, other such functions, `primitive`s, `NativeArray`s and `NativeStruct`s.
+  Of the built-ins there are `int`, `float`, `min`, `max` and `abs`; `math.f` is the C library's
+  `f`.
 """
 
 from __future__ import annotations
@@ -54,7 +55,7 @@ Number = TypeVar("Number", int, float)
 Source = TypeVar("Source", bound=Callable[..., Any])
 
 
-class Table(Generic[Number]):
+class NativeArray(Generic[Number]):
     """An array at a fixed address. With no length it is all of memory, indexed by address."""
 
     def __init__(self, dtype: str, length: int = 0) -> None:
@@ -70,12 +71,14 @@ class Table(Generic[Number]):
         self.array[index] = value
 
 
-class Record:
+class NativeStruct:
     """Integers at fixed addresses, one for each annotated attribute of a subclass."""
 
     def __init__(self) -> None:
         names = type(self).__annotations__
-        vars(self).update(cells=Table("i8", len(names)), fields={n: i for i, n in enumerate(names)})
+        vars(self).update(
+            cells=NativeArray("i8", len(names)), fields={n: i for i, n in enumerate(names)}
+        )
 
     def address_of(self, name: str) -> int:
         return int(vars(self)["cells"].address + 8 * vars(self)["fields"][name])
@@ -89,7 +92,7 @@ class Record:
         vars(self)["cells"][vars(self)["fields"][name]] = value
 
 
-class Value(NamedTuple):
+class NativeValue(NamedTuple):
     type: str
     text: str
 
@@ -98,7 +101,7 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Function:
+class NativeFunction:
     """A function as LLVM IR."""
 
     symbol: str
@@ -106,7 +109,7 @@ class Function:
     parameters: dict[str, str]
     body: str | None
     """None for a function of the C library."""
-    callees: tuple[Function, ...] = ()
+    callees: tuple[NativeFunction, ...] = ()
     attributes: str = ""
 
     @property
@@ -138,20 +141,20 @@ def primitive(name: str, signature: str, *body: str, attributes: str = "alwaysin
     *types, _, result = signature.split()
     parameters = {name: _TYPES[type] for name, type in zip("abcd", types, strict=False)}
     if not body:
-        return Function(name, _TYPES[result], parameters, None)
+        return NativeFunction(name, _TYPES[result], parameters, None)
     end = "ret void" if result == "None" else f"ret {_TYPES[result]} %r"
-    return Function(name, _TYPES[result], parameters, "\n".join((*body, end)), (), attributes)
+    return NativeFunction(name, _TYPES[result], parameters, "\n".join((*body, end)), (), attributes)
 
 
 @functools.cache
-def compiled(source: Callable[..., Any] | Function) -> Function:
-    return source if isinstance(source, Function) else _Compiler(source).function
+def compiled(source: Callable[..., Any] | NativeFunction) -> NativeFunction:
+    return source if isinstance(source, NativeFunction) else _NativeCompiler(source).function
 
 
-def literal(number: float) -> Value:
+def literal(number: float) -> NativeValue:
     if isinstance(number, float):
-        return Value(REAL, f"0x{struct.pack('>d', number).hex()}")
-    return Value(INT, str((int(number) + (1 << 63)) % (1 << 64) - (1 << 63)))
+        return NativeValue(REAL, f"0x{struct.pack('>d', number).hex()}")
+    return NativeValue(INT, str((int(number) + (1 << 63)) % (1 << 64) - (1 << 63)))
 
 
 @functools.cache
@@ -166,23 +169,23 @@ def _libm(name: str, arity: int) -> Any:
     return primitive(name, "float " * arity + "-> float")
 
 
-class _Compiler:
+class _NativeCompiler:
     def __init__(self, source: Callable[..., Any]) -> None:
         node = _definitions(source.__code__.co_filename)[source.__name__]
         self.scope = {**vars(builtins), **source.__globals__}
         self.lines: list[str] = []
         self.variables: dict[str, str] = {}
-        self.callees: dict[Function, None] = {}
+        self.callees: dict[NativeFunction, None] = {}
         self.loops: list[tuple[str, str]] = []
         self.count = 0
         self.result = _annotation(node.returns)
         parameters = {arg.arg: _annotation(arg.annotation) for arg in node.args.args}
         for name, type in parameters.items():
-            self.set(name, Value(type, f"%{name}"))
+            self.set(name, NativeValue(type, f"%{name}"))
         self.block(node.body)
         self.lines.append("ret void" if self.result == "void" else "unreachable")
         cells = [f"%v.{name} = alloca {type}" for name, type in self.variables.items()]
-        self.function = Function(
+        self.function = NativeFunction(
             f"{source.__module__}.{source.__name__}",
             self.result,
             parameters,
@@ -195,22 +198,22 @@ class _Compiler:
         self.count += 1
         return f"t.{self.count}"
 
-    def emit(self, type: str, text: str) -> Value:
+    def emit(self, type: str, text: str) -> NativeValue:
         name = f"%{self.fresh()}"
         self.lines.append(text if type == "void" else f"{name} = {text}")
-        return Value(type, name)
+        return NativeValue(type, name)
 
     def jump(self, target: str, then: str) -> None:
         self.lines += [f"br label %{target}", f"{then}:"]
 
-    def fork(self, condition: Value, otherwise: str) -> None:
+    def fork(self, condition: NativeValue, otherwise: str) -> None:
         then = self.fresh()
         zero = self.convert(literal(0), condition.type)
         test = self.operate(ast.NotEq(), condition, zero)
         self.lines += [f"br {self.convert(test, 'i1')}, label %{then}, label %{otherwise}"]
         self.lines.append(f"{then}:")
 
-    def convert(self, value: Value, type: str) -> Value:
+    def convert(self, value: NativeValue, type: str) -> NativeValue:
         if value.type == type:
             return value
         if REAL in (value.type, type):
@@ -221,13 +224,13 @@ class _Compiler:
             operation = "sext" if value.type == INT else "zext"
         return self.emit(type, f"{operation} {value} to {type}")
 
-    def set(self, name: str, value: Value) -> None:
+    def set(self, name: str, value: NativeValue) -> None:
         type = self.variables.setdefault(name, value.type)
         if value.type == REAL != type:
             raise TypeError(f"{name} is an integer, and is given a float")
         self.lines.append(f"store {self.convert(value, type)}, ptr %v.{name}")
 
-    def get(self, name: str) -> Value:
+    def get(self, name: str) -> NativeValue:
         return self.emit(self.variables[name], f"load {self.variables[name]}, ptr %v.{name}")
 
     def block(self, statements: list[ast.stmt]) -> None:
@@ -259,7 +262,7 @@ class _Compiler:
                 start, stop = [literal(0), *map(self.value, bounds)][-2:]
                 self.set(name, self.operate(ast.Sub(), start, literal(1)))
 
-                def advance() -> Value:
+                def advance() -> NativeValue:
                     self.set(name, self.operate(ast.Add(), self.get(name), literal(1)))
                     return self.operate(ast.Lt(), self.get(name), stop)
 
@@ -272,7 +275,7 @@ class _Compiler:
             case _:
                 raise SyntaxError(f"not native: {ast.unparse(node)}")
 
-    def loop(self, test: Callable[[], Value], body: list[ast.stmt]) -> None:
+    def loop(self, test: Callable[[], NativeValue], body: list[ast.stmt]) -> None:
         head, end = self.fresh(), self.fresh()
         self.jump(head, head)
         self.fork(test(), end)
@@ -281,14 +284,14 @@ class _Compiler:
         self.loops.pop()
         self.jump(head, end)
 
-    def assign(self, target: ast.expr, value: Value) -> None:
+    def assign(self, target: ast.expr, value: NativeValue) -> None:
         if isinstance(target, ast.Name):
             self.set(target.id, value)
         else:
             cell, pointer = self.place(target)
             self.lines.append(f"store {self.convert(value, cell)}, {pointer}, align 1")
 
-    def place(self, node: ast.expr) -> tuple[str, Value]:
+    def place(self, node: ast.expr) -> tuple[str, NativeValue]:
         if isinstance(node, ast.Subscript):
             table = self.constant(node.value)
             offset = self.operate(ast.Mult(), self.value(node.slice), literal(table.stride))
@@ -304,7 +307,7 @@ class _Compiler:
         assert isinstance(node, ast.Name)
         return self.scope[node.id]
 
-    def operate(self, operator: ast.AST, left: Value, right: Value) -> Value:
+    def operate(self, operator: ast.AST, left: NativeValue, right: NativeValue) -> NativeValue:
         common = max(left.type, right.type, key=(INT, WIDE, REAL).index)
         common = REAL if isinstance(operator, ast.Div) else common
         name = _OPERATORS[type(operator)][common == REAL]
@@ -313,7 +316,9 @@ class _Compiler:
             return self.convert(self.emit("i1", text), INT)
         return self.emit(common, text)
 
-    def choose(self, test: Value, then: Callable[[], Value], other: Callable[[], Value]) -> Value:
+    def choose(
+        self, test: NativeValue, then: Callable[[], NativeValue], other: Callable[[], NativeValue]
+    ) -> NativeValue:
         name, otherwise, end = self.fresh(), self.fresh(), self.fresh()
         self.fork(test, otherwise)
         self.set(name, then())
@@ -322,13 +327,13 @@ class _Compiler:
         self.jump(end, end)
         return self.get(name)
 
-    def value(self, node: ast.expr) -> Value:
+    def value(self, node: ast.expr) -> NativeValue:
         match node:
             case ast.Constant(int() | float() as number):
                 return literal(number)
             case ast.Name(name) if name in self.variables:
                 return self.get(name)
-            case ast.Attribute(owner) if not isinstance(self.constant(owner), Record):
+            case ast.Attribute(owner) if not isinstance(self.constant(owner), NativeStruct):
                 return literal(self.constant(node))
             case ast.Name():
                 return literal(self.constant(node))
@@ -365,7 +370,7 @@ class _Compiler:
                 return self.call(self.constant(callee), [self.value(a) for a in arguments])
         raise SyntaxError(f"not native: {ast.unparse(node)}")
 
-    def call(self, callee: Any, values: list[Value]) -> Value:
+    def call(self, callee: Any, values: list[NativeValue]) -> NativeValue:
         if callee in (int, float):
             return self.convert(values[0], _TYPES[callee.__name__])
         if callee is abs and values[0].type == REAL:

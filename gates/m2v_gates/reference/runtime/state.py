@@ -7,13 +7,13 @@ from collections.abc import Callable
 from enum import IntEnum, IntFlag
 from typing import Final
 
-from m2v_gates.reference.runtime.native import Record, Table, inline, native, primitive
+from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, inline, native, primitive
 
 MAX_THREADS: Final = 1024
 MAX_OBJECTS: Final = 1 << 16
 
 
-class Fault(IntEnum):
+class RunFault(IntEnum):
     """Why a run stopped."""
 
     OutOfBounds = 1
@@ -42,7 +42,7 @@ class Event(IntFlag):
     """An index or a conversion out of range."""
 
 
-class State(Record):
+class RunState(NativeStruct):
     # How to run.
     backward: int
     """Threadgroups, simdgroups and lanes take their turns from the last to the first."""
@@ -97,14 +97,14 @@ class State(Record):
     raced_object: int
 
 
-S: Final = State()
-U8: Final = Table[int]("u1")
-U16: Final = Table[int]("u2")
-U32: Final = Table[int]("u4")
-I64: Final = Table[int]("i8")
-STACK_POINTERS: Final = Table[int]("i8", MAX_THREADS + 1)
+S: Final = RunState()
+U8: Final = NativeArray[int]("u1")
+U16: Final = NativeArray[int]("u2")
+U32: Final = NativeArray[int]("u4")
+I64: Final = NativeArray[int]("i8")
+STACK_POINTERS: Final = NativeArray[int]("i8", MAX_THREADS + 1)
 """Of each thread that is not running; the last is the scheduler's."""
-SYNCED: Final = Table[int]("i8", MAX_THREADS)
+SYNCED: Final = NativeArray[int]("i8", MAX_THREADS)
 """When each thread last took part in a simdgroup operation."""
 
 shift_right: Callable[[int, int], int] = primitive("lshr", "int int -> int", "%r = lshr i64 %a, %b")

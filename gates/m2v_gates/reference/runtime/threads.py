@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Final
 
 from m2v_gates.reference.runtime.memory import DATA, SIZE, SPACE, Space
-from m2v_gates.reference.runtime.native import Table, inline, native, primitive
+from m2v_gates.reference.runtime.native import NativeArray, inline, native, primitive
 from m2v_gates.reference.runtime.state import (
     FRAME_BYTES,
     I64,
@@ -19,7 +19,7 @@ from m2v_gates.reference.runtime.state import (
     STACK_POINTERS,
     SYNCED,
     U8,
-    Fault,
+    RunFault,
     S,
     fill_undefined,
     halt,
@@ -34,9 +34,9 @@ _BARRIER: Final = 2
 _DONE: Final = 1 << 40
 
 OFFER_WORDS: Final = 4
-_WAITING: Final = Table[int]("i8", MAX_THREADS)
-_OFFERS: Final = Table[int]("i8", MAX_THREADS * OFFER_WORDS)
-_EXCHANGED: Final = Table[int]("i8", LANES * OFFER_WORDS)
+_WAITING: Final = NativeArray[int]("i8", MAX_THREADS)
+_OFFERS: Final = NativeArray[int]("i8", MAX_THREADS * OFFER_WORDS)
+_EXCHANGED: Final = NativeArray[int]("i8", LANES * OFFER_WORDS)
 
 _invoke: Callable[[int, int, int], None] = primitive(
     "m2v.invoke",
@@ -93,7 +93,7 @@ def enter_block(number: int) -> None:
     U8[S.coverage + number] = 1
     S.fuel -= 1
     if S.fuel < 0:
-        halt(Fault.OutOfFuel, 0, 0)
+        halt(RunFault.OutOfFuel, 0, 0)
 
 
 @native
@@ -134,7 +134,7 @@ def _run_simdgroup(first: int, count: int) -> int:
             active |= (_WAITING[first + lane] == site) << lane
             live |= (_WAITING[first + lane] != _DONE) << lane
         if site & _BARRIER and active != live:
-            S.fault = Fault.DivergentBarrier
+            S.fault = RunFault.DivergentBarrier
         if site == _DONE or site & _BARRIER:
             return site
         if site & _EXCHANGE:
@@ -166,7 +166,7 @@ def _run_threadgroup(count: int) -> None:
             first = _turn(index, simdgroups) * LANES
             site = _run_simdgroup(first, min(LANES, count - first))
             if site != _DONE and reached != _DONE and site != reached:
-                S.fault = Fault.DivergentBarrier
+                S.fault = RunFault.DivergentBarrier
             if S.fault:
                 return
             reached = min(reached, site)

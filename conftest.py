@@ -1,4 +1,4 @@
-"""Fixtures that the translator's and the harness's tests share."""
+"""What the translator's and the harness's tests share: a fixture, and `--forbid-skips`."""
 
 from pathlib import Path
 
@@ -8,6 +8,32 @@ from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, load_manifest
 from m2v_gates.corpus.wheels import locate
 
 pytest_plugins = ["m2v_gates.plugin"]
+
+
+def pytest_addoption(parser):
+    # A flag, not a variable of the environment: xdist hands it to its workers, and a pytest that
+    # a test starts does not inherit it.
+    parser.addoption("--forbid-skips", action="store_true", help="fail each test that is skipped")
+
+
+def _fail_if_skipped(report, config):
+    """Under `--forbid-skips`, turns a skip into a failure that gives the skip's reason."""
+    # pytest reports an expected failure as a skip too, but that test has run.
+    if config.getoption("forbid_skips") and report.skipped and not hasattr(report, "wasxfail"):
+        _file, _line, reason = report.longrepr
+        report.outcome = "failed"
+        report.longrepr = f"skipped under --forbid-skips: {reason.removeprefix('Skipped: ')}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    return _fail_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report(collector):
+    return _fail_if_skipped((yield), collector.config)
 
 
 @pytest.fixture(scope="session")

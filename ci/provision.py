@@ -2,6 +2,10 @@
 
 A program that is already on PATH is used as it is. The others come from conda-forge if there is
 a conda client, else from the system's packages. Debian's are unpacked in place, without root.
+
+`.ci/run` sets `M2V_PROVISION=complete`, since no test may be skipped there. Then no tool is
+optional, and conda-forge's build of a program goes before the one on PATH: some tests need the
+library and the headers that conda-forge puts beside spirv-val.
 """
 
 from __future__ import annotations
@@ -31,14 +35,15 @@ class SetupError(Exception):
 
 
 class Tool(NamedTuple):
-    """A program, or a file below a prefix, and the packages that hold it."""
+    """Something that a session needs, and its packages on conda-forge, Debian and Fedora."""
 
-    proof: str
+    file: str
+    """Shows that it is installed: a program's name, or a glob pattern below a prefix."""
     conda: str
     debian: str
     dnf: str
     optional: bool = False
-    """Only a few tests need it, and they are skipped without it."""
+    """Only a few tests need it. Outside CI they are skipped if it cannot be installed."""
 
 
 SPIRV_TOOLS: Final = Tool("spirv-val", "spirv-tools", "spirv-tools", "spirv-tools")
@@ -61,6 +66,11 @@ FOR_TESTS: Final = (
     Tool("actionlint", "actionlint", "", "", optional=True),
     Tool("chromium", "", "chromium", "", optional=True),
 )
+
+
+def _is_complete() -> bool:
+    """Whether every tool is required, as in CI."""
+    return os.environ.get("M2V_PROVISION") == "complete"
 
 
 def _say(message: str) -> None:
@@ -95,9 +105,15 @@ def _conda_client() -> str | None:
     return next(filter(None, clients), os.environ.get("MAMBA_EXE") or os.environ.get("CONDA_EXE"))
 
 
+def _own_path() -> str:
+    """The folders of the programs that are installed under `.nox/`, in the form of PATH."""
+    folders = (_CONDA / "bin", _DEBIAN / "usr/lib/chromium", _DEBIAN / "usr/bin")
+    return os.pathsep.join(map(str, folders))
+
+
 def _search_path() -> str:
-    own = (_CONDA / "bin", _DEBIAN / "usr/lib/chromium", _DEBIAN / "usr/bin")
-    return os.pathsep.join((os.environ.get("PATH", os.defpath), *map(str, own)))
+    inherited, own = os.environ.get("PATH", os.defpath), _own_path()
+    return os.pathsep.join((own, inherited) if _is_complete() else (inherited, own))
 
 
 def _files(pattern: str, *prefixes: Path) -> list[Path]:
@@ -105,11 +121,14 @@ def _files(pattern: str, *prefixes: Path) -> list[Path]:
 
 
 def _is_present(tool: Tool, *, system_counts: bool = True) -> bool:
-    if "/" not in tool.proof:
-        return shutil.which(tool.proof, path=_search_path()) is not None
-    chosen = {_DRIVERS: "VK_DRIVER_FILES", _LAYERS: "VK_ADD_LAYER_PATH"}.get(tool.proof, "")
+    """Whether `tool` is installed. Unless `system_counts`, a file below /usr is ignored, and so in
+    CI is a program on the inherited PATH."""
+    if "/" not in tool.file:
+        path = _search_path() if system_counts or not _is_complete() else _own_path()
+        return shutil.which(tool.file, path=path) is not None
+    variable = {_DRIVERS: "VK_DRIVER_FILES", _LAYERS: "VK_ADD_LAYER_PATH"}.get(tool.file, "")
     system = (Path("/usr"),) if system_counts else ()
-    return chosen in os.environ or bool(_files(tool.proof, _CONDA, _DEBIAN / "usr", *system))
+    return variable in os.environ or bool(_files(tool.file, _CONDA, _DEBIAN / "usr", *system))
 
 
 def _from_conda(client: str, packages: Sequence[str]) -> None:
@@ -173,9 +192,10 @@ def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:
     except SetupError as error:
         _say(str(error))
     for tool in (tool for tool in tools if not _is_present(tool)):
-        if not tool.optional:
-            raise SetupError(f"cannot find or install {tool.conda}; install it, or micromamba")
-        _say(f"no {tool.proof}: the tests that need it will be skipped")
+        if _is_complete() or not tool.optional:
+            advice = "install it, or micromamba" if tool.conda else "install it"
+            raise SetupError(f"cannot find or install {tool.conda or tool.debian}; {advice}")
+        _say(f"no {tool.file}: the tests that need it will be skipped")
     variables = {"PATH": os.pathsep.join((str(python_environment()), _search_path()))}
     variables["PYTHONDONTWRITEBYTECODE"] = ""  # Else every worker compiles the checkout anew.
     libraries = _files("linked", _CONDA)

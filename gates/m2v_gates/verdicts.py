@@ -33,7 +33,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Module:
+class ValidModule:
     """A validated translation."""
 
     spirv: bytes
@@ -55,7 +55,7 @@ class Subject:
     """The text of the TOML file beside the input."""
     options: TransformOptions
     """The case's own options under those of the command line."""
-    translate: Callable[[TransformOptions], Module]
+    translate: Callable[[TransformOptions], ValidModule]
     """The only way to a module, since the cache is keyed on what it returns. It raises
     `TranslationError` when there is no valid one."""
     on_device: Callable[[], None]

@@ -14,8 +14,8 @@ from m2v_gates.corpus.manifest import DEFAULT_MANIFEST
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
 from m2v_gates.execution import flags as judge_flags
-from m2v_gates.measure.outside import OutsideTranslator
 from m2v_gates.measure.session import Setup
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.reports import WRITERS
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, processors
 from metal2vulkan.options import SimdMode, Tier

@@ -16,15 +16,10 @@ from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, GATES
 from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.judging import judge, require_comparable
 from m2v_gates.suites.measuring import collect, measure
-from m2v_gates.suites.run import (
-    Run,
-    judge,
-    lowering_findings,
-    narrowing_findings,
-    orphan_findings,
-    require_comparable,
-)
+from m2v_gates.suites.run import GateRun
+from m2v_gates.suites.standing import lowering_findings, narrowing_findings, orphan_findings
 from m2v_gates.workers.pool import OTHER_SEED
 
 
@@ -62,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     return this.exit_code
 
 
-def prepare(this: Run, against: str | None = None) -> tuple[Sequence[Case], Baselines]:
+def prepare(this: GateRun, against: str | None = None) -> tuple[Sequence[Case], Baselines]:
     """The cases to measure and their baselines. Notes the findings that need no measurement."""
     corpus, cases = steps.find_cases(this)
     folder = Path(this.baselines)
@@ -75,7 +70,9 @@ def prepare(this: Run, against: str | None = None) -> tuple[Sequence[Case], Base
     return cases, baselines
 
 
-def _given_up(this: Run, revision: str, baselines: Baselines, scratch: Path) -> Iterator[Finding]:
+def _given_up(
+    this: GateRun, revision: str, baselines: Baselines, scratch: Path
+) -> Iterator[Finding]:
     """What the baselines and the manifest asked for at a revision, and no longer do."""
     git.export(revision, Path(this.baselines), scratch / "baselines")
     earlier = load_baselines(scratch / "baselines")
@@ -90,7 +87,7 @@ def _given_up(this: Run, revision: str, baselines: Baselines, scratch: Path) -> 
             yield from narrowing_findings(this, revision, before, now)
 
 
-def show(this: Run) -> None:
+def show(this: GateRun) -> None:
     terminal.show_findings(this)
     terminal.show_rates(this)
     terminal.show_executions(this, by_family=False)

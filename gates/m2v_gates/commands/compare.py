@@ -9,11 +9,12 @@ from pathlib import Path
 
 import metal2vulkan
 from m2v_gates.commands import arguments, steps
-from m2v_gates.diffs.comparison import Side, compare, to_markdown
+from m2v_gates.diffs.comparison import BuildSummary, compare
 from m2v_gates.diffs.revisions import build_all, checked_out, tracked_translator
 from m2v_gates.errors import GateError
 from m2v_gates.measure.toolchain import identify_tools
 from m2v_gates.reports import terminal
+from m2v_gates.reports.comparison import to_markdown
 from m2v_gates.storage import write_text
 
 
@@ -33,7 +34,10 @@ def run(args: argparse.Namespace) -> int:
         validator = identify_tools()["validator"]
         setup = arguments.setup(args)
         old, new = (
-            {i: Side.of(b) for i, b in build_all(folder, cases, setup, terminal.progress, title)}
+            {
+                i: BuildSummary.of(b)
+                for i, b in build_all(folder, cases, setup, terminal.progress, title)
+            }
             for folder, title in ((copy, f"at {args.revision}"), (package, "in the working tree"))
         )
     sources = compare(old, new)

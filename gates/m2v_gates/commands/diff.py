@@ -12,15 +12,16 @@ from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.baselines.store import Baselines, require_baselines
 from m2v_gates.commands import arguments, steps
 from m2v_gates.corpus.cases import Case
-from m2v_gates.diffs.earlier import Past
-from m2v_gates.diffs.groups import UNKNOWN, Group, group_changes
-from m2v_gates.diffs.review import show_group
-from m2v_gates.measure.outside import OutsideTranslator
+from m2v_gates.diffs.earlier import BaselineModules
+from m2v_gates.diffs.groups import UNKNOWN, DiffGroup, group_changes
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.reports import terminal
+from m2v_gates.reports.review import show_group
 from m2v_gates.suites import BYTE_BASELINE
 from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.judging import require_comparable
 from m2v_gates.suites.measuring import collect
-from m2v_gates.suites.run import Run, require_comparable
+from m2v_gates.suites.run import GateRun
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -70,18 +71,18 @@ def run(args: argparse.Namespace) -> int:
 
 
 def describe(
-    this: Run, args: argparse.Namespace, changes: Sequence[Change], corpus: Sequence[Case]
-) -> list[Group]:
+    this: GateRun, args: argparse.Namespace, changes: Sequence[Change], corpus: Sequence[Case]
+) -> list[DiffGroup]:
     """The groups of these changes. They are noted in the run, for its reports."""
     given = getattr(args, "old_translator", None)
     command = OutsideTranslator.parse(given) if given else None
-    past = Past(Path(this.baselines), command, arguments.setup(args), terminal.progress)
+    past = BaselineModules(Path(this.baselines), command, arguments.setup(args), terminal.progress)
     groups = group_changes(changes, corpus, past)
     this.diffs = [group.to_json() for group in groups]
     return groups
 
 
-def byte_changes(this: Run, baselines: Baselines) -> Iterator[Change]:
+def byte_changes(this: GateRun, baselines: Baselines) -> Iterator[Change]:
     """The measured cases whose input, outcome, bytes or reflection is not the recorded one."""
     for record in this.records:
         old = baselines.cases.get(record.id)

@@ -34,7 +34,7 @@ _STYLES: Final = {"ok": "", "note": "yellow", "FAIL": "red"}
 
 
 @dataclass(frozen=True)
-class Item:
+class Diagnosis:
     name: str
     status: str
     """`ok`, `note` or `FAIL`."""
@@ -50,12 +50,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     here = Path(metal2vulkan.__file__).parent
     items = [
-        Item("metal2vulkan", "ok", f"{metal2vulkan.__version__} in {here}"),
-        Item("Python", "ok", f"{platform.python_version()} on {platform.platform()}"),
+        Diagnosis("metal2vulkan", "ok", f"{metal2vulkan.__version__} in {here}"),
+        Diagnosis("Python", "ok", f"{platform.python_version()} on {platform.platform()}"),
     ]
     variables = ((variable.name, variable.get()) for variable in env_vars.REGISTRY)
-    items += (Item("variable", "ok", f"{name}={value}") for name, value in variables if value)
-    probes: list[tuple[str, Callable[[], list[Item]], str]] = [
+    items += (Diagnosis("variable", "ok", f"{name}={value}") for name, value in variables if value)
+    probes: list[tuple[str, Callable[[], list[Diagnosis]], str]] = [
         ("packages", _packages, "install metal2vulkan again, with its dependencies"),
         ("validator", _validator, "install spirv-tools, from conda-forge or Debian"),
         (
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
                     raise GateError(f"{reply.cause}\n{reply.detail}")
                 items += reply
             except GateError as error:
-                items.append(Item(name, "FAIL", f"{error}\n{remedy}".strip()))
+                items.append(Diagnosis(name, "FAIL", f"{error}\n{remedy}".strip()))
     items += _git()
     failures = sum(item.status == "FAIL" for item in items)
     if args.json:
@@ -90,70 +90,84 @@ def run(args: argparse.Namespace) -> int:
     return 2 if failures else 0
 
 
-def _guarded(probe: Callable[[], list[Item]]) -> list[Item]:
+def _guarded(probe: Callable[[], list[Diagnosis]]) -> list[Diagnosis]:
     try:
         return probe()
     except (OSError, ImportError) as error:
         raise GateError(str(error)) from None
 
 
-def _packages() -> list[Item]:
+def _packages() -> list[Diagnosis]:
     versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
-    return [Item("packages", "ok", versions), Item("LLVM", "ok", llvm_version())]
+    return [Diagnosis("packages", "ok", versions), Diagnosis("LLVM", "ok", llvm_version())]
 
 
-def _validator() -> list[Item]:
+def _validator() -> list[Diagnosis]:
     name, validator = identify_tools()["validator"], tools.require_validator()
-    items = [Item("validator", "ok", f"{name} at {validator.path}; it rejects known-bad modules")]
+    items = [
+        Diagnosis("validator", "ok", f"{name} at {validator.path}; it rejects known-bad modules")
+    ]
     if not validator.library:
-        items.append(Item("validator", "note", "no shared library beside it: a process a module"))
+        items.append(
+            Diagnosis("validator", "note", "no shared library beside it: a process a module")
+        )
     return items
 
 
-def _devices(selector: str | None) -> list[Item]:
+def _devices(selector: str | None) -> list[Diagnosis]:
     chosen = describe_driver({"device": selector})
     from m2v_gates.runner import list_devices
 
-    items = [Item("device", "note" if "ends loops" in chosen else "ok", f"the gates use {chosen}")]
+    items = [
+        Diagnosis("device", "note" if "ends loops" in chosen else "ok", f"the gates use {chosen}")
+    ]
     for facts in list_devices():
         text = f"{facts} ({facts.kind}), Vulkan {'.'.join(map(str, facts.api_version))}"
         if facts.limits is None:
-            items.append(Item(f"device {facts.index}", "note", f"{text}: older than 1.3"))
+            items.append(Diagnosis(f"device {facts.index}", "note", f"{text}: older than 1.3"))
             continue
         is_native = facts.subgroup_size(SIMD_WIDTH, exactly=True)
         is_wide = facts.subgroup_size(SIMD_WIDTH, exactly=False)
         mode = "native" if is_native else "cluster32" if is_wide else "emulate"
         memory = facts.limit("maxComputeSharedMemorySize") // 1024
         text += f"; simd mode {mode}, {memory} KiB of threadgroup memory"
-        items.append(Item(f"device {facts.index}", "ok", text))
+        items.append(Diagnosis(f"device {facts.index}", "ok", text))
     return items
 
 
-def _cache(folder: Path) -> list[Item]:
+def _cache(folder: Path) -> list[Diagnosis]:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=folder):
-        return [Item("cache", "ok", f"{folder}, {shutil.disk_usage(folder).free >> 20} MiB free")]
+        return [
+            Diagnosis("cache", "ok", f"{folder}, {shutil.disk_usage(folder).free >> 20} MiB free")
+        ]
 
 
-def _corpus(path: Path, working_folder: Path) -> list[Item]:
+def _corpus(path: Path, working_folder: Path) -> list[Diagnosis]:
     manifest = load_manifest(path)
     for source in manifest.sources:
         if isinstance(source.location, Path) and not source.location.exists():
             raise GateError(f"source {source.name}: {source.location} does not exist")
     folder = working_folder / manifest.baselines
     baselines = load_baselines(folder)
-    items = [Item("corpus", "ok", f"{path}: {', '.join(s.name for s in manifest.sources)}")]
+    items = [Diagnosis("corpus", "ok", f"{path}: {', '.join(s.name for s in manifest.sources)}")]
     if not baselines.digest:
-        return [*items, Item("baselines", "note", f"none in {folder}: run `m2v-gates refresh`")]
+        return [
+            *items,
+            Diagnosis("baselines", "note", f"none in {folder}: run `m2v-gates refresh`"),
+        ]
     made = "; ".join(f"{tool} {name}" for tool, name in baselines.tools.items())
     text = f"{len(baselines.cases)} cases in {folder}\nmade with {made}"
     if baselines.tools.get("llvm") != llvm_version():
-        return [*items, Item("baselines", "FAIL", f"{text}\nthat is another LLVM than this one")]
-    return [*items, Item("baselines", "ok", text)]
+        return [
+            *items,
+            Diagnosis("baselines", "FAIL", f"{text}\nthat is another LLVM than this one"),
+        ]
+    return [*items, Diagnosis("baselines", "ok", text)]
 
 
-def _git() -> Iterator[Item]:
+def _git() -> Iterator[Diagnosis]:
     try:
-        yield Item("git", "ok", git.git(Path(), "--version").decode().strip())
+        yield Diagnosis("git", "ok", git.git(Path(), "--version").decode().strip())
     except GateError as error:
-        yield Item("git", "note", f"{error}; diff, compare and --against need it")
+        yield Diagnosis("git", "note", f"{error}; diff, compare and --against need it")

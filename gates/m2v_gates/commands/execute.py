@@ -11,8 +11,8 @@ from m2v_gates.corpus.cases import DEFAULT
 from m2v_gates.execution import flags as judge_flags
 from m2v_gates.reports import summaries, terminal
 from m2v_gates.suites import EXECUTION
+from m2v_gates.suites.judging import judge
 from m2v_gates.suites.measuring import collect
-from m2v_gates.suites.run import judge
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from m2v_gates.commands import arguments
 from m2v_gates.errors import GateError
-from m2v_gates.execution import describe_device
+from m2v_gates.execution.judging import describe_device
 from m2v_gates.generator.checking import check
 from m2v_gates.generator.kernels import Generated, generate
 from m2v_gates.measure.executing import lost_verdict

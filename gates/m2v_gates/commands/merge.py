@@ -10,8 +10,9 @@ from m2v_gates.commands import arguments, check, steps
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
 from m2v_gates.reports.results import read_run
+from m2v_gates.suites.judging import judge
 from m2v_gates.suites.merging import merge_shards
-from m2v_gates.suites.run import Run, judge
+from m2v_gates.suites.run import GateRun
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    this = Run("merge", "", Selection())
+    this = GateRun("merge", "", Selection())
     with steps.reporting(this, args):
         vars(this).update(vars(merge_shards([(str(path), read_run(path)) for path in args.shards])))
         this.baselines = str(args.baselines or this.baselines)

@@ -15,8 +15,8 @@ from m2v_gates.corpus.cases import load_cases
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
 from m2v_gates.execution.judging import describe_device
-from m2v_gates.execution.mutants import Kind
-from m2v_gates.execution.strength import Mutation, measure
+from m2v_gates.mutation.campaign import Mutation, measure
+from m2v_gates.mutation.mutants import MutantKind
 from m2v_gates.reports import terminal
 from m2v_gates.storage import write_text
 from m2v_gates.workers.pool import Pool
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _rates(planted: Sequence[Mutation]) -> Iterator[tuple[str, int, int, str]]:
-    groups = {str(kind): [m for m in planted if m.kind == kind] for kind in Kind}
+    groups = {str(kind): [m for m in planted if m.kind == kind] for kind in MutantKind}
     for name, members in (*groups.items(), ("all", planted)):
         if members:
             caught = sum(mutation.caught for mutation in members)

@@ -8,8 +8,8 @@ from m2v_gates.baselines.store import require_baselines
 from m2v_gates.commands import arguments, steps
 from m2v_gates.reports import summaries, terminal
 from m2v_gates.suites import FLOOR
+from m2v_gates.suites.judging import judge
 from m2v_gates.suites.measuring import collect
-from m2v_gates.suites.run import judge
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,13 +11,14 @@ from typing import Final
 from m2v_gates.baselines.changes import Change
 from m2v_gates.baselines.store import load_baselines, save_baselines
 from m2v_gates.commands import arguments, diff, steps
-from m2v_gates.diffs.review import review
 from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
+from m2v_gates.reports.review import review
 from m2v_gates.suites import EXECUTION, RETRY_TIER
+from m2v_gates.suites.judging import require_comparable
 from m2v_gates.suites.measuring import collect, measure
 from m2v_gates.suites.refreshing import Permissions, apply_changes, plan_refresh
-from m2v_gates.suites.run import Run, require_comparable
+from m2v_gates.suites.run import GateRun
 
 _SHOWN_CHANGES: Final = 30
 
@@ -92,7 +93,7 @@ def _require_own_folder(folder: Path, corpus: Path) -> None:
         )
 
 
-def _show_changes(this: Run, changes: Sequence[Change]) -> None:
+def _show_changes(this: GateRun, changes: Sequence[Change]) -> None:
     """Every loss, and the first few of the rest."""
     shown: Counter[str] = Counter()
     for change in changes:

@@ -17,12 +17,12 @@ from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Session
 from m2v_gates.reports import WRITERS, markdown, terminal
 from m2v_gates.storage import write_text
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 
 
-def begin(args: argparse.Namespace) -> Run:
+def begin(args: argparse.Namespace) -> GateRun:
     """A run from the arguments of `add_selection` and `add_workers`."""
-    return Run(
+    return GateRun(
         args.command,
         str(args.corpus),
         arguments.selection(args),
@@ -32,7 +32,7 @@ def begin(args: argparse.Namespace) -> Run:
 
 
 @contextmanager
-def reporting(run: Run, args: argparse.Namespace) -> Iterator[None]:
+def reporting(run: GateRun, args: argparse.Namespace) -> Iterator[None]:
     """Write the reports when the block ends.
 
     They are written when it cannot judge, too, so that no earlier run's file stands for this one.
@@ -49,12 +49,12 @@ def reporting(run: Run, args: argparse.Namespace) -> Iterator[None]:
     terminal.show_verdict(run)
 
 
-def open_session(run: Run, args: argparse.Namespace) -> Session:
+def open_session(run: GateRun, args: argparse.Namespace) -> Session:
     run.flags = arguments.replay_flags(args)
     return Session(arguments.setup(args), terminal.progress)
 
 
-def find_cases(run: Run) -> tuple[list[Case], list[Case]]:
+def find_cases(run: GateRun) -> tuple[list[Case], list[Case]]:
     """The whole corpus and this run's part of it. Also settles where the baselines are."""
     manifest = load_manifest(Path(run.corpus))
     run.baselines = run.baselines or str(manifest.baselines)
@@ -64,7 +64,7 @@ def find_cases(run: Run) -> tuple[list[Case], list[Case]]:
     return corpus, run.selection.share(chosen)
 
 
-def write_reports(run: Run, args: argparse.Namespace) -> None:
+def write_reports(run: GateRun, args: argparse.Namespace) -> None:
     for name, (module, _) in WRITERS.items():
         if path := getattr(args, name):
             write_text(path, import_module(module).render(run))

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Final
 
 from m2v_gates.corpus.manifest import (
+    CaseRule,
     Expectation,
     Manifest,
     Origin,
-    Rule,
     Source,
     parse_toml,
     sidecar_rules,
@@ -101,7 +101,7 @@ def load_cases(manifest: Manifest) -> list[Case]:
     return cases
 
 
-def _apply(rule: Rule, case: Case) -> Case:
+def _apply(rule: CaseRule, case: Case) -> Case:
     try:
         options = replace(case.options, **rule.options)
     except OptionError as error:
@@ -140,7 +140,7 @@ def _source_cases(source: Source) -> Iterator[Case]:
             executions=_executions(source, case_id, rank) if sampled else (),
         )
         if rules and isinstance(entry, Entry):
-            case = _apply(rules.get(entry.name, Rule()), _apply(rules[None], case))
+            case = _apply(rules.get(entry.name, CaseRule()), _apply(rules[None], case))
         yield case
 
 
@@ -168,12 +168,12 @@ def _executions(source: Source, case_id: str, rank: int) -> tuple[str, ...]:
 
 def _sidecars(
     entries: Sequence[Entry],
-) -> dict[str | None, tuple[str, Mapping[str | None, Rule]]]:
+) -> dict[str | None, tuple[str, Mapping[str | None, CaseRule]]]:
     """By the path of each input that has one: its sidecar's text and rules."""
     names: dict[str | None, set[str | None]] = {}
     for entry in entries:
         names.setdefault(entry.path, {None}).add(entry.name)
-    sidecars: dict[str | None, tuple[str, Mapping[str | None, Rule]]] = {}
+    sidecars: dict[str | None, tuple[str, Mapping[str | None, CaseRule]]] = {}
     for path in filter(None, names):
         beside = (Path(path).with_suffix(suffix) for suffix in (".toml", ".TOML"))
         if (file := next((file for file in beside if file.is_file()), None)) is None:

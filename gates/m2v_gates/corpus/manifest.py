@@ -72,7 +72,7 @@ class Expectation:
 
 
 @dataclass(frozen=True)
-class Rule:
+class CaseRule:
     """The options and the expectation that one table gives to its cases."""
 
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -83,7 +83,7 @@ class Rule:
 class Manifest:
     path: Path
     sources: tuple[Source, ...]
-    rules: Mapping[str, Rule] = field(default_factory=dict)
+    rules: Mapping[str, CaseRule] = field(default_factory=dict)
     """By case id, or by a pattern of ids with `*`."""
     baselines: Path = Path("baselines")
 
@@ -113,10 +113,10 @@ def parse_toml(text: str, where: object) -> dict[str, Any]:
         raise GateError(f"{where} is not valid TOML: {error}") from None
 
 
-def sidecar_rules(table: Mapping[str, Any], where: Path) -> dict[str | None, Rule]:
+def sidecar_rules(table: Mapping[str, Any], where: Path) -> dict[str | None, CaseRule]:
     """A sidecar's rule for all its entry points (None) and for each. The judge reads the rest."""
     shared = {key: table[key] for key in ("options", "expect") if key in table}
-    rules: dict[str | None, Rule] = {None: _rule(shared, str(where))}
+    rules: dict[str | None, CaseRule] = {None: _rule(shared, str(where))}
     entries = table.get("entries", {})
     _check({"entries": entries}, str(where), entries=dict)
     for name, given in entries.items():
@@ -185,10 +185,10 @@ def _wheel(table: dict[str, Any], where: str) -> Wheel:
     return Wheel(table["requirement"], table["sha256"].lower(), tuple(member), **tags)
 
 
-def _rule(table: Any, where: str) -> Rule:
+def _rule(table: Any, where: str) -> CaseRule:
     _check(table, where, options=dict, expect=dict)
     expect = _expectation(table["expect"], f"{where}: expect") if "expect" in table else None
-    return Rule(_options(table.get("options", {}), f"{where}: options"), expect)
+    return CaseRule(_options(table.get("options", {}), f"{where}: options"), expect)
 
 
 def _options(table: dict[str, Any], where: str) -> dict[str, Any]:

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Final
 
 from m2v_gates.baselines.ledger import slipped
-from m2v_gates.diffs.foreign import Build
-from m2v_gates.reports.markdown import code, table
+from m2v_gates.diffs.revision_job import Build
 from m2v_gates.storage import digest
 from metal2vulkan.spirv import parse
 
-_SHOWN: Final = 20
-
 
 @dataclass(frozen=True)
-class Side:
+class BuildSummary:
     """One case at one revision."""
 
     outcome: str
@@ -27,16 +23,16 @@ class Side:
     seconds: float
 
     @staticmethod
-    def of(build: Build) -> Side:
+    def of(build: Build) -> BuildSummary:
         count = len(parse(build.shipped).instructions) if build.shipped else 0
-        return Side(build.outcome, build.cause, count, digest(build.shipped), build.seconds)
+        return BuildSummary(build.outcome, build.cause, count, digest(build.shipped), build.seconds)
 
     def __str__(self) -> str:
         return f"{self.outcome}: {self.cause}" if self.cause else self.outcome
 
 
 @dataclass
-class Source:
+class SourceComparison:
     """Pairs hold the old and the new figure. Each list has a case's id, old state and new state."""
 
     name: str
@@ -54,7 +50,7 @@ class Source:
     helped: list[tuple[str, int, int]] = field(default_factory=list)
     hurt: list[tuple[str, int, int]] = field(default_factory=list)
 
-    def add(self, case: str, old: Side, new: Side) -> None:
+    def add(self, case: str, old: BuildSummary, new: BuildSummary) -> None:
         had, has = bool(old.instructions), bool(new.instructions)
         self.cases += 1
         self.translated = self.translated[0] + had, self.translated[1] + has
@@ -74,68 +70,11 @@ class Source:
             self.seconds = self.seconds[0] + old.seconds, self.seconds[1] + new.seconds
 
 
-def compare(old: Mapping[str, Side], new: Mapping[str, Side]) -> list[Source]:
-    sources: dict[str, Source] = {}
+def compare(
+    old: Mapping[str, BuildSummary], new: Mapping[str, BuildSummary]
+) -> list[SourceComparison]:
+    sources: dict[str, SourceComparison] = {}
     for case in sorted(old):
         name = case.partition("/")[0]
-        sources.setdefault(name, Source(name)).add(case, old[case], new[case])
+        sources.setdefault(name, SourceComparison(name)).add(case, old[case], new[case])
     return list(sources.values())
-
-
-def to_markdown(sources: Sequence[Source], revision: str, validator: str, partial: bool) -> str:
-    outcomes = (
-        (
-            code(s.name),
-            s.cases,
-            "{} → {}".format(*s.translated),
-            *map(len, (s.gained, s.lost, s.earlier, s.later)),
-        )
-        for s in sources
-    )
-    costs = (
-        (
-            code(s.name),
-            s.changed,
-            _trend(*s.instructions, ",.0f"),
-            len(s.helped),
-            len(s.hurt),
-            _trend(*s.seconds, ".2f"),
-        )
-        for s in sources
-    )
-    moves = ("gained", "lost", "earlier tier", "later tier")
-    parts = [
-        f"### {code(revision)} against the working tree{' (partial: filtered)' * partial}",
-        table(("source", "cases", "translated", *moves), outcomes, 1),
-        "Of the cases that both translate:",
-        table(("source", "changed", "instructions", "helped", "hurt", "CPU time (s)"), costs, 1),
-        *_lists(sources),
-        f"Both were validated by {code(validator)}. Nothing was executed.",
-    ]
-    return "\n\n".join(parts) + "\n"
-
-
-def _trend(old: float, new: float, style: str) -> str:
-    return f"{old:{style}} → {new:{style}}" + (f" ({new / old - 1:+.1%})" if old else "")
-
-
-def _lists(sources: Sequence[Source]) -> Iterator[str]:
-    for title, name in (
-        ("Lost", "lost"),
-        ("Moved to a later tier", "later"),
-        ("Gained", "gained"),
-        ("Moved to an earlier tier", "earlier"),
-        ("Failing in another way", "fails_differently"),
-        ("Hurt", "hurt"),
-        ("Helped", "helped"),
-    ):
-        rows = [row for source in sources for row in getattr(source, name)]
-        if name in ("hurt", "helped"):
-            rows.sort(key=lambda row: -abs(row[2] / row[1] - 1))
-            header: Sequence[str] = ("case", "instructions")
-            cells = [[code(case), _trend(old, new, ",.0f")] for case, old, new in rows[:_SHOWN]]
-        else:
-            header, cells = ("case", "was", "is"), [list(map(code, row)) for row in rows[:_SHOWN]]
-        if rows:
-            yield f"#### {title} ({len(rows)}{f', the first {_SHOWN}' * (len(rows) > _SHOWN)})"
-            yield table(header, cells, len(header))

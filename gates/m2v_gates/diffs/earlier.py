@@ -13,8 +13,8 @@ from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.corpus.cases import Case
 from m2v_gates.diffs.revisions import build_all, checked_out, tracked_translator
 from m2v_gates.errors import GateError
-from m2v_gates.measure.outside import OutsideTranslator
 from m2v_gates.measure.session import Progress, Setup
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.storage import digest
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
@@ -25,7 +25,7 @@ _REFRESHES_TRIED: Final = 4
 
 
 @dataclass(frozen=True)
-class Earlier:
+class BaselineModule:
     module: str | bytes = ""
     """Disassembly or SPIR-V."""
     reflection_json: str = ""
@@ -34,7 +34,7 @@ class Earlier:
 
 
 @dataclass(frozen=True)
-class Past:
+class BaselineModules:
     """Where earlier modules come from."""
 
     baselines: Path
@@ -42,9 +42,11 @@ class Past:
     setup: Setup
     progress: Progress
 
-    def modules(self, cases: Sequence[Case], stored: Mapping[str, Baseline]) -> dict[str, Earlier]:
+    def modules(
+        self, cases: Sequence[Case], stored: Mapping[str, Baseline]
+    ) -> dict[str, BaselineModule]:
         found = {
-            case.id: Earlier(stored[case.id].disassembly, stored[case.id].reflection_json)
+            case.id: BaselineModule(stored[case.id].disassembly, stored[case.id].reflection_json)
             for case in cases
             if stored[case.id].disassembly
         }
@@ -59,15 +61,17 @@ class Past:
                     del wanted[case_id]
         except GateError as error:
             why = f"{error}: pass --old-translator" if not self.command else str(error)
-        return found | dict.fromkeys(wanted, Earlier(missing=why))
+        return found | dict.fromkeys(wanted, BaselineModule(missing=why))
 
-    def _candidates(self, wanted: Mapping[str, Case]) -> Iterator[tuple[str, Earlier]]:
+    def _candidates(self, wanted: Mapping[str, Case]) -> Iterator[tuple[str, BaselineModule]]:
         """The caller takes from `wanted` what it has found."""
         if self.command:
             self.command.require_program()
             jobs = [(i, partial(_outside, self.command, c.loaded())) for i, c in wanted.items()]
             with Pool(self.setup.workers, self.setup.timeout) as pool:
-                yield from ((i, Earlier(m)) for i, m in pool.map(jobs) if isinstance(m, bytes))
+                yield from (
+                    (i, BaselineModule(m)) for i, m in pool.map(jobs) if isinstance(m, bytes)
+                )
             return
         if self.setup.outside:
             raise GateError("git cannot supply an outside translator")
@@ -81,7 +85,7 @@ class Past:
                 with checked_out(package, revision) as copy:
                     cases, title = list(wanted.values()), f"translating at {revision[:10]}"
                     for case_id, built in build_all(copy, cases, self.setup, self.progress, title):
-                        yield case_id, Earlier(built.primary, built.reflection_json)
+                        yield case_id, BaselineModule(built.primary, built.reflection_json)
 
 
 def _outside(command: OutsideTranslator, case: Case) -> bytes | None:

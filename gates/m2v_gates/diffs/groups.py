@@ -13,10 +13,10 @@ from m2v_gates.baselines.changes import Change
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import FAILURES
-from m2v_gates.diffs.earlier import Earlier, Past
-from m2v_gates.diffs.modules import INTERFACE, Edit, module_edits, reflection_edits, remark
-from m2v_gates.measure.outside import OutsideTranslator
+from m2v_gates.diffs.earlier import BaselineModule, BaselineModules
+from m2v_gates.diffs.modules import INTERFACE, ModuleEdit, module_edits, reflection_edits, remark
 from m2v_gates.measure.translating import translate_case
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.storage import digest
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
@@ -29,12 +29,12 @@ _STORED_LINES: Final = 400
 
 
 @dataclass(frozen=True)
-class Group:
+class DiffGroup:
     """Cases with the same edits, apart from ids, result types and how often each occurs."""
 
     key: str
     """A digest of what they share."""
-    edits: Mapping[str, Sequence[Edit]]
+    edits: Mapping[str, Sequence[ModuleEdit]]
     """By case, the one with the fewest first."""
 
     @property
@@ -70,7 +70,9 @@ class Group:
         }
 
 
-def group_changes(changes: Sequence[Change], corpus: Sequence[Case], past: Past) -> list[Group]:
+def group_changes(
+    changes: Sequence[Change], corpus: Sequence[Case], past: BaselineModules
+) -> list[DiffGroup]:
     """The largest group comes first."""
     edits = {change.case: list(_ledger_edits(change)) for change in changes}
     pairs = {c.case: (c.old, c.new) for c in changes if c.old and c.new and _differ(c.old, c.new)}
@@ -78,7 +80,7 @@ def group_changes(changes: Sequence[Change], corpus: Sequence[Case], past: Past)
     earlier = past.modules(cases, {case_id: old for case_id, (old, _) in pairs.items()})
     setup = past.setup
 
-    def jobs() -> Iterator[tuple[str, partial[list[Edit]]]]:
+    def jobs() -> Iterator[tuple[str, partial[list[ModuleEdit]]]]:
         for case in cases:
             job = partial(_module_edits, case.loaded(), setup.outside, earlier[case.id])
             yield case.id, partial(job, *pairs[case.id])
@@ -90,13 +92,13 @@ def group_changes(changes: Sequence[Change], corpus: Sequence[Case], past: Past)
         for case_id, reply in pool.map(jobs()):
             edits[case_id] += [remark(UNKNOWN, reply.cause)] if isinstance(reply, Lost) else reply
             step()
-    groups: dict[str, dict[str, Sequence[Edit]]] = defaultdict(dict)
+    groups: dict[str, dict[str, Sequence[ModuleEdit]]] = defaultdict(dict)
     for case_id in sorted(edits, key=lambda case_id: (len(edits[case_id]), case_id)):
         found = edits[case_id] or [remark(OUTCOME, "its readable files are written anew")]
         gists = {edit.gist for edit in found} - {""}
         shared = gists or {line for edit in found for line in edit.lines}
         groups[digest(sorted(shared))][case_id] = found
-    return sorted(starmap(Group, groups.items()), key=lambda group: -len(group.edits))
+    return sorted(starmap(DiffGroup, groups.items()), key=lambda group: -len(group.edits))
 
 
 def _differ(old: Baseline, new: Baseline) -> bool:
@@ -106,7 +108,7 @@ def _differ(old: Baseline, new: Baseline) -> bool:
     return has_modules and is_at_hand and (old.spirv, old.reflection) != (new.spirv, new.reflection)
 
 
-def _ledger_edits(change: Change) -> Iterator[Edit]:
+def _ledger_edits(change: Change) -> Iterator[ModuleEdit]:
     old, new = change.old, change.new
     if old is None or new is None:
         yield remark(OUTCOME, f"{change.kind}: {change.describe()}")
@@ -129,8 +131,12 @@ def _ledger_edits(change: Change) -> Iterator[Edit]:
 
 
 def _module_edits(
-    case: Case, outside: OutsideTranslator | None, earlier: Earlier, old: Baseline, new: Baseline
-) -> list[Edit]:
+    case: Case,
+    outside: OutsideTranslator | None,
+    earlier: BaselineModule,
+    old: Baseline,
+    new: Baseline,
+) -> list[ModuleEdit]:
     if earlier.missing:
         return [remark(UNKNOWN, f"the module changed, but {earlier.missing}")]
     text, reflection = new.disassembly, new.reflection_json

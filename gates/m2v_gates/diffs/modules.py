@@ -22,7 +22,7 @@ _NUMBERED: Final = re.compile(r"%(old)?\d+")
 
 
 @dataclass(frozen=True)
-class Edit:
+class ModuleEdit:
     """One change: a line that came, went or was replaced."""
 
     kind: str
@@ -34,11 +34,11 @@ class Edit:
     other edits, as the declaration of a constant does."""
 
 
-def remark(kind: str, text: str, gist: str | None = None) -> Edit:
-    return Edit(kind, (f"~ {text}",), text if gist is None else gist)
+def remark(kind: str, text: str, gist: str | None = None) -> ModuleEdit:
+    return ModuleEdit(kind, (f"~ {text}",), text if gist is None else gist)
 
 
-def module_edits(old_text: str, new_text: str) -> list[Edit]:
+def module_edits(old_text: str, new_text: str) -> list[ModuleEdit]:
     """Between two disassemblies. Ids are the new module's, and `%oldN` is one that it lacks."""
     if old_text == new_text:
         return []
@@ -78,7 +78,7 @@ def module_edits(old_text: str, new_text: str) -> list[Edit]:
     return edits or [remark(BODY, "the same declarations in another order")]
 
 
-def reflection_edits(old_json: str, new_json: str) -> list[Edit]:
+def reflection_edits(old_json: str, new_json: str) -> list[ModuleEdit]:
     """Raises `ValueError` if one of the two is missing or damaged."""
     old, new = json.loads(old_json), json.loads(new_json)
     for reflection in (old, new):
@@ -184,12 +184,12 @@ def _ordered(
         start = i + 1, j + 1
 
 
-def _edit(kind: str, signed: Sequence[tuple[str, Line]]) -> Edit:
+def _edit(kind: str, signed: Sequence[tuple[str, Line]]) -> ModuleEdit:
     """The gist leaves out numbered ids and result types, and of a replacement all that stays."""
     lines = tuple(f"{sign} {line}" for sign, line in signed)
     first, last = signed[0][1], signed[-1][1]
     if first.words[0].startswith(("OpType", "OpConstant", "OpUndef", "OpExtInstImport")):
-        return Edit(kind, lines, "")
+        return ModuleEdit(kind, lines, "")
     shared = set(first.words[1:]) & set(last.words[1:]) if len(signed) == 2 else set()
     if len(signed) == 1 and first.result:
         shared.update(first.words[1:2])
@@ -198,4 +198,4 @@ def _edit(kind: str, signed: Sequence[tuple[str, Line]]) -> Edit:
         for sign, line in signed
     ]
     only_rewired = len({part[1:] for part in parts}) < len(parts)
-    return Edit(kind, lines, "" if only_rewired else " ".join(parts))
+    return ModuleEdit(kind, lines, "" if only_rewired else " ".join(parts))

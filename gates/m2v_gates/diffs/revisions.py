@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from m2v_gates import git
 from m2v_gates.corpus.cases import Case, chosen_options
-from m2v_gates.diffs.foreign import Build, adopt, build
+from m2v_gates.diffs.revision_job import Build, adopt, build
 from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Progress, Setup
 from m2v_gates.workers.child import Lost
@@ -21,10 +21,13 @@ from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
 from metal2vulkan.errors import TranslationError
 
+_MARKER: Final = "tools.py"
+"""A documented module that every revision has, and that a replay bundle lacks."""
+
 
 def tracked_translator(inside: Path) -> Path:
     """The translator's package in the repository that holds a folder."""
-    listed = git.git(inside, "ls-files", "-z", "--", ":(top,glob)**/metal2vulkan/pipeline.py")
+    listed = git.git(inside, "ls-files", "-z", "--", f":(top,glob)**/metal2vulkan/{_MARKER}")
     if not listed:
         raise GateError(f"the repository of {inside} does not hold the translator")
     return (inside / os.fsdecode(listed.split(b"\0")[0])).parent.resolve()
@@ -36,7 +39,7 @@ def checked_out(package: Path, revision: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="m2v-revision-") as scratch:
         copy = Path(scratch, package.name)
         git.export(revision, package, copy)
-        if not (copy / "pipeline.py").is_file():
+        if not (copy / _MARKER).is_file():
             raise GateError(f"{revision} has no translator in {package}")
         yield copy
 

@@ -11,9 +11,9 @@ from typing import Any
 from m2v_gates.errors import GateError
 from m2v_gates.execution.bundles import export_case
 from m2v_gates.execution.drivers import describe, judge_device
-from m2v_gates.execution.junk import with_junk
 from m2v_gates.execution.planning import Planner, device_options
 from m2v_gates.execution.trials import Difference, Trial, compare_buffer
+from m2v_gates.execution.uninitialized import fill_uninitialized
 from m2v_gates.inputs.evidence import Textured, gather
 from m2v_gates.inputs.graphics.evidence import gather_graphics
 from m2v_gates.reference.launch import Constant, LaunchError
@@ -25,7 +25,7 @@ from m2v_gates.verdicts import Status, Subject, Verdict
 from metal2vulkan.errors import TranslationError
 
 
-class Settled(Exception):
+class EarlyVerdict(Exception):
     """The verdict is known without running anything on the device."""
 
     def __init__(self, status: Status, reason: str, detail: object) -> None:
@@ -46,7 +46,7 @@ def judge(subject: Subject) -> Verdict:
     device = judge_device(subject.settings)
     try:
         trials, evidence = prepare(subject, device)
-    except Settled as settled:
+    except EarlyVerdict as settled:
         return settled.verdict
     extra: dict[str, Any] = {
         "family": evidence.family,
@@ -62,24 +62,28 @@ def judge(subject: Subject) -> Verdict:
 
 
 def prepare(subject: Subject, device: Device) -> tuple[list[Trial], Evidence]:
-    """The trials that the device can run, and the results behind them. Raises `Settled`."""
+    """The trials that the device can run, and the results behind them. Raises `EarlyVerdict`."""
     options = device_options(subject, device.facts)
     try:
         try:
             evidence = _evidence(subject)
         except Inconclusive as inconclusive:
             subject.translate(options)
-            raise Settled(Status.Inconclusive, inconclusive.reason, inconclusive.detail) from None
+            raise EarlyVerdict(
+                Status.Inconclusive, inconclusive.reason, inconclusive.detail
+            ) from None
         planned = Planner(subject, options).trials(evidence)
     except TranslationError as error:
-        raise Settled(Status.Inconclusive, "not translated", error) from None
+        raise EarlyVerdict(Status.Inconclusive, "not translated", error) from None
     if folder := subject.settings.get("export"):
         export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
     fitting = _within_limits(planned, device)
     results = tuple(dict.fromkeys(result for _, result in fitting))
     trials = [trial for trial, _ in fitting]
     if device.facts.kind == "cpu":
-        filled = {module: with_junk(module) for module in {trial.spirv for trial in trials}}
+        filled = {
+            module: fill_uninitialized(module) for module in {trial.spirv for trial in trials}
+        }
         trials = [replace(trial, spirv=filled[trial.spirv]) for trial in trials]
     return trials, replace(evidence, results=results)
 
@@ -105,7 +109,7 @@ def _evidence(subject: Subject) -> Evidence:
     try:
         evidence = _gather(subject, numbers)
     except LaunchError as error:
-        raise Settled(Status.Mismatch, "bad sidecar", error) from None
+        raise EarlyVerdict(Status.Mismatch, "bad sidecar", error) from None
     for result in evidence.results:
         _check_expected(result)
     return evidence
@@ -125,13 +129,15 @@ def _check_expected(result: LaunchResult) -> None:
         place = f"{result.launch.name}, expected.{slot}"
         output = result.outputs.get(slot)
         if output is None or expected.data.size > output.data.size:
-            raise Settled(Status.Mismatch, "bad sidecar", f"{place} does not fit in that buffer")
+            raise EarlyVerdict(
+                Status.Mismatch, "bad sidecar", f"{place} does not fit in that buffer"
+            )
         claimed = output.data.copy()
         claimed[: expected.data.size] = expected.data
         shown = replace(output, element=expected.element or output.element)
         if found := compare_buffer(shown, claimed):
             reason = "the reference contradicts the expected values"
-            raise Settled(Status.Mismatch, reason, f"{place}: {found.detail}")
+            raise EarlyVerdict(Status.Mismatch, reason, f"{place}: {found.detail}")
 
 
 def _within_limits(
@@ -146,7 +152,7 @@ def _within_limits(
             limit = str(error)
         except ArgumentError as error:
             reason = "the reflection does not fit the launch"
-            raise Settled(Status.Mismatch, reason, f"{trial.name}: {error}") from None
+            raise EarlyVerdict(Status.Mismatch, reason, f"{trial.name}: {error}") from None
     if not any(trial.varied for trial, _ in fitting):
-        raise Settled(Status.Inconclusive, Reason.Limit if limit else Reason.Trivial, limit)
+        raise EarlyVerdict(Status.Inconclusive, Reason.Limit if limit else Reason.Trivial, limit)
     return fitting

@@ -9,14 +9,14 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.execution.outside import contract_reflection
-from m2v_gates.execution.staging import image_trials
+from m2v_gates.execution.contract_reflection import contract_reflection
+from m2v_gates.execution.render_planning import image_trials
 from m2v_gates.execution.trials import Trial
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.result import Evidence, LaunchResult
 from m2v_gates.runner import DeviceFacts, Launch, Pointer
 from m2v_gates.runner.facts import Reflection
-from m2v_gates.verdicts import Module, Subject
+from m2v_gates.verdicts import Subject, ValidModule
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.errors import TranslationError, UnsupportedError
 from metal2vulkan.options import SimdMode, Tier, TransformOptions
@@ -42,7 +42,7 @@ class Planner:
     def __init__(self, subject: Subject, options: TransformOptions) -> None:
         self._subject = subject
         self._options = options
-        self._modules: dict[TransformOptions, Module] = {}
+        self._modules: dict[TransformOptions, ValidModule] = {}
 
     def trials(self, evidence: Evidence) -> list[tuple[Trial, LaunchResult]]:
         """Raises `TranslationError` if one of the launches has no module."""
@@ -59,7 +59,9 @@ class Planner:
                 planned += [(trial, result) for trial in trials]
         return planned
 
-    def _modules_for(self, result: LaunchResult, route: str) -> Iterator[tuple[list[str], Module]]:
+    def _modules_for(
+        self, result: LaunchResult, route: str
+    ) -> Iterator[tuple[list[str], ValidModule]]:
         seen = set()
         for how, options in self._routes(result, route):
             module = self._translate(options, result)
@@ -93,13 +95,13 @@ class Planner:
         if route == "both" or not specialized:
             yield ["baked"], baked
 
-    def _attempt(self, options: TransformOptions, result: LaunchResult) -> Module | None:
+    def _attempt(self, options: TransformOptions, result: LaunchResult) -> ValidModule | None:
         try:
             return self._translate(options, result)
         except TranslationError:
             return None
 
-    def _translate(self, options: TransformOptions, result: LaunchResult) -> Module:
+    def _translate(self, options: TransformOptions, result: LaunchResult) -> ValidModule:
         if options not in self._modules:
             self._modules[options] = self._subject.translate(options)
         module = self._modules[options]
@@ -109,7 +111,7 @@ class Planner:
             return self._translate(replace(options, kernel_local_size=size), result)
         return module
 
-    def _trials(self, name: str, module: Module, result: LaunchResult) -> list[Trial]:
+    def _trials(self, name: str, module: ValidModule, result: LaunchResult) -> list[Trial]:
         if module.reflection is None and isinstance(result, Rendering):
             raise UnsupportedError("textures and graphics are run only from a reflection")
         if module.reflection is None:

@@ -15,7 +15,7 @@ from m2v_gates.inputs.evidence import gather_here
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.measure.static_checks import static_faults
 from m2v_gates.reference.result import Inconclusive
-from m2v_gates.verdicts import Module, Status, Subject, Verdict
+from m2v_gates.verdicts import Status, Subject, ValidModule, Verdict
 from m2v_gates.workers.child import mark
 from metal2vulkan import run_cascade
 from metal2vulkan.errors import TierError, TranslationError, ValidationError
@@ -35,7 +35,7 @@ def check(
     except Inconclusive as inconclusive:
         return Verdict(Status.Inconclusive, inconclusive.reason, inconclusive.detail)
     given = TransformOptions(simd=settings.get("simd") or SimdMode.Native)
-    modules: dict[Tier | None, Module] = {}
+    modules: dict[Tier | None, ValidModule] = {}
     facts = (ENTRY, ENTRY, "kernel", data, kernel.sidecar, given)
     subject = Subject(*facts, lambda options: modules[options.tier], mark, settings)
     options = device_options(subject, device.facts)
@@ -53,7 +53,7 @@ def check(
 
 def _modules(
     data: bytes, options: TransformOptions, tiers: Iterable[Tier]
-) -> Iterator[tuple[Tier, Module]]:
+) -> Iterator[tuple[Tier, ValidModule]]:
     cascade = run_cascade(data, options=options, tiers=tiers, exhaustive=True, isolate=False)
     cascade.unwrap()
     for attempt in cascade.attempts:
@@ -61,4 +61,4 @@ def _modules(
             module = attempt.unwrap()
             for cause, detail in static_faults(module.spirv, module.reflection):
                 raise ValidationError(cause, detail)
-            yield attempt.tier, Module(module.spirv, module.reflection)
+            yield attempt.tier, ValidModule(module.spirv, module.reflection)

@@ -1,25 +1,25 @@
-"""The jobs that hand one case to the execution judge inside a worker."""
+"""The jobs that hand one case to the execution judge inside a worker.
+
+They import the judge when they run. It loads NumPy, LLVM and Vulkan, which the controller and a
+worker that only translates do not need.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from importlib import import_module
-from types import ModuleType
-from typing import Any, Final
+from typing import Any
 
 from m2v_gates.corpus.cases import Case, chosen_options
-from m2v_gates.measure.outside import OutsideTranslator
 from m2v_gates.measure.records import verdict_from_json
 from m2v_gates.measure.translating import valid_module
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.storage import digest
-from m2v_gates.verdicts import Module, Status, Subject, Verdict
+from m2v_gates.verdicts import Status, Subject, ValidModule, Verdict
 from m2v_gates.workers.child import Lost, mark
 from metal2vulkan import Entry
 from metal2vulkan.errors import CrashError, TranslationError, ValidatorError
 from metal2vulkan.options import TransformOptions
-
-JUDGE: Final = "m2v_gates.execution"
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,10 @@ class Execution:
         return Execution(verdict_from_json(plain["verdict"]), plain["modules"], reused=True)
 
 
-def _judge() -> ModuleType:
-    return import_module(JUDGE)
-
-
 def describe_driver(settings: Mapping[str, Any]) -> str:
-    return str(_judge().describe_device(settings))
+    from m2v_gates.execution.judging import describe_device
+
+    return describe_device(settings)
 
 
 def execute_case(
@@ -63,9 +61,9 @@ def execute_case(
 ) -> Execution:
     """Judge a case, unless every module behind its earlier verdict is still the same."""
     # Keyed by text, since options with the constants 0.0 and -0.0 compare equal.
-    answers: dict[str, Module | TranslationError] = {}
+    answers: dict[str, ValidModule | TranslationError] = {}
 
-    def answer(options: TransformOptions) -> Module | TranslationError:
+    def answer(options: TransformOptions) -> ValidModule | TranslationError:
         if repr(options) not in answers:
             try:
                 answers[repr(options)] = valid_module(case, options, outside)
@@ -77,7 +75,7 @@ def execute_case(
         return earlier
     asked: dict[str, tuple[Mapping[str, Any], str]] = {}
 
-    def translate(options: TransformOptions) -> Module:
+    def translate(options: TransformOptions) -> ValidModule:
         module = answer(options)
         asked[repr(options)] = _plain(options), _digest(module)
         if isinstance(module, TranslationError):
@@ -90,10 +88,12 @@ def execute_case(
         entry, data = case.entry, case.entry.data
     except TranslationError as error:
         return Execution(Verdict(Status.Inconclusive, "not translated", str(error)))
+    from m2v_gates.execution.judging import judge
+
     subject = Subject(
         case.id, entry.name, entry.kind, data, case.sidecar, case.options, translate, mark, settings
     )
-    verdict = _judge().judge(subject)
+    verdict = judge(subject)
     trouble = any(isinstance(each, CrashError | ValidatorError) for each in answers.values())
     return Execution(verdict, list(asked.values()), had_trouble=trouble)
 
@@ -107,7 +107,7 @@ def lost_verdict(lost: Lost) -> Verdict:
     return Verdict(Status.Inconclusive, what, detail)
 
 
-def _digest(answer: Module | TranslationError) -> str:
+def _digest(answer: ValidModule | TranslationError) -> str:
     if isinstance(answer, TranslationError):
         return digest(str(answer))
     return digest(answer.spirv, answer.reflection and answer.reflection.to_dict())

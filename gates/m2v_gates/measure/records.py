@@ -12,7 +12,7 @@ from m2v_gates.verdicts import Status, Verdict
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class TranslationResult:
     """One translation."""
 
     outcome: str
@@ -53,8 +53,8 @@ class Result:
         return {name: value for name in self.__slots__ if (value := getattr(self, name))}
 
     @staticmethod
-    def from_json(plain: Mapping[str, Any]) -> Result:
-        return Result(**{**plain, "attempts": tuple(plain.get("attempts", ()))})
+    def from_json(plain: Mapping[str, Any]) -> TranslationResult:
+        return TranslationResult(**{**plain, "attempts": tuple(plain.get("attempts", ()))})
 
 
 def verdict_from_json(plain: Mapping[str, Any]) -> Verdict:
@@ -62,7 +62,7 @@ def verdict_from_json(plain: Mapping[str, Any]) -> Verdict:
 
 
 @dataclass(slots=True)
-class Record:
+class CaseRecord:
     """One case in one run. What the run did not measure stays empty."""
 
     id: str
@@ -74,12 +74,12 @@ class Record:
     input: str = ""
     sampled: bool = True
     expect: Expectation | None = None
-    result: Result | None = None
-    repeat: Result | None = None
+    result: TranslationResult | None = None
+    repeat: TranslationResult | None = None
     """The same translation in another process."""
     stale: bool = False
     """The cache held another result under this case's key."""
-    forced: dict[str, Result] = field(default_factory=dict)
+    forced: dict[str, TranslationResult] = field(default_factory=dict)
     executions: dict[str, Verdict] = field(default_factory=dict)
     """By `default` or forced tier."""
 
@@ -98,12 +98,12 @@ class Record:
         }
 
     @staticmethod
-    def from_json(plain: Mapping[str, Any]) -> Record:
+    def from_json(plain: Mapping[str, Any]) -> CaseRecord:
         parsed = {
             "expect": plain["expect"] and Expectation(**plain["expect"]),
-            "result": plain["result"] and Result.from_json(plain["result"]),
-            "repeat": plain["repeat"] and Result.from_json(plain["repeat"]),
-            "forced": {tier: Result.from_json(r) for tier, r in plain["forced"].items()},
+            "result": plain["result"] and TranslationResult.from_json(plain["result"]),
+            "repeat": plain["repeat"] and TranslationResult.from_json(plain["repeat"]),
+            "forced": {tier: TranslationResult.from_json(r) for tier, r in plain["forced"].items()},
             "executions": {name: verdict_from_json(v) for name, v in plain["executions"].items()},
         }
-        return Record(**{**plain, **parsed})
+        return CaseRecord(**{**plain, **parsed})

@@ -12,11 +12,11 @@ from m2v_gates.corpus.cases import DEFAULT, RETRY_TIERS, Case, chosen_options
 from m2v_gates.errors import GateError
 from m2v_gates.measure.cache import Cache
 from m2v_gates.measure.executing import Execution, describe_driver, execute_case, lost_verdict
-from m2v_gates.measure.outside import OutsideTranslator
-from m2v_gates.measure.records import Record, Result
+from m2v_gates.measure.pictures import save_pictures
+from m2v_gates.measure.records import CaseRecord, TranslationResult
 from m2v_gates.measure.toolchain import identify_tools
 from m2v_gates.measure.translating import force_tiers, translate_case, warm_up
-from m2v_gates.pictures import save_pictures
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.storage import digest
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, FIRST_SEED, OTHER_SEED, Pool
@@ -50,7 +50,7 @@ class Session:
 
     def __init__(self, setup: Setup, progress: Progress = _silently) -> None:
         self.setup = setup
-        self.records: dict[str, Record] = {}
+        self.records: dict[str, CaseRecord] = {}
         self.tools: dict[str, str] = {}
         self.pool = Pool(
             setup.workers, setup.timeout, setup.remotes, partial(warm_up, setup.outside)
@@ -85,11 +85,13 @@ class Session:
         """Each case's outcome. With `fresh`, the cache is only checked against it."""
         outside = self.setup.outside
 
-        def jobs() -> Iterator[tuple[tuple[Record, str, Result | None], Callable[[], Result]]]:
+        def jobs() -> Iterator[
+            tuple[tuple[CaseRecord, str, TranslationResult | None], Callable[[], TranslationResult]]
+        ]:
             for record, case in self._load(cases):
                 key = self._key("translate", record, case, None)
                 plain = None if outside else self.cache.get(key)
-                kept = Result.from_json(plain) if plain else None
+                kept = TranslationResult.from_json(plain) if plain else None
                 if not fresh:
                     self.cache.count(hit=kept is not None)
                 if kept and not fresh:
@@ -126,7 +128,9 @@ class Session:
         """Force each retry tier on the cases that have a module."""
         translated = [case for case in cases if self._outcome(case) in list(Tier)]
 
-        def jobs() -> Iterator[tuple[tuple[Record, str], Callable[[], dict[str, Result]]]]:
+        def jobs() -> Iterator[
+            tuple[tuple[CaseRecord, str], Callable[[], dict[str, TranslationResult]]]
+        ]:
             for record, case in self._load(translated):
                 key = self._key("force", record, case, record.result and record.result.shipped)
                 plain = None if record.stale else self.cache.get(key)
@@ -134,7 +138,9 @@ class Session:
                 if plain is None:
                     yield (record, key), partial(force_tiers, case, RETRY_TIERS)
                 else:
-                    record.forced = {tier: Result.from_json(r) for tier, r in plain.items()}
+                    record.forced = {
+                        tier: TranslationResult.from_json(r) for tier, r in plain.items()
+                    }
                     step()
 
         with self._progress("forcing tiers", len(translated)) as step:
@@ -156,7 +162,7 @@ class Session:
         translator = None if outside else self._translator()
         judge = [self.tools["judge"], self.tools["driver"], settings, bool(outside)]
 
-        def jobs() -> Iterator[tuple[tuple[Record, str, str], Callable[[], Execution]]]:
+        def jobs() -> Iterator[tuple[tuple[CaseRecord, str, str], Callable[[], Execution]]]:
             for record, case in self._load(case for case in cases if case.executions):
                 for name in case.executions:
                     options = case.options
@@ -196,13 +202,13 @@ class Session:
 
     def _load(
         self, cases: Iterable[Case], largest_first: bool = True
-    ) -> Iterator[tuple[Record, Case]]:
+    ) -> Iterator[tuple[CaseRecord, Case]]:
         """Each case with its input read, only when it is asked for."""
         for case in sorted(cases, key=lambda case: (case.size, case.id), reverse=largest_first):
             case = case.loaded()
             if case.id not in self.records:
                 facts = case.id, case.origin, case.family, case.stage, case.size
-                self.records[case.id] = Record(
+                self.records[case.id] = CaseRecord(
                     *facts, case.input_digest(), case.sampled, case.expect
                 )
             yield self.records[case.id], case
@@ -214,7 +220,7 @@ class Session:
     def _translator(self) -> str:
         return "".join(self.tools[key] for key in ("translator", "validator", "installation"))
 
-    def _key(self, purpose: str, record: Record, case: Case, extra: object) -> str:
+    def _key(self, purpose: str, record: CaseRecord, case: Case, extra: object) -> str:
         return digest([purpose, self._translator(), record.input, _entry(case), extra], length=32)
 
 
@@ -223,10 +229,14 @@ def _entry(case: Case) -> tuple[str, str]:
     return case.entry.name if isinstance(case.entry, Entry) else str(case.entry), case.stage
 
 
-def _result(reply: Result | Lost) -> Result:
-    return Result(reply.outcome, reply.cause, reply.detail) if isinstance(reply, Lost) else reply
+def _result(reply: TranslationResult | Lost) -> TranslationResult:
+    return (
+        TranslationResult(reply.outcome, reply.cause, reply.detail)
+        if isinstance(reply, Lost)
+        else reply
+    )
 
 
-def _is_lasting(result: Result) -> bool:
+def _is_lasting(result: TranslationResult) -> bool:
     """Whether a result is the input's doing. A crash or a timeout may be the machine's."""
     return result.outcome not in ("crashed", "timed-out")

@@ -13,7 +13,7 @@ from metal2vulkan.reflect import Binding, ShaderReflection
 from metal2vulkan.spirv import decode_string, parse
 from metal2vulkan.spirv.names import Capability, Decoration, Dim, ExecutionModel, Op, StorageClass
 
-Fault = tuple[str, str]
+StaticFault = tuple[str, str]
 """A cause and its detail."""
 
 _DISAGREE: Final = "the reflection and the module disagree"
@@ -50,7 +50,7 @@ _TYPES: Final = {
 
 
 @dataclass
-class _Facts:
+class _ModuleSummary:
     """What one walk over a module finds."""
 
     entry_points: list[tuple[int, str]] = field(default_factory=list)
@@ -65,7 +65,7 @@ class _Facts:
     written: set[int] = field(default_factory=set)
 
 
-def static_faults(spirv: bytes, reflection: ShaderReflection) -> Iterator[Fault]:
+def static_faults(spirv: bytes, reflection: ShaderReflection) -> Iterator[StaticFault]:
     facts = _walk(spirv)
     declared: dict[tuple[int, int], Binding] = {}
     for binding in reflection.bindings:
@@ -88,8 +88,8 @@ def _name(place: tuple[int, int]) -> str:
     return f"set {place[0]} binding {place[1]}"
 
 
-def _walk(spirv: bytes) -> _Facts:
-    facts = _Facts()
+def _walk(spirv: bytes) -> _ModuleSummary:
+    facts = _ModuleSummary()
     roots: dict[int, int] = {}
     for instruction in parse(spirv).instructions:
         opcode, words = instruction.opcode, instruction.operands
@@ -115,8 +115,8 @@ def _walk(spirv: bytes) -> _Facts:
 
 
 def _binding_faults(
-    facts: _Facts, where: str, variables: list[int], binding: Binding | None
-) -> Iterator[Fault]:
+    facts: _ModuleSummary, where: str, variables: list[int], binding: Binding | None
+) -> Iterator[StaticFault]:
     written = not facts.written.isdisjoint(variables)
     # SPIR-V lets a driver assume that two variables do not overlap unless both are Aliased.
     aliased = facts.decorations[Decoration.Aliased]
@@ -134,7 +134,7 @@ def _binding_faults(
             yield _DISAGREE, f"{where} is {actual}, but reflected as {reflected}"
 
 
-def _descriptor(facts: _Facts, variable: int) -> tuple[str, int]:
+def _descriptor(facts: _ModuleSummary, variable: int) -> tuple[str, int]:
     """The descriptor type and count that a variable needs. Count 0 is for the host to choose."""
     pointer, storage = facts.variables[variable]
     pointee, count = facts.types.get(facts.types[pointer][2], (0,)), 1
@@ -156,7 +156,7 @@ def _descriptor(facts: _Facts, variable: int) -> tuple[str, int]:
     return "storage_image" if is_storage else "sampled_image", count
 
 
-def _interface_faults(facts: _Facts, reflection: ShaderReflection) -> Iterator[str]:
+def _interface_faults(facts: _ModuleSummary, reflection: ShaderReflection) -> Iterator[str]:
     if facts.entry_points != [(_MODELS[reflection.stage], contract.ENTRY_POINT)]:
         yield f"the module's entry point is not one {reflection.stage} {contract.ENTRY_POINT}"
     ids = {number: target for target, number in facts.decorations[Decoration.SpecId].items()}

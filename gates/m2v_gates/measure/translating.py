@@ -11,11 +11,11 @@ from dataclasses import replace
 from importlib import import_module
 
 from m2v_gates.corpus.cases import Case
-from m2v_gates.measure.outside import OutsideTranslator
-from m2v_gates.measure.records import Result
+from m2v_gates.measure.records import TranslationResult
 from m2v_gates.measure.static_checks import static_faults
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.storage import digest
-from m2v_gates.verdicts import Module
+from m2v_gates.verdicts import ValidModule
 from metal2vulkan import Attempt, Cascade, Entry, limits, run_cascade, tools
 from metal2vulkan.errors import (
     CrashError,
@@ -34,7 +34,9 @@ def warm_up(outside: OutsideTranslator | None) -> None:
         import_module("metal2vulkan.host.pipeline")
 
 
-def translate_case(case: Case, outside: OutsideTranslator | None, readable: bool) -> Result:
+def translate_case(
+    case: Case, outside: OutsideTranslator | None, readable: bool
+) -> TranslationResult:
     """The case's one outcome, with digests of what was emitted."""
     cascade = _cascade(case, case.options, outside)
     result = attempt_result(cascade.result, cascade.error)
@@ -51,7 +53,7 @@ def translate_case(case: Case, outside: OutsideTranslator | None, readable: bool
     return result
 
 
-def force_tiers(case: Case, tiers: Sequence[str]) -> dict[str, Result]:
+def force_tiers(case: Case, tiers: Sequence[str]) -> dict[str, TranslationResult]:
     """The outcome of each tier, forced."""
     assert isinstance(case.entry, Entry)
     options = replace(case.options, tier=None)
@@ -66,13 +68,13 @@ def force_tiers(case: Case, tiers: Sequence[str]) -> dict[str, Result]:
 
 def valid_module(
     case: Case, options: TransformOptions, outside: OutsideTranslator | None
-) -> Module:
+) -> ValidModule:
     """The shipped module. Raises `TranslationError` when there is none."""
     cascade = _cascade(case, replace(options, validate=True), outside)
     if cascade.error is not None:
         raise cascade.error
     assert cascade.result is not None and cascade.result.spirv is not None
-    return Module(cascade.result.spirv, cascade.result.reflection)
+    return ValidModule(cascade.result.spirv, cascade.result.reflection)
 
 
 @contextmanager
@@ -113,23 +115,23 @@ def _cascade(case: Case, options: TransformOptions, outside: OutsideTranslator |
     return Cascade((Attempt(Tier.Primary, spirv),), None, True)
 
 
-def attempt_result(attempt: Attempt | None, error: TranslationError | None) -> Result:
+def attempt_result(attempt: Attempt | None, error: TranslationError | None) -> TranslationResult:
     if error is not None:
         return _failure(error)
     assert attempt is not None and attempt.spirv is not None
     if attempt.reflection is not None:
         for cause, detail in static_faults(attempt.spirv, attempt.reflection):
-            return Result("invalid", cause, detail)
-    return Result(attempt.tier.value, shipped=digest(attempt.spirv))
+            return TranslationResult("invalid", cause, detail)
+    return TranslationResult(attempt.tier.value, shipped=digest(attempt.spirv))
 
 
-def _failure(error: TranslationError) -> Result:
+def _failure(error: TranslationError) -> TranslationResult:
     if isinstance(error, ValidationError):
-        return Result("invalid", f"{error.cause} ({_gist(error.detail)})", error.detail)
+        return TranslationResult("invalid", f"{error.cause} ({_gist(error.detail)})", error.detail)
     if isinstance(error, TimeLimitError):
-        return Result("timed-out", error.cause, error.detail)
+        return TranslationResult("timed-out", error.cause, error.detail)
     crashed = isinstance(error, CrashError | ValidatorError)
-    return Result("crashed" if crashed else "refused", error.cause, error.detail)
+    return TranslationResult("crashed" if crashed else "refused", error.cause, error.detail)
 
 
 def _gist(message: str) -> str:

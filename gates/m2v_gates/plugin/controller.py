@@ -18,12 +18,12 @@ from m2v_gates.baselines.store import Baselines
 from m2v_gates.commands import arguments, check, steps
 from m2v_gates.corpus.cases import Case
 from m2v_gates.errors import GateError
-from m2v_gates.measure.records import Record
+from m2v_gates.measure.records import CaseRecord
 from m2v_gates.measure.session import Setup
 from m2v_gates.plugin import WORKER_KEY
-from m2v_gates.plugin.items import ROOT, Items, Plan, batch_of
+from m2v_gates.plugin.items import ROOT, GatePlan, ItemRunner, batch_of
 from m2v_gates.reports.terminal import describe_finding, describe_verdict
-from m2v_gates.suites.run import judge
+from m2v_gates.suites.judging import judge
 
 
 class Controller:
@@ -39,7 +39,7 @@ class Controller:
             raise pytest.UsageError("--m2v-args takes the options of `m2v-gates check`") from None
         self._began = time.monotonic()
         self._run = run = steps.begin(self._args)
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, CaseRecord] = {}
         self._cache: Counter[str] = Counter(hits=0, misses=0)
         self._judged: set[str] = set()
         cases: Sequence[Case] = ()
@@ -50,9 +50,9 @@ class Controller:
             cases, baselines = check.prepare(run, self._args.against)
         except GateError as error:
             run.error = str(error)
-        self._plan = Plan(replace(run), setup, cases, baselines, config.args)
+        self._plan = GatePlan(replace(run), setup, cases, baselines, config.args)
         run.error = ""  # it counts only if its item is selected
-        config.pluginmanager.register(Items(self._plan))
+        config.pluginmanager.register(ItemRunner(self._plan))
 
     @cached_property
     def _pickled_plan(self) -> bytes:
@@ -81,7 +81,7 @@ class Controller:
         self._run.tools = news.get("tools", self._run.tools)
         self._cache.update(news.get("cache", {}))
         for plain in news.get("records", ()):
-            self._records[plain["id"]] = Record.from_json(plain)
+            self._records[plain["id"]] = CaseRecord.from_json(plain)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:

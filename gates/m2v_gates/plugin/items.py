@@ -19,8 +19,9 @@ from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Session, Setup
 from m2v_gates.reports.terminal import describe_finding
 from m2v_gates.suites import EXECUTION
+from m2v_gates.suites.judging import drivers, judge_case, require_comparable
 from m2v_gates.suites.measuring import measure
-from m2v_gates.suites.run import Run, drivers, judge_case, require_comparable
+from m2v_gates.suites.run import GateRun
 
 ROOT: Final = "m2v-gates"
 """The start of every item's node id."""
@@ -28,10 +29,10 @@ _BATCHES: Final = 32
 
 
 @dataclass(frozen=True)
-class Plan:
+class GatePlan:
     """Everything that a process needs to run items. A worker reads no corpus and no baselines."""
 
-    run: Run
+    run: GateRun
     setup: Setup
     cases: Sequence[Case]
     baselines: Baselines
@@ -45,15 +46,15 @@ def batch_of(node_id: str) -> int:
 
 
 def join_as_worker(config: pytest.Config, pickled: bytes) -> None:
-    plan: Plan = pickle.loads(pickled)
+    plan: GatePlan = pickle.loads(pickled)
     config.args = [arg for arg in config.args if plan.paths and arg != plan.run.corpus]
-    config.pluginmanager.register(Items(replace(plan, setup=replace(plan.setup, workers=1))))
+    config.pluginmanager.register(ItemRunner(replace(plan, setup=replace(plan.setup, workers=1))))
 
 
-class Items:
+class ItemRunner:
     """Adds the items to the collection, and measures their cases when they first run."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: GatePlan) -> None:
         self.plan = plan
         self._stack = ExitStack()
         self._session: Session | None = None
@@ -122,7 +123,7 @@ class Items:
 
 
 class CorpusNode(pytest.Collector):
-    def __init__(self, *, items: Items, **arguments: Any) -> None:
+    def __init__(self, *, items: ItemRunner, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.items = items
 
@@ -141,7 +142,7 @@ class CorpusNode(pytest.Collector):
 class GateItem(pytest.Item):
     """One gate on one case. With no case, it reports why the corpus could not be planned."""
 
-    def __init__(self, *, items: Items, case: Case | None, **arguments: Any) -> None:
+    def __init__(self, *, items: ItemRunner, case: Case | None, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.items = items
         self.case = case

@@ -11,9 +11,9 @@ from m2v_gates.corpus.cases import Case, chosen_options
 from m2v_gates.corpus.manifest import parse_toml
 from m2v_gates.corpus.writing import toml_lines
 from m2v_gates.measure.executing import execute_case, lost_verdict
-from m2v_gates.measure.outside import OutsideTranslator
 from m2v_gates.measure.session import Setup
 from m2v_gates.measure.translating import translate_case
+from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.reduction.program import printed
 from m2v_gates.verdicts import Status, Verdict
 from m2v_gates.workers.child import Lost

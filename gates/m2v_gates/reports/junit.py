@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from m2v_gates.measure.records import Record
+from m2v_gates.measure.records import CaseRecord
 from m2v_gates.reports.terminal import describe_finding
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, RETRY_TIER
 from m2v_gates.suites.gate import Finding
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.files import printable
 
 
-def render(run: Run) -> str:
+def render(run: GateRun) -> str:
     """All text goes through `printable`, since XML has no way to hold most control characters."""
     root = Element("testsuites", name=f"m2v-gates {run.command}", time=str(run.seconds))
     findings: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
@@ -59,7 +59,7 @@ def _fail(test: Element, findings: Sequence[Finding]) -> None:
     SubElement(test, "failure", message=kinds).text = "\n".join(map(describe_finding, findings))
 
 
-def _unjudged(gate: str, record: Record) -> str:
+def _unjudged(gate: str, record: CaseRecord) -> str:
     """Why a case with no finding has not shown anything to this gate either."""
     if gate == EXECUTION.name:
         verdicts = record.executions.values()

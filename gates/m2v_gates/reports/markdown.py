@@ -8,7 +8,7 @@ from typing import Final
 
 from m2v_gates.reports import summaries
 from m2v_gates.reports.terminal import describe_finding, describe_verdict
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.files import printable
 
@@ -41,7 +41,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], names: int) -
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, rule, *rows))
 
 
-def render(run: Run) -> str:
+def render(run: GateRun) -> str:
     return "\n\n".join(_parts(run)) + "\n\n"
 
 
@@ -49,7 +49,7 @@ def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
 
 
-def _parts(run: Run) -> Iterator[str]:
+def _parts(run: GateRun) -> Iterator[str]:
     yield f"### {describe_verdict(run)}"
     if run.error:
         yield block(run.error.splitlines())

@@ -9,18 +9,18 @@ from typing import Any, Final
 
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
-from m2v_gates.measure.records import Record
+from m2v_gates.measure.records import CaseRecord
 from m2v_gates.reports import summaries
 from m2v_gates.storage import check_version, read_text
 from m2v_gates.suites import GATES
 from m2v_gates.suites.gate import Finding
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 
 FORMAT: Final = "m2v-gates run"
 RESULTS_VERSION: Final = 1
 
 
-def render(run: Run) -> str:
+def render(run: GateRun) -> str:
     """One case a line, after the verdict and the summaries."""
     stored = {each.name: getattr(run, each.name) for each in fields(run) if each.name != "records"}
     head = {
@@ -41,7 +41,7 @@ def render(run: Run) -> str:
     return f'{opening},\n "cases": [\n{cases}\n]}}\n'
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path) -> GateRun:
     try:
         plain = json.loads(read_text(path))
         if plain["format"] != FORMAT:
@@ -52,9 +52,9 @@ def read_run(path: Path) -> Run:
         raise GateError(f"{path} is not a whole result of m2v-gates: {error!r}") from None
 
 
-def _parse(plain: dict[str, Any]) -> Run:
+def _parse(plain: dict[str, Any]) -> GateRun:
     plain = {"diffs": [], **plain}
-    stored = {each.name: plain[each.name] for each in fields(Run) if each.name != "records"}
+    stored = {each.name: plain[each.name] for each in fields(GateRun) if each.name != "records"}
     selection: dict[str, Any] = {
         k: tuple(v) if isinstance(v, list) else v for k, v in plain["selection"].items()
     }
@@ -63,4 +63,4 @@ def _parse(plain: dict[str, Any]) -> Run:
         stored[name] = [Finding(**finding) for finding in plain[name]]
     if unknown := set(plain["gates"]) - GATES.keys():
         raise ValueError(f"no gate is called {unknown.pop()}")
-    return Run(**stored, records=[Record.from_json(case) for case in plain["cases"]])
+    return GateRun(**stored, records=[CaseRecord.from_json(case) for case in plain["cases"]])

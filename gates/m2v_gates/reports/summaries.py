@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import TypeVar
 
 from m2v_gates.baselines.ledger import OUTCOMES
-from m2v_gates.measure.records import Record
-from m2v_gates.suites.run import Run
+from m2v_gates.measure.records import CaseRecord
+from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 
 Item = TypeVar("Item")
@@ -39,7 +39,7 @@ class Family:
 
 
 @dataclass(frozen=True)
-class Group:
+class CauseGroup:
     """The cases that end in the same way."""
 
     outcome: str
@@ -50,13 +50,13 @@ class Group:
     detail: str
 
 
-def gate_verdicts(run: Run) -> list[tuple[str, str]]:
+def gate_verdicts(run: GateRun) -> list[tuple[str, str]]:
     counts = Counter(finding.gate for finding in run.findings)
     rows = [(gate, f"FAIL ({counts[gate]})" if counts[gate] else "pass") for gate in run.gates]
     return rows + [(gate, "skipped") for gate in run.skipped]
 
 
-def rates(records: Iterable[Record]) -> list[Rate]:
+def rates(records: Iterable[CaseRecord]) -> list[Rate]:
     measured = ((r, r.result.outcome) for r in records if r.result)
     rows = []
     for key, members in _group(measured, lambda m: (m[0].origin, m[0].source, m[0].stage)):
@@ -66,12 +66,12 @@ def rates(records: Iterable[Record]) -> list[Rate]:
     return rows
 
 
-def execution_counts(records: Iterable[Record]) -> dict[str, int]:
+def execution_counts(records: Iterable[CaseRecord]) -> dict[str, int]:
     counts = Counter(verdict.status for r in records for verdict in r.executions.values())
     return {status.value: counts[status] for status in Status}
 
 
-def families(records: Iterable[Record]) -> list[Family]:
+def families(records: Iterable[CaseRecord]) -> list[Family]:
     rows = []
     executed = (record for record in records if record.executions)
     for key, members in _group(executed, lambda r: (r.origin, r.source, r.family)):
@@ -85,7 +85,7 @@ def families(records: Iterable[Record]) -> list[Family]:
     return rows
 
 
-def failure_groups(records: Iterable[Record]) -> list[Group]:
+def failure_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:
     """The cases with no module, by cause, largest group first."""
     return _largest_first(
         (r.result.outcome, r.result.cause, r.size, r.id, r.result.detail)
@@ -94,7 +94,7 @@ def failure_groups(records: Iterable[Record]) -> list[Group]:
     )
 
 
-def execution_groups(records: Iterable[Record]) -> list[Group]:
+def execution_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:
     """The executions that did not match, by reason, largest group first."""
     return _largest_first(
         (verdict.status.value, verdict.reason, r.size, r.id, verdict.detail)
@@ -104,9 +104,9 @@ def execution_groups(records: Iterable[Record]) -> list[Group]:
     )
 
 
-def _largest_first(items: Iterable[tuple[str, str, int, str, str]]) -> list[Group]:
+def _largest_first(items: Iterable[tuple[str, str, int, str, str]]) -> list[CauseGroup]:
     groups = [
-        Group(*key, len(members), *min(members)[3:])
+        CauseGroup(*key, len(members), *min(members)[3:])
         for key, members in _group(items, lambda item: (item[0], item[1]))
     ]
     return sorted(groups, key=lambda group: -group.count)

@@ -16,7 +16,7 @@ from rich.text import Text
 from m2v_gates.baselines.ledger import OUTCOMES
 from m2v_gates.reports import summaries
 from m2v_gates.suites.gate import Finding
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.files import printable
 
@@ -81,7 +81,7 @@ def progress(name: str, total: int) -> Iterator[Callable[[], None]]:
     yield step
 
 
-def show_rates(run: Run) -> None:
+def show_rates(run: GateRun) -> None:
     rates = summaries.rates(run.records)
     for origin, title in _ORIGINS.items():
         if chosen := [rate for rate in rates if rate.origin == origin]:
@@ -100,7 +100,7 @@ def show_rates(run: Run) -> None:
             show_table(f"Translation of {title}", header, rows, 2)
 
 
-def show_executions(run: Run, by_family: bool) -> None:
+def show_executions(run: GateRun, by_family: bool) -> None:
     families = summaries.families(run.records)
     for origin, title in _ORIGINS.items():
         rows: list[Sequence[object]] = []
@@ -117,7 +117,7 @@ def show_executions(run: Run, by_family: bool) -> None:
             show_table(f"Execution of {title}", header, rows, 2)
 
 
-def show_groups(title: str, groups: Sequence[summaries.Group]) -> None:
+def show_groups(title: str, groups: Sequence[summaries.CauseGroup]) -> None:
     if groups:
         say(f"{title}, each with its smallest example", "bold")
         for group in groups[:_SHOWN_GROUPS]:
@@ -129,7 +129,7 @@ def show_groups(title: str, groups: Sequence[summaries.Group]) -> None:
         print()
 
 
-def show_gates(run: Run) -> None:
+def show_gates(run: GateRun) -> None:
     show_table("Gates", ("gate", "verdict"), summaries.gate_verdicts(run), 2)
 
 
@@ -141,7 +141,7 @@ def describe_finding(finding: Finding) -> str:
     return "\n".join(map(printable, lines))
 
 
-def show_findings(run: Run) -> None:
+def show_findings(run: GateRun) -> None:
     for finding in run.findings:
         headline, _, rest = describe_finding(finding).partition("\n")
         say(headline, "red")
@@ -151,7 +151,7 @@ def show_findings(run: Run) -> None:
         print()
 
 
-def describe_verdict(run: Run) -> str:
+def describe_verdict(run: GateRun) -> str:
     """The run's last line."""
     verdict = ("PASS", f"FAIL, {len(run.findings)} findings", "NO VERDICT")[run.exit_code]
     if run.command == "rate" and not run.gates:
@@ -165,7 +165,7 @@ def describe_verdict(run: Run) -> str:
     return f"m2v-gates {run.command}: {verdict}{partial}; {figures}"
 
 
-def show_verdict(run: Run) -> None:
+def show_verdict(run: GateRun) -> None:
     for note in run.notes:
         say(f"note: {note}", "yellow")
     say(describe_verdict(run), "bold red" if run.exit_code else "bold green")

@@ -10,33 +10,35 @@ from typing import Final
 from m2v_gates.baselines.differences import differences
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.diffs.modules import module_edits
-from m2v_gates.measure.records import Record
-from m2v_gates.suites.gate import Drivers, Fault, Gate
+from m2v_gates.measure.records import CaseRecord
+from m2v_gates.suites.gate import Drivers, Gate, Violation
 
 _SHOWN_LINES: Final = 12
 
 
-def _judge(record: Record, baseline: Baseline, _: Drivers) -> Iterator[Fault]:
+def _judge(record: CaseRecord, baseline: Baseline, _: Drivers) -> Iterator[Violation]:
     result = record.result
     if result is None or not record.sampled:
         return
     if not baseline.spirv:
-        yield Fault("missing baseline", "no bytes are recorded")
+        yield Violation("missing baseline", "no bytes are recorded")
         return
     if result.fingerprint != baseline.spirv:
         kind = "fails differently" if result.failed else "bytes changed"
         detail = result.message or f"{baseline.spirv} is now {result.fingerprint}"
-        yield Fault(kind, _lines(baseline.disassembly, result.disassembly) or detail)
+        yield Violation(kind, _lines(baseline.disassembly, result.disassembly) or detail)
     elif result.disassembly != baseline.disassembly:
         detail = _lines(baseline.disassembly, result.disassembly)
-        yield Fault("stored disassembly differs", detail or "it is missing or left over")
+        yield Violation("stored disassembly differs", detail or "it is missing or left over")
     if result.failed:
         return
     if (result.reflection, result.reflection_json) != (
         baseline.reflection,
         baseline.reflection_json,
     ):
-        yield Fault("reflection changed", _fields(baseline.reflection_json, result.reflection_json))
+        yield Violation(
+            "reflection changed", _fields(baseline.reflection_json, result.reflection_json)
+        )
 
 
 def _lines(old: str, new: str) -> str:

@@ -6,25 +6,25 @@ from collections.abc import Iterator
 from typing import Final
 
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.measure.records import Record, Result
-from m2v_gates.suites.gate import Drivers, Fault, Gate
+from m2v_gates.measure.records import CaseRecord, TranslationResult
+from m2v_gates.suites.gate import Drivers, Gate, Violation
 
 
-def _judge(record: Record, _: Baseline, __: Drivers) -> Iterator[Fault]:
+def _judge(record: CaseRecord, _: Baseline, __: Drivers) -> Iterator[Violation]:
     if record.result is None or record.repeat is None:
         return
     first, second = _witness(record.result), _witness(record.repeat)
     if first != second:
-        yield Fault("nondeterministic", f"one process gave {first}, another {second}")
+        yield Violation("nondeterministic", f"one process gave {first}, another {second}")
     elif record.stale:
-        yield Fault(
+        yield Violation(
             "stale cache",
             "the cache held another result for this input, translator and tools, and now holds "
             "this one: something that no cache key names has changed the output",
         )
 
 
-def _witness(result: Result) -> str:
+def _witness(result: TranslationResult) -> str:
     if result.outcome == "crashed":  # damaged bitcode ends LLVM with one signal or another
         return result.outcome
     first = f"first bytes {result.primary}, reflection {result.reflection}"

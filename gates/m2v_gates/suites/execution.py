@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Final
 
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.measure.records import Record
-from m2v_gates.suites.gate import Drivers, Fault, Gate
+from m2v_gates.measure.records import CaseRecord
+from m2v_gates.suites.gate import Drivers, Gate, Violation
 from m2v_gates.verdicts import Status, Verdict
 
 
-def known_fault(record: Record, drivers: Drivers) -> str:
+def known_fault(record: CaseRecord, drivers: Drivers) -> str:
     """The evidence that this driver runs the case wrongly, if the corpus gives any."""
     expect = record.expect
     return expect.mismatch if expect and expect.driver in drivers.now else ""
@@ -23,20 +23,20 @@ def is_beyond_device(verdict: Verdict, drivers: Drivers) -> bool:
     return is_limit and drivers.now != drivers.recorded
 
 
-def _judge(record: Record, baseline: Baseline, drivers: Drivers) -> Iterator[Fault]:
+def _judge(record: CaseRecord, baseline: Baseline, drivers: Drivers) -> Iterator[Violation]:
     excused = known_fault(record, drivers)
     for name, verdict in record.executions.items():
         detail = f"{verdict.reason}: {verdict.detail}".removesuffix(": ")
         if verdict.status is Status.Mismatch:
             if not excused:
-                yield Fault("mismatch", detail, name)
+                yield Violation("mismatch", detail, name)
         elif verdict.status is Status.Inconclusive and name in baseline.matches:  # noqa: SIM102
             if not is_beyond_device(verdict, drivers):
-                yield Fault("no longer matches", detail, name)
+                yield Violation("no longer matches", detail, name)
     statuses = {verdict.status for verdict in record.executions.values()}
     if excused and statuses and Status.Mismatch not in statuses:
         how = "passes" if Status.Match in statuses else "fails differently"
-        yield Fault(f"expected failure {how}", f"expected a mismatch: {excused}")
+        yield Violation(f"expected failure {how}", f"expected a mismatch: {excused}")
 
 
 EXECUTION: Final = Gate("execution", _judge)

@@ -10,36 +10,40 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.measure.records import Record
-from m2v_gates.suites.gate import Drivers, Fault, Gate
+from m2v_gates.measure.records import CaseRecord
+from m2v_gates.suites.gate import Drivers, Gate, Violation
 from metal2vulkan.options import Tier
 
 
-def _judge(record: Record, baseline: Baseline, _: Drivers) -> Iterator[Fault]:
+def _judge(record: CaseRecord, baseline: Baseline, _: Drivers) -> Iterator[Violation]:
     if (result := record.result) is None:
         return
     if not baseline.input:
-        yield Fault("missing baseline", "the floor does not list this case")
+        yield Violation("missing baseline", "the floor does not list this case")
     elif baseline.input != record.input:
-        yield Fault("input changed", "its AIR, options or sidecar differ from the recorded ones")
+        yield Violation(
+            "input changed", "its AIR, options or sidecar differ from the recorded ones"
+        )
     now = f"{result.outcome}: {result.message or '; '.join(result.attempts)}".removesuffix(": ")
     expect = record.expect
     if baseline.outcome == Tier.Primary != result.outcome:
-        yield Fault("no longer primary-valid", now)
+        yield Violation("no longer primary-valid", now)
     elif not (expect and expect.outcome) and result.failed and result.outcome != "refused":
-        yield Fault(result.outcome, result.message)
+        yield Violation(result.outcome, result.message)
     if expect and expect.outcome:
         if expect.outcome == result.outcome and expect.message in result.message:
             return
         kind = "expected another tier"
         if expect.outcome not in list(Tier):
             kind = f"expected failure {'fails differently' if result.failed else 'passes'}"
-        yield Fault(kind, f"expected {expect.outcome} {expect.message}".strip() + f", got {now}")
+        yield Violation(
+            kind, f"expected {expect.outcome} {expect.message}".strip() + f", got {now}"
+        )
 
 
-def _judge_whole(records: Sequence[Record]) -> Iterator[Fault]:
+def _judge_whole(records: Sequence[CaseRecord]) -> Iterator[Violation]:
     if all(record.result is None or record.result.failed for record in records):
-        yield Fault("no case is translated", "an empty floor holds nothing up")
+        yield Violation("no case is translated", "an empty floor holds nothing up")
 
 
 FLOOR: Final = Gate("primary-validity", _judge, _judge_whole)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.measure.records import Record
+from m2v_gates.measure.records import CaseRecord
 
 
 @dataclass(frozen=True)
-class Fault:
+class Violation:
     kind: str
     """A few words that are the same for every fault of its sort."""
     detail: str = ""
@@ -42,7 +42,7 @@ class Drivers:
 @dataclass(frozen=True)
 class Gate:
     name: str
-    judge_case: Callable[[Record, Baseline, Drivers], Iterable[Fault]]
+    judge_case: Callable[[CaseRecord, Baseline, Drivers], Iterable[Violation]]
     """A case that has no baseline gets an empty one."""
-    judge_whole: Callable[[Sequence[Record]], Iterable[Fault]] = lambda records: ()
+    judge_whole: Callable[[Sequence[CaseRecord]], Iterable[Violation]] = lambda records: ()
     """Called only when no case was filtered out."""

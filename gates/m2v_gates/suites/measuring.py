@@ -8,10 +8,10 @@ from dataclasses import replace
 from m2v_gates.corpus.cases import DEFAULT, RETRY_TIERS, Case
 from m2v_gates.measure.session import Session
 from m2v_gates.suites import DETERMINISM, EXECUTION, RETRY_TIER
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 
 
-def measure(session: Session, run: Run, cases: Sequence[Case]) -> None:
+def measure(session: Session, run: GateRun, cases: Sequence[Case]) -> None:
     """Translate each case once for all gates, and once more for determinism."""
     if run.translator:
         cases = [_without_tier(case) for case in cases]
@@ -24,7 +24,7 @@ def measure(session: Session, run: Run, cases: Sequence[Case]) -> None:
         session.execute([_with_executions(session, run, case) for case in cases])
 
 
-def collect(session: Session, run: Run) -> None:
+def collect(session: Session, run: GateRun) -> None:
     """Move what a session has measured into the run."""
     run.tools = session.tools
     run.records = sorted(session.records.values(), key=lambda record: record.id)
@@ -40,7 +40,7 @@ def _without_tier(case: Case) -> Case:
     return case
 
 
-def _with_executions(session: Session, run: Run, case: Case) -> Case:
+def _with_executions(session: Session, run: GateRun, case: Case) -> Case:
     """A forced tier is executed where it gives a module that no earlier execution covers."""
     record = session.records[case.id]
     assert record.result is not None

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from m2v_gates.errors import GateError
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 
 
-def merge_shards(shards: Sequence[tuple[str, Run]]) -> Run:
+def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
     """One run, not yet judged, from each shard's file name and content."""
     for name, shard in shards:
         if shard.error:
@@ -62,11 +62,11 @@ def _joined(diffs: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted(groups.values(), key=lambda group: -len(group["cases"]))
 
 
-def _place(shard: Run) -> tuple[int, int]:
+def _place(shard: GateRun) -> tuple[int, int]:
     return shard.selection.shard or (1, 1)
 
 
-def _identity(shard: Run) -> Mapping[str, object]:
+def _identity(shard: GateRun) -> Mapping[str, object]:
     """What all shards of one run have in common."""
     return {
         "number of shards": _place(shard)[1],

@@ -10,11 +10,12 @@ from m2v_gates.baselines.changes import Change, orphans
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
-from m2v_gates.measure.records import Record
+from m2v_gates.measure.records import CaseRecord
 from m2v_gates.suites import FLOOR, RETRY_TIER
 from m2v_gates.suites.execution import is_beyond_device, known_fault
 from m2v_gates.suites.gate import Drivers, Finding
-from m2v_gates.suites.run import Run, drivers, judge_case
+from m2v_gates.suites.judging import drivers, judge_case
+from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 
 _RECORDED_TOOLS: Final = ("llvm", "validator", "driver")
@@ -29,7 +30,7 @@ class Permissions:
 
 
 def plan_refresh(
-    run: Run, corpus: Sequence[Case], old: Baselines, allowed: Permissions
+    run: GateRun, corpus: Sequence[Case], old: Baselines, allowed: Permissions
 ) -> list[Change]:
     """The changes that may be made. Each that may not becomes a finding of the run.
 
@@ -63,7 +64,7 @@ def plan_refresh(
 
 
 def apply_changes(
-    run: Run, old: Baselines, changes: Iterable[Change], allowed: Permissions
+    run: GateRun, old: Baselines, changes: Iterable[Change], allowed: Permissions
 ) -> Baselines:
     """The baselines after these changes, with a reason on record for whatever they give up."""
     cases = dict(old.cases)
@@ -83,7 +84,7 @@ def apply_changes(
     return Baselines(cases, merged, lowerings)
 
 
-def _baseline(run: Run, record: Record, old: Baseline, on: Drivers) -> Baseline:
+def _baseline(run: GateRun, record: CaseRecord, old: Baseline, on: Drivers) -> Baseline:
     """What a record says, and from `old` what this run did not measure."""
     result = record.result
     assert result is not None

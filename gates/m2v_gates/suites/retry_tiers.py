@@ -7,30 +7,30 @@ from typing import Final
 
 from m2v_gates.baselines.ledger import Baseline, slipped
 from m2v_gates.corpus.cases import RETRY_TIERS
-from m2v_gates.measure.records import Record
-from m2v_gates.suites.gate import Drivers, Fault, Gate
+from m2v_gates.measure.records import CaseRecord
+from m2v_gates.suites.gate import Drivers, Gate, Violation
 
 
-def _judge(record: Record, baseline: Baseline, _: Drivers) -> Iterator[Fault]:
+def _judge(record: CaseRecord, baseline: Baseline, _: Drivers) -> Iterator[Violation]:
     result = record.result
     # The floor reports a primary-valid case that now fails.
     if result and slipped(baseline.outcome, result.outcome):  # noqa: SIM102
         if baseline.outcome in RETRY_TIERS or not result.failed:
             why = result.message or "; ".join(result.attempts)
-            yield Fault("slipped", f"from {baseline.outcome} to {result.outcome}: {why}")
+            yield Violation("slipped", f"from {baseline.outcome} to {result.outcome}: {why}")
     for tier, forced in record.forced.items():
         if forced.failed and forced.outcome != "refused":
-            yield Fault(f"{forced.outcome} when forced", f"{tier}: {forced.message}")
+            yield Violation(f"{forced.outcome} when forced", f"{tier}: {forced.message}")
         elif forced.failed and tier in baseline.forced:
-            yield Fault("a tier no longer accepts it", f"{tier}: {forced.message}")
+            yield Violation("a tier no longer accepts it", f"{tier}: {forced.message}")
 
 
-def _judge_whole(records: Sequence[Record]) -> Iterator[Fault]:
+def _judge_whole(records: Sequence[CaseRecord]) -> Iterator[Violation]:
     results = (r for record in records for r in (record.result, *record.forced.values()) if r)
     exercised = {result.outcome for result in results}
     for tier in RETRY_TIERS:
         if tier not in exercised:
-            yield Fault("tier not exercised", f"no case has a valid module in {tier}")
+            yield Violation("tier not exercised", f"no case has a valid module in {tier}")
 
 
 RETRY_TIER: Final = Gate("retry-tier", _judge, _judge_whole)

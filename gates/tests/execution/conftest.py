@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from m2v_gates.verdicts import Module, Subject
+from m2v_gates.verdicts import Subject, ValidModule
 from metal2vulkan import TransformOptions, translate_reflected_with_options
 
 HERE = Path(__file__).parent
@@ -28,7 +28,7 @@ def subject(sidecar, events):
 
         def translate(options):
             events.append(options)
-            return tamper(Module(*translate_reflected_with_options(data, options=options)))
+            return tamper(ValidModule(*translate_reflected_with_options(data, options=options)))
 
         return Subject(
             "own/shift.ll:shift",

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from m2v_gates.errors import GateError
-from m2v_gates.execution import judge
 from m2v_gates.execution.bundles import export_case, read_case
+from m2v_gates.execution.judging import judge
 from m2v_gates.execution.replay import main
 from metal2vulkan import TransformOptions, spirv
 from metal2vulkan.spirv.names import Op

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from m2v_gates.errors import GateError
-from m2v_gates.execution import describe_device, judge
 from m2v_gates.execution.drivers import judge_device
+from m2v_gates.execution.judging import describe_device, judge
 from m2v_gates.execution.planning import device_options
 from m2v_gates.verdicts import Status
 from metal2vulkan import TransformOptions, spirv

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from devtools.samples import ROOT
-from m2v_gates.execution import judge
-from m2v_gates.verdicts import Module, Status, Subject
+from m2v_gates.execution.judging import judge
+from m2v_gates.verdicts import Status, Subject, ValidModule
 from metal2vulkan import TransformOptions, open_library, run_cascade, spirv
 from metal2vulkan.spirv.names import Decoration, Op
 
@@ -29,7 +29,7 @@ def verdict(case, edit=None, tamper=None, sidecar=None, options=None, **settings
 
     def translate(options):
         made = run_cascade(changed, None, options, entry=entry, isolate=False).unwrap()
-        module = Module(made.spirv, made.reflection)
+        module = ValidModule(made.spirv, made.reflection)
         return tamper(module) if tamper else module
 
     facts = case, entry, stage, data, sidecar, options or TransformOptions()
@@ -104,7 +104,9 @@ def test_an_omitted_output_must_be_left_out():
     options = TransformOptions(omitted_outputs=["color1", "depth", "stencil"])
     assert verdict(case, options=options).status is Status.Match
     whole = run_cascade(ROOT / "corpus/graphics/fragment_outputs.ll", entry="omitted").unwrap()
-    kept = verdict(case, tamper=lambda _: Module(whole.spirv, whole.reflection), options=options)
+    kept = verdict(
+        case, tamper=lambda _: ValidModule(whole.spirv, whole.reflection), options=options
+    )
     assert kept.reason == "wrote texels that the reference left alone"
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.corpus.manifest import Expectation
-from m2v_gates.measure.records import Record
+from m2v_gates.measure.records import CaseRecord
 from m2v_gates.suites import EXECUTION
 from m2v_gates.suites.gate import Drivers
 from m2v_gates.verdicts import Status, Verdict
@@ -14,7 +14,7 @@ import sys
 if "m2v_gates.workers.child" in " ".join(sys.orig_argv):
     import json, os
     sys.path[:] = json.loads(sys.argv[1])
-    import m2v_gates.execution
+    from m2v_gates.execution import judging
     from m2v_gates.verdicts import Status, Verdict
 
     def judge(subject):
@@ -24,8 +24,8 @@ if "m2v_gates.workers.child" in " ".join(sys.orig_argv):
             os.abort()
         return Verdict(Status.Match)
 
-    m2v_gates.execution.judge = judge
-    m2v_gates.execution.describe_device = lambda settings: "a planted driver"
+    judging.judge = judge
+    judging.describe_device = lambda settings: "a planted driver"
 """
 
 
@@ -103,7 +103,7 @@ FAULT = Expectation(mismatch="the same module matches elsewhere", driver="Mesa 2
     ],
 )
 def test_what_another_driver_excuses(verdict, expect, driver, faults):
-    record = Record("s/k", "compiler", "f", "kernel", 1, expect=expect)
+    record = CaseRecord("s/k", "compiler", "f", "kernel", 1, expect=expect)
     record.executions["default"] = verdict
     found = EXECUTION.judge_case(record, Baseline(matches=("default",)), Drivers(driver, "Mesa 26"))
     assert [fault.kind for fault in found] == faults

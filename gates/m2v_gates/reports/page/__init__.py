@@ -17,14 +17,14 @@ from string import Template
 from typing import Any
 
 from m2v_gates.baselines.ledger import OUTCOMES
-from m2v_gates.measure.records import Record
+from m2v_gates.measure.records import CaseRecord
 from m2v_gates.reports import summaries
 from m2v_gates.reports.terminal import describe_verdict
-from m2v_gates.suites.run import Run
+from m2v_gates.suites.run import GateRun
 from metal2vulkan.files import printable
 
 
-def render(run: Run) -> str:
+def render(run: GateRun) -> str:
     page, style, script = (
         files(__name__).joinpath(f"page.{kind}").read_text("utf-8")
         for kind in ("html", "css", "js")
@@ -39,7 +39,7 @@ def render(run: Run) -> str:
     )
 
 
-def _data(run: Run) -> dict[str, Any]:
+def _data(run: GateRun) -> dict[str, Any]:
     findings = defaultdict(list)
     for finding in run.findings:
         findings[finding.case].append(f"{finding.gate}: {finding.kind}")
@@ -64,7 +64,7 @@ def _data(run: Run) -> dict[str, Any]:
     }
 
 
-def _case(record: Record, findings: list[str]) -> dict[str, Any]:
+def _case(record: CaseRecord, findings: list[str]) -> dict[str, Any]:
     """Whatever is empty is left out."""
     result = record.result
     executions = [

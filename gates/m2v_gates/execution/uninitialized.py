@@ -21,7 +21,7 @@ _MAX_ELEMENTS: Final = 256
 """Filling a longer array costs lavapipe more time than the kernel."""
 
 
-def with_junk(module_bytes: bytes) -> bytes:
+def fill_uninitialized(module_bytes: bytes) -> bytes:
     module = spirv.parse(module_bytes)
     ids = count(module.bound)
     junk: dict[int, int] = {}

@@ -2,7 +2,7 @@ import subprocess
 
 import numpy as np
 
-from m2v_gates.execution.junk import with_junk
+from m2v_gates.execution.uninitialized import fill_uninitialized
 from m2v_gates.runner import Launch, run_kernel
 from metal2vulkan import tools
 
@@ -48,9 +48,9 @@ OpFunctionEnd
 def test_only_uninitialized_variables_get_junk():
     command = ["spirv-as", "--target-env", "vulkan1.3", "-", "-o", "-"]
     module = subprocess.run(command, input=MODULE.encode(), capture_output=True, check=True).stdout
-    filled = with_junk(module)
+    filled = fill_uninitialized(module)
     tools.spirv_val(filled)
-    assert with_junk(filled) == filled
+    assert fill_uninitialized(filled) == filled
     binding = {"kind": "Buffer", "metal_index": 0, "descriptor": {"set": 0, "binding": 0}}
     launch = Launch({0: np.zeros(2, "u4")}, groups=1)
     result = run_kernel(filled, {"stage": "kernel", "bindings": [binding]}, launch, device="cpu")

@@ -13,7 +13,7 @@ from metal2vulkan.spirv import Instruction, Module
 from metal2vulkan.spirv.names import Op
 
 
-class Kind(StrEnum):
+class MutantKind(StrEnum):
     Swap = "operands swapped"
     Offset = "offset changed"
     Comparison = "comparison changed"
@@ -22,7 +22,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Mutant:
-    kind: Kind
+    kind: MutantKind
     site: int
     """The position of the instruction in the module."""
     change: str
@@ -50,16 +50,16 @@ _SWAPPABLE: Final = frozenset(
 _CHAINS: Final = (Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain)
 
 
-def _kinds(instruction: Instruction) -> Iterator[Kind]:
+def _kinds(instruction: Instruction) -> Iterator[MutantKind]:
     opcode, words = instruction
     if opcode in _SWAPPABLE and words[-1] != words[-2]:
-        yield Kind.Swap
+        yield MutantKind.Swap
     if opcode in _CHAINS and len(words) > 3:
-        yield Kind.Offset
+        yield MutantKind.Offset
     if opcode in _COMPARISONS:
-        yield Kind.Comparison
+        yield MutantKind.Comparison
     if opcode in (Op.Store, Op.AtomicStore):
-        yield Kind.Store
+        yield MutantKind.Store
 
 
 def mutants(module_bytes: bytes, generator: random.Random) -> Iterator[Mutant]:
@@ -72,15 +72,15 @@ def mutants(module_bytes: bytes, generator: random.Random) -> Iterator[Mutant]:
         opcode, words = code[at]
         change, changed = spirv.opname(opcode), list(code)
         match kind:
-            case Kind.Swap:
+            case MutantKind.Swap:
                 changed[at] = Instruction(opcode, (*words[:-2], words[-1], words[-2]))
-            case Kind.Comparison:
+            case MutantKind.Comparison:
                 other = generator.choice([o for o in _COMPARISONS[opcode] if o != opcode])
                 changed[at] = Instruction(other, words)
                 change += f" to {spirv.opname(other)}"
-            case Kind.Store:
+            case MutantKind.Store:
                 del changed[at]
-            case Kind.Offset:
+            case MutantKind.Offset:
                 changed = _next_element(module, at)
         mutated = module._replace(bound=module.bound + 2, instructions=changed)
         yield Mutant(kind, at, change, spirv.assemble(mutated))

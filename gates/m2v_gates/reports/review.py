@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
-from m2v_gates.diffs.groups import Group
+from m2v_gates.diffs.groups import DiffGroup
 from m2v_gates.errors import GateError
 from m2v_gates.reports.terminal import say
 
@@ -18,7 +18,7 @@ _FOR_GROUP: Final = {"a": "accept", "r": "reject", "c": "case by case"} | _FOR_C
 _SYNONYMS: Final = {"y": "a", "yes": "a", "n": "r", "no": "r"}
 
 
-def show_group(groups: Sequence[Group], index: int, *, everything: bool = False) -> None:
+def show_group(groups: Sequence[DiffGroup], index: int, *, everything: bool = False) -> None:
     group = groups[index]
     count = len(group.edits)
     size = f"{count} case{'s' * (count != 1)}"
@@ -33,7 +33,7 @@ def show_group(groups: Sequence[Group], index: int, *, everything: bool = False)
     say("")
 
 
-def review(groups: Sequence[Group]) -> Iterator[str]:
+def review(groups: Sequence[DiffGroup]) -> Iterator[str]:
     """The cases that are accepted. To quit rejects all that are left."""
     for index, group in enumerate(groups):
         show_group(groups, index)
@@ -53,7 +53,7 @@ def review(groups: Sequence[Group]) -> Iterator[str]:
             return
 
 
-def _show_case(group: Group, case: str, everything: bool) -> None:
+def _show_case(group: DiffGroup, case: str, everything: bool) -> None:
     say(f"  {case}")
     for line in group.lines(case) if everything else group.excerpt(case, _SHOWN_LINES):
         say(f"    {line}", _STYLES.get(line[0], "dim"))

@@ -1,13 +1,13 @@
 import random
 
-from m2v_gates.execution.mutants import Kind, mutants
+from m2v_gates.mutation.mutants import MutantKind, mutants
 from metal2vulkan import TransformOptions, tools
 
 
 def test_every_kind_changes_the_module_and_still_validates(subject):
     sound = subject().translate(TransformOptions()).spirv
     found = list(mutants(sound, random.Random(1)))
-    assert {mutant.kind for mutant in found} == set(Kind)
+    assert {mutant.kind for mutant in found} == set(MutantKind)
     assert len({mutant.spirv[20:] for mutant in found} - {sound[20:]}) == len(found)
     for mutant in found:
         tools.spirv_val(mutant.spirv)

@@ -15,10 +15,10 @@ from typing import Any, Final
 from m2v_gates.corpus.cases import Case
 from m2v_gates.errors import GateError
 from m2v_gates.execution.drivers import judge_device
-from m2v_gates.execution.judging import Settled, first_difference, prepare
-from m2v_gates.execution.mutants import Mutant, mutants
+from m2v_gates.execution.judging import EarlyVerdict, first_difference, prepare
 from m2v_gates.execution.trials import Trial
 from m2v_gates.measure.translating import valid_module
+from m2v_gates.mutation.mutants import Mutant, mutants
 from m2v_gates.reference.signature import STAGES
 from m2v_gates.verdicts import Subject
 from m2v_gates.workers.child import Lost, mark
@@ -117,7 +117,7 @@ def _plant(case: Case, seed: str, settings: Mapping[str, Any]) -> _Planted | str
     facts = (case.id, entry.name, entry.kind, entry.data, case.sidecar, case.options)
     try:
         trials, _ = prepare(Subject(*facts, translate, mark, settings), device)
-    except Settled as settled:
+    except EarlyVerdict as settled:
         return settled.verdict.reason
     start = time.process_time()
     if first_difference(trials, device):

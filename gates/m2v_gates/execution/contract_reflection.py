@@ -21,7 +21,7 @@ _SUBGROUP_CAPABILITIES: Final = range(
 _INTEGERS: Final = {8: "uchar", 16: "ushort", 32: "uint", 64: "ulong"}
 
 
-class _Declarations:
+class _ModuleInterface:
     """The bindings and specialization constants of a module."""
 
     def __init__(self, module: bytes) -> None:
@@ -61,7 +61,7 @@ class _Declarations:
 
 def contract_reflection(module: bytes, launch: Launch, simd: SimdMode) -> Reflection:
     """Binds buffer n of the launch at binding n, and whatever else the contract gives a number."""
-    declared = _Declarations(module)
+    declared = _ModuleInterface(module)
     bindings: list[dict[str, Any]] = []
     unbound = {slot for slot in launch.buffers if slot < FIRST_INDIRECT}
     for place in declared.places:
@@ -109,7 +109,7 @@ def _buffer(slot: int, place: dict[str, int] | None) -> dict[str, Any]:
     }
 
 
-def _constant(index: int, lanes: int, declared: _Declarations) -> dict[str, Any]:
+def _constant(index: int, lanes: int, declared: _ModuleInterface) -> dict[str, Any]:
     ids = [contract.lane_id(index, lane) for lane in range(lanes)]
     types = (declared.constants[number][0] for number in ids if number in declared.constants)
     return {

@@ -1,0 +1,1 @@
+"""Mutation testing of the execution gate: plants faults in modules, and counts those caught."""

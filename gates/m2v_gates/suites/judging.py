@@ -1,0 +1,73 @@
+"""Applies the gates to a measured run, which gives its findings and notes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from m2v_gates.baselines.ledger import Baseline, slipped
+from m2v_gates.baselines.store import Baselines
+from m2v_gates.errors import GateError
+from m2v_gates.measure.records import CaseRecord
+from m2v_gates.suites import EXECUTION, GATES
+from m2v_gates.suites.execution import is_beyond_device, known_fault
+from m2v_gates.suites.gate import Drivers, Finding
+from m2v_gates.suites.run import GateRun
+from m2v_gates.verdicts import Status
+
+
+def drivers(run: GateRun, baselines: Baselines) -> Drivers:
+    return Drivers(run.tools.get("driver", ""), baselines.tools.get("driver", ""))
+
+
+def judge_case(
+    run: GateRun, gate: str, record: CaseRecord, baseline: Baseline, on: Drivers
+) -> list[Finding]:
+    return [run.finding(gate, record, f) for f in GATES[gate].judge_case(record, baseline, on)]
+
+
+def judge(run: GateRun, baselines: Baselines) -> None:
+    """Fill in the findings and notes of a measured run. Every way to run the gates ends here."""
+    on = drivers(run, baselines)
+    run.findings = list(run.standing)
+    for gate in run.gates:
+        for record in run.records:
+            baseline = baselines.cases.get(record.id, Baseline())
+            run.findings += judge_case(run, gate, record, baseline, on)
+        if run.has_every_case:
+            for fault in GATES[gate].judge_whole(run.records):
+                command = run.replay("check", "--gate", gate)
+                run.findings.append(Finding(gate, "", fault.kind, fault.detail, command))
+    run.notes += _notes(run, baselines, on)
+
+
+def require_comparable(run: GateRun, baselines: Baselines) -> None:
+    """LLVM shapes the bytes, so baselines that another version made say nothing."""
+    recorded, now = baselines.tools.get("llvm"), run.tools["llvm"]
+    if baselines.digest and recorded != now and not run.translator:
+        raise GateError(
+            f"the baselines were made with LLVM {recorded}, and this is LLVM {now}: install the "
+            "llvmlite that they were made with, or refresh them all"
+        )
+
+
+def _notes(run: GateRun, baselines: Baselines, on: Drivers) -> Iterator[str]:
+    for tool in ("validator", "driver"):
+        recorded, now = baselines.tools.get(tool), run.tools.get(tool)
+        if recorded and now and recorded != now:
+            yield f"the baselines were made with the {tool} {recorded}; this is {now}"
+    gained = matched = beyond = 0
+    for record in run.records:
+        if evidence := record.executions and known_fault(record, on):
+            yield f"{record.id} is listed as a fault of the driver: {evidence}"
+        if baseline := baselines.cases.get(record.id):
+            gained += bool(record.result and slipped(record.result.outcome, baseline.outcome))
+            for name, verdict in record.executions.items():
+                matched += verdict.status is Status.Match and name not in baseline.matches
+                beyond += is_beyond_device(verdict, on) and name in baseline.matches
+    if gained or matched:
+        yield f"{gained} outcomes and {matched} executions are better than recorded: refresh"
+    if beyond:
+        yield f"{beyond} recorded matches are beyond this device, and were not checked"
+    statuses = (v.status for record in run.records for v in record.executions.values())
+    if EXECUTION.name in run.gates and Status.Match not in statuses:
+        yield "no execution matched, so nothing shows that these modules compute the right thing"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Final
 
 from m2v_gates.reference.launch import FIRST_INDIRECT, Launch
-from m2v_gates.runner.facts import Reflection
+from m2v_gates.runner.interface import Reflection
 from metal2vulkan import contract, spirv
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.options import SimdMode

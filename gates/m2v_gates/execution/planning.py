@@ -15,7 +15,7 @@ from m2v_gates.execution.trials import Trial
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.result import Evidence, LaunchResult
 from m2v_gates.runner import DeviceFacts, Launch, Pointer
-from m2v_gates.runner.facts import Reflection
+from m2v_gates.runner.interface import Reflection
 from m2v_gates.verdicts import Subject, ValidModule
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.errors import TranslationError, UnsupportedError

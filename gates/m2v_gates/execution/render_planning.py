@@ -16,8 +16,8 @@ from m2v_gates.reference import images
 from m2v_gates.reference.graphics.expected import Expected, Rendering
 from m2v_gates.reference.graphics.scene import POINT_SIZE, SECOND_SOURCE, FragmentDraw, VertexDraw
 from m2v_gates.reference.images import PixelFormat
-from m2v_gates.runner.facts import Reflection
-from m2v_gates.runner.relays import Wire, relay
+from m2v_gates.runner.helper_shaders import Passthrough, passthrough_shader
+from m2v_gates.runner.interface import Reflection
 from m2v_gates.runner.textures import DTYPES
 from metal2vulkan.options import TransformOptions
 
@@ -105,9 +105,9 @@ def _feeder(draw: FragmentDraw, reflection: Reflection) -> tuple[runner.Stage, r
     for name, values in ("layer", draw.layers), ("viewport", draw.viewports):
         if values.any():
             columns[name] = values.repeat(corners[1]).reshape(*corners, 1)
-    wires = [Wire(target, _COMPONENTS[c.dtype], c.shape[2]) for target, c in columns.items()]
+    wires = [Passthrough(target, _COMPONENTS[c.dtype], c.shape[2]) for target, c in columns.items()]
     rows = {n: column.reshape(-1, column.shape[2]) for n, column in enumerate(columns.values())}
-    return runner.Stage(*relay("vertex", wires)), runner.Geometry(rows)
+    return runner.Stage(*passthrough_shader("vertex", wires)), runner.Geometry(rows)
 
 
 def _frame(

@@ -27,7 +27,8 @@ from m2v_gates.runner import (
 )
 from m2v_gates.runner.capture import Capturing
 from m2v_gates.runner.drawing import Drawing, StageResult
-from m2v_gates.runner.textures import Textures
+from m2v_gates.runner.interface import read_interface
+from m2v_gates.runner.textures import BoundTextures, Texture
 
 _TEXEL_AXES: Final = ("layer", "z", "y", "x", "sample", "channel")
 _PIXEL_AXES: Final = ("layer", "y", "x", "sample", "channel")
@@ -73,7 +74,8 @@ class TexturedTrial(Trial):
     def _prepare(self, device: Device) -> object:
         """Raises what a run would before it starts."""
         super().check(device.facts)
-        return Textures(device, self.reflection, self.launch.textures, self.launch.samplers)
+        interface = read_interface(self.reflection)
+        return BoundTextures(device, interface, self.launch.textures, self.launch.samplers)
 
     def compare(self, result: KernelResult) -> Difference | None:
         return next(self._texture_differences(result), None) or super().compare(result)
@@ -82,7 +84,9 @@ class TexturedTrial(Trial):
         for key, elements in self.textures.items():
             # A texture that the module does not bind as writable is as it was given.
             actual = result.textures.get(key, self.launch.textures[key])
+            assert isinstance(actual, Sequence)
             for number, (levels, texture) in enumerate(zip(elements, actual, strict=False)):
+                assert isinstance(texture, Texture) and texture.format
                 format = PixelFormat.parse(texture.format)
                 assert format
                 stored = (texture.texels, *texture.mipmaps)
@@ -152,7 +156,8 @@ class FragmentTrial(_DrawTrial):
         result = self._prepare(device).run(timeout)
         frame = result.frame
         for name, expected in self.returned.items():
-            actual = frame.colors[name].texels if isinstance(name, int) else getattr(frame, name)
+            image = frame.colors[name] if isinstance(name, int) else getattr(frame, name)
+            actual = image.texels if isinstance(image, Texture) else image
             place = f"{self.name}, {f'color {name}' if isinstance(name, int) else name}"
             if found := compare_image(place, expected, actual, _PIXEL_AXES):
                 return found

@@ -1,6 +1,7 @@
 """Runs translated modules on a Vulkan device, driven by their reflection alone.
 
-It needs numpy and the `vulkan` package, and of the translator only numbers and plain data.
+It needs NumPy and the `vulkan` package. Replay bundles carry a copy of it, so from the translator
+it imports only constants and plain records.
 """
 
 from m2v_gates.runner.buffers import Pointer

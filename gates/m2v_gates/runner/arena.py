@@ -1,25 +1,30 @@
-"""All the bytes of one piece of work in one VkBuffer, so that it costs two allocations."""
+"""Packs all the data of one launch or draw into one VkBuffer.
+
+The host writes and reads a staging buffer of the same layout. So a launch costs two allocations,
+however many buffers and textures it has.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Final, TypeAlias
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
-from m2v_gates.runner.device import Scope, barrier
+from m2v_gates.runner.arguments import Array, Bytes
+from m2v_gates.runner.device import ObjectScope, barrier
+from m2v_gates.runner.handles import VkBuffer, VkCommandBuffer, VkDeviceMemory, VkStruct
 from m2v_gates.runner.loader import vk
 
-Bytes: TypeAlias = NDArray[np.uint8]
-
 RANGE_PADDING: Final = 16
+"""A bound range is a whole multiple of this many bytes."""
 _ALIGNMENT: Final = 256
 """The most that Vulkan lets a device ask of a buffer offset."""
 _FILL: Final = 0xA5
+"""The value of the guard bytes between spans, which show a write past the end of one."""
 
 
-def as_bytes(data: NDArray[Any] | bytes) -> Bytes:
+def as_bytes(data: Array | bytes) -> Bytes:
     """The bytes of an array in C order, without a copy where possible."""
     if isinstance(data, np.ndarray):
         return np.ascontiguousarray(data).reshape(-1).view(np.uint8)
@@ -27,38 +32,41 @@ def as_bytes(data: NDArray[Any] | bytes) -> Bytes:
 
 
 @dataclass(frozen=True)
-class Span:
-    """A place in the arena."""
+class ArenaSpan:
+    """A range of the arena's bytes."""
 
     offset: int
     size: int
 
     @property
     def padded(self) -> int:
+        """The size of the range to bind, which is never empty."""
         return max(1, -(-self.size // RANGE_PADDING)) * RANGE_PADDING
 
 
 class Arena:
     """Reserve spans with `add`, then `allocate`; `upload` and `download` record the copies."""
 
-    def __init__(self, scope: Scope) -> None:
+    buffer: VkBuffer
+    """On the device, and fit for any use. It exists after `allocate`."""
+    _staging: VkBuffer
+
+    def __init__(self, scope: ObjectScope) -> None:
         self.scope = scope
-        self.buffer: Any = None
-        """The VkBuffer on the device, fit for any use."""
-        self._contents: list[tuple[Span, Bytes]] = []
+        self._contents: list[tuple[ArenaSpan, Bytes]] = []
         self._size = _ALIGNMENT
-        self._staging: Any = None
         self._host: Bytes = np.empty(0, np.uint8)
 
-    def add(self, data: NDArray[Any] | bytes) -> Span:
-        """Reserves a span that will hold `data`, with filler after it that shows stray writes."""
+    def add(self, data: Array | bytes) -> ArenaSpan:
+        """Reserves a span that will hold `data`, and guard bytes after it."""
         content = as_bytes(data)
-        span = Span(self._size, content.size)
+        span = ArenaSpan(self._size, content.size)
         self._contents.append((span, content))
         self._size += (span.padded // _ALIGNMENT + 2) * _ALIGNMENT
         return span
 
     def allocate(self) -> None:
+        """Creates both buffers, and writes the spans' contents into the staging buffer."""
         device = self.scope.device
         device.facts.within("the size of all buffers", self._size, "maxMemoryAllocationSize")
         copies = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
@@ -82,36 +90,38 @@ class Arena:
         for span, content in self._contents:
             self.view(span)[:] = content
 
-    def _buffer(self, usage: int, **memory_options: Any) -> tuple[Any, Any]:
+    def _buffer(
+        self, usage: int, required: int = 0, preferred: int = 0, chain: VkStruct | None = None
+    ) -> tuple[VkBuffer, VkDeviceMemory]:
         handle = self.scope.device.handle
-        buffer = self.scope.create("Buffer", size=self._size, usage=usage)
+        buffer = self.scope.create(VkBuffer, size=self._size, usage=usage)
         needs = vk.vkGetBufferMemoryRequirements(handle, buffer)
-        memory = self.scope.allocate(needs, **memory_options)
+        memory = self.scope.allocate(needs, required, preferred, chain)
         vk.vkBindBufferMemory(handle, buffer, memory, 0)
         return buffer, memory
 
-    def view(self, span: Span) -> Bytes:
-        """The host's side of a span. It is gone when the scope ends: copy what you keep."""
+    def view(self, span: ArenaSpan) -> Bytes:
+        """A span of the staging buffer. Its memory is freed with the scope: copy what you keep."""
         return self._host[span.offset : span.offset + span.size]
 
-    def overrun(self, span: Span) -> bool:
-        """Whether the filler after a span was written."""
+    def overrun(self, span: ArenaSpan) -> bool:
+        """Whether the guard bytes after a span were written."""
         end = span.offset + span.size
         return bool((self._host[end : end + _ALIGNMENT] != _FILL).any())
 
-    def address(self, span: Span) -> int:
+    def address(self, span: ArenaSpan) -> int:
         """The device address of a span."""
         info = vk.VkBufferDeviceAddressInfo(buffer=self.buffer)
         handle = self.scope.device.handle
         return int(vk.lib.vkGetBufferDeviceAddress(handle, vk.ffi.addressof(info))) + span.offset
 
-    def upload(self, commands: Any) -> None:
+    def upload(self, commands: VkCommandBuffer) -> None:
         self._copy(commands, self._staging, self.buffer)
 
-    def download(self, commands: Any) -> None:
+    def download(self, commands: VkCommandBuffer) -> None:
         barrier(commands)
         self._copy(commands, self.buffer, self._staging)
 
-    def _copy(self, commands: Any, source: Any, target: Any) -> None:
+    def _copy(self, commands: VkCommandBuffer, source: VkBuffer, target: VkBuffer) -> None:
         vk.vkCmdCopyBuffer(commands, source, target, 1, vk.VkBufferCopy(size=self._size))
         barrier(commands)

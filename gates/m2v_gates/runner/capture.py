@@ -6,21 +6,22 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.runner.arena import Arena
-from m2v_gates.runner.descriptors import Resources
+from m2v_gates.runner.arguments import ResultArray
+from m2v_gates.runner.descriptors import Bindable
 from m2v_gates.runner.device import Device, barrier, open_device
 from m2v_gates.runner.drawing import BoundStage, Stage, StageResult, render
 from m2v_gates.runner.errors import ArgumentError
 from m2v_gates.runner.formats import require_features
+from m2v_gates.runner.handles import VkBuffer, VkCommandBuffer
+from m2v_gates.runner.helper_shaders import instruction
 from m2v_gates.runner.images import read_back
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import State
-from m2v_gates.runner.relays import instruction
 from m2v_gates.runner.textures import DTYPES
 from m2v_gates.runner.vertices import Geometry, Vertices
 from metal2vulkan.spirv.names import (
@@ -45,18 +46,18 @@ _CORNERS: Final = 3
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    outputs: dict[int | str, NDArray[Any]]
+    outputs: dict[int | str, ResultArray]
     """(instance, vertex, lane) arrays of 32-bit lanes, by a varying's location or by Metal's name
     for a built-in: `position`, `point_size`, `clip_distance`..."""
     vertex: StageResult
     messages: tuple[str, ...]
 
 
-class _Output(NamedTuple):
+class _CapturedOutput(NamedTuple):
     key: int | str
     component: str
     lanes: slice
-    """Within a vertex's record."""
+    """Its words within a vertex's record."""
 
 
 def _instructions(spirv: bytes) -> Iterator[tuple[int, tuple[int, ...]]]:
@@ -69,10 +70,11 @@ def _instructions(spirv: bytes) -> Iterator[tuple[int, tuple[int, ...]]]:
 
 
 class _Feedback:
-    """A module with the decorations that make every output part of one record."""
+    """Adds transform feedback to a module, so that it writes a record of all outputs for each
+    vertex. `spirv` is the new module, and `lanes` the length of a record in words."""
 
     def __init__(self, spirv: bytes) -> None:
-        self.outputs: list[_Output] = []
+        self.outputs: list[_CapturedOutput] = []
         self.lanes = 0
         self._code = code = list(_instructions(spirv))
         self._types = {w[0]: (op, *w[1:]) for op, w in code if Op.TypeInt <= op <= Op.TypePointer}
@@ -92,6 +94,8 @@ class _Feedback:
         self.spirv = spirv[:20] + self._assemble() if captured else spirv
 
     def _capture(self, pointer: int, variable: int) -> bool:
+        """Gives an output variable, or each of its members, a place in the record. False if it
+        has none to capture."""
         type = self._types[pointer][2]
         places: list[tuple[int, tuple[int, ...], int]] = [(Op.Decorate, (variable,), type)]
         if self._types[type][0] == Op.TypeStruct:
@@ -103,10 +107,11 @@ class _Feedback:
             component, count = self._shape(member)
             self.lanes += count
             lanes = slice(self.lanes - count, self.lanes)
-            self.outputs.append(_Output(self._keys[target], component, lanes))
+            self.outputs.append(_CapturedOutput(self._keys[target], component, lanes))
         return bool(places)
 
     def _shape(self, type: int) -> tuple[str, int]:
+        """The component of a type, and its number of lanes."""
         op, *words = self._types[type]
         if op in (Op.TypeVector, Op.TypeArray):
             component, lanes = self._shape(words[0])
@@ -118,6 +123,7 @@ class _Feedback:
         return "float" if op == Op.TypeFloat else "sint" if words[1] else "uint", 1
 
     def _assemble(self) -> bytes:
+        """The module's instructions, with the new ones each in its section."""
         before: dict[int, list[int]] = defaultdict(list)
         ops = [op for op, _ in self._code]
         entry = ops.index(Op.EntryPoint)
@@ -136,16 +142,16 @@ class _Feedback:
         return struct.pack(f"<{len(words)}I", *words)
 
 
-class Capturing(Resources):
-    """A capture, checked: making one raises what a capture would, and runs nothing."""
+class Capturing(Bindable):
+    """A capture that is ready to run. Making one checks the arguments, and runs nothing."""
 
     def __init__(self, device: Device, vertex: Stage, geometry: Geometry) -> None:
-        require_features(device, "VK_EXT_transform_feedback", "transformFeedback")
+        require_features(device, "transformFeedback", extensions=("VK_EXT_transform_feedback",))
         self._device = device
         self._stage = BoundStage(device, vertex, "vertex")
         self._feedback = _Feedback(vertex.spirv)
         self._stage.spirv = self._feedback.spirv
-        self._vertices = vertices = Vertices(device, self._stage.reflection, geometry)
+        self._vertices = vertices = Vertices(device, self._stage.interface, geometry)
         shape = geometry.instances, len(vertices.indices), _CORNERS, self._feedback.lanes
         self._records = np.zeros(shape, np.uint32)
         vertices.indices, vertices.indexed = vertices.indices.repeat(_CORNERS), True
@@ -155,12 +161,12 @@ class Capturing(Resources):
         scope, handle = arena.scope, self._device.handle
         usage = vk.VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT
         usage |= vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
-        self._buffer = scope.create("Buffer", size=self._span.padded, usage=usage)
+        self._buffer = scope.create(VkBuffer, size=self._span.padded, usage=usage)
         memory = scope.allocate(vk.vkGetBufferMemoryRequirements(handle, self._buffer))
         vk.vkBindBufferMemory(handle, self._buffer, memory, 0)
 
-    def _issue(self, commands: Any) -> None:
-        def call(name: str, *arguments: Any) -> None:
+    def _issue(self, commands: VkCommandBuffer) -> None:
+        def call(name: str, *arguments: object) -> None:
             vk.vkGetDeviceProcAddr(self._device.handle, f"vkCmd{name}EXT")(commands, *arguments)
 
         if not self._records.size:
@@ -172,7 +178,7 @@ class Capturing(Resources):
         self._vertices.draw(commands)
         call("EndTransformFeedback", 0, 0, None, None)
 
-    def after(self, commands: Any) -> None:
+    def after(self, commands: VkCommandBuffer) -> None:
         if self._records.size:
             barrier(commands)
             region = vk.VkBufferCopy(0, self._span.offset, self._span.size)

@@ -5,28 +5,37 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from m2v_gates.runner.arena import Arena
-from m2v_gates.runner.device import Scope
+from m2v_gates.runner.device import ObjectScope
 from m2v_gates.runner.errors import ArgumentError
-from m2v_gates.runner.facts import Reflection, stage_bit
+from m2v_gates.runner.facts import stage_bit
+from m2v_gates.runner.handles import (
+    VkBufferView,
+    VkCommandBuffer,
+    VkDescriptorPool,
+    VkDescriptorSet,
+    VkDescriptorSetLayout,
+    VkPipelineLayout,
+    VkStruct,
+)
+from m2v_gates.runner.interface import DescriptorPlace, ShaderInterface, Slot
 from m2v_gates.runner.loader import vk
 
 
-class Resources:
-    """Something bound to a shader. The steps are called in this order."""
+class Bindable:
+    """Something that a launch or draw binds. It calls these methods in this order."""
 
     def place(self, arena: Arena) -> None:
         """Reserves bytes. `arena.scope` is there for creating Vulkan objects."""
 
-    def describe(self, descriptors: Descriptors) -> None:
+    def describe(self, descriptors: DescriptorSets) -> None:
         """Adds descriptors. The arena has memory by now."""
 
-    def before(self, commands: Any) -> None:
+    def before(self, commands: VkCommandBuffer) -> None:
         """Records what comes between the arena's upload and the shader."""
 
-    def after(self, commands: Any) -> None:
+    def after(self, commands: VkCommandBuffer) -> None:
         """Records what comes between the shader and the arena's download."""
 
     def collect(self) -> None:
@@ -34,54 +43,58 @@ class Resources:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _DescriptorWrite:
     type: int
     stage: int
     count: int
-    write: Mapping[str, Any]
+    write: Mapping[str, Sequence[VkStruct | VkBufferView]]
+    """The member of VkWriteDescriptorSet that holds the descriptors."""
 
 
-class Descriptors:
+class DescriptorSets:
     """Gathers descriptors with `add`; `build` then makes the sets and the layout."""
 
-    def __init__(self, scope: Scope) -> None:
+    layout: VkPipelineLayout
+
+    def __init__(self, scope: ObjectScope) -> None:
         self._scope = scope
-        self._entries: dict[tuple[int, int], _Entry] = {}
-        self._sets: list[Any] = []
-        self.layout: Any = None
+        self._entries: dict[DescriptorPlace, _DescriptorWrite] = {}
+        self._sets: list[VkDescriptorSet] = []
 
-    def add(self, reflection: Reflection, binding: Mapping[str, Any], **write: list[Any]) -> None:
+    def add(
+        self, interface: ShaderInterface, binding: Slot, **write: Sequence[VkStruct | VkBufferView]
+    ) -> None:
         """Fills a binding. The keyword is `pBufferInfo`, `pImageInfo` or `pTexelBufferView`."""
-        place = _place(binding)
+        if (place := binding.descriptor) is None:
+            raise ArgumentError(f"{binding} has no descriptor")
         if place in self._entries:
-            raise ArgumentError(f"two resources are at set {place[0]}, binding {place[1]}")
-        kind = (binding.get("descriptor_type") or "storage_buffer").upper()
+            raise ArgumentError(f"two resources are at set {place.set}, binding {place.binding}")
+        type = getattr(vk, f"VK_DESCRIPTOR_TYPE_{binding.descriptor_type.upper()}")
         (infos,) = write.values()
-        self._entries[place] = _Entry(
-            getattr(vk, f"VK_DESCRIPTOR_TYPE_{kind}"), stage_bit(reflection), len(infos), write
-        )
+        self._entries[place] = _DescriptorWrite(type, stage_bit(interface), len(infos), write)
 
-    def build(self, reflections: Sequence[Reflection]) -> None:
-        for reflection in reflections:
-            for binding in reflection["bindings"]:
-                if binding.get("descriptor") and _place(binding) not in self._entries:
-                    raise ArgumentError(f"nothing was given for {label(binding)}")
+    def build(self, interfaces: Sequence[ShaderInterface]) -> None:
+        """Creates the layout and the sets. Every descriptor of the modules must have been added."""
+        for interface in interfaces:
+            for binding in interface.slots:
+                if binding.descriptor and binding.descriptor not in self._entries:
+                    raise ArgumentError(f"nothing was given for {binding}")
         count = max((number + 1 for number, _ in self._entries), default=0)
         facts = self._scope.device.facts
         facts.within("the number of descriptor sets", count, "maxBoundDescriptorSets")
         layouts = [self._set_layout(number) for number in range(count)]
         ranges = [
-            vk.VkPushConstantRange(stageFlags=stage_bit(reflection), size=size)
-            for reflection in reflections
-            if (size := push_constant_bytes(reflection))
+            vk.VkPushConstantRange(stageFlags=stage_bit(interface), size=size)
+            for interface in interfaces
+            if (size := interface.push_constant_bytes)
         ]
         self.layout = self._scope.create(
-            "PipelineLayout", pSetLayouts=layouts, pPushConstantRanges=ranges
+            VkPipelineLayout, pSetLayouts=layouts, pPushConstantRanges=ranges
         )
         if layouts:
             self._write_sets(layouts)
 
-    def _set_layout(self, number: int) -> Any:
+    def _set_layout(self, number: int) -> VkDescriptorSetLayout:
         bindings = [
             vk.VkDescriptorSetLayoutBinding(
                 binding=binding,
@@ -92,9 +105,9 @@ class Descriptors:
             for (in_set, binding), entry in self._entries.items()
             if in_set == number
         ]
-        return self._scope.create("DescriptorSetLayout", pBindings=bindings)
+        return self._scope.create(VkDescriptorSetLayout, pBindings=bindings)
 
-    def _write_sets(self, layouts: list[Any]) -> None:
+    def _write_sets(self, layouts: list[VkDescriptorSetLayout]) -> None:
         device = self._scope.device
         counts: Counter[int] = Counter()
         for entry in self._entries.values():
@@ -105,7 +118,7 @@ class Descriptors:
             "maxDescriptorSetStorageBuffers",
         )
         sizes = [vk.VkDescriptorPoolSize(type=t, descriptorCount=n) for t, n in counts.items()]
-        pool = self._scope.create("DescriptorPool", maxSets=len(layouts), pPoolSizes=sizes)
+        pool = self._scope.create(VkDescriptorPool, maxSets=len(layouts), pPoolSizes=sizes)
         allocation = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
         self._sets = list(vk.vkAllocateDescriptorSets(device.handle, allocation))
         writes = [
@@ -125,7 +138,7 @@ class Descriptors:
         """Equal for identically defined set layouts."""
         return tuple((place, e.type, e.stage, e.count) for place, e in self._entries.items())
 
-    def bind(self, commands: Any, bind_point: int) -> None:
+    def bind(self, commands: VkCommandBuffer, bind_point: int) -> None:
         if sets := self._sets:
             vk.vkCmdBindDescriptorSets(
                 commands, bind_point, self.layout, 0, len(sets), sets, 0, None
@@ -133,29 +146,14 @@ class Descriptors:
 
 
 def bind_resources(
-    scope: Scope, reflections: Sequence[Reflection], resources: Sequence[Resources]
-) -> tuple[Arena, Descriptors]:
-    """Takes resources through `place` and `describe`."""
-    arena, descriptors = Arena(scope), Descriptors(scope)
+    scope: ObjectScope, interfaces: Sequence[ShaderInterface], resources: Sequence[Bindable]
+) -> tuple[Arena, DescriptorSets]:
+    """Gives the resources their memory and descriptors: the steps `place` and `describe`."""
+    arena, descriptors = Arena(scope), DescriptorSets(scope)
     for resource in resources:
         resource.place(arena)
     arena.allocate()
     for resource in resources:
         resource.describe(descriptors)
-    descriptors.build(reflections)
+    descriptors.build(interfaces)
     return arena, descriptors
-
-
-def push_constant_bytes(reflection: Reflection) -> int:
-    members = reflection.get("push_constants", ())
-    return max((int(member["offset"] + member["size"]) for member in members), default=0)
-
-
-def label(binding: Mapping[str, Any]) -> str:
-    """How messages name a binding: `Buffer 2 (out)`."""
-    name = f" ({binding['name']})" if binding.get("name") else ""
-    return f"{binding['kind']} {binding['metal_index']}{name}"
-
-
-def _place(binding: Mapping[str, Any]) -> tuple[int, int]:
-    return binding["descriptor"]["set"], binding["descriptor"]["binding"]

@@ -8,17 +8,30 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, Final
+from typing import Final, TypeVar
 
 from m2v_gates.runner.errors import DriverError, NoDeviceError
 from m2v_gates.runner.facts import DeviceFacts, feature_chain, query_facts
-from m2v_gates.runner.loader import driver_errors, vk
+from m2v_gates.runner.handles import (
+    VkCommandBuffer,
+    VkDebugUtilsMessengerCallbackData,
+    VkDevice,
+    VkDeviceMemory,
+    VkHandle,
+    VkMemoryRequirements,
+    VkPipeline,
+    VkQueueFamilyProperties,
+    VkStruct,
+)
+from m2v_gates.runner.loader import c_string, driver_errors, vk
+
+_Handle = TypeVar("_Handle", bound=VkHandle)
 
 _VALIDATION_LAYER: Final = "VK_LAYER_KHRONOS_validation"
 _PREFERENCE: Final = ("discrete", "integrated", "virtual", "other", "cpu")
 _POLL_NANOSECONDS: Final = 200_000_000
 _KEPT_PIPELINES: Final = 16
-"""More than one launch uses, which is at most eight."""
+"""A launch uses up to eight pipelines, and none may be destroyed before it runs."""
 
 
 class _Instance:
@@ -50,8 +63,12 @@ class _Instance:
         self.facts = [query_facts(n, physical) for n, physical in enumerate(self.physical)]
 
     def _listen(self) -> None:
-        def collect(_severity: int, _kind: int, data: Any, _user: Any) -> int:
-            self.messages.append(vk.ffi.string(data.pMessage).decode(errors="replace"))
+        """Has the validation layer append its warnings and errors to `messages`."""
+
+        def collect(
+            _severity: int, _kind: int, data: VkDebugUtilsMessengerCallbackData, _user: object
+        ) -> int:
+            self.messages.append(c_string(data.pMessage))
             return 0
 
         info = vk.VkDebugUtilsMessengerCreateInfoEXT(
@@ -65,6 +82,7 @@ class _Instance:
         create(self.handle, info, None)
 
     def choose(self, selector: int | str | None) -> DeviceFacts:
+        """The device that `selector` names, as `open_device` describes."""
         wanted = "" if selector is None else str(selector).strip().casefold()
         if wanted.isdecimal():
             found = [facts for facts in self.facts if facts.index == int(wanted)]
@@ -90,7 +108,7 @@ class Device:
         self.busy = False
         """Work was submitted and never finished, so nothing may be destroyed or submitted."""
         self._instance = instance
-        self._pipelines: dict[Hashable, Any] = {}
+        self._pipelines: dict[Hashable, VkPipeline] = {}
         family, properties = self._queue_family()
         self.can_draw = bool(properties.queueFlags & vk.VK_QUEUE_GRAPHICS_BIT)
         self.timestamp_bits: int = properties.timestampValidBits
@@ -110,7 +128,8 @@ class Device:
         self._commands = vk.vkAllocateCommandBuffers(self.handle, allocation)[0]
         self._fence = vk.vkCreateFence(self.handle, vk.VkFenceCreateInfo(), None)
 
-    def _queue_family(self) -> tuple[int, Any]:
+    def _queue_family(self) -> tuple[int, VkQueueFamilyProperties]:
+        """A queue family that computes, and if possible draws too."""
         families = list(enumerate(vk.vkGetPhysicalDeviceQueueFamilyProperties(self.physical)))
         computing = [f for f in families if f[1].queueFlags & vk.VK_QUEUE_COMPUTE_BIT]
         return max(computing, key=lambda f: f[1].queueFlags & vk.VK_QUEUE_GRAPHICS_BIT)
@@ -122,7 +141,8 @@ class Device:
         return messages
 
     def memory_type(self, allowed: int, required: int, preferred: int = 0) -> int:
-        """The index of a memory type among the bits of `allowed`."""
+        """The index of a memory type that `allowed` has a bit for, with the `required` property
+        flags and if possible the `preferred` ones."""
         types = [
             (index, self._memory.memoryTypes[index].propertyFlags)
             for index in range(self._memory.memoryTypeCount)
@@ -131,15 +151,20 @@ class Device:
         fitting = [(index, flags) for index, flags in types if flags & required == required]
         return max(fitting, key=lambda found: found[1] & preferred == preferred)[0]
 
-    def pipeline(self, key: Hashable, create: Callable[[], Any]) -> Any:
-        """The pipeline that `create` makes. The latest are kept: compiling is most of a run."""
+    def pipeline(self, key: Hashable, create: Callable[[], VkPipeline]) -> VkPipeline:
+        """The pipeline for `key`, from `create` unless it is among the most recently used.
+
+        Those are kept because compiling takes most of the time of a run.
+        """
         kept = self._pipelines
         kept[key] = kept.pop(key) if key in kept else create()
         if len(kept) > _KEPT_PIPELINES and not self.busy:
             vk.vkDestroyPipeline(self.handle, kept.pop(next(iter(kept))), None)
         return kept[key]
 
-    def submit(self, record: Callable[[Any], None], timeout: float | None = None) -> None:
+    def submit(
+        self, record: Callable[[VkCommandBuffer], None], timeout: float | None = None
+    ) -> None:
         """Calls `record` with a command buffer, runs that, and waits up to `timeout` seconds."""
         if self.busy:
             raise DriverError(f"{self.facts.name} never finished earlier work")
@@ -153,7 +178,7 @@ class Device:
         self.busy = True
         vk.vkQueueSubmit(self._queue, 1, submission, self._fence)
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        # Short waits, so that Ctrl-C is heard.
+        # Short waits, since Python handles Ctrl-C only between calls.
         while result := vk.lib.vkWaitForFences(self.handle, 1, fences, 1, _POLL_NANOSECONDS):
             if result != vk.VK_TIMEOUT:
                 raise vk.exception_codes[result]
@@ -162,42 +187,49 @@ class Device:
         self.busy = False
 
     @contextmanager
-    def scope(self) -> Iterator[Scope]:
+    def scope(self) -> Iterator[ObjectScope]:
         """A lifetime for Vulkan objects, within which a failing call raises `DriverError`."""
         with driver_errors(), ExitStack() as stack:
             try:
-                yield Scope(self, stack)
+                yield ObjectScope(self, stack)
             finally:
                 if self.busy:
                     stack.pop_all()
 
 
-class Scope:
-    """Owns the Vulkan objects of one piece of work."""
+class ObjectScope:
+    """Owns the Vulkan objects of one launch or draw, and destroys them when it ends."""
 
     def __init__(self, device: Device, stack: ExitStack) -> None:
         self.device = device
         self._stack = stack
 
-    def own(self, destroy: Callable[..., None], handle: Any) -> Any:
+    def own(self, destroy: Callable[[VkDevice, _Handle, None], None], handle: _Handle) -> _Handle:
         """Has `destroy`, a vkDestroy or vkFree function, called when the scope ends."""
         self._stack.callback(destroy, self.device.handle, handle, None)
         return handle
 
-    def create(self, kind: str, **members: Any) -> Any:
-        """Creates a `Vk<kind>` from the members of its `Vk<kind>CreateInfo`."""
-        info = getattr(vk, f"Vk{kind}CreateInfo")(**members)
-        handle = getattr(vk, f"vkCreate{kind}")(self.device.handle, info, None)
-        return self.own(getattr(vk, f"vkDestroy{kind}"), handle)
+    def create(self, kind: type[_Handle], **members: object) -> _Handle:
+        """Creates an object from the members of its create info: VkBufferCreateInfo, and so on."""
+        name = kind.__name__.removeprefix("Vk")
+        info = getattr(vk, f"Vk{name}CreateInfo")(**members)
+        handle: _Handle = getattr(vk, f"vkCreate{name}")(self.device.handle, info, None)
+        return self.own(getattr(vk, f"vkDestroy{name}"), handle)
 
-    def allocate(self, needs: Any, required: int = 0, preferred: int = 0, chain: Any = None) -> Any:
-        """Memory that meets a VkMemoryRequirements."""
+    def allocate(
+        self,
+        needs: VkMemoryRequirements,
+        required: int = 0,
+        preferred: int = 0,
+        chain: VkStruct | None = None,
+    ) -> VkDeviceMemory:
+        """Allocates memory. The flags are as for `Device.memory_type`, and `chain` is `pNext`."""
         kind = self.device.memory_type(needs.memoryTypeBits, required, preferred)
         info = vk.VkMemoryAllocateInfo(pNext=chain, allocationSize=needs.size, memoryTypeIndex=kind)
         return self.own(vk.vkFreeMemory, vk.vkAllocateMemory(self.device.handle, info, None))
 
 
-def barrier(commands: Any) -> None:
+def barrier(commands: VkCommandBuffer) -> None:
     """Makes all earlier commands finish, and their writes visible to later ones and to the host."""
     everything = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
     memory = vk.VkMemoryBarrier(

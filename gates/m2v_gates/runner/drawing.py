@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from numpy.typing import NDArray
-
-from m2v_gates.runner.buffers import Buffers, Key, Pointer
-from m2v_gates.runner.descriptors import Resources, bind_resources
+from m2v_gates.runner.arguments import Array, ByKey, ConstantValue, HandleKey, Key, ResultArray
+from m2v_gates.runner.buffers import BoundBuffers, Pointer
+from m2v_gates.runner.descriptors import Bindable, bind_resources
 from m2v_gates.runner.device import Device, open_device
 from m2v_gates.runner.errors import ArgumentError
-from m2v_gates.runner.facts import Reflection
 from m2v_gates.runner.formats import require_drawing, require_features
 from m2v_gates.runner.frames import Attachments, Frame
+from m2v_gates.runner.handles import VkCommandBuffer
+from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface, read_interface
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import Pipeline, State
-from m2v_gates.runner.shaders import Shader, constant_values, plain_reflection
-from m2v_gates.runner.textures import Textures
+from m2v_gates.runner.shaders import ShaderModule, constant_values
+from m2v_gates.runner.textures import BoundTextures, SamplerArgument, TextureArgument
 from m2v_gates.runner.vertices import Geometry, Vertices
 
 
@@ -27,20 +26,20 @@ class Stage:
     """A module with its own table of resources. The fields are as those of `Launch`."""
 
     spirv: bytes
-    reflection: Any
-    buffers: Mapping[Any, NDArray[Any]] = field(default_factory=dict)
-    textures: Mapping[Any, Any] = field(default_factory=dict)
-    samplers: Mapping[Any, Any] = field(default_factory=dict)
-    constants: Mapping[Any, Any] = field(default_factory=dict)
+    reflection: ReflectionOrJson
+    buffers: ByKey[Array] = field(default_factory=dict)
+    textures: ByKey[TextureArgument] = field(default_factory=dict)
+    samplers: ByKey[SamplerArgument] = field(default_factory=dict)
+    constants: ByKey[ConstantValue] = field(default_factory=dict)
     pointers: Sequence[Pointer] = ()
-    offsets: Mapping[Any, int] = field(default_factory=dict)
+    offsets: ByKey[int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class StageResult:
-    buffers: dict[Key, NDArray[Any]]
+    buffers: dict[Key, ResultArray]
     overruns: tuple[Key, ...]
-    textures: dict[Any, Any]
+    textures: dict[HandleKey, TextureArgument]
     """The writable ones."""
 
 
@@ -59,14 +58,14 @@ class BoundStage:
 
     def __init__(self, device: Device, stage: Stage, kind: str) -> None:
         self.spirv = stage.spirv
-        self.reflection = reflection = plain_reflection(stage.reflection)
-        if reflection["stage"] != kind:
-            raise ArgumentError(f"the {kind} stage is given a {reflection['stage']} function")
+        self.interface = interface = read_interface(stage.reflection)
+        if interface.stage != kind:
+            raise ArgumentError(f"the {kind} stage is given a {interface.stage} function")
         require_drawing(device)
-        device.facts.require(reflection)
-        self.constants = constant_values(reflection, stage.constants)
-        self.buffers = Buffers(reflection, stage.buffers, stage.pointers, stage.offsets)
-        self.textures = Textures(device, reflection, stage.textures, stage.samplers)
+        device.facts.require(interface)
+        self.constants = constant_values(interface, stage.constants)
+        self.buffers = BoundBuffers(interface, stage.buffers, stage.pointers, stage.offsets)
+        self.textures = BoundTextures(device, interface, stage.textures, stage.samplers)
 
     def result(self) -> StageResult:
         return StageResult(self.buffers.results, self.buffers.overruns, self.textures.results)
@@ -76,24 +75,27 @@ def render(
     device: Device,
     stages: Sequence[BoundStage],
     vertices: Vertices,
-    output: Resources,
+    output: Bindable,
     state: State,
-    issue: Callable[[Any], None],
+    issue: Callable[[VkCommandBuffer], None],
     timeout: float | None,
 ) -> None:
-    """Runs one pipeline. `output` is its `Attachments`, or else nothing is rasterized."""
+    """Runs one graphics pipeline, and collects the results of its resources.
+
+    `issue` records the draw commands. Unless `output` is an `Attachments`, nothing is rasterized.
+    """
     resources = [r for s in stages for r in (s.buffers, s.textures)] + [vertices, output]
-    builtins = stages[0].reflection.get("vertex_builtins") or {}
-    viewports = device.facts.limit("maxViewports") if builtins.get("writes_viewport_index") else 1
+    picks_viewport = stages[0].interface.writes_viewport_index
+    viewports = device.facts.limit("maxViewports") if picks_viewport else 1
     with device.scope() as scope:
-        shaders = [Shader(scope, stage.spirv, stage.reflection) for stage in stages]
-        arena, descriptors = bind_resources(scope, [s.reflection for s in stages], resources)
+        shaders = [ShaderModule(scope, stage.spirv, stage.interface) for stage in stages]
+        arena, descriptors = bind_resources(scope, [s.interface for s in stages], resources)
         infos = [shader.stage(s.constants) for shader, s in zip(shaders, stages, strict=True)]
         frame = output.framebuffer if isinstance(output, Attachments) else None
         layout = descriptors.layout
         pipeline = Pipeline(arena, infos, layout, vertices.streams, frame, state, viewports)
 
-        def record(commands: Any) -> None:
+        def record(commands: VkCommandBuffer) -> None:
             arena.upload(commands)
             for resource in resources:
                 resource.before(commands)
@@ -109,25 +111,28 @@ def render(
             resource.collect()
 
 
-def _check_link(vertex: Reflection, fragment: Reflection) -> None:
+def _check_link(vertex: ShaderInterface, fragment: ShaderInterface) -> None:
+    """Raises `ArgumentError` if the varyings of the stages differ, or their bindings overlap."""
     advice = "translate the two with translate_pair"
-    written = {varying["location"]: varying for varying in vertex.get("varyings", ())}
-    for read in fragment.get("varyings", ()):
-        output = written.get(read["location"], {})
-        same = all(output.get(key) == read[key] for key in ("component", "lanes"))
-        if not same or output.get("tag", read["tag"]) != read["tag"]:
-            place = f"{read['name']} at location {read['location']}"
+    written = {varying.location: varying for varying in vertex.varyings}
+    for read in fragment.varyings:
+        output = written.get(read.location)
+        if (
+            output is None
+            or (output.component, output.lanes) != (read.component, read.lanes)
+            or output.tag not in (None, read.tag)
+        ):
+            place = f"{read.name} at location {read.location}"
             raise ArgumentError(f"the vertex stage does not write {place}: {advice}")
     places = [
-        {tuple(b["descriptor"].values()) for b in stage["bindings"] if b.get("descriptor")}
-        for stage in (vertex, fragment)
+        {slot.descriptor for slot in stage.slots if slot.descriptor} for stage in (vertex, fragment)
     ]
     if places[0] & places[1]:
         raise ArgumentError(f"both stages use one binding of one descriptor set: {advice}")
 
 
 class Drawing:
-    """A checked draw. Making one runs nothing, and raises what `draw` would before it runs."""
+    """A draw that is ready to run. Making one checks the arguments, and runs nothing."""
 
     def __init__(
         self,
@@ -141,17 +146,19 @@ class Drawing:
         self._device, self._state = device, state
         self._stages = [BoundStage(device, vertex, "vertex")]
         self._stages += [BoundStage(device, fragment, "fragment")] if fragment else []
-        first, last = self._stages[0].reflection, self._stages[-1].reflection
+        first, last = self._stages[0].interface, self._stages[-1].interface
         if fragment:
             _check_link(first, last)
         state.check()
         points = state.topology.lower() == "point_list"
-        if points and not (first.get("vertex_builtins") or {}).get("writes_point_size", True):
+        if points and first.lacks_point_size:
             raise ArgumentError("points need a vertex function that writes [[point_size]]")
         if state.depth_clamp:
             require_features(device, "depthClamp")
         self._vertices = Vertices(device, first, geometry)
-        self._attachments = Attachments(device, frame, last if fragment else {}, state)
+        self._attachments = Attachments(
+            device, frame, last if fragment else ShaderInterface("fragment"), state
+        )
 
     def run(self, timeout: float | None = None) -> DrawResult:
         device, vertices, output = self._device, self._vertices, self._attachments

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 class RunnerError(Exception):
-    """The base of every error."""
+    """The base class of the runner's errors."""
 
 
 class NoDeviceError(RunnerError):

@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, Final, TypeAlias
+from typing import Final, Literal, TypeAlias, overload
 
 from m2v_gates.runner.errors import DeviceLimitError
-from m2v_gates.runner.loader import vk
+from m2v_gates.runner.handles import VkPhysicalDevice, VkStruct
+from m2v_gates.runner.interface import ShaderInterface
+from m2v_gates.runner.loader import c_string, struct_chain, struct_members, vk
 
-Reflection: TypeAlias = Mapping[str, Any]
-"""The JSON form of a `ShaderReflection`."""
+Limit: TypeAlias = int | float | tuple[int, ...]
+"""The value of one of a device's limits or properties."""
+_IntegerLimit: TypeAlias = Literal[
+    "maxComputeSharedMemorySize",
+    "maxSubgroupSize",
+    "maxViewports",
+    "minStorageBufferOffsetAlignment",
+    "minSubgroupSize",
+    "requiredSubgroupSizeStages",
+    "subgroupSupportedOperations",
+    "subgroupSupportedStages",
+    "subTexelPrecisionBits",
+]
 
 _KINDS: Final = ("other", "integrated", "discrete", "virtual", "cpu")
 _SUBGROUP_OPERATIONS: Final = (
@@ -40,7 +52,7 @@ _EXTENSION_FEATURES: Final = {
     "VK_EXT_transform_feedback": "TransformFeedbackFeaturesEXT",
 }
 # Robust access costs time, and would hide a module's accesses past the end of a buffer.
-_LEFT_OFF: Final = frozenset(
+_DISABLED_FEATURES: Final = frozenset(
     {
         "robustBufferAccess",
         "robustImageAccess",
@@ -66,13 +78,19 @@ class DeviceFacts:
     """The extensions that the runner enables."""
     features: frozenset[str] = frozenset()
     """The features that the runner enables."""
-    limits: Mapping[str, Any] | None = None
+    limits: Mapping[str, Limit] | None = None
     """Limits and properties. None for a device older than Vulkan 1.3, which cannot be opened."""
 
     def __str__(self) -> str:
         return f"{self.name}, {self.driver}"
 
-    def limit(self, name: str) -> Any:
+    @overload
+    def limit(self, name: _IntegerLimit) -> int: ...
+    @overload
+    def limit(self, name: Literal["timestampPeriod"]) -> float: ...
+    @overload
+    def limit(self, name: str) -> Limit: ...
+    def limit(self, name: str) -> Limit:
         return (self.limits or {})[name]
 
     def has(self, feature: str) -> bool:
@@ -93,84 +111,76 @@ class DeviceFacts:
         stages = self.limit("requiredSubgroupSizeStages")
         return self.has("subgroupSizeControl") and bool(stages & _STAGE_BITS["kernel"])
 
-    def within(self, what: str, needed: int, limit: str, axis: int | None = None) -> None:
-        """Raises `DeviceLimitError` if `needed` is over the named limit."""
-        most = self.limit(limit) if axis is None else self.limit(limit)[axis]
+    def within(self, what: str, needed: int, limit: str, axis: int = 0) -> None:
+        """Raises `DeviceLimitError` if `needed` is over the named limit.
+
+        `axis` picks the element of a limit that has one for each of x, y and z.
+        """
+        most = self.limit(limit)
+        if isinstance(most, Sequence):
+            most = most[axis]
         if needed > most:
             raise DeviceLimitError(f"{what} is {needed}, but {limit} is {most} on {self.name}")
 
-    def require(self, reflection: Reflection) -> None:
+    def require(self, interface: ShaderInterface) -> None:
         """Raises `DeviceLimitError` naming all that the module needs and this device lacks."""
-        lacking = [f for f in reflection.get("required_features", ()) if not self.has(f)]
-        lacking += [
-            e for e in reflection.get("required_extensions", ()) if e not in self.extensions
-        ]
+        lacking = [f for f in interface.required_features if not self.has(f)]
+        lacking += [e for e in interface.required_extensions if e not in self.extensions]
         offered = self.limit("subgroupSupportedOperations")
-        if not self.limit("subgroupSupportedStages") & stage_bit(reflection):
+        if not self.limit("subgroupSupportedStages") & stage_bit(interface):
             offered = 0
         lacking += [
             f"subgroup operation {name}"
-            for name in reflection.get("subgroup_operations", ())
+            for name in interface.subgroup_operations
             if not offered >> _SUBGROUP_OPERATIONS.index(name) & 1
         ]
         if lacking:
             raise DeviceLimitError(f"{self.name} lacks {', '.join(lacking)}")
 
 
-def stage_bit(reflection: Reflection) -> int:
+def stage_bit(interface: ShaderInterface) -> int:
     """The VkShaderStageFlagBits of a module."""
-    return _STAGE_BITS[reflection["stage"]]
+    return _STAGE_BITS[interface.stage]
 
 
-def _chain(head: str, rest: list[str]) -> list[Any]:
-    structs = [getattr(vk, f"VkPhysicalDevice{name}")() for name in (head, *rest)]
-    for struct, following in pairwise(structs):
-        struct.pNext = vk.ffi.addressof(following)
-    return structs
+def _feature_structs(chain: Sequence[VkStruct]) -> list[VkStruct]:
+    """The structures that hold a chain's features. Its head has Vulkan 1.0's within it."""
+    return [struct_members(chain[0])["features"], *chain[1:]]
 
 
-def _members(struct: Any) -> dict[str, Any]:
-    names = (name for name, _ in vk.ffi.typeof(struct).fields if name not in ("sType", "pNext"))
-    return {name: getattr(struct, name) for name in names}
-
-
-def _text(array: Any) -> str:
-    return str(vk.ffi.string(array).decode(errors="replace"))
-
-
-def feature_chain(physical: Any, extensions: frozenset[str]) -> list[Any]:
-    """Linked feature structs, headed by VkPhysicalDeviceFeatures2, with what is to be enabled."""
+def feature_chain(physical: VkPhysicalDevice, extensions: frozenset[str]) -> list[VkStruct]:
+    """The features to enable: a chain of structures that starts with VkPhysicalDeviceFeatures2."""
     more = [name for e in sorted(extensions) if (name := _EXTENSION_FEATURES[e])]
-    structs = _chain("Features2", [*_CORE_FEATURES, *more])
+    structs = struct_chain("Features2", [*_CORE_FEATURES, *more])
     vk.lib.vkGetPhysicalDeviceFeatures2(physical, vk.ffi.addressof(structs[0]))
-    for struct in (structs[0].features, *structs[1:]):
-        for name in _LEFT_OFF.intersection(_members(struct)):
+    for struct in _feature_structs(structs):
+        for name in _DISABLED_FEATURES.intersection(struct_members(struct)):
             setattr(struct, name, 0)
     return structs
 
 
-def query_facts(index: int, physical: Any) -> DeviceFacts:
+def query_facts(index: int, physical: VkPhysicalDevice) -> DeviceFacts:
     """Asks the driver about one physical device."""
-    head, *rest = _chain("Properties2", [f"Vulkan1{minor}Properties" for minor in (1, 2, 3)])
+    head, *rest = struct_chain("Properties2", [f"Vulkan1{minor}Properties" for minor in (1, 2, 3)])
     vk.lib.vkGetPhysicalDeviceProperties2(physical, vk.ffi.addressof(head))
     core = head.properties
     version = (core.apiVersion >> 22 & 0x7F, core.apiVersion >> 12 & 0x3FF, core.apiVersion & 0xFFF)
-    driver = f"{_text(rest[1].driverName)} {_text(rest[1].driverInfo)}".strip()
-    identity = (index, _text(core.deviceName), _KINDS[core.deviceType], driver, version)
+    driver = f"{c_string(rest[1].driverName)} {c_string(rest[1].driverInfo)}".strip()
+    identity = (index, c_string(core.deviceName), _KINDS[core.deviceType], driver, version)
     if version < (1, 3):
         return DeviceFacts(*identity)
 
-    limits: dict[str, Any] = {}
+    limits: dict[str, Limit] = {}
     for struct in (core.limits, *rest):
-        for name, value in _members(struct).items():
+        for name, value in struct_members(struct).items():
             if isinstance(value, int | float):
                 limits[name] = value
             elif name.startswith("max"):
                 limits[name] = tuple(value)
     offered = {e.extensionName for e in vk.vkEnumerateDeviceExtensionProperties(physical, None)}
     extensions = frozenset(offered.intersection(_EXTENSION_FEATURES))
-    first, *others = feature_chain(physical, extensions)
+    structs = _feature_structs(feature_chain(physical, extensions))
     features = frozenset(
-        name for struct in (first.features, *others) for name, on in _members(struct).items() if on
+        name for struct in structs for name, on in struct_members(struct).items() if on
     )
     return DeviceFacts(*identity, extensions, features, limits)

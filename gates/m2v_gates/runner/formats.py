@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
+from m2v_gates.runner.arguments import Array
 from m2v_gates.runner.device import Device
 from m2v_gates.runner.errors import ArgumentError, DeviceLimitError
+from m2v_gates.runner.interface import ShaderInterface
 from m2v_gates.runner.loader import vk
+
+DEPTH_STENCIL_FORMAT: Final = "d32_sfloat_s8_uint"
+"""The one format with a stencil that the runner uses."""
 
 _NAME: Final = re.compile(r"((?:[rgbade]\d+)+)_([a-z]+)(?:_pack\d+)?")
 _NUMERIC: Final = {
@@ -20,6 +24,9 @@ _NUMERIC: Final = {
     ("u", "uint"): "uint",
     ("i", "sint"): "sint",
 }
+"""A format's numeric type, by the kind of the array's dtype and by what the shader sees."""
+_BUFFER_FEATURES: Final = ("uniform_texel_buffer", "storage_texel_buffer", "vertex_buffer")
+"""The format features that are asked of buffers. The others are asked of images."""
 
 
 def enumerant(prefix: str, name: str) -> int:
@@ -30,8 +37,8 @@ def enumerant(prefix: str, name: str) -> int:
         raise ArgumentError(f"{name!r} is not a {prefix.lower().replace('_', ' ')}") from None
 
 
-def plain_array(what: str, array: Any, axes: int) -> NDArray[Any]:
-    """An array of `axes` axes and one more for its channels, which may be left out."""
+def plain_array(what: str, array: object, axes: int) -> Array:
+    """Checks an array of texels or vertices, and gives it a channel axis if it has only `axes`."""
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiu":
         raise ArgumentError(f"{what} must be a NumPy array of numbers")
     if not array.dtype.isnative:
@@ -46,15 +53,16 @@ def plain_array(what: str, array: Any, axes: int) -> NDArray[Any]:
 
 def component_of(format: str) -> str:
     """How shaders see a format: `float`, `sint` or `uint`."""
-    return next((numeric for numeric in ("sint", "uint") if numeric in format), "float")
+    return next((numeric for numeric in ("sint", "uint") if numeric in format.split("_")), "float")
 
 
-def choose_format(what: str, array: NDArray[Any], component: str, named: str | None) -> str:
-    """The format of a `plain_array`. Integers that a shader sees as floats are normalized."""
+def choose_format(what: str, array: Array, component: str, named: str | None) -> str:
+    """The format of an array from `plain_array`: `named` if it fits, else one that follows from
+    the dtype. Integers that a shader sees as floats are normalized."""
     dtype, channels = array.dtype, array.shape[-1]
     if named is None:
         numeric = _NUMERIC.get((dtype.kind, component))
-        if not numeric or dtype.itemsize > (2 if numeric.endswith("norm") else 4):
+        if not numeric or dtype.itemsize > (2 if numeric in ("unorm", "snorm") else 4):
             raise ArgumentError(f"{what} holds {component} values, and {dtype} is no format for it")
         return "".join(f"{c}{8 * dtype.itemsize}" for c in "rgba"[:channels]) + f"_{numeric}"
     named = named.lower()
@@ -73,7 +81,9 @@ def require_format(device: Device, what: str, format: str, *features: str) -> No
     """Raises `DeviceLimitError` unless the format has these VkFormatFeatureFlagBits."""
     found = vk.vkGetPhysicalDeviceFormatProperties(device.physical, enumerant("FORMAT", format))
     for feature in features:
-        offered = found.bufferFeatures if "buffer" in feature else found.optimalTilingFeatures
+        offered = (
+            found.bufferFeatures if feature in _BUFFER_FEATURES else found.optimalTilingFeatures
+        )
         if not offered & enumerant("FORMAT_FEATURE", f"{feature}_bit"):
             raise DeviceLimitError(f"{what}: {device.facts.name} has no {feature} for {format}")
 
@@ -83,10 +93,7 @@ def require_drawing(device: Device) -> None:
         raise DeviceLimitError(f"{device.facts.name} has no queue that can draw")
 
 
-def require_features(device: Device, *features: str) -> None:
+def require_features(device: Device, *features: str, extensions: tuple[str, ...] = ()) -> None:
     """Raises `DeviceLimitError` unless the device has these features and extensions."""
-    extensions = [name for name in features if name.startswith("VK_")]
-    others = [name for name in features if name not in extensions]
-    device.facts.require(
-        {"stage": "fragment", "required_features": others, "required_extensions": extensions}
-    )
+    needs = ShaderInterface("fragment", required_features=features, required_extensions=extensions)
+    device.facts.require(needs)

@@ -4,32 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.runner.arena import Arena
-from m2v_gates.runner.descriptors import Descriptors, Resources, label
+from m2v_gates.runner.arguments import ResultArray
+from m2v_gates.runner.descriptors import Bindable, DescriptorSets
 from m2v_gates.runner.device import Device
 from m2v_gates.runner.errors import ArgumentError
-from m2v_gates.runner.facts import Reflection
 from m2v_gates.runner.formats import component_of, require_features, require_format
-from m2v_gates.runner.images import Image, Plane, image_info
+from m2v_gates.runner.handles import VkCommandBuffer
+from m2v_gates.runner.images import Aspect, DeviceImage, Plane, image_info
+from m2v_gates.runner.interface import ColorInputSlot, ShaderInterface
 from m2v_gates.runner.multisampling import make_image
 from m2v_gates.runner.pipelines import Framebuffer, State, Surface
-from m2v_gates.runner.textures import Texture, like
+from m2v_gates.runner.textures import Texture, with_texels
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
     """Attachments and their contents, as arrays of ([layer,] y, x, [sample,] [channel])."""
 
-    colors: Mapping[int, Any] = field(default_factory=dict)
+    colors: Mapping[int, ResultArray | Texture] = field(default_factory=dict)
     """By `[[color(n)]]`: an array, or a `Texture` that names its format."""
-    depth: NDArray[Any] | None = None
+    depth: ResultArray | None = None
     """float32, or uint16 where there is no stencil."""
-    stencil: NDArray[Any] | None = None
+    stencil: ResultArray | None = None
     """uint8."""
     multisampled: bool = False
     layered: bool = False
@@ -37,14 +37,18 @@ class Frame:
     """Width and height, where there is no attachment to tell them."""
 
 
-class Attachments(Resources):
-    def __init__(self, device: Device, frame: Frame, fragment: Reflection, state: State) -> None:
+class Attachments(Bindable):
+    """The images of a `Frame`, checked against the fragment module and the state."""
+
+    def __init__(
+        self, device: Device, frame: Frame, fragment: ShaderInterface, state: State
+    ) -> None:
         self.result = self._frame = frame
         self._fragment = fragment
-        self._inputs = [b for b in fragment.get("bindings", ()) if b["kind"] == "ColorInput"]
+        self._inputs = fragment.slots_of(ColorInputSlot)
         self._view_type = "2d_array" if frame.layered else "2d"
-        self._targets = {t["location"]: t["component"] for t in fragment.get("render_targets", ())}
-        self._fetched = {b["metal_index"]: b["image"]["component"] for b in self._inputs}
+        self._targets = {target.location: target.component for target in fragment.render_targets}
+        self._fetched = {binding.metal_index: binding.component for binding in self._inputs}
         self._colors = {slot: self._color(device, slot) for slot in frame.colors}
         self._depth = self._depth_and_stencil(device)
         self._images = [*self._colors.values(), *([self._depth] if self._depth else [])]
@@ -55,27 +59,27 @@ class Attachments(Resources):
         self._shape = shapes.pop()
         self._check(device, state)
 
-    def _color(self, device: Device, slot: int) -> Image:
+    def _color(self, device: Device, slot: int) -> DeviceImage:
         if not isinstance(slot, int) or slot < 0:
             raise ArgumentError(f"colour attachments go by their index, not by {slot!r}")
         device.facts.within("the number of colours", slot + 1, "maxColorAttachments")
         given = self._frame.colors[slot]
         texture = given if isinstance(given, Texture) else Texture(given)
-        unused = component_of(texture.format or "")
-        component = self._targets.get(slot) or self._fetched.get(slot, unused)
-        plane = Plane("color", [texture.texels], component, texture.format)
+        if_unused = component_of(texture.format or "")
+        component = self._targets.get(slot) or self._fetched.get(slot, if_unused)
+        plane = Plane(Aspect.Color, [texture.texels], component, texture.format)
         usage = ["color_attachment"] + ["input_attachment"] * (slot in self._fetched)
         what = f"color {slot}"
         return make_image(device, what, [plane], self._view_type, usage, self._frame.multisampled)
 
-    def _depth_and_stencil(self, device: Device) -> Image | None:
+    def _depth_and_stencil(self, device: Device) -> DeviceImage | None:
         depth, stencil = self._frame.depth, self._frame.stencil
         if depth is None and stencil is not None:
             depth = np.ones(np.shape(stencil), np.float32)
         if depth is None:
             return None
-        planes = [Plane("depth", [depth])]
-        planes += [] if stencil is None else [Plane("stencil", [stencil], "uint")]
+        planes = [Plane(Aspect.Depth, [depth])]
+        planes += [] if stencil is None else [Plane(Aspect.Stencil, [stencil], "uint")]
         usage, what = ["depth_stencil_attachment"], "the depth and stencil attachment"
         return make_image(device, what, planes, self._view_type, usage, self._frame.multisampled)
 
@@ -86,18 +90,18 @@ class Attachments(Resources):
         device.facts.within("the frame's width", width, "maxFramebufferWidth")
         device.facts.within("the frame's height", height, "maxFramebufferHeight")
         for binding in self._inputs:
-            if binding["metal_index"] not in self._colors:
-                raise ArgumentError(f"{label(binding)} reads a colour that the frame lacks")
-            if binding["image"]["multisampled"] != self._frame.multisampled:
-                raise ArgumentError(f"{label(binding)} was translated for another sample_count")
+            if binding.metal_index not in self._colors:
+                raise ArgumentError(f"{binding} reads a colour that the frame lacks")
+            if binding.multisampled != self._frame.multisampled:
+                raise ArgumentError(f"{binding} was translated for another sample_count")
         for slot, blend in state.blend.items():
             if slot not in self._colors:
                 raise ArgumentError(f"color {slot} is blended, but the frame lacks it")
             image = self._colors[slot]
             require_format(device, image.what, image.format, "color_attachment_blend")
-            if "src1" in str(blend).lower():
+            if blend.uses_second_source:
                 require_features(device, "dualSrcBlend")
-                if not any(target["index"] for target in self._fragment.get("render_targets", ())):
+                if not any(target.second_source for target in self._fragment.render_targets):
                     raise ArgumentError(f"color {slot} blends a second source that is not written")
 
     def place(self, arena: Arena) -> None:
@@ -113,16 +117,16 @@ class Attachments(Resources):
             fetched=frozenset(self._fetched),
         )
 
-    def describe(self, descriptors: Descriptors) -> None:
+    def describe(self, descriptors: DescriptorSets) -> None:
         for binding in self._inputs:
-            view = self.framebuffer.colors[binding["metal_index"]].view
+            view = self.framebuffer.colors[binding.metal_index].view
             descriptors.add(self._fragment, binding, pImageInfo=[image_info(view)])
 
-    def before(self, commands: Any) -> None:
+    def before(self, commands: VkCommandBuffer) -> None:
         for image in self._images:
             image.before(commands)
 
-    def after(self, commands: Any) -> None:
+    def after(self, commands: VkCommandBuffer) -> None:
         for image in self._images:
             image.after(commands)
 
@@ -133,7 +137,10 @@ class Attachments(Resources):
         planes = {p.aspect: p.results[0] for p in self._depth.planes} if self._depth else {}
         self.result = replace(
             frame,
-            colors={n: like(frame.colors[n], i.planes[0].results) for n, i in self._colors.items()},
-            depth=None if frame.depth is None else planes["depth"],
-            stencil=planes.get("stencil"),
+            colors={
+                n: with_texels(frame.colors[n], i.planes[0].results)
+                for n, i in self._colors.items()
+            },
+            depth=None if frame.depth is None else planes[Aspect.Depth],
+            stencil=planes.get(Aspect.Stencil),
         )

@@ -5,17 +5,34 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final
+from enum import StrEnum
+from typing import Final, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.runner.arena import Arena, Span
-from m2v_gates.runner.descriptors import Resources
+from m2v_gates.runner.arena import Arena, ArenaSpan
+from m2v_gates.runner.arguments import Array
+from m2v_gates.runner.descriptors import Bindable
 from m2v_gates.runner.device import Device, barrier
 from m2v_gates.runner.errors import ArgumentError, DeviceLimitError
-from m2v_gates.runner.formats import choose_format, enumerant, plain_array, require_format
+from m2v_gates.runner.formats import (
+    DEPTH_STENCIL_FORMAT,
+    choose_format,
+    enumerant,
+    plain_array,
+    require_format,
+)
+from m2v_gates.runner.handles import (
+    VkBufferView,
+    VkCommandBuffer,
+    VkImage,
+    VkImageView,
+    VkStruct,
+)
 from m2v_gates.runner.loader import vk
+
+_Element = TypeVar("_Element", bound=np.generic)
 
 AXES: Final = {
     "1d": "x",
@@ -32,25 +49,36 @@ _DEPTH_FORMATS: Final = {"r32_sfloat": "d32_sfloat", "r16_unorm": "d16_unorm"}
 _FEATURES: Final = {"sampled": "sampled_image", "storage": "storage_image"}
 
 
+class Aspect(StrEnum):
+    """A VkImageAspectFlagBits."""
+
+    Color = "color"
+    Depth = "depth"
+    Stencil = "stencil"
+
+
 @dataclass(eq=False)
 class Plane:
     """The colour, depth or stencil of an image."""
 
-    aspect: str
-    levels: Sequence[NDArray[Any]]
+    aspect: Aspect
+    levels: Sequence[Array]
     component: str = "float"
     format: str | None = None
-    """The colour format with the same bytes."""
-    spans: list[Span] = field(default_factory=list)
-    results: list[NDArray[Any]] = field(default_factory=list)
+    """A colour format. For depth and stencil, the one whose texels have the same bytes."""
+    spans: list[ArenaSpan] = field(default_factory=list)
+    results: list[Array] = field(default_factory=list)
 
     @property
     def aspect_bit(self) -> int:
         return enumerant("IMAGE_ASPECT", f"{self.aspect}_bit")
 
 
-class Image(Resources):
-    """`usage` has VkImageUsageFlagBits by name. An image that may be written is read back."""
+class DeviceImage(Bindable):
+    """A VkImage with its contents. It is read back if it may be written.
+
+    `usage` names VkImageUsageFlagBits, and `what` names the image in messages.
+    """
 
     def __init__(
         self,
@@ -77,7 +105,7 @@ class Image(Resources):
         self.format = self._format()
         self._check_shapes()
         if multisampled:
-            target = "color" if planes[0].aspect == "color" else "depth_stencil"
+            target = "color" if planes[0].aspect is Aspect.Color else "depth_stencil"
             self._usage |= {"sampled", f"{target}_attachment"}
         self._check_support(device)
 
@@ -87,10 +115,10 @@ class Image(Resources):
 
     def _format(self) -> str:
         formats = [str(plane.format) for plane in self.planes]
-        if self.planes[0].aspect == "color":
+        if self.planes[0].aspect is Aspect.Color:
             return formats[0]
         if formats == ["r32_sfloat", "r8_uint"]:
-            return "d32_sfloat_s8_uint"
+            return DEPTH_STENCIL_FORMAT
         if len(formats) > 1 or formats[0] not in _DEPTH_FORMATS:
             raise ArgumentError(
                 f"{self.what}: depth is one channel of float32, or uint16 where there is no "
@@ -120,6 +148,7 @@ class Image(Resources):
                     raise ArgumentError(f"{what} must be {wanted} of {first.dtype}")
 
     def _members(self) -> dict[str, int]:
+        """Part of VkImageCreateInfo, in the order of the arguments that ask for its support."""
         dimensions = sum(axis in "xyz" for axis in self._axes)
         return {
             "format": enumerant("FORMAT", self.format),
@@ -149,7 +178,7 @@ class Image(Resources):
         self.arena = arena
         scope = arena.scope
         self._handle = scope.create(
-            "Image",
+            VkImage,
             extent=vk.VkExtent3D(*self.extent()),
             mipLevels=self.levels,
             arrayLayers=self.layers,
@@ -162,24 +191,25 @@ class Image(Resources):
         for plane in self.planes:
             plane.spans = [arena.add(level) for level in plane.levels]
 
-    def _range(self, plane: Plane | None = None, level: int | None = None) -> Any:
+    def _range(self, plane: Plane | None = None, level: int | None = None) -> VkStruct:
         aspects = sum(p.aspect_bit for p in ([plane] if plane else self.planes))
         levels = (0, self.levels) if level is None else (level, 1)
-        return vk.VkImageSubresourceRange(aspects, *levels, 0, self.layers)
+        part: VkStruct = vk.VkImageSubresourceRange(aspects, *levels, 0, self.layers)
+        return part
 
     def view(
         self, view_type: str | None = None, plane: Plane | None = None, level: int | None = None
-    ) -> Any:
-        """A VkImageView, by default of everything."""
+    ) -> VkImageView:
+        """Creates a view of one plane or level, or by default of the whole image."""
         return self.arena.scope.create(
-            "ImageView",
+            VkImageView,
             image=self._handle,
             viewType=enumerant("IMAGE_VIEW_TYPE", view_type or self.view_type),
             format=enumerant("FORMAT", self.format),
             subresourceRange=self._range(plane, level),
         )
 
-    def before(self, commands: Any) -> None:
+    def before(self, commands: VkCommandBuffer) -> None:
         change = vk.VkImageMemoryBarrier(
             dstAccessMask=vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT,
             newLayout=vk.VK_IMAGE_LAYOUT_GENERAL,
@@ -191,22 +221,24 @@ class Image(Resources):
         self.fill(commands)
         barrier(commands)
 
-    def after(self, commands: Any) -> None:
+    def after(self, commands: VkCommandBuffer) -> None:
         if self.written:
             barrier(commands)
             self.read(commands)
 
-    def fill(self, commands: Any) -> None:
+    def fill(self, commands: VkCommandBuffer) -> None:
+        """Records the copy from the arena to the image."""
         for region in self._regions():
             image = self._handle, vk.VK_IMAGE_LAYOUT_GENERAL
             vk.vkCmdCopyBufferToImage(commands, self.arena.buffer, *image, 1, region)
 
-    def read(self, commands: Any) -> None:
+    def read(self, commands: VkCommandBuffer) -> None:
+        """Records the copy from the image to the arena."""
         for region in self._regions():
             image = self._handle, vk.VK_IMAGE_LAYOUT_GENERAL
             vk.vkCmdCopyImageToBuffer(commands, *image, self.arena.buffer, 1, region)
 
-    def _regions(self) -> list[Any]:
+    def _regions(self) -> list[VkStruct]:
         return [
             vk.VkBufferImageCopy(
                 bufferOffset=span.offset,
@@ -224,19 +256,22 @@ class Image(Resources):
 
     @property
     def texels(self) -> int:
-        """Of level 0, counting each sample."""
+        """The number of texels in level 0, counting each sample."""
         return math.prod(self._sizes.values())
 
 
-def read_back(arena: Arena, span: Span, like: NDArray[Any]) -> NDArray[Any]:
+def read_back(arena: Arena, span: ArenaSpan, like: NDArray[_Element]) -> NDArray[_Element]:
     """A copy of a span, with the type and shape of the array that it was made from."""
     return arena.view(span).copy().view(like.dtype).reshape(like.shape)
 
 
-def buffer_view(arena: Arena, span: Span, format: str) -> Any:
+def buffer_view(arena: Arena, span: ArenaSpan, format: str) -> VkBufferView:
     members = {"buffer": arena.buffer, "offset": span.offset, "range": span.size}
-    return arena.scope.create("BufferView", format=enumerant("FORMAT", format), **members)
+    return arena.scope.create(VkBufferView, format=enumerant("FORMAT", format), **members)
 
 
-def image_info(view: Any) -> Any:
-    return vk.VkDescriptorImageInfo(imageView=view, imageLayout=vk.VK_IMAGE_LAYOUT_GENERAL)
+def image_info(view: VkImageView) -> VkStruct:
+    info: VkStruct = vk.VkDescriptorImageInfo(
+        imageView=view, imageLayout=vk.VK_IMAGE_LAYOUT_GENERAL
+    )
+    return info

@@ -1,16 +1,85 @@
-"""The `vulkan` package, imported on first use since the import fails without a Vulkan loader."""
+"""`vk`, the runner's only way to the `vulkan` package, and helpers for that package's C data."""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from itertools import pairwise
+from typing import Any, Final, TypeAlias
 
+from m2v_gates.runner import handles as h
 from m2v_gates.runner.errors import DriverError, NoDeviceError
+
+_Commands: TypeAlias = h.VkCommandBuffer
+_CArray: TypeAlias = object
+"""Made by `vk.ffi`."""
 
 
 class _Vulkan:
+    """The package's names. It is imported on first use, since that fails without a Vulkan loader.
+
+    The package has no types, so the signatures of the commands that take or give handles are
+    stated here. An argument of type None is Vulkan's optional allocator or pipeline cache.
+    Constants, the constructors of structures and cffi's own functions stay untyped.
+    """
+
+    vkCreateInstance: Callable[[h.VkStruct, None], h.VkInstance]
+    vkEnumeratePhysicalDevices: Callable[[h.VkInstance], Sequence[h.VkPhysicalDevice]]
+    vkGetPhysicalDeviceFormatProperties: Callable[[h.VkPhysicalDevice, int], h.VkFormatProperties]
+    vkGetPhysicalDeviceMemoryProperties: Callable[
+        [h.VkPhysicalDevice], h.VkPhysicalDeviceMemoryProperties
+    ]
+    vkGetPhysicalDeviceQueueFamilyProperties: Callable[
+        [h.VkPhysicalDevice], Sequence[h.VkQueueFamilyProperties]
+    ]
+    vkCreateDevice: Callable[[h.VkPhysicalDevice, h.VkStruct, None], h.VkDevice]
+    vkGetDeviceQueue: Callable[[h.VkDevice, int, int], h.VkQueue]
+
+    vkCreateCommandPool: Callable[[h.VkDevice, h.VkStruct, None], h.VkCommandPool]
+    vkResetCommandPool: Callable[[h.VkDevice, h.VkCommandPool, int], None]
+    vkAllocateCommandBuffers: Callable[[h.VkDevice, h.VkStruct], Sequence[_Commands]]
+    vkBeginCommandBuffer: Callable[[_Commands, h.VkStruct], None]
+    vkEndCommandBuffer: Callable[[_Commands], None]
+    vkCreateFence: Callable[[h.VkDevice, h.VkStruct, None], h.VkFence]
+    vkQueueSubmit: Callable[[h.VkQueue, int, h.VkStruct, h.VkFence], None]
+
+    vkGetBufferMemoryRequirements: Callable[[h.VkDevice, h.VkBuffer], h.VkMemoryRequirements]
+    vkGetImageMemoryRequirements: Callable[[h.VkDevice, h.VkImage], h.VkMemoryRequirements]
+    vkAllocateMemory: Callable[[h.VkDevice, h.VkStruct, None], h.VkDeviceMemory]
+    vkBindBufferMemory: Callable[[h.VkDevice, h.VkBuffer, h.VkDeviceMemory, int], None]
+    vkBindImageMemory: Callable[[h.VkDevice, h.VkImage, h.VkDeviceMemory, int], None]
+    vkMapMemory: Callable[[h.VkDevice, h.VkDeviceMemory, int, int, int], memoryview]
+    vkFreeMemory: Callable[[h.VkDevice, h.VkDeviceMemory, None], None]
+
+    vkAllocateDescriptorSets: Callable[[h.VkDevice, h.VkStruct], Sequence[h.VkDescriptorSet]]
+    vkUpdateDescriptorSets: Callable[[h.VkDevice, int, list[h.VkStruct], int, None], None]
+    vkCreateComputePipelines: Callable[
+        [h.VkDevice, None, int, h.VkStruct, None], Sequence[h.VkPipeline]
+    ]
+    vkCreateGraphicsPipelines: Callable[
+        [h.VkDevice, None, int, h.VkStruct, None], Sequence[h.VkPipeline]
+    ]
+    vkDestroyPipeline: Callable[[h.VkDevice, h.VkPipeline, None], None]
+
+    vkCmdBindPipeline: Callable[[_Commands, int, h.VkPipeline], None]
+    vkCmdBindDescriptorSets: Callable[
+        [_Commands, int, h.VkPipelineLayout, int, int, list[h.VkDescriptorSet], int, None], None
+    ]
+    vkCmdPushConstants: Callable[[_Commands, h.VkPipelineLayout, int, int, int, _CArray], None]
+    vkCmdDispatch: Callable[[_Commands, int, int, int], None]
+    vkCmdBindIndexBuffer: Callable[[_Commands, h.VkBuffer, int, int], None]
+    vkCmdBindVertexBuffers: Callable[[_Commands, int, int, _CArray, _CArray], None]
+    vkCmdBeginRenderPass: Callable[[_Commands, h.VkStruct, int], None]
+    vkCmdEndRenderPass: Callable[[_Commands], None]
+    vkCmdDraw: Callable[[_Commands, int, int, int, int], None]
+    vkCmdDrawIndexed: Callable[[_Commands, int, int, int, int, int], None]
+    vkCmdCopyBuffer: Callable[[_Commands, h.VkBuffer, h.VkBuffer, int, h.VkStruct], None]
+    vkCmdCopyBufferToImage: Callable[[_Commands, h.VkBuffer, h.VkImage, int, int, h.VkStruct], None]
+    vkCmdCopyImageToBuffer: Callable[[_Commands, h.VkImage, int, h.VkBuffer, int, h.VkStruct], None]
+    vkCmdResetQueryPool: Callable[[_Commands, h.VkQueryPool, int, int], None]
+    vkCmdWriteTimestamp: Callable[[_Commands, int, h.VkQueryPool, int], None]
+
     def __getattr__(self, name: str) -> Any:
         try:
             package = importlib.import_module("vulkan")
@@ -25,7 +94,26 @@ class _Vulkan:
         return value
 
 
-vk: Any = _Vulkan()
+vk: Final = _Vulkan()
+
+
+def struct_chain(head: str, rest: Sequence[str]) -> list[Any]:
+    """Empty `VkPhysicalDevice<name>` structures, linked through `pNext`."""
+    structs = [getattr(vk, f"VkPhysicalDevice{name}")() for name in (head, *rest)]
+    for struct, following in pairwise(structs):
+        struct.pNext = vk.ffi.addressof(following)
+    return structs
+
+
+def struct_members(struct: h.VkStruct) -> dict[str, Any]:
+    """A structure's members by name, without `sType` and `pNext`."""
+    names = (name for name, _ in vk.ffi.typeof(struct).fields if name not in ("sType", "pNext"))
+    return {name: getattr(struct, name) for name in names}
+
+
+def c_string(characters: _CArray) -> str:
+    """The text of a C string."""
+    return str(vk.ffi.string(characters).decode(errors="replace"))
 
 
 @contextmanager

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 
 from m2v_gates.runner.arena import Arena
-from m2v_gates.runner.descriptors import Descriptors
+from m2v_gates.runner.descriptors import DescriptorSets
 from m2v_gates.runner.device import Device
 from m2v_gates.runner.formats import require_drawing, require_features, require_format
-from m2v_gates.runner.images import Image, Plane, buffer_view, image_info
+from m2v_gates.runner.handles import VkCommandBuffer, VkPipelineLayout
+from m2v_gates.runner.helper_shaders import Passthrough, passthrough_shader, sample_reader
+from m2v_gates.runner.images import Aspect, DeviceImage, Plane, buffer_view, image_info
+from m2v_gates.runner.interface import DescriptorPlace, ShaderInterface, Slot, read_interface
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import Framebuffer, Pipeline, State, Stream, Surface
-from m2v_gates.runner.relays import Wire, relay, sample_reader
-from m2v_gates.runner.shaders import Shader
+from m2v_gates.runner.shaders import ShaderModule
+from metal2vulkan.reflect import BindingKind
 
-_READER: Final = {"stage": "kernel", "bindings": []}
+_READER: Final = ShaderInterface("kernel")
 
 
 def make_image(
@@ -27,31 +30,38 @@ def make_image(
     view_type: str,
     usage: Sequence[str],
     multisampled: bool,
-) -> Image:
-    kind = _Multisampled if multisampled else Image
+) -> DeviceImage:
+    """A `DeviceImage` of the class that can copy its texels. No Vulkan object is created yet."""
+    kind = _Multisampled if multisampled else DeviceImage
     image = kind(device, what, planes, view_type, usage, multisampled)
     if isinstance(image, _Multisampled):
         image.check(device)
     return image
 
 
-class _Multisampled(Image):
-    """It is filled by drawing a point for each sample, whose sample mask has that one bit."""
+class _Multisampled(DeviceImage):
+    """Filled by drawing one point for each sample, under a sample mask that has only its bit.
+    Read by a kernel that fetches each sample."""
 
-    def _relays(self) -> list[tuple[bytes, dict[str, Any]]]:
-        outputs = [Wire("sample_mask", "sint", 1)] + [
-            Wire(0, p.component, 4) if p.aspect == "color" else Wire(p.aspect, p.component, 1)
+    def _fill_shaders(self) -> list[tuple[bytes, ShaderInterface]]:
+        """The vertex and the fragment module that take a point's attributes to its sample."""
+        outputs = [Passthrough("sample_mask", "sint", 1)] + [
+            Passthrough(0, p.component, 4)
+            if p.aspect is Aspect.Color
+            else Passthrough(p.aspect, p.component, 1)
             for p in self.planes
         ]
-        passed = [wire._replace(target=n) for n, wire in enumerate(outputs)]
-        passed += [Wire("position", "float", 4), Wire("point_size", "float", 1)]
-        passed += [Wire("layer", "sint", 1)] * (self.layers > 1)
-        return [relay("vertex", passed), relay("fragment", outputs)]
+        passed = [copy._replace(target=n) for n, copy in enumerate(outputs)]
+        passed += [Passthrough("position", "float", 4), Passthrough("point_size", "float", 1)]
+        passed += [Passthrough("layer", "sint", 1)] * (self.layers > 1)
+        modules = passthrough_shader("vertex", passed), passthrough_shader("fragment", outputs)
+        return [(spirv, read_interface(reflection)) for spirv, reflection in modules]
 
     def check(self, device: Device) -> None:
+        """Raises `DeviceLimitError` unless the device can run the shaders that copy the texels."""
         require_drawing(device)
-        for _, reflection in self._relays():
-            device.facts.require(reflection)
+        for _, interface in self._fill_shaders():
+            device.facts.require(interface)
         for plane in self.planes:
             require_format(device, self.what, str(plane.format), "vertex_buffer")
             if self.written:
@@ -76,30 +86,30 @@ class _Multisampled(Image):
             for location, (format, span) in enumerate(columns)
         ]
 
-    def fill(self, commands: Any) -> None:
+    def fill(self, commands: VkCommandBuffer) -> None:
         scope = self.arena.scope
-        shaders = [Shader(scope, *module) for module in self._relays()]
+        shaders = [ShaderModule(scope, *module) for module in self._fill_shaders()]
         surface = Surface(self.view("2d_array"), self.format)
         frame = Framebuffer(*self.extent()[:2], self.layers, self.samples)
-        if self.planes[0].aspect == "color":
+        if self.planes[0].aspect is Aspect.Color:
             frame = frame._replace(colors={0: surface}, written=frozenset({0}))
         else:
             frame = frame._replace(depth=surface)
-        stages, layout = [shader.stage({}) for shader in shaders], scope.create("PipelineLayout")
+        stages, layout = [shader.stage({}) for shader in shaders], scope.create(VkPipelineLayout)
         pipeline = Pipeline(self.arena, stages, layout, self._streams, frame, State("point_list"))
         with pipeline.rendering(commands):
             vk.vkCmdDraw(commands, self.texels, 1, 0, 0)
 
-    def read(self, commands: Any) -> None:
+    def read(self, commands: VkCommandBuffer) -> None:
         scope, point = self.arena.scope, vk.VK_PIPELINE_BIND_POINT_COMPUTE
         for plane in self.planes:
-            descriptors = Descriptors(scope)
+            descriptors = DescriptorSets(scope)
             source = image_info(self.view("2d_array", plane))
             target = buffer_view(self.arena, plane.spans[0], str(plane.format))
             descriptors.add(_READER, _binding(0, "sampled_image"), pImageInfo=[source])
             descriptors.add(_READER, _binding(1, "storage_texel_buffer"), pTexelBufferView=[target])
             descriptors.build([])
-            shader = Shader(scope, sample_reader(plane.component, self.samples), _READER)
+            shader = ShaderModule(scope, sample_reader(plane.component, self.samples), _READER)
             info = vk.VkComputePipelineCreateInfo(stage=shader.stage({}), layout=descriptors.layout)
             made = vk.vkCreateComputePipelines(
                 scope.device.handle, vk.VK_NULL_HANDLE, 1, info, None
@@ -110,5 +120,6 @@ class _Multisampled(Image):
             vk.vkCmdDispatch(commands, width * self.samples, height, self.layers)
 
 
-def _binding(number: int, type: str) -> dict[str, Any]:
-    return {"descriptor": {"set": 0, "binding": number}, "descriptor_type": type}
+def _binding(number: int, type: str) -> Slot:
+    place = DescriptorPlace(0, number)
+    return Slot(kind=BindingKind.Texture, metal_index=None, descriptor=place, descriptor_type=type)

@@ -5,12 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
-from m2v_gates.runner.arena import Arena, Span
+from m2v_gates.runner.arena import Arena, ArenaSpan
 from m2v_gates.runner.errors import ArgumentError
-from m2v_gates.runner.formats import enumerant
+from m2v_gates.runner.formats import DEPTH_STENCIL_FORMAT, enumerant
+from m2v_gates.runner.handles import (
+    VkCommandBuffer,
+    VkFramebuffer,
+    VkImageView,
+    VkPipelineLayout,
+    VkRenderPass,
+    VkStruct,
+)
 from m2v_gates.runner.loader import vk
+
+_SECOND_SOURCE_FACTORS: Final = (
+    "src1_color",
+    "one_minus_src1_color",
+    "src1_alpha",
+    "one_minus_src1_alpha",
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +39,13 @@ class Blend:
     alpha_destination: str | None = None
     alpha_operation: str | None = None
 
+    @property
+    def uses_second_source(self) -> bool:
+        factors = self.source, self.destination, self.alpha_source, self.alpha_destination
+        return any(str(factor).lower() in _SECOND_SOURCE_FACTORS for factor in factors)
+
     def members(self) -> dict[str, int]:
+        """Its members of VkPipelineColorBlendAttachmentState."""
         return {
             "srcColorBlendFactor": enumerant("BLEND_FACTOR", self.source),
             "dstColorBlendFactor": enumerant("BLEND_FACTOR", self.destination),
@@ -48,6 +69,7 @@ class Stencil:
     depth_failed: str = "keep"
 
     def members(self) -> dict[str, int]:
+        """Its members of VkStencilOpState."""
         return {
             "compareOp": enumerant("COMPARE_OP", self.compare),
             "passOp": enumerant("STENCIL_OP", self.passed),
@@ -90,7 +112,9 @@ class State:
 
 
 class Surface(NamedTuple):
-    view: Any
+    """An attachment of a framebuffer."""
+
+    view: VkImageView
     format: str
 
 
@@ -103,12 +127,13 @@ class Framebuffer(NamedTuple):
     depth: Surface | None = None
     """Depth, or depth and stencil."""
     written: frozenset[int] = frozenset()
+    """The colours that the fragment function writes."""
     fetched: frozenset[int] = frozenset()
     """The colours that are input attachments too."""
 
 
-_NOWHERE: Final = Framebuffer(layers=2)
-"""With one layer, a module that writes the layer would be misused."""
+_NO_ATTACHMENTS: Final = Framebuffer(layers=2)
+"""For a pipeline that rasterizes nothing. Two layers let the module write the layer."""
 
 
 class Stream(NamedTuple):
@@ -116,17 +141,19 @@ class Stream(NamedTuple):
 
     location: int
     format: str
-    span: Span
+    span: ArenaSpan
     stride: int
     per_instance: bool = False
 
 
 class Pipeline:
+    """A graphics pipeline with its render pass and framebuffer."""
+
     def __init__(
         self,
         arena: Arena,
-        stages: Sequence[Any],
-        layout: Any,
+        stages: Sequence[VkStruct],
+        layout: VkPipelineLayout,
         streams: Sequence[Stream],
         framebuffer: Framebuffer | None,
         state: State,
@@ -136,7 +163,7 @@ class Pipeline:
         scope = arena.scope
         self._arena = arena
         self._streams = streams
-        self._frame = frame = framebuffer or _NOWHERE
+        self._frame = frame = framebuffer or _NO_ATTACHMENTS
         self._render_pass()
         cull = enumerant("CULL_MODE", f"{state.cull}_bit") if state.cull else 0
         info = vk.VkGraphicsPipelineCreateInfo(
@@ -169,7 +196,7 @@ class Pipeline:
         surfaces = [*frame.colors.values(), *([frame.depth] if frame.depth else [])]
         numbers = {slot: number for number, slot in enumerate(frame.colors)}
 
-        def references(slots: frozenset[int]) -> list[Any]:
+        def references(slots: frozenset[int]) -> list[VkStruct]:
             unused = vk.VK_ATTACHMENT_UNUSED & 0xFFFFFFFF
             return [
                 vk.VkAttachmentReference(numbers[slot] if slot in slots else unused, general)
@@ -191,9 +218,9 @@ class Pipeline:
             pColorAttachments=references(frozenset(frame.colors)),
             pDepthStencilAttachment=frame.depth and vk.VkAttachmentReference(len(numbers), general),
         )
-        self._pass = scope.create("RenderPass", pAttachments=attachments, pSubpasses=[subpass])
+        self._pass = scope.create(VkRenderPass, pAttachments=attachments, pSubpasses=[subpass])
         self._framebuffer = scope.create(
-            "Framebuffer",
+            VkFramebuffer,
             renderPass=self._pass,
             pAttachments=[surface.view for surface in surfaces],
             width=frame.width,
@@ -202,16 +229,17 @@ class Pipeline:
         )
         self._area = vk.VkRect2D(extent=vk.VkExtent2D(frame.width, frame.height))
 
-    def _viewports(self, state: State, count: int) -> Any:
+    def _viewports(self, state: State, count: int) -> VkStruct:
         # Metal's y points up in clip space and Vulkan's down, so the height is negative.
         x, y, width, height = state.viewport or (0, 0, self._frame.width, self._frame.height)
         viewport = vk.VkViewport(x, y + height, width, -height, 0, 1)
-        return vk.VkPipelineViewportStateCreateInfo(
+        info: VkStruct = vk.VkPipelineViewportStateCreateInfo(
             pViewports=[viewport] * count, pScissors=[self._area] * count
         )
+        return info
 
     @contextmanager
-    def rendering(self, commands: Any) -> Iterator[None]:
+    def rendering(self, commands: VkCommandBuffer) -> Iterator[None]:
         """Records the pass around the caller's draw commands."""
         begin = vk.VkRenderPassBeginInfo(
             renderPass=self._pass, framebuffer=self._framebuffer, renderArea=self._area
@@ -226,8 +254,8 @@ class Pipeline:
         vk.vkCmdEndRenderPass(commands)
 
 
-def _vertex_input(streams: Sequence[Stream]) -> Any:
-    return vk.VkPipelineVertexInputStateCreateInfo(
+def _vertex_input(streams: Sequence[Stream]) -> VkStruct:
+    info: VkStruct = vk.VkPipelineVertexInputStateCreateInfo(
         pVertexBindingDescriptions=[
             vk.VkVertexInputBindingDescription(n, stream.stride, int(stream.per_instance))
             for n, stream in enumerate(streams)
@@ -237,22 +265,25 @@ def _vertex_input(streams: Sequence[Stream]) -> Any:
             for n, s in enumerate(streams)
         ],
     )
+    return info
 
 
-def _depth_and_stencil(frame: Framebuffer, state: State) -> Any:
+def _depth_and_stencil(frame: Framebuffer, state: State) -> VkStruct:
     face = vk.VkStencilOpState(compareMask=0xFF, writeMask=0xFF, **state.stencil.members())
-    return vk.VkPipelineDepthStencilStateCreateInfo(
+    info: VkStruct = vk.VkPipelineDepthStencilStateCreateInfo(
         depthTestEnable=frame.depth is not None,
         depthWriteEnable=frame.depth is not None and state.depth_write,
         depthCompareOp=enumerant("COMPARE_OP", state.depth_compare),
-        stencilTestEnable=frame.depth is not None and "s8" in frame.depth.format,
+        stencilTestEnable=frame.depth is not None and frame.depth.format == DEPTH_STENCIL_FORMAT,
         front=face,
         back=face,
     )
+    return info
 
 
-def _blending(frame: Framebuffer, state: State) -> Any:
-    # Metal leaves an attachment alone that the shader does not write; Vulkan needs a mask for it.
+def _blending(frame: Framebuffer, state: State) -> VkStruct:
+    # In Metal, an attachment that the shader does not write keeps its contents. In Vulkan that
+    # takes a write mask of zero.
     attachments = [
         vk.VkPipelineColorBlendAttachmentState(
             blendEnable=slot in state.blend,
@@ -261,4 +292,5 @@ def _blending(frame: Framebuffer, state: State) -> Any:
         )
         for slot in range(max(frame.colors, default=-1) + 1)
     ]
-    return vk.VkPipelineColorBlendStateCreateInfo(pAttachments=attachments)
+    info: VkStruct = vk.VkPipelineColorBlendStateCreateInfo(pAttachments=attachments)
+    return info

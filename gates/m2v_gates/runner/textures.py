@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Final, TypeAlias
+from typing import Final, TypeAlias, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.runner.arena import Arena
-from m2v_gates.runner.descriptors import Descriptors, Resources, label
-from m2v_gates.runner.device import Device, Scope
+from m2v_gates.runner.arguments import Array, HandleKey, ResultArray, check_names, find_key
+from m2v_gates.runner.descriptors import Bindable, DescriptorSets
+from m2v_gates.runner.device import Device, ObjectScope
 from m2v_gates.runner.errors import ArgumentError
-from m2v_gates.runner.facts import Reflection
 from m2v_gates.runner.formats import (
     choose_format,
     enumerant,
@@ -21,34 +20,50 @@ from m2v_gates.runner.formats import (
     require_features,
     require_format,
 )
-from m2v_gates.runner.images import AXES, Image, Plane, buffer_view, image_info, read_back
+from m2v_gates.runner.handles import VkBufferView, VkCommandBuffer, VkSampler
+from m2v_gates.runner.images import (
+    AXES,
+    Aspect,
+    DeviceImage,
+    Plane,
+    buffer_view,
+    image_info,
+    read_back,
+)
+from m2v_gates.runner.interface import HandleSlot, SamplerSlot, ShaderInterface, TextureSlot
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.multisampling import make_image
 from metal2vulkan.reflect import SamplerState
 
 DTYPES: Final = {"float": np.float32, "sint": np.int32, "uint": np.uint32}
-"""For the 32-bit lanes of each kind of component."""
+"""The dtype of a 32-bit lane, by the kind of its component."""
 
-_TEXTURE_KINDS: Final = ("Texture", "TextureArray", "StorageImage", "EmbeddedArgBufferTexture")
+_WRITABLE_DESCRIPTORS: Final = ("storage_image", "storage_texel_buffer")
 _DUMMY_SAMPLES: Final = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Texture:
-    """Texels with what a bare array cannot say."""
+    """A texture that has mipmaps or names its format. For any other, its array will do."""
 
-    texels: NDArray[Any]
-    mipmaps: Sequence[NDArray[Any]] = ()
+    texels: ResultArray
+    mipmaps: Sequence[ResultArray] = ()
     """Levels 1 and up."""
     format: str | None = None
     """A VkFormat in lower case without its prefix. The default follows from the array."""
 
 
 Sampler: TypeAlias = SamplerState
+TextureArgument: TypeAlias = Array | Texture | Sequence[Array | Texture]
+"""A texture, or a list or tuple for an array of textures."""
+SamplerArgument: TypeAlias = Sampler | Sequence[Sampler]
+
+_Element = TypeVar("_Element")
 
 
-def _sampler_members(device: Device, sampler: Sampler) -> dict[str, Any]:
-    members = {
+def _sampler_members(device: Device, sampler: Sampler) -> dict[str, object]:
+    """The members of its VkSamplerCreateInfo."""
+    members: dict[str, object] = {
         "magFilter": enumerant("FILTER", sampler.mag_filter),
         "minFilter": enumerant("FILTER", sampler.min_filter),
         "mipmapMode": enumerant("SAMPLER_MIPMAP_MODE", sampler.mipmap_mode),
@@ -73,14 +88,14 @@ def _sampler_members(device: Device, sampler: Sampler) -> dict[str, Any]:
     return members
 
 
-class _TexelBuffer(Resources):
-    def __init__(self, device: Device, binding: Mapping[str, Any], plane: Plane) -> None:
-        what = label(binding)
+class _TexelBuffer(Bindable):
+    def __init__(self, device: Device, binding: TextureSlot, plane: Plane) -> None:
+        what = str(binding)
         if len(plane.levels) > 1:
             raise ArgumentError(f"{what} is a texel buffer, which has no mipmaps")
         texels = plain_array(what, plane.levels[0], 1)
         self.format = plane.format = choose_format(what, texels, plane.component, plane.format)
-        require_format(device, what, self.format, binding["descriptor_type"])
+        require_format(device, what, self.format, binding.descriptor_type)
         device.facts.within(f"the length of {what}", len(texels), "maxTexelBufferElements")
         self.planes = [plane]
 
@@ -88,62 +103,84 @@ class _TexelBuffer(Resources):
         self._arena = arena
         self._span = arena.add(self.planes[0].levels[0])
 
-    def view(self) -> Any:
+    def view(self) -> VkBufferView:
         return buffer_view(self._arena, self._span, self.format)
 
     def collect(self) -> None:
         self.planes[0].results = [read_back(self._arena, self._span, self.planes[0].levels[0])]
 
 
-def _dummy(image: Mapping[str, Any]) -> NDArray[Any]:
-    shape = [6 if axis == "f" else 1 for axis in AXES.get(image["view_type"], "x")]
-    shape += [_DUMMY_SAMPLES] * image["multisampled"]
-    if named := image["format"]:
+def _dummy(binding: TextureSlot) -> Array:
+    """The least texture that fits the binding, for an optional argument that is left out."""
+    shape = [6 if axis == "f" else 1 for axis in AXES.get(binding.view_type or "", "x")]
+    shape += [_DUMMY_SAMPLES] * binding.multisampled
+    if named := binding.format:
         bits = "".join(c if c.isdecimal() else " " for c in named.partition("_")[0]).split()
         size = sum(map(int, bits)) // 8
         return np.zeros([*shape, -(-size // 4)], f"u{min(size, 4)}")
-    return np.zeros(shape, DTYPES[image["component"]])
+    return np.zeros(shape, DTYPES[binding.component])
 
 
-def _store(device: Device, binding: Mapping[str, Any], given: Any) -> Image | _TexelBuffer:
-    what, image = label(binding), binding["image"]
+def _storage(
+    device: Device, binding: TextureSlot, given: Array | Texture
+) -> DeviceImage | _TexelBuffer:
+    """What will hold one texture on the device."""
+    what, named = str(binding), binding.format
     texture = given if isinstance(given, Texture) else Texture(given)
-    if image["format"] and (texture.format or image["format"]).lower() != image["format"]:
-        raise ArgumentError(f"{what} was translated for {image['format']}, not {texture.format}")
+    if named and (texture.format or named).lower() != named:
+        raise ArgumentError(f"{what} was translated for {named}, not {texture.format}")
     plane = Plane(
-        "depth" if image["depth"] else "color",
+        Aspect.Depth if binding.depth else Aspect.Color,
         [texture.texels, *texture.mipmaps],
-        image["component"],
-        texture.format or image["format"],
+        binding.component,
+        texture.format or named,
     )
-    if image["view_type"] is None:
+    if binding.view_type is None:
         return _TexelBuffer(device, binding, plane)
-    usage = [binding["descriptor_type"].removesuffix("_image")]
-    return make_image(device, what, [plane], image["view_type"], usage, image["multisampled"])
+    usage = [binding.descriptor_type.removesuffix("_image")]
+    return make_image(device, what, [plane], binding.view_type, usage, binding.multisampled)
 
 
-def _pick(
-    binding: Mapping[str, Any], table: Mapping[Any, Any], count: int, dummy: Any
-) -> tuple[Any, list[Any]]:
-    """The key under which a binding is given, and its elements."""
-    member = binding.get("argument_buffer")
-    index = (member["buffer_index"], member["offset"]) if member else binding["metal_index"]
-    keys = [key for key in (index, binding.get("name")) if key in table]
-    if len(keys) > 1:
-        raise ArgumentError(f"{label(binding)} is given both by index and by name")
-    if not keys and not binding.get("optional"):
-        raise ArgumentError(f"nothing was given for {label(binding)}")
-    if not keys:
+def _elements(given: _Element | Sequence[_Element]) -> list[_Element]:
+    """The elements of a list or tuple. Anything else, a NumPy array too, is one element."""
+    return list(given) if isinstance(given, list | tuple) else [cast(_Element, given)]
+
+
+def _look_up(
+    binding: HandleSlot,
+    table: Mapping[HandleKey, _Element | Sequence[_Element]],
+    count: int,
+    dummy: _Element,
+) -> tuple[HandleKey | None, list[_Element]]:
+    """The key under which `table` has a binding, and its `count` elements.
+
+    For an optional argument that is left out there is no key, and each element is `dummy`.
+    """
+    index = binding.member or binding.metal_index
+    key = find_key(str(binding), table, index, binding.name, optional=binding.optional)
+    if key is None:
         return None, [dummy] * count
-    given = table[keys[0]]
-    elements = list(given) if isinstance(given, list | tuple) else [given]
-    structs = max(1, len(elements) // count) if member and member.get("stride") else 1
+    elements = _elements(table[key])
+    structs = max(1, len(elements) // count) if binding.repeats else 1
     if len(elements) != count * structs:
-        raise ArgumentError(f"{label(binding)} has {count} elements, not {len(elements)}")
-    return keys[0], elements
+        raise ArgumentError(f"{binding} has {count} elements, not {len(elements)}")
+    return key, elements
 
 
-class Textures(Resources):
+def _sampler_states(
+    binding: SamplerSlot, table: Mapping[HandleKey, SamplerArgument]
+) -> list[Sampler]:
+    if binding.state:
+        return [binding.state]
+    _, given = _look_up(binding, table, binding.descriptor_count, Sampler())
+    if not all(isinstance(sampler, Sampler) for sampler in given):
+        raise ArgumentError(f"{binding} must be a Sampler")
+    if any(sampler.pixel_coordinates for sampler in given):
+        raise ArgumentError(f"for pixel coordinates, put {binding} in pixel_samplers")
+    return given
+
+
+class BoundTextures(Bindable):
     """The textures and samplers of one stage.
 
     Keys are Metal indices, argument names, or (buffer index, byte offset) for members of argument
@@ -153,95 +190,78 @@ class Textures(Resources):
     def __init__(
         self,
         device: Device,
-        reflection: Reflection,
-        textures: Mapping[Any, Any],
-        samplers: Mapping[Any, Any],
+        interface: ShaderInterface,
+        textures: Mapping[HandleKey, TextureArgument],
+        samplers: Mapping[HandleKey, SamplerArgument],
     ) -> None:
-        self.results: dict[Any, Any] = {}
+        self.results: dict[HandleKey, TextureArgument] = {}
         """Each writable texture as the shader left it, in the form in which it was given."""
-        self._reflection = reflection
+        self._interface = interface
         self._given = textures
-        self._stores: list[tuple[Mapping[str, Any], Any, list[Image | _TexelBuffer]]] = []
-        self._samplers: list[tuple[Mapping[str, Any], list[dict[str, Any]]]] = []
-        for binding in reflection["bindings"]:
-            if binding["kind"] in _TEXTURE_KINDS:
-                count = binding["descriptor_count"] // binding["image"]["level_views"]
-                key, given = _pick(binding, textures, count, _dummy(binding["image"]))
-                self._stores.append((binding, key, [_store(device, binding, t) for t in given]))
-            elif binding["kind"] in ("Sampler", "StaticSampler"):
-                states = self._states(binding, samplers)
+        self._stores: list[
+            tuple[TextureSlot, HandleKey | None, list[DeviceImage | _TexelBuffer]]
+        ] = []
+        """Each texture argument, the key that it was given under, and what holds its elements."""
+        self._samplers: list[tuple[SamplerSlot, list[dict[str, object]]]] = []
+        for binding in interface.slots:
+            if isinstance(binding, TextureSlot):
+                count = binding.descriptor_count // binding.level_views
+                dummy: Array | Texture = _dummy(binding)
+                key, given = _look_up(binding, textures, count, dummy)
+                self._stores.append((binding, key, [_storage(device, binding, t) for t in given]))
+            elif isinstance(binding, SamplerSlot):
+                states = _sampler_states(binding, samplers)
                 self._samplers.append((binding, [_sampler_members(device, s) for s in states]))
         self._parts = [store for _, _, stores in self._stores for store in stores]
-        self._check_names("texture", textures, [binding for binding, _, _ in self._stores])
-        self._check_names("sampler", samplers, [binding for binding, _ in self._samplers])
-
-    @staticmethod
-    def _states(binding: Mapping[str, Any], samplers: Mapping[Any, Any]) -> list[Sampler]:
-        if state := binding.get("sampler_state"):
-            return [Sampler(**state)]
-        _, given = _pick(binding, samplers, binding["descriptor_count"], Sampler())
-        if not all(isinstance(sampler, Sampler) for sampler in given):
-            raise ArgumentError(f"{label(binding)} must be a Sampler")
-        if any(sampler.pixel_coordinates for sampler in given):
-            raise ArgumentError(f"for pixel coordinates, put {label(binding)} in pixel_samplers")
-        return given
-
-    @staticmethod
-    def _check_names(
-        kind: str, table: Mapping[Any, Any], bindings: list[Mapping[str, Any]]
-    ) -> None:
-        # An index with no binding is fine: baking a function constant can remove an argument.
-        names = [binding["name"] for binding in bindings if binding.get("name")]
-        if unknown := [key for key in table if isinstance(key, str) and key not in names]:
-            known = ", ".join(names) or "none"
-            raise ArgumentError(f"no {kind} is named {unknown[0]!r}. There are: {known}")
+        check_names("texture", textures, [b.name for b, _, _ in self._stores if b.name])
+        check_names("sampler", samplers, [b.name for b, _ in self._samplers if b.name])
 
     def place(self, arena: Arena) -> None:
-        self._scope: Scope = arena.scope
+        self._scope: ObjectScope = arena.scope
         for part in self._parts:
             part.place(arena)
 
-    def describe(self, descriptors: Descriptors) -> None:
+    def describe(self, descriptors: DescriptorSets) -> None:
         for binding, _, stores in self._stores:
             if buffers := [store.view() for store in stores if isinstance(store, _TexelBuffer)]:
-                descriptors.add(self._reflection, binding, pTexelBufferView=buffers)
+                descriptors.add(self._interface, binding, pTexelBufferView=buffers)
                 continue
             # Levels that a texture lacks are never accessed, but their descriptors must be valid.
             views = [
                 image.view(level=min(level, image.levels - 1) if image.written else None)
                 for image in stores
-                if isinstance(image, Image)
-                for level in range(binding["image"]["level_views"])
+                if isinstance(image, DeviceImage)
+                for level in range(binding.level_views)
             ]
-            descriptors.add(self._reflection, binding, pImageInfo=list(map(image_info, views)))
-        for binding, states in self._samplers:
-            handles = [self._scope.create("Sampler", **members) for members in states]
+            descriptors.add(self._interface, binding, pImageInfo=list(map(image_info, views)))
+        for sampler, states in self._samplers:
+            handles = [self._scope.create(VkSampler, **members) for members in states]
             infos = [vk.VkDescriptorImageInfo(sampler=handle) for handle in handles]
-            descriptors.add(self._reflection, binding, pImageInfo=infos)
+            descriptors.add(self._interface, sampler, pImageInfo=infos)
 
-    def before(self, commands: Any) -> None:
+    def before(self, commands: VkCommandBuffer) -> None:
         for part in self._parts:
             part.before(commands)
 
-    def after(self, commands: Any) -> None:
+    def after(self, commands: VkCommandBuffer) -> None:
         for part in self._parts:
             part.after(commands)
 
     def collect(self) -> None:
         for binding, key, stores in self._stores:
-            if key is None or not binding["descriptor_type"].startswith("storage"):
+            if key is None or binding.descriptor_type not in _WRITABLE_DESCRIPTORS:
                 continue
             given = self._given[key]
-            several = isinstance(given, list | tuple)
             results = []
-            for store, texture in zip(stores, given if several else [given], strict=True):
+            textures: list[Array | Texture] = _elements(given)
+            for store, texture in zip(stores, textures, strict=True):
                 store.collect()
-                results.append(like(texture, store.planes[0].results))
-            self.results[key] = results if several else results[0]
+                results.append(with_texels(texture, store.planes[0].results))
+            self.results[key] = results if isinstance(given, list | tuple) else results[0]
 
 
-def like(given: Any, levels: list[NDArray[Any]]) -> Any:
-    """New texels in the form of a `Texture` or a bare array."""
+def with_texels(given: Array | Texture, levels: list[Array]) -> Array | Texture:
+    """`levels` in the form that `given` has: a `Texture`, or a bare array."""
     if isinstance(given, Texture):
         return replace(given, texels=levels[0], mipmaps=levels[1:])
     return levels[0]

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from m2v_gates.runner.arena import Arena
-from m2v_gates.runner.descriptors import Resources
+from m2v_gates.runner.arguments import Array, ByKey, check_names, find_key
+from m2v_gates.runner.descriptors import Bindable
 from m2v_gates.runner.device import Device
 from m2v_gates.runner.errors import ArgumentError
-from m2v_gates.runner.facts import Reflection
 from m2v_gates.runner.formats import choose_format, plain_array, require_format
+from m2v_gates.runner.handles import VkCommandBuffer
+from m2v_gates.runner.interface import LocatedVariable, ShaderInterface
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import Stream
 from m2v_gates.runner.textures import DTYPES
@@ -22,9 +22,9 @@ from m2v_gates.runner.textures import DTYPES
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
-    """A vertex attribute with what a bare array cannot say."""
+    """An attribute that is per instance or names its format. For any other, its array will do."""
 
-    values: NDArray[Any]
+    values: Array
     format: str | None = None
     """A VkFormat in lower case without its prefix. The default follows from the array."""
     per_instance: bool = False
@@ -32,7 +32,9 @@ class Attribute:
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    attributes: Mapping[Any, Any] = field(default_factory=dict)
+    """The vertices and instances to draw."""
+
+    attributes: ByKey[Array | Attribute] = field(default_factory=dict)
     """By `[[attribute(n)]]` or name: an `Attribute`, or an array with a row for each vertex."""
     vertices: int | None = None
     """How many to draw. The default is all the rows from `base_vertex` on."""
@@ -42,20 +44,19 @@ class Geometry:
     base_instance: int = 0
 
 
-class Vertices(Resources):
-    def __init__(self, device: Device, vertex: Reflection, geometry: Geometry) -> None:
+class Vertices(Bindable):
+    """The vertex and index buffers of a draw, checked against the vertex module."""
+
+    def __init__(self, device: Device, vertex: ShaderInterface, geometry: Geometry) -> None:
         self.geometry = geometry
-        declared = vertex.get("vertex_attributes", ())
-        names = [variable["name"] for variable in declared]
-        if unknown := [k for k in geometry.attributes if isinstance(k, str) and k not in names]:
-            known = ", ".join(names) or "none"
-            raise ArgumentError(f"no attribute is named {unknown[0]!r}. There are: {known}")
+        declared = vertex.vertex_attributes
+        check_names("attribute", geometry.attributes, [variable.name for variable in declared])
         numbers = (geometry.base_vertex, geometry.instances, geometry.base_instance)
         if not all(_is_count(n) for n in (*numbers, geometry.vertices or 0)):
             raise ArgumentError("counts and bases must be integers from 0 up")
-        self._attributes = {v["location"]: self._attribute(device, v) for v in declared}
+        self._attributes = {v.location: self._attribute(device, v) for v in declared}
         self.indices = self._indices()
-        """Without `base_vertex`."""
+        """Of the vertices to draw, before `base_vertex` is added."""
         self.indexed = geometry.indices is not None
         for location, attribute in self._attributes.items():
             needed = geometry.base_vertex + int(self.indices.max(initial=0)) + 1
@@ -64,23 +65,20 @@ class Vertices(Resources):
             if attribute and len(attribute.values) < needed:
                 rows = len(attribute.values)
                 raise ArgumentError(f"attribute {location} needs {needed} rows, not {rows}")
-        self._components = {v["location"]: v["component"] for v in declared}
+        self._components = {v.location: v.component for v in declared}
 
-    def _attribute(self, device: Device, variable: Mapping[str, Any]) -> Attribute | None:
-        location, table = variable["location"], self.geometry.attributes
-        what = f"attribute {location} ({variable['name']})"
+    def _attribute(self, device: Device, variable: LocatedVariable) -> Attribute | None:
+        """What is given for an attribute, with its format. None for an optional one left out."""
+        location, table = variable.location, self.geometry.attributes
+        what = f"attribute {location} ({variable.name})"
         device.facts.within("the number of attributes", location + 1, "maxVertexInputAttributes")
-        keys = [key for key in (location, variable["name"]) if key in table]
-        if len(keys) > 1:
-            raise ArgumentError(f"{what} is given both by index and by name")
-        if not keys:
-            if not variable.get("optional"):
-                raise ArgumentError(f"nothing was given for {what}")
+        key = find_key(what, table, location, variable.name, optional=variable.optional)
+        if key is None:
             return None
-        given = table[keys[0]]
+        given = table[key]
         attribute = given if isinstance(given, Attribute) else Attribute(given)
         values = plain_array(what, attribute.values, 1)
-        format = choose_format(what, values, variable["component"], attribute.format)
+        format = choose_format(what, values, variable.component, attribute.format)
         require_format(device, what, format, "vertex_buffer")
         return Attribute(values, format, attribute.per_instance)
 
@@ -118,7 +116,7 @@ class Vertices(Resources):
                 stream = Stream(location, format, arena.add(zero), 0)
             self.streams.append(stream)
 
-    def draw(self, commands: Any) -> None:
+    def draw(self, commands: VkCommandBuffer) -> None:
         geometry = self.geometry
         counts = len(self.indices), geometry.instances
         if self._index_span:
@@ -129,5 +127,5 @@ class Vertices(Resources):
             vk.vkCmdDraw(commands, *counts, geometry.base_vertex, geometry.base_instance)
 
 
-def _is_count(number: Any) -> bool:
+def _is_count(number: object) -> bool:
     return isinstance(number, int | np.integer) and 0 <= int(number) < 1 << 31

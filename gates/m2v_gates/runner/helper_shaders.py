@@ -1,10 +1,13 @@
-"""The few shaders that the runner needs for itself, built without the translator."""
+"""Writes the SPIR-V of the runner's own shaders: pass-through stages, and a copier of samples.
+
+They are not made by the translator, so that its faults cannot reach the code that checks it.
+"""
 
 from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from metal2vulkan.contract import ENTRY_POINT
 from metal2vulkan.spirv.names import (
@@ -40,10 +43,11 @@ _BUILT_INS: Final = {
 """Each output's BuiltIn, and the capability and the feature that it needs."""
 
 
-class Wire(NamedTuple):
-    """Copies an input to an output: a location, or a built-in such as `position`."""
+class Passthrough(NamedTuple):
+    """One value that a pass-through shader copies from an input to an output."""
 
     target: int | str
+    """The output: a location, or a built-in such as `position`."""
     component: str
     lanes: int
 
@@ -57,8 +61,8 @@ def _string(text: str) -> tuple[int, ...]:
     return struct.unpack(f"<{count}I", text.encode().ljust(4 * count, b"\0"))
 
 
-class _Writer:
-    """A module of one function with one block."""
+class _SpirvWriter:
+    """Builds a module of one function with one block. Methods that define an id return it."""
 
     def __init__(self) -> None:
         self.preamble = instruction(Op.Capability, Capability.Shader)
@@ -81,6 +85,7 @@ class _Writer:
         return self._types[words]
 
     def numbers(self, component: str, lanes: int = 1) -> int:
+        """A 32-bit scalar type, or a vector of it."""
         signed = int(component == "sint")
         scalar = (Op.TypeFloat, 32) if component == "float" else (Op.TypeInt, 32, signed)
         return (
@@ -119,11 +124,13 @@ class _Writer:
         return struct.pack(f"<{len(words)}I", *words)
 
 
-def relay(stage: str, wires: Sequence[Wire]) -> tuple[bytes, dict[str, Any]]:
-    """A vertex or fragment module in which wire n starts at location n, and its reflection."""
-    w = _Writer()
-    features, targets = [], [wire.target for wire in wires]
-    for location, (target, component, lanes) in enumerate(wires):
+def passthrough_shader(
+    stage: str, copies: Sequence[Passthrough]
+) -> tuple[bytes, dict[str, object]]:
+    """A vertex or fragment module that copies input n as `copies[n]` says, and its reflection."""
+    w = _SpirvWriter()
+    features, targets = [], [copy.target for copy in copies]
+    for location, (target, component, lanes) in enumerate(copies):
         type = w.numbers(component, lanes)
         flat = [(Decoration.Flat,)] if stage == "fragment" else []
         source = w.variable(type, StorageClass.Input, (Decoration.Location, location), *flat)
@@ -147,9 +154,9 @@ def relay(stage: str, wires: Sequence[Wire]) -> tuple[bytes, dict[str, Any]]:
         w.preamble += instruction(Op.Extension, *_string(_STENCIL_EXPORT.replace("VK", "SPV")))
     w.modes = [word for mode in modes for word in instruction(Op.ExecutionMode, w.main, mode)]
     variables = [
-        {"location": n, "name": str(wire.target), **wire._asdict()} for n, wire in enumerate(wires)
+        {"location": n, "name": str(copy.target), **copy._asdict()} for n, copy in enumerate(copies)
     ]
-    reflection = {
+    reflection: dict[str, object] = {
         "stage": stage,
         "bindings": [],
         "required_features": features,
@@ -170,7 +177,7 @@ def sample_reader(component: str, samples: int) -> bytes:
 
     It takes one workgroup a sample: (width * samples, height, layers).
     """
-    w = _Writer()
+    w = _SpirvWriter()
     w.preamble += instruction(Op.Capability, Capability.ImageBuffer)
     w.preamble += instruction(Op.Capability, Capability.StorageImageWriteWithoutFormat)
     w.modes = instruction(Op.ExecutionMode, w.main, ExecutionMode.LocalSize, 1, 1, 1)

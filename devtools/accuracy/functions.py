@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from devtools.accuracy.operations import SUFFIXES, Array, Column, call, evaluate
+from devtools.accuracy.operations import SUFFIXES, Array, Column, call, evaluate, scalar_of
+from m2v_gates.runner import Device
+
+Doubles: TypeAlias = NDArray[np.float64]
 
 CORRECTLY_ROUNDED: Final = 0.5
 
 
-class Format(NamedTuple):
+class FloatFormat(NamedTuple):
     precision: int
+    """Bits of the significand, with the implicit one."""
     least_exponent: int
     """Of a normal number."""
     flushes: bool
+    """Whether a device may flush its denormals to zero."""
 
     @property
     def overflow(self) -> float:
@@ -24,16 +30,17 @@ class Format(NamedTuple):
 
 
 FORMATS: Final = {
-    "float": Format(24, -126, flushes=True),
-    "half": Format(11, -14, flushes=False),
-    "bfloat": Format(8, -126, flushes=True),
+    "float": FloatFormat(24, -126, flushes=True),
+    "half": FloatFormat(11, -14, flushes=False),
+    "bfloat": FloatFormat(8, -126, flushes=True),
 }
 
 
-class Function(NamedTuple):
-    true: Callable[..., Array]
+class MathsFunction(NamedTuple):
+    true: Callable[..., Doubles]
+    """Computes it in double precision."""
     bound: float
-    """In ulp of a float."""
+    """The error that Metal allows, in ulp of a float."""
     span: tuple[float, float] = (-8, 8)
     """Where arguments are drawn densely."""
     operands: int = 1
@@ -42,22 +49,22 @@ class Function(NamedTuple):
         return self.bound if type == "float" else min(self.bound, 1)
 
 
-def _sinpi(x: Array) -> Array:
+def _sinpi(x: Doubles) -> Doubles:
     whole = np.rint(x)
     value = np.sin(np.pi * (x - whole)) * (1 - 2 * np.abs(np.fmod(whole, 2)))
     return np.where(value == 0, np.copysign(0, x), value)
 
 
-def _cospi(x: Array) -> Array:
+def _cospi(x: Doubles) -> Doubles:
     return np.asarray(_sinpi(0.5 - np.fmod(np.abs(x), 2)) + 0.0)
 
 
-def _powr(x: Array, y: Array) -> Array:
+def _powr(x: Doubles, y: Doubles) -> Doubles:
     return np.where(np.isnan(y * np.log(x)), np.nan, np.abs(x) ** y)
 
 
-def _fma(x: Array, y: Array, z: Array) -> Array:
-    """Rounded to odd, so that rounding it again gives what one rounding would."""
+def _fma(x: Doubles, y: Doubles, z: Doubles) -> Doubles:
+    """x * y + z rounded to odd, so that rounding it again gives what one rounding would."""
     product = x * y
     total = product + z
     part = total - z
@@ -68,41 +75,41 @@ def _fma(x: Array, y: Array, z: Array) -> Array:
     )
 
 
-def _round(x: Array) -> Array:
+def _round(x: Doubles) -> Doubles:
     return np.asarray(np.copysign(np.floor(np.abs(x) + 0.5), x))
 
 
 FUNCTIONS: Final = {
-    "divide": Function(np.divide, CORRECTLY_ROUNDED, operands=2),
-    "fma": Function(_fma, CORRECTLY_ROUNDED, operands=3),
-    "sqrt": Function(np.sqrt, CORRECTLY_ROUNDED, (0, 16)),
-    "rsqrt": Function(lambda x: 1 / np.sqrt(x), CORRECTLY_ROUNDED, (0, 16)),
-    "fmod": Function(np.fmod, 0, operands=2),
-    "round": Function(_round, 0),
-    "exp": Function(np.exp, 4, (-88, 89)),
-    "exp2": Function(np.exp2, 4, (-127, 129)),
-    "exp10": Function(lambda x: 10.0**x, 4, (-38, 39)),
-    "log": Function(np.log, 4, (0, 4)),
-    "log2": Function(np.log2, 4, (0, 4)),
-    "log10": Function(np.log10, 4, (0, 4)),
-    "pow": Function(np.power, 16, (0, 24), 2),
-    "powr": Function(_powr, 16, (0, 24), 2),
-    "sin": Function(np.sin, 4),
-    "cos": Function(np.cos, 4),
-    "tan": Function(np.tan, 6),
-    "sinpi": Function(_sinpi, 4),
-    "cospi": Function(_cospi, 4),
-    "tanpi": Function(lambda x: _sinpi(x) / _cospi(x), 6),
-    "asin": Function(np.arcsin, 4, (-1, 1)),
-    "acos": Function(np.arccos, 4, (-1, 1)),
-    "atan": Function(np.arctan, 5),
-    "atan2": Function(np.arctan2, 6, operands=2),
-    "sinh": Function(np.sinh, 4),
-    "cosh": Function(np.cosh, 4),
-    "tanh": Function(np.tanh, 5, (-4, 4)),
-    "asinh": Function(np.arcsinh, 4),
-    "acosh": Function(np.arccosh, 4, (1, 4)),
-    "atanh": Function(np.arctanh, 5, (-1, 1)),
+    "divide": MathsFunction(np.divide, CORRECTLY_ROUNDED, operands=2),
+    "fma": MathsFunction(_fma, CORRECTLY_ROUNDED, operands=3),
+    "sqrt": MathsFunction(np.sqrt, CORRECTLY_ROUNDED, (0, 16)),
+    "rsqrt": MathsFunction(lambda x: 1 / np.sqrt(x), CORRECTLY_ROUNDED, (0, 16)),
+    "fmod": MathsFunction(np.fmod, 0, operands=2),
+    "round": MathsFunction(_round, 0),
+    "exp": MathsFunction(np.exp, 4, (-88, 89)),
+    "exp2": MathsFunction(np.exp2, 4, (-127, 129)),
+    "exp10": MathsFunction(lambda x: 10.0**x, 4, (-38, 39)),
+    "log": MathsFunction(np.log, 4, (0, 4)),
+    "log2": MathsFunction(np.log2, 4, (0, 4)),
+    "log10": MathsFunction(np.log10, 4, (0, 4)),
+    "pow": MathsFunction(np.power, 16, (0, 24), 2),
+    "powr": MathsFunction(_powr, 16, (0, 24), 2),
+    "sin": MathsFunction(np.sin, 4),
+    "cos": MathsFunction(np.cos, 4),
+    "tan": MathsFunction(np.tan, 6),
+    "sinpi": MathsFunction(_sinpi, 4),
+    "cospi": MathsFunction(_cospi, 4),
+    "tanpi": MathsFunction(lambda x: _sinpi(x) / _cospi(x), 6),
+    "asin": MathsFunction(np.arcsin, 4, (-1, 1)),
+    "acos": MathsFunction(np.arccos, 4, (-1, 1)),
+    "atan": MathsFunction(np.arctan, 5),
+    "atan2": MathsFunction(np.arctan2, 6, operands=2),
+    "sinh": MathsFunction(np.sinh, 4),
+    "cosh": MathsFunction(np.cosh, 4),
+    "tanh": MathsFunction(np.tanh, 5, (-4, 4)),
+    "asinh": MathsFunction(np.arcsinh, 4),
+    "acosh": MathsFunction(np.arccosh, 4, (1, 4)),
+    "atanh": MathsFunction(np.arctanh, 5, (-1, 1)),
 }
 
 _EDGES: Final = np.array(
@@ -115,7 +122,7 @@ _EDGES: Final = np.array(
 """The last two lie very near a multiple of pi/2."""
 
 
-def unit(x: Array, type: str) -> Array:
+def unit(x: Doubles, type: str) -> Doubles:
     """The ulp at x."""
     format = FORMATS[type]
     exponent = np.frexp(np.maximum(np.abs(x), 2.0**format.least_exponent))[1]
@@ -123,26 +130,28 @@ def unit(x: Array, type: str) -> Array:
 
 
 @np.errstate(all="ignore")
-def nearest(x: Array, type: str, to_whole: Callable[[Array], Array] = np.rint) -> Array:
+def nearest(x: Doubles, type: str, to_whole: Callable[[Doubles], Doubles] = np.rint) -> Doubles:
     """Doubles rounded to values of `type`."""
     rounded = to_whole(x / unit(x, type)) * unit(x, type)
     return np.where(np.abs(rounded) >= FORMATS[type].overflow, x * np.inf, rounded)
 
 
-def encode(x: Array, type: str) -> Column:
-    """Of doubles that `type` holds exactly."""
-    return Column(type, x.astype(np.float32).view(np.uint32) >> 16 if "bfloat" in type else x)
+def encode(x: Doubles, type: str) -> Column:
+    """A column of `type`, from doubles that it holds exactly."""
+    return Column(
+        type, x.astype(np.float32).view(np.uint32) >> 16 if scalar_of(type) == "bfloat" else x
+    )
 
 
 @np.errstate(all="ignore")
-def decode(values: Array, type: str) -> Array:
-    if "bfloat" in type:
+def decode(values: Array, type: str) -> Doubles:
+    if scalar_of(type) == "bfloat":
         values = (values.astype(np.uint32) << 16).view(np.float32)
     return values.astype(np.float64)
 
 
 @np.errstate(all="ignore")
-def arguments(name: str, type: str, count: int, dense_only: bool = False) -> list[Array]:
+def arguments(name: str, type: str, count: int, dense_only: bool = False) -> list[Doubles]:
     """Edge values in every combination, then `count` rows of each kind of random value."""
     function, format, random = FUNCTIONS[name], FORMATS[type], np.random.default_rng(0)
     shape = (function.operands, count)
@@ -179,8 +188,11 @@ def arguments(name: str, type: str, count: int, dense_only: bool = False) -> lis
 
 
 @np.errstate(all="ignore")
-def errors(actual: Array, true: Array, type: str) -> Array:
-    """In ulp. Infinite for a wrong NaN, or a zero of the wrong sign that is no flushed denormal."""
+def errors(actual: Doubles, true: Doubles, type: str) -> Doubles:
+    """The error of each result in ulp.
+
+    It is infinite for a wrong NaN, and for a zero of the wrong sign unless a denormal was flushed.
+    """
     format = FORMATS[type]
     limit = format.overflow
     distance = np.abs(np.clip(actual, -limit, limit) - np.clip(true, -limit, limit))
@@ -200,7 +212,9 @@ class Worst(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def measure(name: str, type: str, count: int, device: Any = "cpu", fast: bool = False) -> Worst:
+def measure(
+    name: str, type: str, count: int, device: Device | int | str | None = "cpu", fast: bool = False
+) -> Worst:
     """The greatest error of `air.NAME`, or of `air.fast_NAME` on ordinary arguments."""
     rows = arguments(name, type, count, dense_only=fast)
     intrinsic = f"air.{'fast_' * fast}{name}.{SUFFIXES[type]}"

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from devtools.samples import module_of
-from m2v_gates.runner import Launch, run_kernel
+from m2v_gates.runner import Device, Launch, run_kernel
 from metal2vulkan import run_cascade
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = NDArray[np.generic]
 
 SUFFIXES: Final = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _FLOATS: Final = {"half": "<f2", "bfloat": "<u2", "float": "<f4", "double": "<f8"}
+_VECTOR: Final = re.compile(r"<(\d+) x (\w+)>")
 _THREADGROUP: Final = 64
 
 
@@ -24,7 +25,7 @@ class Column(NamedTuple):
     """Operands of one IR type: bfloats as their bits, integers as Python's own."""
 
     type: str
-    values: Sequence[Any] | Array
+    values: Sequence[float] | Array
 
 
 class Operation(NamedTuple):
@@ -36,7 +37,7 @@ class Operation(NamedTuple):
 
 
 def call(result: str, name: str, *arguments: str) -> Operation:
-    """An argument is a type, which takes the column at its position, or `type=value`."""
+    """A call of `name`. An argument is a type, for the column at its position, or `type=value`."""
     types = [argument.partition("=")[0] for argument in arguments]
     values = [argument.partition("=")[2] or f"%a{at}" for at, argument in enumerate(arguments)]
     passed = ", ".join(map("{} {}".format, types, values))
@@ -44,11 +45,17 @@ def call(result: str, name: str, *arguments: str) -> Operation:
     return Operation(result, f"%r = call {result} @{name}({passed})", declaration)
 
 
+def scalar_of(type: str) -> str:
+    """The element type of a vector type. Any other type is its own."""
+    match = _VECTOR.fullmatch(type)
+    return match[2] if match else type
+
+
 class _Stored:
-    """How a type lies in the buffer: integers take a power of two of bytes."""
+    """The layout of a type in the buffer. An integer's bytes are padded to a power of two."""
 
     def __init__(self, type: str) -> None:
-        match = re.fullmatch(r"<(\d+) x (\w+)>", type)
+        match = _VECTOR.fullmatch(type)
         self.lanes, self.scalar = (int(match[1]), match[2]) if match else (1, type)
         if self.scalar in _FLOATS:
             self.size, self.type = np.dtype(_FLOATS[self.scalar]).itemsize, type
@@ -56,7 +63,7 @@ class _Stored:
             self.size = 1 << ((int(self.scalar[1:]) - 1) // 8).bit_length()
             self.type = type.replace(self.scalar, f"i{8 * self.size}")
 
-    def encode(self, values: Sequence[Any] | Array) -> bytes:
+    def encode(self, values: Sequence[float] | Array) -> bytes:
         if self.scalar in _FLOATS:
             return np.asarray(values, _FLOATS[self.scalar]).tobytes()
         modulus = 1 << 8 * self.size
@@ -74,10 +81,10 @@ class _Stored:
 def evaluate(
     operations: Sequence[Operation],
     columns: Sequence[Column],
-    device: Any = "cpu",
+    device: Device | int | str | None = "cpu",
     fast_math: bool = False,
 ) -> list[Array]:
-    """Each operation's results, from one kernel. The lanes of vectors lie in a row."""
+    """Runs all operations in one kernel, and gives each one's results, with vectors flattened."""
     rows = len(columns[0].values) // _Stored(columns[0].type).lanes
     groups = -(-rows // _THREADGROUP)
     data = bytearray(4 * groups * _THREADGROUP)
@@ -118,7 +125,7 @@ def evaluate(
 
 
 def kernel(body: str, declarations: Sequence[str], fast_math: bool = False) -> str:
-    """`body` as `samples.module_of` takes it."""
+    """A module with one kernel, whose `body` is as `samples.module_of` takes it."""
     mode = "enable" if fast_math else "disable"
     options = f'!air.compile_options = !{{!9}}\n!9 = !{{!"air.compile.fast_math_{mode}"}}\n'
     return module_of({"operations": body}) + options + "\n".join(dict.fromkeys(declarations))

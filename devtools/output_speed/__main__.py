@@ -17,14 +17,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from devtools.samples import real_library
 from m2v_gates.runner import Device, Launch, RunnerError, open_device, run_kernel
-from metal2vulkan import TransformOptions, translate_reflected_with_options
+from metal2vulkan import ShaderReflection, TransformOptions, translate_reflected_with_options
 
 HERE: Final = Path(__file__).parent
 TARGET: Final = 1.15
@@ -38,10 +38,12 @@ WIDTH: Final = 4096
 
 @dataclass(frozen=True)
 class Work:
+    """An MLX kernel, a launch of it, and what buffer `output` must hold afterwards."""
+
     entry: str
     launch: Launch
     output: int
-    expected: NDArray[Any]
+    expected: NDArray[np.floating]
     constants: dict[int, bool] = field(default_factory=dict)
 
 
@@ -97,8 +99,8 @@ def compile_glsl(name: str) -> bytes:
         return module.read_bytes()
 
 
-def seconds(spirv: bytes, reflection: Any, work: Work, device: Device) -> float:
-    """The median of the later half of many runs in a row."""
+def seconds(spirv: bytes, reflection: ShaderReflection, work: Work, device: Device) -> float:
+    """Checks a module's result, then times it: the median of the later half of many runs."""
     run = partial(run_kernel, spirv, reflection, work.launch, device=device)
     first = run(timed_repeats=4)
     margin = 1e-4 * float(np.abs(work.expected).max())

@@ -29,8 +29,8 @@ from m2v_gates.reduction.failures import (
     portable_sidecar,
     with_module,
 )
-from m2v_gates.reduction.program import Program, printed, read_program
-from m2v_gates.reduction.search import Search
+from m2v_gates.reduction.program import TextProgram, printed, read_program
+from m2v_gates.reduction.search import Reducer
 from m2v_gates.reports.terminal import say
 from m2v_gates.storage import write_text
 from m2v_gates.workers.child import Lost
@@ -86,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
         if first is None:
             raise GateError("the failure does not remain once LLVM has read and printed the module")
         output = args.output or _new_folder(case) / "reduced.ll"
-        search = Search(first, entry.name, fails, max(args.n, 1))
+        search = Reducer(first, entry.name, fails, max(args.n, 1))
 
         def save() -> None:
             text = _ask(session, partial(printed, str(search.best).encode())) or str(search.best)
@@ -135,7 +135,7 @@ def _failure(session: Session, case: Case) -> Failure:
     raise GateError(f"nothing to reduce: {case.id} translates, and execution finds no mismatch")
 
 
-def _starts(session: Session, case: Case) -> Iterator[Program]:
+def _starts(session: Session, case: Case) -> Iterator[TextProgram]:
     """With calls inlined and allocas split, and else as it is."""
     entry = one_case.entry_of(case)
     forms = [entry.data]

@@ -14,20 +14,25 @@ Graph: TypeAlias = list[list[int]]
 
 
 def random_graph(rng: Random, size: int, *, irreducible: bool, returns: bool = True) -> Graph:
-    """An irreducible one needs four nodes. Without `returns`, only the last node ends it."""
+    """A graph of `size` nodes, all reachable. An irreducible one needs at least four.
+
+    Unless `returns`, only the last node returns.
+    """
     while True:
-        # Dense graphs without loops have faults of their own, so the odds vary by graph.
+        # The odds vary by graph, since dense graphs without loops find other faults than loops do.
         odds = _Odds(rng.choice((0, 0.15, 0.45)), rng.choice((2, 3, size)), returns * rng.random())
         graph = [*(_successors(rng, node, size, odds) for node in range(size - 1)), []]
-        if len(reachable(graph, [0])) == size and bool(tangled(graph)) == irreducible:
+        if len(reachable(graph, [0])) == size and bool(irreducible_nodes(graph)) == irreducible:
             return graph
 
 
 class _Odds(NamedTuple):
     back: float
+    """The chance that an edge other than a node's first leads back."""
     reach: int
     """The most nodes that an edge goes forward."""
     returns: float
+    """The weight of having no successor."""
 
 
 def _successors(rng: Random, node: int, size: int, odds: _Odds) -> list[int]:
@@ -48,6 +53,7 @@ def nest(outer: Graph, node: int, inner: Graph) -> Graph:
 
 
 def reachable(graph: Graph, starts: Iterable[int], without: int | None = None) -> set[int]:
+    """The nodes that can be reached from `starts` on paths that avoid the node `without`."""
     seen: set[int] = set()
     pending = list(starts)
     while pending:
@@ -59,16 +65,18 @@ def reachable(graph: Graph, starts: Iterable[int], without: int | None = None) -
 
 
 def dominated(graph: Graph) -> list[set[int]]:
-    """For each node, those that cannot be reached without it."""
+    """For each node, the nodes that it dominates, itself included."""
     nodes = range(len(graph))
     return [set(nodes) - reachable(graph, [0], node) for node in nodes]
 
 
-def tangled(graph: Graph) -> set[int]:
+def irreducible_nodes(graph: Graph) -> set[int]:
     """The nodes of cycles that have several entries. A reducible graph has none.
 
     They are the cycles that remain when each edge to a dominator is cut.
     """
-    below = dominated(graph)
-    rest = [[n for n in targets if node not in below[n]] for node, targets in enumerate(graph)]
+    dominated_by = dominated(graph)
+    rest = [
+        [n for n in targets if node not in dominated_by[n]] for node, targets in enumerate(graph)
+    ]
     return {node for node, targets in enumerate(rest) if node in reachable(rest, targets)}

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import partial
 from random import Random
 from typing import Final, TypeAlias
@@ -23,12 +24,32 @@ from m2v_gates.generator.module import (
     built_in,
     module_text,
 )
-from m2v_gates.generator.objects import CROWD, Objects
-from m2v_gates.generator.writer import I1, I32, Block, Pointer, Type, Value, Writer
+from m2v_gates.generator.objects import TOO_MANY_ROOTS, Objects
+from m2v_gates.generator.writer import I1, I32, BlockText, BoundedPointer, IntType, IntValue, Writer
 
+
+class KernelStyle(StrEnum):
+    """What a kernel mainly exercises."""
+
+    Flow = "flow"
+    Memory = "memory"
+    Simdgroup = "simdgroup"
+    Barrier = "barrier"
+    SimdgroupBarrier = "simdgroup barrier"
+
+
+_WEIGHTS: Final = {
+    KernelStyle.Flow: 21,
+    KernelStyle.Memory: 13,
+    KernelStyle.Simdgroup: 4,
+    KernelStyle.Barrier: 1,
+    KernelStyle.SimdgroupBarrier: 1,
+}
+"""How often each style is chosen."""
+_BARRIER_STYLES: Final = (KernelStyle.Barrier, KernelStyle.SimdgroupBarrier)
+_SIMDGROUP_STYLES: Final = (KernelStyle.Simdgroup, KernelStyle.SimdgroupBarrier)
 _FUEL: Final = 6
-"""How often a thread may take an edge that leads back."""
-_STYLES: Final = {"flow": 21, "memory": 13, "simdgroup": 4, "barrier": 1, "simdgroup barrier": 1}
+"""How many branches with a back edge a thread may pass before it must go forward."""
 _BUILT_INS: Final = {
     "thread": "thread_position_in_grid",
     "local": "thread_index_in_threadgroup",
@@ -52,52 +73,62 @@ class Generated:
 
 
 def generate(seed: int, number: int) -> Generated:
-    return _Kernel(Random(f"{seed}/{number}")).generated(f"m2v-gates fuzz, seed {seed}, {number}")
+    """Kernel `number` of `seed`, with a sidecar that launches it."""
+    return _KernelBuilder(Random(f"{seed}/{number}")).generated(
+        f"m2v-gates fuzz, seed {seed}, {number}"
+    )
 
 
 @dataclass(frozen=True)
-class _Steering:
+class _BranchState:
     """What a thread carries from block to block, besides its digest."""
 
-    fuel: Value
-    shared_fuel: Value
-    shared: Value
+    fuel: IntValue
+    """What is left of `_FUEL`."""
+    shared_fuel: IntValue
+    """The same for the outer graph."""
+    shared: IntValue
     """The digest of the outer graph."""
 
 
 @dataclass(frozen=True)
-class _Phi:
+class _PendingPhi:
+    """A phi whose incoming values are made once all blocks are written."""
+
     node: int
-    target: Value | Pointer
-    source: Callable[[int], Value | Pointer]
+    target: IntValue | BoundedPointer
+    source: Callable[[int], IntValue | BoundedPointer]
     """Gives the incoming value, while the writer is at the end of that predecessor."""
 
 
-class _Kernel:
+class _KernelBuilder:
     def __init__(self, rng: Random) -> None:
         self.rng = rng
-        self.style = rng.choices(list(_STYLES), list(_STYLES.values()))[0]
-        self.graph, self.outer, self.together = self._graph()
-        self.tangled = graphs.tangled(self.graph)
-        self.w = w = Writer(rng, Block([], [], Value(I32, "%thread")))
-        sizes = {"simdgroup barrier": (32, 64), "simdgroup": (32, 40, 64)}
+        self.style = rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
+        self.graph, self.outer, self.converged = self._graph()
+        self.irreducible_nodes = graphs.irreducible_nodes(self.graph)
+        self.w = w = Writer(rng, BlockText([], [], IntValue(I32, "%thread")))
+        sizes = {KernelStyle.SimdgroupBarrier: (32, 64), KernelStyle.Simdgroup: (32, 40, 64)}
         size = rng.choice(sizes.get(self.style, (5, 12, 20)))
         self.objects = Objects(w, size, 2 * size)
         self.results = self.objects.bind(4 * self.objects.threads)
         self.blocks = {0: w.block}
-        self.steering: dict[int, _Steering] = {}
+        self.branch_state: dict[int, _BranchState] = {}
         self.ends: dict[int, str] = {}
-        self.phis: list[_Phi] = []
-        self.windows: list[Pointer] = []
-        self.anywhere: list[Action] = [partial(compute, w)]
-        self.in_step: list[Action] = []
+        self.phis: list[_PendingPhi] = []
+        self.windows: list[BoundedPointer] = []
+        self.actions: list[Action] = [partial(compute, w)]
+        """What any block may hold."""
+        self.uniform_actions: list[Action] = []
+        """What only a block that all threads reach together may hold."""
 
     def _graph(self) -> tuple[graphs.Graph, set[int], set[int]]:
-        """Also the nodes that branch on the shared digest, and those that no thread skips."""
+        """The graph, its nodes that branch on the shared digest, and its nodes that all threads
+        reach together."""
         rng = self.rng
         irreducible = rng.random() < 0.3
-        if "barrier" not in self.style:
-            size = rng.randint(4, 13 if self.style == "flow" else 6)
+        if self.style not in _BARRIER_STYLES:
+            size = rng.randint(4, 13 if self.style is KernelStyle.Flow else 6)
             return graphs.random_graph(rng, size, irreducible=irreducible), set(), set()
         outer = graphs.random_graph(rng, 4, irreducible=irreducible)
         inner = graphs.random_graph(rng, 4, irreducible=rng.random() < 0.2, returns=False)
@@ -108,16 +139,20 @@ class _Kernel:
 
     def generated(self, title: str) -> Generated:
         self._set_up()
-        below = graphs.dominated(self.graph)
-        above = [[n for n, nodes in enumerate(below) if m in nodes] for m in range(len(below))]
-        for node in sorted(range(len(above)), key=lambda node: len(above[node])):
+        dominated = graphs.dominated(self.graph)
+        dominators = [
+            [n for n, nodes in enumerate(dominated) if m in nodes] for m in range(len(dominated))
+        ]
+        for node in sorted(range(len(dominators)), key=lambda node: len(dominators[node])):
             if node:
-                self._enter(node, max(set(above[node]) - {node}, key=lambda n: len(above[n])))
-            self._work(node)
-            self.ends[node] = self._leave(node)
+                self._start_block(
+                    node, max(set(dominators[node]) - {node}, key=lambda n: len(dominators[n]))
+                )
+            self._fill_block(node)
+            self.ends[node] = self._terminator(node)
         phis = [(phi.node, self._phi_text(phi)) for phi in self.phis]
         body = []
-        for node in [0, *self.rng.sample(range(1, len(above)), len(above) - 1)]:
+        for node in [0, *self.rng.sample(range(1, len(dominators)), len(dominators) - 1)]:
             lines = [text for n, text in phis if n == node] + self.blocks[node].lines
             body += [f"n{node}:", *(f"  {line}" for line in (*lines, self.ends[node]))]
         objects = self.objects
@@ -126,23 +161,27 @@ class _Kernel:
         return Generated(
             f"; {title}\n{module_text(parameters, body, self.w.declarations)}",
             "\n".join((*run, *objects.settings, "")),
-            frozenset([self.style, *["irreducible"] * bool(self.tangled)]),
+            frozenset([self.style.value, *["irreducible"] * bool(self.irreducible_nodes)]),
         )
 
     def _set_up(self) -> None:
         w, rng = self.w, self.rng
-        w.block.digest = w.stirred(w.binary("add", w.block.digest, rng.getrandbits(32)))
-        shared = Value(I32, "%group")
-        if self.style == "simdgroup barrier":
-            shared = w.binary("lshr", Value(I32, "%thread"), 5)
+        w.block.digest = w.scrambled(w.binary("add", w.block.digest, rng.getrandbits(32)))
+        shared = IntValue(I32, "%group")
+        if self.style is KernelStyle.SimdgroupBarrier:
+            shared = w.binary("lshr", IntValue(I32, "%thread"), 5)
         if self.outer:
-            shared = w.stirred(w.binary("add", shared, rng.getrandbits(32)))
-            mailbox = lanes.Mailbox(self.objects, simdgroup=self.style == "simdgroup barrier")
-            self.in_step.append(mailbox.exchange)
-        if self.style == "simdgroup barrier":
-            self.in_step.append(partial(lanes.among_all, w))
-        self.steering[0] = _Steering(Value(I32, str(_FUEL)), Value(I32, str(_FUEL)), shared)
-        if self.style == "memory" or rng.random() < 0.15:
+            shared = w.scrambled(w.binary("add", shared, rng.getrandbits(32)))
+            slots = lanes.BarrierExchange(
+                self.objects, simdgroup=self.style is KernelStyle.SimdgroupBarrier
+            )
+            self.uniform_actions.append(slots.exchange)
+        if self.style is KernelStyle.SimdgroupBarrier:
+            self.uniform_actions.append(partial(lanes.whole_simdgroup_operation, w))
+        self.branch_state[0] = _BranchState(
+            IntValue(I32, str(_FUEL)), IntValue(I32, str(_FUEL)), shared
+        )
+        if self.style is KernelStyle.Memory or rng.random() < 0.15:
             self._set_up_memory()
 
     def _set_up_memory(self) -> None:
@@ -154,47 +193,50 @@ class _Kernel:
         if rng.random() < 0.05:
             self.windows.append(objects.indirect())
         w.block.pointers += self.windows
-        if self.style == "memory" and rng.random() < 0.06:
+        if self.style is KernelStyle.Memory and rng.random() < 0.06:
             space = rng.choice((DEVICE, THREADGROUP))
-            crowd = [objects.window(space, writable=True) for _ in range(CROWD)]
-            w.block.pointers.append(crowd[0])
-            self.windows.append(crowd[0])
-            accesses.merge(w, replace(crowd[0], root=None), crowd)
-        self.anywhere += [partial(access, w) for access in _ACCESSES]
+            many = [objects.window(space, writable=True) for _ in range(TOO_MANY_ROOTS)]
+            w.block.pointers.append(many[0])
+            self.windows.append(many[0])
+            accesses.merge(w, replace(many[0], root=None), many)
+        self.actions += [partial(access, w) for access in _ACCESSES]
         if rng.random() < 0.2:
-            self.anywhere += [accesses.Shelf(w).use] * 6
+            self.actions += [accesses.PointerArray(w).use] * 6
 
-    def _enter(self, node: int, dominator: int) -> None:
+    def _start_block(self, node: int, dominator: int) -> None:
+        """Starts a block with the values of its immediate dominator, and with its phis."""
         w, rng, parent = self.w, self.rng, self.blocks[dominator]
-        w.block = self.blocks[node] = Block([*parent.values], [*parent.pointers], parent.digest)
-        self.steering[node] = self.steering[dominator]
+        w.block = self.blocks[node] = BlockText([*parent.values], [*parent.pointers], parent.digest)
+        self.branch_state[node] = self.branch_state[dominator]
         if len(self._predecessors(node)) == 1 and rng.random() < 0.8:
             return
 
-        def phi(type: Type, source: Callable[[int], Value]) -> Value:
-            self.phis.append(_Phi(node, target := Value(type, w.fresh()), source))
+        def phi(type: IntType, source: Callable[[int], IntValue]) -> IntValue:
+            self.phis.append(_PendingPhi(node, target := IntValue(type, w.fresh()), source))
             return target
 
-        def carried(name: str) -> Value:
-            return phi(I32, lambda before: getattr(self.steering[before], name))
+        def carried(name: str) -> IntValue:
+            return phi(I32, lambda before: getattr(self.branch_state[before], name))
 
         w.block.digest = phi(I32, lambda _: w.block.digest)
         names = ("fuel", "shared_fuel", "shared") if self.outer else ("fuel",)
-        self.steering[node] = replace(self.steering[node], **{n: carried(n) for n in names})
+        self.branch_state[node] = replace(self.branch_state[node], **{n: carried(n) for n in names})
         if rng.random() < 0.4:
-            type = Type(1) if rng.random() < 0.2 else random_type(rng)
+            type = IntType(1) if rng.random() < 0.2 else random_type(rng)
             for merged in [phi(type, lambda _: w.operand(type)) for _ in range(rng.randint(1, 2))]:
                 w.observe(merged)
         if self.windows and rng.random() < 0.6:
-            shape = replace(accesses.random_shape(w), name=w.fresh())
-            self.phis.append(_Phi(node, shape, lambda _: accesses.fitting(w, shape)))
-            accesses.merge(w, shape, [shape])
+            wanted = replace(accesses.random_guarantees(w), name=w.fresh())
+            self.phis.append(
+                _PendingPhi(node, wanted, lambda _: accesses.pointer_meeting(w, wanted))
+            )
+            accesses.merge(w, wanted, [wanted])
 
     def _predecessors(self, node: int) -> list[int]:
-        """One for each edge."""
+        """The source of each edge to `node`. A switch may have several."""
         return [n for n, targets in enumerate(self.graph) for target in targets if target == node]
 
-    def _phi_text(self, phi: _Phi) -> str:
+    def _phi_text(self, phi: _PendingPhi) -> str:
         incoming = {}
         for before in dict.fromkeys(self._predecessors(phi.node)):
             self.w.block = self.blocks[before]
@@ -202,38 +244,44 @@ class _Kernel:
         listed = ", ".join(incoming[before] for before in self._predecessors(phi.node))
         return f"{phi.target.name} = phi {phi.target.type} {listed}"
 
-    def _work(self, node: int) -> None:
+    def _fill_block(self, node: int) -> None:
         w, rng = self.w, self.rng
         if len(self.graph[node]) == 1 and rng.random() < 0.3:
             return  # An empty block.
-        if node in self.together and rng.random() < 0.6:
-            rng.choice(self.in_step)()
-        if self.style.startswith("simdgroup") and rng.random() < 0.5:
-            ambiguous = self.tangled & graphs.reachable(self.graph, [node])
-            (lanes.among_any if ambiguous else lanes.among_active)(w)
-        for _ in range(rng.randint(1, 2) if self.style == "memory" else rng.random() < 0.2):
-            rng.choice(self.anywhere)()
-        w.block.digest = w.stirred(w.binary("xor", w.block.digest, rng.getrandbits(32)))
+        if node in self.converged and rng.random() < 0.6:
+            rng.choice(self.uniform_actions)()
+        if self.style in _SIMDGROUP_STYLES and rng.random() < 0.5:
+            ambiguous = self.irreducible_nodes & graphs.reachable(self.graph, [node])
+            (lanes.any_lanes_operation if ambiguous else lanes.active_lanes_operation)(w)
+        for _ in range(
+            rng.randint(1, 2) if self.style is KernelStyle.Memory else rng.random() < 0.2
+        ):
+            rng.choice(self.actions)()
+        w.block.digest = w.scrambled(w.binary("xor", w.block.digest, rng.getrandbits(32)))
 
-    def _leave(self, node: int) -> str:
+    def _terminator(self, node: int) -> str:
+        """Writes what decides a block's branch, and gives the branch."""
         w, rng, targets = self.w, self.rng, self.graph[node]
         if not targets:
             return self._return()
         labels = [f"label %n{target}" for target in targets]
         if len(targets) == 1:
             return f"br {labels[0]}"
-        steering = self.steering[node]
-        source, tank = w.block.digest, "fuel"
+        branch_state = self.branch_state[node]
+        source, counter = w.block.digest, "fuel"
         if node in self.outer:
-            source, tank = w.stirred(w.binary("xor", steering.shared, 1 + node)), "shared_fuel"
-            steering = replace(steering, shared=source)
+            source, counter = (
+                w.scrambled(w.binary("xor", branch_state.shared, 1 + node)),
+                "shared_fuel",
+            )
+            branch_state = replace(branch_state, shared=source)
         choice = w.condition(source) if len(targets) == 2 else w.below(len(targets), source)
         if min(targets) <= node:
-            fuel = w.binary("sub", getattr(steering, tank), 1)
-            steering = replace(steering, **{tank: fuel})
+            fuel = w.binary("sub", getattr(branch_state, counter), 1)
+            branch_state = replace(branch_state, **{counter: fuel})
             left = w.value(I1, f"icmp sge {fuel}, 0")
             choice = w.value(choice.type, f"select {left}, {choice}, {choice.type} 0")
-        self.steering[node] = steering
+        self.branch_state[node] = branch_state
         if len(targets) == 2:
             if rng.random() < 0.5:
                 return f"br {w.binary('xor', choice, 1)}, {labels[0]}, {labels[1]}"
@@ -248,6 +296,6 @@ class _Kernel:
         for window in self.windows:
             if window.space in (THREAD, THREADGROUP):
                 accesses.observe_window(w, window)
-        place = self.objects.element(self.results, DEVICE, 4, Value(I32, "%thread"))
+        place = self.objects.element(self.results, DEVICE, 4, IntValue(I32, "%thread"))
         w.do(f"store {w.block.digest}, {place}, align 4")
         return "ret void"

@@ -1,4 +1,4 @@
-"""What threads do together: barriers, and simdgroup and quad operations."""
+"""Writes what threads do together: barriers, and simdgroup and quad operations."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Final
 
 from m2v_gates.generator.module import DEVICE, THREADGROUP
 from m2v_gates.generator.objects import Objects
-from m2v_gates.generator.writer import I1, I16, I32, I64, Type, Value, Writer
+from m2v_gates.generator.writer import I1, I16, I32, I64, IntType, IntValue, Writer
 
 _GROUPS: Final = {"simd": 32, "quad": 4}
 _REDUCTIONS: Final = (
@@ -14,72 +14,75 @@ _REDUCTIONS: Final = (
     *("prefix_inclusive_sum", "prefix_exclusive_sum", "prefix_exclusive_product"),
 )
 _MOVES: Final = ("", "_xor", "_up", "_down", "_rotate_up", "_rotate_down")
-_LOCAL: Final = Value(I32, "%local")
+_LOCAL: Final = IntValue(I32, "%local")
 
 
-def _operate(w: Writer, name: str, x: Value, *more: Value, sign: str = "") -> Value:
+def _operate(w: Writer, name: str, x: IntValue, *more: IntValue, sign: str = "") -> IntValue:
     full = f"air.{name}.{sign or w.rng.choice('su')}.{x.type.suffix}"
-    return Value(x.type, w.call(x.type, full, x, *more))
+    return IntValue(x.type, w.call(x.type, full, x, *more))
 
 
-def _data(w: Writer) -> Value:
-    return w.operand(Type(w.rng.choice((8, 16, 32, 32)), w.rng.choice((1, 1, 1, 2, 3))))
+def _data(w: Writer) -> IntValue:
+    return w.operand(IntType(w.rng.choice((8, 16, 32, 32)), w.rng.choice((1, 1, 1, 2, 3))))
 
 
-def among_active(w: Writer) -> None:
-    """An operation that is defined for any set of active lanes, and whose result shows the set."""
+def active_lanes_operation(w: Writer) -> None:
+    """Writes an operation that is defined for any set of active lanes, and depends on that set."""
     group, draw = w.rng.choice(("simd", "simd", "quad")), w.rng.random()
     if draw < 0.6:
         w.observe(_operate(w, f"{group}_{w.rng.choice(_REDUCTIONS)}", _data(w)))
     elif draw < 0.7:
-        w.observe(Value(I64, w.call(I64, "air.simd_ballot.i64", w.condition())))
+        w.observe(IntValue(I64, w.call(I64, "air.simd_ballot.i64", w.condition())))
     elif draw < 0.85:
         vote = f"air.{group}_{w.rng.choice(('any', 'all'))}"
-        w.observe(Value(I1, w.call(I1, vote, w.condition())))
+        w.observe(IntValue(I1, w.call(I1, vote, w.condition())))
     else:
         lane = w.resize(w.binary("urem", _LOCAL, _GROUPS[group]), 16)
         w.observe(_operate(w, f"{group}_shuffle", _data(w), _operate(w, f"{group}_max", lane)))
 
 
-def among_any(w: Writer) -> None:
-    """One whose result is the same whichever lanes meet. Nothing says which do in a cycle that has
-    several entries."""
+def any_lanes_operation(w: Writer) -> None:
+    """Writes an operation whose result is the same whichever lanes are active.
+
+    It is for irreducible cycles, in which it is not defined where lanes reconverge.
+    """
     x = _data(w)
     most = _operate(w, "simd_or", x)
     w.observe(w.binary("and", most, x))
 
 
-def among_all(w: Writer) -> None:
-    """One that needs every lane of a whole simdgroup."""
+def whole_simdgroup_operation(w: Writer) -> None:
+    """Writes a shuffle that needs every lane of the simdgroup to be active."""
     group, width = w.rng.choice(list(_GROUPS.items()))
     move, x = w.rng.choice(_MOVES), _data(w)
-    amount = Value(I16, str(w.rng.randrange(width))) if move else w.resize(w.below(width), 16)
+    amount = IntValue(I16, str(w.rng.randrange(width))) if move else w.resize(w.below(width), 16)
     if move in ("_up", "_down") and w.rng.random() < 0.5:
-        modulo = Value(I16, str(width))
+        modulo = IntValue(I16, str(width))
         name = f"{group}_shuffle_and_fill{move}"
         w.observe(_operate(w, name, x, w.operand(x.type), amount, modulo))
     else:
         w.observe(_operate(w, f"{group}_shuffle{move}", x, amount))
 
 
-class Mailbox:
-    """Narrow slots, side by side, through which threads pass values across a barrier."""
+class BarrierExchange:
+    """An array with one narrow slot for each thread, for passing values across a barrier."""
 
     def __init__(self, objects: Objects, *, simdgroup: bool) -> None:
         self._objects = objects
         rng = objects.w.rng
-        self._type = Type(rng.choice((8, 16, 24, 32)))
+        self._type = IntType(rng.choice((8, 16, 24, 32)))
         self._space = rng.choice((THREADGROUP, THREADGROUP, DEVICE))
         self._barrier = "air.simdgroup.barrier" if simdgroup else "air.wg.barrier"
         self._reach = 32 if simdgroup else objects.threadgroup
         if self._space == DEVICE:
-            self._index = Value(I32, "%thread")
+            self._index = IntValue(I32, "%thread")
             self._root = objects.bind(self._type.size * objects.threads)
         else:
             self._index = _LOCAL
             self._root = objects.shared(self._type.size * objects.threadgroup)
 
     def exchange(self) -> None:
+        """Each thread stores to its slot, waits at a barrier, and loads a random thread's."""
         w, type = self._objects.w, self._type
         align = 1 if type.size == 3 else type.size
         first = w.binary("sub", self._index, w.binary("urem", _LOCAL, self._reach))

@@ -19,32 +19,34 @@ _TARGET: Final = (
 
 
 @dataclass(frozen=True)
-class Parameter:
+class KernelParameter:
     name: str
     type: str
     metadata: str
-    """From the role to the argument's name."""
+    """The operands of its metadata node, between its position and its name."""
 
 
 def pointer_type(space: int) -> str:
     return f"ptr addrspace({space})" if space else "ptr"
 
 
-def buffer(name: str, slot: int, space: int, *, writable: bool, role: str = "buffer") -> Parameter:
+def buffer(
+    name: str, slot: int, space: int, *, writable: bool, role: str = "buffer"
+) -> KernelParameter:
     access = "read_write" if writable else "read"
     metadata = (
         f'!"air.{role}", !"air.location_index", i32 {slot}, i32 1, !"air.{access}", '
         f'!"air.address_space", i32 {space}, !"air.arg_type_name", !"uchar"'
     )
-    return Parameter(name, pointer_type(space), metadata)
+    return KernelParameter(name, pointer_type(space), metadata)
 
 
-def built_in(name: str, role: str) -> Parameter:
-    return Parameter(name, "i32", f'!"air.{role}", !"air.arg_type_name", !"uint"')
+def built_in(name: str, role: str) -> KernelParameter:
+    return KernelParameter(name, "i32", f'!"air.{role}", !"air.arg_type_name", !"uint"')
 
 
 def module_text(
-    parameters: Sequence[Parameter], body: Iterable[str], declarations: Iterable[str] = ()
+    parameters: Sequence[KernelParameter], body: Iterable[str], declarations: Iterable[str] = ()
 ) -> str:
     signature = ", ".join(f"{p.type} %{p.name}" for p in parameters)
     inputs = ", ".join(f"!{n + 4}" for n in range(len(parameters)))

@@ -1,4 +1,8 @@
-"""The memory of a kernel. A thread has a window of its own in each object that it may write."""
+"""Declares the memory of a kernel.
+
+A window is the `WINDOW` bytes of an object that one thread accesses. In a writable object each
+thread has its own, so there is no race. In a read-only one, all threads share the same.
+"""
 
 from __future__ import annotations
 
@@ -9,16 +13,16 @@ from m2v_gates.generator.module import (
     DEVICE,
     THREAD,
     THREADGROUP,
-    Parameter,
+    KernelParameter,
     buffer,
     pointer_type,
 )
-from m2v_gates.generator.writer import I32, Pointer, Value, Writer
+from m2v_gates.generator.writer import I32, BoundedPointer, IntValue, Writer
 
 WINDOW: Final = 32
 ALIGN: Final = 16
-CROWD: Final = 9
-"""One more root than a pointer may have in the first tiers."""
+TOO_MANY_ROOTS: Final = 9
+"""One more than the objects that a pointer may point into in the first tiers."""
 
 
 class Objects:
@@ -28,19 +32,19 @@ class Objects:
         self.w = w
         self.threadgroup = threadgroup
         self.threads = threads
-        self.parameters: list[Parameter] = []
+        self.parameters: list[KernelParameter] = []
         self.settings: list[str] = []
         """Lines of the sidecar's run."""
 
     def bind(self, size: int, space: int = DEVICE, *, writable: bool = True) -> str:
-        """A buffer of random bytes."""
+        """Adds a buffer of `size` random bytes, and gives its name."""
         slot = len(self.parameters)
         self.parameters.append(buffer(f"b{slot}", slot, space, writable=writable))
         self._fill(slot, size)
         return f"%b{slot}"
 
     def shared(self, size: int) -> str:
-        """Threadgroup memory, static or given by the host."""
+        """Adds threadgroup memory, static or given by the host, and gives its name."""
         if self.w.rng.random() < 0.5:
             name = f"@s{len(self.w.declarations)}"
             content = f"[{-(-size // 4)} x i32] undef"
@@ -51,38 +55,41 @@ class Objects:
         self.settings.append(f"threadgroup_bytes.{slot} = {size + -size % ALIGN}")
         return f"%b{slot}"
 
-    def window(self, space: int, *, writable: bool) -> Pointer:
+    def window(self, space: int, *, writable: bool) -> BoundedPointer:
+        """Adds an object in `space`, and gives a pointer to the thread's window in it."""
         w = self.w
         if space == THREAD:
             name = w.let(f"alloca [{WINDOW // 4} x i32], align {ALIGN}")
-            return self._initialized(Pointer(name, space, True, ALIGN, WINDOW, name))
+            return self._initialized(BoundedPointer(name, space, True, ALIGN, WINDOW, name))
         if space == THREADGROUP:
             root = self.shared(WINDOW * self.threadgroup)
-            return self._initialized(self._own(root, space, "%local"))
+            return self._initialized(self._thread_window(root, space, "%local"))
         if not writable:
             table = space == CONSTANT and w.rng.random() < 0.4
             root = self._table() if table else self.bind(WINDOW, space, writable=False)
-            return Pointer(root, space, False, ALIGN, WINDOW, root)
-        return self._own(self.bind(WINDOW * self.threads), space, "%thread")
+            return BoundedPointer(root, space, False, ALIGN, WINDOW, root)
+        return self._thread_window(self.bind(WINDOW * self.threads), space, "%thread")
 
-    def indirect(self) -> Pointer:
+    def indirect(self) -> BoundedPointer:
         """A device window that is reached through an argument buffer."""
         slot = len(self.parameters)
-        holder = buffer(f"b{slot}", slot, CONSTANT, writable=False, role="indirect_buffer")
-        self.parameters.append(holder)
+        argument_buffer = buffer(f"b{slot}", slot, CONSTANT, writable=False, role="indirect_buffer")
+        self.parameters.append(argument_buffer)
         self.settings.append(f"buffers.{slot} = {{ fields = [{{ pointer = {1000 + slot} }}] }}")
         self._fill(1000 + slot, WINDOW * self.threads)
-        root = self.w.let(f"load {pointer_type(DEVICE)}, {holder.type} %{holder.name}, align 8")
-        return self._own(root, DEVICE, "%thread")
+        root = self.w.let(
+            f"load {pointer_type(DEVICE)}, {argument_buffer.type} %{argument_buffer.name}, align 8"
+        )
+        return self._thread_window(root, DEVICE, "%thread")
 
-    def element(self, root: str, space: int, size: int, index: Value) -> str:
+    def element(self, root: str, space: int, size: int, index: IntValue) -> str:
         """The type and the name of a pointer into an array of `size`-byte elements."""
         type = pointer_type(space)
         return f"{type} {self.w.let(f'getelementptr [{size} x i8], {type} {root}, {index}')}"
 
-    def _own(self, root: str, space: int, index: str) -> Pointer:
-        name = self.element(root, space, WINDOW, Value(I32, index)).rpartition(" ")[2]
-        return Pointer(name, space, True, ALIGN, WINDOW, root)
+    def _thread_window(self, root: str, space: int, index: str) -> BoundedPointer:
+        name = self.element(root, space, WINDOW, IntValue(I32, index)).rpartition(" ")[2]
+        return BoundedPointer(name, space, True, ALIGN, WINDOW, root)
 
     def _fill(self, slot: int, size: int) -> None:
         source = f'random = "bits", seed = {self.w.rng.getrandbits(16)}'
@@ -97,7 +104,7 @@ class Objects:
         w.declarations[f"{name} = internal addrspace(2) constant {content}, align 16"] = None
         return name
 
-    def _initialized(self, window: Pointer) -> Pointer:
+    def _initialized(self, window: BoundedPointer) -> BoundedPointer:
         w, count = self.w, WINDOW // 4
         words = ", ".join(f"i32 {w.rng.getrandbits(32)}" for _ in range(count))
         w.do(f"store [{count} x i32] [{words}], {window}, align {ALIGN}")

@@ -1,4 +1,4 @@
-"""Writes instructions into blocks, and knows which values may be used where."""
+"""Writes instructions into blocks, and tracks the values that are available in each."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 from m2v_gates.generator.module import pointer_type
 
 
-class Type(NamedTuple):
+class IntType(NamedTuple):
     """An integer, or a vector of them."""
 
     bits: int
@@ -20,6 +20,7 @@ class Type(NamedTuple):
         return self.spelled(f"i{self.bits}")
 
     def spelled(self, scalar: str) -> str:
+        """The type with as many lanes of `scalar`."""
         return scalar if self.lanes == 1 else f"<{self.lanes} x {scalar}>"
 
     @property
@@ -32,14 +33,14 @@ class Type(NamedTuple):
         return f"i{self.bits}" if self.lanes == 1 else f"v{self.lanes}i{self.bits}"
 
 
-I1: Final = Type(1)
-I16: Final = Type(16)
-I32: Final = Type(32)
-I64: Final = Type(64)
+I1: Final = IntType(1)
+I16: Final = IntType(16)
+I32: Final = IntType(32)
+I64: Final = IntType(64)
 
 
-class Value(NamedTuple):
-    type: Type
+class IntValue(NamedTuple):
+    type: IntType
     name: str
 
     def __str__(self) -> str:
@@ -47,15 +48,15 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pointer:
-    """A pointer, and what holds wherever it points."""
+class BoundedPointer:
+    """A pointer, with what is guaranteed of it on every path."""
 
     name: str
     space: int
     writable: bool
     align: int
     room: int
-    """The bytes from it on that no other thread writes, or reads if it is writable."""
+    """How many bytes can be accessed from it on, without a race."""
     root: str | None = None
     """The one object that it points into, if that is known."""
 
@@ -68,16 +69,20 @@ class Pointer:
 
 
 @dataclass
-class Block:
-    values: list[Value]
-    pointers: list[Pointer]
-    digest: Value
+class BlockText:
+    """The lines of a basic block, and the values and pointers that dominate its end."""
+
+    values: list[IntValue]
+    pointers: list[BoundedPointer]
+    digest: IntValue
     """A hash of the thread's path and of all that it computed on the way."""
     lines: list[str] = field(default_factory=list)
 
 
 class Writer:
-    def __init__(self, rng: Random, block: Block) -> None:
+    """Appends instructions to `block`."""
+
+    def __init__(self, rng: Random, block: BlockText) -> None:
         self.rng = rng
         self.block = block
         self.declarations: dict[str, None] = {}
@@ -90,15 +95,18 @@ class Writer:
         self.block.lines.append(instruction)
 
     def let(self, instruction: str) -> str:
+        """Appends an instruction that has a result, and gives the result's name."""
         name = self.fresh()
         self.do(f"{name} = {instruction}")
         return name
 
-    def value(self, type: Type, instruction: str) -> Value:
-        return Value(type, self.let(instruction))
+    def value(self, type: IntType, instruction: str) -> IntValue:
+        return IntValue(type, self.let(instruction))
 
-    def call(self, result: Type | str, name: str, *operands: object) -> str:
-        """Each operand prints as its type and then one word."""
+    def call(
+        self, result: IntType | str, name: str, *operands: IntValue | BoundedPointer | str
+    ) -> str:
+        """Declares and calls a function. An operand given as text is its type and then one word."""
         types = ", ".join(str(operand).rpartition(" ")[0] for operand in operands)
         self.declarations[f"declare {result} @{name}({types})"] = None
         instruction = f"call {result} @{name}({', '.join(map(str, operands))})"
@@ -107,22 +115,22 @@ class Writer:
         self.do(instruction)
         return ""
 
-    def binary(self, op: str, x: Value, y: Value | int) -> Value:
-        if isinstance(y, Value):
+    def binary(self, op: str, x: IntValue, y: IntValue | int) -> IntValue:
+        if isinstance(y, IntValue):
             return self.value(x.type, f"{op} {x}, {y.name}")
         y %= 1 << x.type.bits
         lanes = ", ".join([f"i{x.type.bits} {y}"] * x.type.lanes)
         return self.value(x.type, f"{op} {x}, {y if x.type.lanes == 1 else f'<{lanes}>'}")
 
-    def resize(self, x: Value, bits: int) -> Value:
+    def resize(self, x: IntValue, bits: int) -> IntValue:
         if bits == x.type.bits:
             return x
         op = "trunc" if bits < x.type.bits else self.rng.choice(("zext", "sext"))
-        type = Type(bits, x.type.lanes)
+        type = IntType(bits, x.type.lanes)
         return self.value(type, f"{op} {x} to {type}")
 
-    def operand(self, type: Type) -> Value:
-        """A value that is at hand, or one made from such."""
+    def operand(self, type: IntType) -> IntValue:
+        """A random value of `type`: an available one, or one that is made from those."""
         rng = self.rng
         known = [value for value in self.block.values if value.type == type]
         if known and rng.random() < 0.7:
@@ -133,36 +141,40 @@ class Writer:
         if alike:
             return self.resize(rng.choice(alike), type.bits)
         lanes = ", ".join(f"i{type.bits} {rng.getrandbits(type.bits)}" for _ in range(type.lanes))
-        lane = self.operand(Type(type.bits))
+        lane = self.operand(IntType(type.bits))
         where = rng.randrange(type.lanes)
         return self.value(type, f"insertelement {type} <{lanes}>, {lane}, i32 {where}")
 
-    def below(self, limit: int, source: Value | None = None) -> Value:
-        """An i32 that varies from 0 up to `limit`."""
+    def below(self, limit: int, source: IntValue | None = None) -> IntValue:
+        """An i32 below `limit` that depends on `source`, by default the digest."""
         bits = self.binary("lshr", source or self.block.digest, self.rng.randint(8, 24))
         return self.binary("urem", bits, limit)
 
-    def condition(self, source: Value | None = None) -> Value:
+    def condition(self, source: IntValue | None = None) -> IntValue:
+        """An i1 that depends on `source`, and is true for about half of its values."""
         return self.value(
             I1, f"icmp ult {source or self.block.digest}, {self.rng.getrandbits(30) + (3 << 29)}"
         )
 
-    def observe(self, x: Value) -> None:
-        """Makes every bit of `x` count in the digest, and offers it to later instructions."""
+    def observe(self, x: IntValue) -> None:
+        """Folds every bit of `x` into the digest, and makes `x` available as an operand."""
         self.block.values.append(x)
         if x.type.lanes == 1:
             self._mix(x)
         elif x.type.bits * x.type.lanes <= 64 and self.rng.random() < 0.5:
-            whole = Type(x.type.bits * x.type.lanes)
+            whole = IntType(x.type.bits * x.type.lanes)
             self._mix(self.value(whole, f"bitcast {x} to {whole}"))
         else:
             for lane in range(x.type.lanes):
-                self._mix(self.value(Type(x.type.bits), f"extractelement {x}, i32 {lane}"))
+                self._mix(self.value(IntType(x.type.bits), f"extractelement {x}, i32 {lane}"))
 
-    def _mix(self, x: Value) -> None:
+    def _mix(self, x: IntValue) -> None:
         if x.type.bits > 32:
             self._mix(self.resize(self.binary("lshr", x, 32), 32))
-        self.block.digest = self.stirred(self.binary("add", self.block.digest, self.resize(x, 32)))
+        self.block.digest = self.scrambled(
+            self.binary("add", self.block.digest, self.resize(x, 32))
+        )
 
-    def stirred(self, x: Value) -> Value:
+    def scrambled(self, x: IntValue) -> IntValue:
+        """Multiplies by a random odd number, which spreads the bits and loses none."""
         return self.binary("mul", x, self.rng.getrandbits(32) | 1)

@@ -1,4 +1,4 @@
-"""The ways to make a program simpler. Each finds its sites, and applies any number of them."""
+"""The ways to simplify a program. Each finds the sites where it applies, and edits any of them."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Final, TypeAlias
 
-from m2v_gates.reduction.program import Function, Instruction, Program
+from m2v_gates.reduction.program import TextFunction, TextInstruction, TextProgram
 from m2v_gates.reduction.tidying import substitute, tidy, without_unused
 from m2v_gates.reference.syntax import split, unescape
 
 Sites: TypeAlias = Mapping[str, str]
-"""What goes, each with what takes its place."""
-Choice: TypeAlias = Callable[[Function], Iterator[tuple[str, str]]]
+"""The names or lines to remove, each with the text that replaces it."""
+Choice: TypeAlias = Callable[[TextFunction], Iterator[tuple[str, str]]]
 
 _NUMBER: Final = re.compile(r"(<\d+ x )?(i\d+|half|bfloat|float|double)>?")
 _NODE: Final = re.compile(r"(!\d+) = (?:distinct )?!\{(.*)\}")
@@ -22,66 +22,69 @@ _STAGES: Final = ("!air.kernel ", "!air.vertex ", "!air.fragment ")
 
 
 @dataclass(frozen=True)
-class Edit:
-    sites: Callable[[Program], Sites]
-    apply: Callable[[Program, Sites], Program]
+class Simplification:
+    sites: Callable[[TextProgram], Sites]
+    apply: Callable[[TextProgram, Sites], TextProgram]
 
 
-def edits(entry: str, *, thoroughly: bool) -> list[Edit]:
-    """The boldest first. Each application makes a program smaller, so reduction ends."""
+def edits(entry: str, *, thoroughly: bool) -> list[Simplification]:
+    """All simplifications, those that remove the most first. Each makes a program strictly
+    simpler, so reduction ends. `thoroughly` is as for `tidy`."""
 
-    def in_functions(choose: Choice, change: Callable[[Function, Sites], Function]) -> Edit:
-        def apply(program: Program, sites: Sites) -> Program:
+    def in_functions(
+        choose: Choice, change: Callable[[TextFunction, Sites], TextFunction]
+    ) -> Simplification:
+        def apply(program: TextProgram, sites: Sites) -> TextProgram:
             changed = (tidy(change(f, sites), thoroughly=thoroughly) for f in program.functions)
             return without_unused(replace(program, functions=tuple(changed)))
 
-        return Edit(lambda p: {k: v for f in p.functions for k, v in choose(f)}, apply)
+        return Simplification(lambda p: {k: v for f in p.functions for k, v in choose(f)}, apply)
 
     return [
-        Edit(partial(_other_entries, entry), _without_nodes),
+        Simplification(partial(_other_entries, entry), _without_nodes),
         in_functions(_effects, substitute),
-        *(in_functions(partial(_branches, side), _jump) for side in (0, -1)),
-        in_functions(_jumps, _jump),
+        *(in_functions(partial(_branches, side), _replace_terminators) for side in (0, -1)),
+        in_functions(_jumps, _replace_terminators),
         *(in_functions(partial(_operands, side), substitute) for side in (0, -1)),
         in_functions(_arguments, substitute),
         *(in_functions(partial(_constants, one), substitute) for one in (False, True)),
-        Edit(_named_metadata, _without_lines),
-        Edit(_unused_parameters, _without_parameters),
+        Simplification(_named_metadata, _without_lines),
+        Simplification(_unused_parameters, _without_parameters),
     ]
 
 
-def _effects(function: Function) -> Iterator[tuple[str, str]]:
-    """Stores and calls go, and so does whatever else has no user."""
+def _effects(function: TextFunction) -> Iterator[tuple[str, str]]:
+    """Removes an instruction whose result is not used, such as a store or a call."""
     used = {name for each in function.instructions for name in each.uses}
     for block in function.blocks.values():
         yield from ((each.name, "") for each in block[:-1] if each.name not in used)
 
 
-def _branches(side: int, function: Function) -> Iterator[tuple[str, str]]:
-    """A branch or a switch always goes one way."""
+def _branches(side: int, function: TextFunction) -> Iterator[tuple[str, str]]:
+    """Replaces a branch or a switch with a jump to its first or its last target."""
     for *_, end in function.blocks.values():
         if len(targets := end.targets) > 1:
             yield end.name, f"br label {targets[side]}"
 
 
-def _jumps(function: Function) -> Iterator[tuple[str, str]]:
-    """A block returns instead of going on."""
+def _jumps(function: TextFunction) -> Iterator[tuple[str, str]]:
+    """Replaces a branch with a return."""
     value = "" if function.result == "void" else " zeroinitializer"
     for *_, end in function.blocks.values():
         if end.targets:
             yield end.name, f"ret {function.result}{value}"
 
 
-def _jump(function: Function, sites: Sites) -> Function:
+def _replace_terminators(function: TextFunction, sites: Sites) -> TextFunction:
     return function.mapped(lambda i: replace(i, text=sites[i.name]) if i.name in sites else i)
 
 
-def _values(function: Function) -> Iterator[Instruction]:
+def _values(function: TextFunction) -> Iterator[TextInstruction]:
     return (each for each in function.instructions if each.type != "void")
 
 
-def _operands(side: int, function: Function) -> Iterator[tuple[str, str]]:
-    """A value becomes the nearest one of its type that it is computed from."""
+def _operands(side: int, function: TextFunction) -> Iterator[tuple[str, str]]:
+    """Replaces a value with the nearest one of its type that it is computed from."""
     known = {each.name: each for each in (*function.parameters, *_values(function))}
     for value in (each for each in _values(function) if each.opcode != "phi"):
         sources = [value]
@@ -94,15 +97,16 @@ def _operands(side: int, function: Function) -> Iterator[tuple[str, str]]:
                 break
 
 
-def _arguments(function: Function) -> Iterator[tuple[str, str]]:
-    """A number becomes an argument, which unlike a constant differs from thread to thread."""
+def _arguments(function: TextFunction) -> Iterator[tuple[str, str]]:
+    """Replaces a number with a parameter, which unlike a constant may differ between threads."""
     first = {each.type: each.name for each in reversed(function.parameters)}
     for value in _values(function):
         if value.type in first and _NUMBER.fullmatch(value.type):
             yield value.name, first[value.type]
 
 
-def _constants(one: bool, function: Function) -> Iterator[tuple[str, str]]:
+def _constants(one: bool, function: TextFunction) -> Iterator[tuple[str, str]]:
+    """Replaces a value with zero, or a number with one."""
     for value in _values(function):
         if not one and not value.type.startswith("ptr"):
             yield value.name, "zeroinitializer"
@@ -111,12 +115,12 @@ def _constants(one: bool, function: Function) -> Iterator[tuple[str, str]]:
             yield value.name, f"splat ({number[2]} {lane})" if number[1] else lane
 
 
-def _nodes(program: Program) -> dict[str, list[str]]:
+def _nodes(program: TextProgram) -> dict[str, list[str]]:
     matches = filter(None, map(_NODE.fullmatch, program.lines))
     return {match[1]: split(match[2]) for match in matches}
 
 
-def _entries(program: Program) -> Iterator[tuple[str, str, list[str]]]:
+def _entries(program: TextProgram) -> Iterator[tuple[str, str, list[str]]]:
     """Each entry point's node, its function, and the node's operands."""
     nodes = _nodes(program)
     for line in (line for line in program.lines if line.startswith(_STAGES)):
@@ -125,12 +129,12 @@ def _entries(program: Program) -> Iterator[tuple[str, str, list[str]]]:
                 yield node, operands[0].removeprefix("ptr "), operands
 
 
-def _other_entries(entry: str, program: Program) -> Sites:
+def _other_entries(entry: str, program: TextProgram) -> Sites:
     named = ((node, unescape(name[1:].strip('"'))) for node, name, _ in _entries(program))
     return {node: "" for node, name in named if name != entry}
 
 
-def _without_nodes(program: Program, sites: Sites) -> Program:
+def _without_nodes(program: TextProgram, sites: Sites) -> TextProgram:
     def without(line: str) -> str:
         kept = [node for node in re.findall(r"!\d+", line) if node not in sites]
         return f"{line.partition(' ')[0]} = !{{{', '.join(kept)}}}" if kept else ""
@@ -139,19 +143,20 @@ def _without_nodes(program: Program, sites: Sites) -> Program:
     return without_unused(replace(program, lines=tuple(filter(None, lines))))
 
 
-def _named_metadata(program: Program) -> Sites:
-    """All but what says that this is AIR, and under which rules of arithmetic."""
+def _named_metadata(program: TextProgram) -> Sites:
+    """The named metadata and other optional lines, except the entry points, the AIR version and
+    the compile options, which set the rules of arithmetic."""
     kept = (*_STAGES, "!air.version ", "!air.compile_options ")
     optional = (line for line in program.lines if re.match(r"![a-z]|@llvm\.|source_file", line))
     return {line: "" for line in optional if not line.startswith(kept)}
 
 
-def _without_lines(program: Program, sites: Sites) -> Program:
+def _without_lines(program: TextProgram, sites: Sites) -> TextProgram:
     lines = tuple(line for line in program.lines if line not in sites)
     return without_unused(replace(program, lines=lines))
 
 
-def _unused_parameters(program: Program) -> Sites:
+def _unused_parameters(program: TextProgram) -> Sites:
     entries = {name for _, name, _ in _entries(program)}
     sites: dict[str, str] = {}
     for function in (each for each in program.functions if each.name in entries):
@@ -160,8 +165,11 @@ def _unused_parameters(program: Program) -> Sites:
     return sites
 
 
-def _without_parameters(program: Program, sites: Sites) -> Program:
-    """An entry's third operand lists its arguments' nodes, which start with their positions."""
+def _without_parameters(program: TextProgram, sites: Sites) -> TextProgram:
+    """Removes parameters of entry points, and renumbers the metadata of those that stay.
+
+    An entry point's third operand lists its arguments' nodes. Each starts with its position.
+    """
     nodes, functions = _nodes(program), {each.name: each for each in program.functions}
     changed = {}
     for _, name, operands in _entries(program):
@@ -178,4 +186,4 @@ def _without_parameters(program: Program, sites: Sites) -> Program:
         f"{node} = !{{{', '.join(changed[node])}}}" if node in changed else line
         for node, line in ((line.partition(" ")[0], line) for line in program.lines)
     )
-    return without_unused(Program(tuple(functions.values()), tuple(lines)))
+    return without_unused(TextProgram(tuple(functions.values()), tuple(lines)))

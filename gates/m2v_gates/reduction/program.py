@@ -1,6 +1,6 @@
-"""A module in LLVM's printed form, cut just far enough to take things out of it.
+"""A module as LLVM's text, split into functions, blocks and instructions that can be removed.
 
-Every value and block has a name, so nothing is ever renumbered. All is immutable.
+Every value and block has a name, so nothing is ever renumbered. All the classes are immutable.
 """
 
 from __future__ import annotations
@@ -9,28 +9,38 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Final
+from typing import TYPE_CHECKING, Final
 
 from m2v_gates.reference.syntax import closing, split
+
+if TYPE_CHECKING:
+    from llvmlite.binding import ContextRef, ModuleRef, ValueRef
 
 IDENTIFIER: Final = r'(?:"[^"]*"|[-\w$.]+)'
 _LOCAL: Final = re.compile(rf'%{IDENTIFIER}|@?"[^"]*"')
 """Strings are matched too, so that nothing inside one is taken for a name."""
 _TARGET: Final = re.compile(rf"label (%{IDENTIFIER})")
+_CALLEE: Final = re.compile(rf" (@{IDENTIFIER})\(")
 _ATTACHMENTS: Final = re.compile(r"(, ![\w.]+ !\d+)+$")
 
 
 @dataclass(frozen=True)
-class Instruction:
+class TextInstruction:
     name: str
     """Unique in the module. One with no result has a name too, which is never printed."""
     type: str
     text: str
-    """From the opcode on."""
+    """Its text from the opcode on, without the result's name."""
 
     @cached_property
     def opcode(self) -> str:
         return re.sub(r"^(must|no)?tail ", "", self.text).partition(" ")[0]
+
+    @property
+    def callee(self) -> str | None:
+        """Of a direct call: the function's name, with its `@`."""
+        match = _CALLEE.search(self.text) if self.opcode == "call" else None
+        return match[1] if match else None
 
     @cached_property
     def uses(self) -> tuple[str, ...]:
@@ -46,11 +56,11 @@ class Instruction:
         entries = split(self.text[self._first_incoming() :])
         return [(value, block) for value, block in (split(entry[1:-1]) for entry in entries)]
 
-    def with_incoming(self, incoming: list[tuple[str, str]]) -> Instruction:
+    def with_incoming(self, incoming: list[tuple[str, str]]) -> TextInstruction:
         entries = ", ".join(f"[ {value}, {block} ]" for value, block in incoming)
         return replace(self, text=self.text[: self._first_incoming()] + entries)
 
-    def renamed(self, names: Mapping[str, str]) -> Instruction:
+    def renamed(self, names: Mapping[str, str]) -> TextInstruction:
         if names.keys().isdisjoint(self.uses):
             return self
         return replace(self, text=rename(self.text, names))
@@ -63,21 +73,23 @@ class Instruction:
 
 
 @dataclass(frozen=True)
-class Function:
+class TextFunction:
     name: str
     opening: str
-    parameters: tuple[Instruction, ...]
+    """The header up to the parameter list. `closing` is what follows that list."""
+    parameters: tuple[TextInstruction, ...]
     """Their `text` is the type with its attributes."""
     closing: str
     result: str
-    blocks: Mapping[str, tuple[Instruction, ...]]
+    blocks: Mapping[str, tuple[TextInstruction, ...]]
     """By label, the entry first. Each ends with its terminator."""
 
     @property
-    def instructions(self) -> Iterator[Instruction]:
+    def instructions(self) -> Iterator[TextInstruction]:
         return (instruction for block in self.blocks.values() for instruction in block)
 
-    def mapped(self, change: Callable[[Instruction], Instruction | None]) -> Function:
+    def mapped(self, change: Callable[[TextInstruction], TextInstruction | None]) -> TextFunction:
+        """Applies `change` to each instruction, and drops those for which it gives None."""
         blocks = {
             label: tuple(filter(None, map(change, block))) for label, block in self.blocks.items()
         }
@@ -92,13 +104,14 @@ class Function:
 
 
 @dataclass(frozen=True)
-class Program:
-    functions: tuple[Function, ...]
+class TextProgram:
+    functions: tuple[TextFunction, ...]
     lines: tuple[str, ...]
-    """All else: types, globals, declarations, attributes and metadata."""
+    """The rest of the module: types, globals, declarations, attributes and metadata."""
 
     @property
     def size(self) -> int:
+        """The number of instructions."""
         return sum(len(block) for each in self.functions for block in each.blocks.values())
 
     def __str__(self) -> str:
@@ -118,8 +131,8 @@ def printed(data: bytes) -> str:
         return re.sub(r'(?m)^(;.*|source_filename = "<string>")\n', "", str(module)).strip() + "\n"
 
 
-def read_program(data: bytes) -> Program:
-    """Raises `RuntimeError` if LLVM cannot read the module."""
+def read_program(data: bytes) -> TextProgram:
+    """Reads bitcode or text, and names every value. Raises `RuntimeError` if LLVM refuses it."""
     import llvmlite.binding as llvm
 
     with llvm.create_context() as context, _parse(data, context) as module:
@@ -140,10 +153,10 @@ def read_program(data: bytes) -> Program:
             body, _, rest = part.partition("\n}\n")
             functions.append(_function(function, f"define {body}"))
             lines += rest.split("\n")
-    return Program(tuple(functions), tuple(line for line in lines if line and line[0] != ";"))
+    return TextProgram(tuple(functions), tuple(line for line in lines if line and line[0] != ";"))
 
 
-def _parse(data: bytes, context: Any) -> Any:
+def _parse(data: bytes, context: ContextRef) -> ModuleRef:
     import llvmlite.binding as llvm
 
     if b"\0" in data:
@@ -151,18 +164,18 @@ def _parse(data: bytes, context: Any) -> Any:
     return llvm.parse_assembly(data.decode(errors="replace"), context)
 
 
-def _type(value: Any) -> str:
-    """LLVM prints a named struct with its members."""
+def _type(value: ValueRef) -> str:
+    """A value's type as an operand has it. On its own, LLVM prints a named struct's members too."""
     return str(value.type).partition(" = type ")[0]
 
 
-def _function(function: Any, text: str) -> Function:
+def _function(function: ValueRef, text: str) -> TextFunction:
     header, *lines = re.sub(r"\n(    (?!#dbg)|  (?=\]))", " ", text).split("\n")
     name = re.search(rf"@{IDENTIFIER}", header)
     assert name is not None
     end = closing(header, name.end())
     parameters = tuple(
-        Instruction(f"%{argument.name}", _type(argument), given.rpartition(" ")[0])
+        TextInstruction(f"%{argument.name}", _type(argument), given.rpartition(" ")[0])
         for argument, given in zip(
             function.arguments, split(header[name.end() + 1 : end - 1]), strict=True
         )
@@ -171,10 +184,10 @@ def _function(function: Any, text: str) -> Function:
     blocks = {}
     for block in function.blocks:
         blocks[f"%{block.name}"] = tuple(
-            Instruction(f"%{each.name}", _type(each), next(texts).partition(" = ")[2])
+            TextInstruction(f"%{each.name}", _type(each), next(texts).partition(" = ")[2])
             if each.name
-            else Instruction(f"{block.name}/{index}", "void", next(texts))
+            else TextInstruction(f"{block.name}/{index}", "void", next(texts))
             for index, each in enumerate(block.instructions)
         )
     result = str(next(iter(function.global_value_type.elements))).partition(" = type ")[0]
-    return Function(name[0], header[: name.end()], parameters, header[end:], result, blocks)
+    return TextFunction(name[0], header[: name.end()], parameters, header[end:], result, blocks)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Final
 
-from m2v_gates.reduction.program import IDENTIFIER, Function, Instruction, Program
+from m2v_gates.reduction.program import IDENTIFIER, TextFunction, TextInstruction, TextProgram
 
 _REFERENCE: Final = re.compile(rf'[@%$]{IDENTIFIER}|[!#]\d+|"[^"]*"')
 _DEFINED: Final = re.compile(
@@ -17,8 +17,8 @@ _DEFINED: Final = re.compile(
 _EFFECTS: Final = ("call", "atomicrmw", "cmpxchg")
 
 
-def substitute(function: Function, values: Mapping[str, str]) -> Function:
-    """Put other values in the place of these, whose instructions go."""
+def substitute(function: TextFunction, values: Mapping[str, str]) -> TextFunction:
+    """Removes the instructions that `values` names, and puts its values in their uses."""
     resolved = {}
     for name, value in values.items():
         seen = {name}
@@ -29,14 +29,18 @@ def substitute(function: Function, values: Mapping[str, str]) -> Function:
     return function.mapped(lambda each: None if each.name in values else each.renamed(resolved))
 
 
-def tidy(function: Function, *, thoroughly: bool) -> Function:
-    """Drop unreachable blocks. `thoroughly`, also unused values and needless jumps."""
-    function = _reachable(function)
-    return _joined(_live(_without_copies(function))) if thoroughly else function
+def tidy(function: TextFunction, *, thoroughly: bool) -> TextFunction:
+    """Drops unreachable blocks. If `thoroughly`, also dead values and needless jumps."""
+    function = _without_unreachable_blocks(function)
+    return (
+        _merge_blocks(_without_dead_values(_without_trivial_phis(function)))
+        if thoroughly
+        else function
+    )
 
 
-def without_unused(program: Program) -> Program:
-    """Drop the functions, globals, types, attributes and metadata that nothing refers to."""
+def without_unused(program: TextProgram) -> TextProgram:
+    """Drops the functions, globals, types, attributes and metadata that nothing refers to."""
     texts = {function.name: str(function) for function in program.functions}
     roots, names = [], []
     for line in program.lines:
@@ -52,13 +56,13 @@ def without_unused(program: Program) -> Program:
             if word in texts and word not in used:
                 used.add(word)
                 roots.append(texts[word])
-    return Program(
+    return TextProgram(
         tuple(function for function in program.functions if function.name in used),
         tuple(line for line, name in zip(program.lines, names, strict=True) if name in used),
     )
 
 
-def _reachable(function: Function) -> Function:
+def _without_unreachable_blocks(function: TextFunction) -> TextFunction:
     edges: dict[str, Counter[str]] = defaultdict(Counter)
     work = [next(iter(function.blocks))]
     reached = set(work)
@@ -68,30 +72,30 @@ def _reachable(function: Function) -> Function:
             work += {target} - reached
             reached.add(target)
 
-    def mended(label: str, instruction: Instruction) -> Instruction:
-        """A phi has one entry for each edge."""
+    def with_current_edges(label: str, instruction: TextInstruction) -> TextInstruction:
+        """Gives a phi one entry for each edge that is left."""
         if instruction.opcode != "phi":
             return instruction
         values = {block: value for value, block in instruction.incoming}
         return instruction.with_incoming([(values[b], b) for b in edges[label].elements()])
 
     blocks = {
-        label: tuple(mended(label, instruction) for instruction in block)
+        label: tuple(with_current_edges(label, instruction) for instruction in block)
         for label, block in function.blocks.items()
         if label in reached
     }
     return replace(function, blocks=blocks)
 
 
-def _without_copies(function: Function) -> Function:
+def _without_trivial_phis(function: TextFunction) -> TextFunction:
     copies = {}
     for phi in (each for each in function.instructions if each.opcode == "phi"):
         if len(values := {value for value, _ in phi.incoming} - {phi.name}) == 1:
             copies[phi.name] = values.pop()
-    return _without_copies(substitute(function, copies)) if copies else function
+    return _without_trivial_phis(substitute(function, copies)) if copies else function
 
 
-def _live(function: Function) -> Function:
+def _without_dead_values(function: TextFunction) -> TextFunction:
     named = {each.name: each for each in function.instructions}
     work = [each for each in named.values() if _has_effect(each)]
     live = {each.name for each in work}
@@ -103,15 +107,15 @@ def _live(function: Function) -> Function:
     return function.mapped(lambda each: each if each.name in live else None)
 
 
-def _has_effect(instruction: Instruction) -> bool:
-    """A call whose result is unused counts as one only if it is given a pointer."""
+def _has_effect(instruction: TextInstruction) -> bool:
+    """Whether it must stay even if unused. A call with a result must only if given a pointer."""
     if instruction.type == "void":
-        return " @llvm.lifetime." not in instruction.text
+        return not (instruction.callee or "").startswith("@llvm.lifetime.")
     return instruction.opcode in _EFFECTS and bool(re.search(r"[( ]ptr ", instruction.text))
 
 
-def _joined(function: Function) -> Function:
-    """A block that only one plain jump leads to becomes part of the block that jumps."""
+def _merge_blocks(function: TextFunction) -> TextFunction:
+    """Merges each block into its predecessor, if one unconditional jump is its only way in."""
     entries = Counter(t for block in function.blocks.values() for t in block[-1].targets)
     blocks, absorbed = dict(function.blocks), {}
     for label in function.blocks:

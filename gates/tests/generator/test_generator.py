@@ -7,7 +7,7 @@ import pytest
 
 from m2v_gates.cli import main
 from m2v_gates.generator import checking
-from m2v_gates.generator.graphs import tangled
+from m2v_gates.generator.graphs import irreducible_nodes
 from m2v_gates.generator.kernels import generate
 from metal2vulkan import spirv
 from metal2vulkan.errors import UnsupportedError, ValidationError
@@ -44,9 +44,9 @@ def test_a_fifth_are_irreducible():
     assert sum(irreducible) >= len(kernels) / 5
 
 
-def test_only_a_cycle_with_several_entries_is_tangled():
-    assert tangled([[1], [2], [3, 1], []]) == set()
-    assert tangled([[1, 2], [2], [3, 1], []]) == {1, 2}
+def test_only_a_cycle_with_several_entries_is_irreducible():
+    assert irreducible_nodes([[1], [2], [3, 1], []]) == set()
+    assert irreducible_nodes([[1, 2], [2], [3, 1], []]) == {1, 2}
 
 
 def test_a_seed_and_a_number_name_one_kernel():

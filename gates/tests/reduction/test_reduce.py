@@ -9,7 +9,7 @@ import pytest
 from m2v_gates.corpus.writing import toml_lines
 from m2v_gates.reduction.edits import edits
 from m2v_gates.reduction.program import printed, read_program
-from m2v_gates.reduction.search import Search
+from m2v_gates.reduction.search import Reducer
 
 CORPUS = Path(__file__).parents[3] / "corpus"
 LOOP = """\
@@ -141,7 +141,7 @@ def test_the_result_does_not_depend_on_the_number_of_workers():
     entry = re.search(r"= !\{ptr @(\w+)", str(program))[1]
     results = set()
     for at_once in (1, 3):
-        search = Search(program, entry, lambda texts: [" switch " in t for t in texts], at_once)
+        search = Reducer(program, entry, lambda texts: [" switch " in t for t in texts], at_once)
         *_, best = search.steps()
         results.add(str(best))
     assert len(results) == 1 and best.size < 10

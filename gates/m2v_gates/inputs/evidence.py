@@ -28,7 +28,7 @@ def gather(
     constants: Mapping[int, Constant] | None = None,
     threadgroup: Extent | None = None,
 ) -> Evidence:
-    """Run the sidecar's launches, or else made-up ones, in the sandbox.
+    """Runs the sidecar's launches, or else made-up ones, in another process.
 
     Every launch gets `constants`, and a made-up one `threadgroup`. Raises `Inconclusive`, or
     `LaunchError` for a sidecar that is badly written or does not fit the kernel.
@@ -44,11 +44,12 @@ def gather_here(
     constants: Mapping[int, Constant],
     threadgroup: Extent | None,
 ) -> Evidence:
+    """As `gather`, in this process. With no `launches`, they are made up."""
     kernel = Kernel(data, entry)
     if has_handles(kernel.signature):
         raise Textured
     search = KernelSearch(kernel, constants, threadgroup)
-    family = _written(search, launches, constants) if launches else _made_up(search)
+    family = _run_written(search, launches, constants) if launches else _make_up(search)
     # One value is enough where the author says that it is the right one.
     stated = any(result.launch.expected and result.extremes for result in search.results)
     if search.varied or stated:
@@ -61,9 +62,10 @@ def gather_here(
     raise Inconclusive(Reason.Trivial, "it stores one value, or changes nothing")
 
 
-def _written(
+def _run_written(
     search: KernelSearch, launches: list[Launch], constants: Mapping[int, Constant]
 ) -> str:
+    """Runs a sidecar's launches, all of which must be conclusive. Returns `Evidence.family`."""
     for launch in launches:
         try:
             baked = replace(launch, constants={**launch.constants, **constants})
@@ -73,10 +75,11 @@ def _written(
     return "sidecar"
 
 
-def _made_up(search: KernelSearch) -> str:
+def _make_up(search: KernelSearch) -> str:
+    """Tries the recipes that fit, and then automatic inputs. Returns `Evidence.family`."""
     for recipe in RECIPES:
         if recipe.names <= search.names:
-            recipe.cook(search)
+            recipe.find_launches(search)
             if search.varied:
                 explore(search)
                 return recipe.family

@@ -5,93 +5,133 @@ from __future__ import annotations
 import functools
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Final
+from typing import Final, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.inputs.values import random_values
+from m2v_gates.inputs.values import DataStyle, random_values
 from m2v_gates.reference.launch import FIRST_INDIRECT, Buffer, Constant, Extent, StoredPointer
-from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
-from m2v_gates.reference.signature import BUFFER_ROLES, BufferField, EntryArgument, Signature
+from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Numbers, encode, is_integer
+from m2v_gates.reference.signature import (
+    ACCELERATION_ROLES,
+    BUFFER_ROLES,
+    CONSTANT,
+    BufferField,
+    EntryArgument,
+    Signature,
+)
 
-SHAPE: Final = (3, 2, 4, 5, 2, 3, 4, 2)
-"""For an array named like a shape."""
+_SHAPE: Final = (3, 2, 4, 5, 2, 3, 4, 2)
+"""The value of a parameter that is named like a shape."""
 
-_POOL: Final = 16381
-_CONSTANT_SPACE: Final = 2
+_POOL_LENGTH: Final = 16381
+"""How many random elements there are of each type and style. A prime, so no row repeats another."""
 _ARGUMENT_BUFFER_LENGTH: Final = 4
+"""The most structs in an argument buffer, since each brings buffers of its own."""
 _LAYOUT: Final = re.compile("shape|stride")
 _INDICES: Final = re.compile(r"ind(ex|ices)|idx|(^|_)ids?($|_)|targets|labels")
+"""The names of buffers that hold indices, which must be small to stay in bounds."""
+
+
+PlanValue: TypeAlias = float | Sequence[float] | Sequence[Sequence[float]] | Numbers | DataStyle
+"""A number, numbers that repeat to fill a buffer or a member, or a style of random data."""
+PlanValues: TypeAlias = dict[str, PlanValue]
+
+
+class _PlanChanges(TypedDict, total=False):
+    threadgroup: tuple[int, ...]
+    threadgroups: tuple[int, ...]
+    style: DataStyle
+    count: int
+    flags: bool
+    seed: int
+    mutation: int
+    mutation_odds: float
 
 
 @dataclass(frozen=True)
 class LaunchPlan:
+    """The few choices from which a whole launch is made."""
+
     threadgroup: tuple[int, ...]
     threadgroups: tuple[int, ...] = (1,)
-    values: Mapping[str, Any] = field(default_factory=dict)
-    """By the name of an argument, a `member`, an `argument.member` or a function constant: a
-    number, a sequence that repeats to fill it, or a style of `random_values`."""
-    style: str = "plain"
+    values: Mapping[str, PlanValue] = field(default_factory=dict)
+    """By the name of an argument, a `member`, an `argument.member` or a function constant."""
+    style: DataStyle = DataStyle.Plain
     """Of the data that is not named."""
     count: int = 69
-    """For an integer parameter whose name says nothing more."""
+    """The value of an integer parameter whose name says nothing about it."""
     flags: bool = False
-    """For a boolean parameter or function constant."""
+    """The value of each boolean parameter and function constant."""
     seed: int = 0
-    shake: int = 0
-    """If not 0, the seed of small changes to the integer parameters."""
-    odds: float = 0
-    """That a shake changes any one parameter."""
+    mutation: int = 0
+    """If not 0, the seed of small random changes to the integer parameters."""
+    mutation_odds: float = 0
+    """The probability that any one parameter is changed."""
 
-    def given(self, **values: Any) -> LaunchPlan:
+    def given(self, **values: PlanValue) -> LaunchPlan:
+        """A copy with more named values."""
         return replace(self, values={**self.values, **values})
 
-    def but(self, **changes: Any) -> LaunchPlan:
+    def but(self, **changes: Unpack[_PlanChanges]) -> LaunchPlan:
+        """A copy with other fields."""
         return replace(self, **changes)
 
 
 def extent(sizes: tuple[int, ...]) -> Extent:
+    """One to three sizes, filled up with ones."""
     x, y, z, *_ = *sizes, 1, 1
     return x, y, z
 
 
 def constants_for(signature: Signature, plan: LaunchPlan) -> dict[int, Constant]:
+    """A value for every function constant. The lanes of a vector differ, so that a swap shows."""
     constants: dict[int, Constant] = {}
     for constant in signature.constants:
-        usual = 0.75 if constant.element in FLOATS else 1 + 2 * plan.flags
-        value = plan.values.get(constant.name, plan.flags if constant.element == "bool" else usual)
-        lanes = tuple(value + type(value)(lane) for lane in range(constant.lanes))
+        lanes: tuple[float, ...]
         if constant.element == "bool":
-            lanes = tuple(bool(value) != lane % 2 for lane in range(constant.lanes))
+            first = bool(plan.values.get(constant.name, plan.flags))
+            lanes = tuple(first != lane % 2 for lane in range(constant.lanes))
+        else:
+            usual = 0.75 if constant.element in FLOATS else 1 + 2 * plan.flags
+            value = plan.values.get(constant.name, usual)
+            if not isinstance(value, int | float):
+                raise TypeError(f"the function constant {constant.name} takes a number")
+            lanes = tuple(value + type(value)(lane) for lane in range(constant.lanes))
         constants[constant.index] = lanes if constant.lanes > 1 else lanes[0]
     return constants
 
 
 @functools.cache
-def _pool(element: str, style: str) -> Bytes:
-    return random_values(element, style, _POOL, np.random.default_rng(list(style.encode())))
+def _pool(element: str, style: DataStyle) -> Bytes:
+    """Random elements, made once. Each buffer takes them from an offset of its own."""
+    return random_values(element, style, _POOL_LENGTH, np.random.default_rng(list(style.encode())))
 
 
 def _repeat(data: Bytes, start: int, size: int) -> Bytes:
+    """`size` bytes from `start` on, of the data repeated without end."""
     if start + size > len(data):
         data = np.frombuffer(data.tobytes() * ((start + size) // len(data) + 1), np.uint8)
     return data[start : start + size]
 
 
-def _parameter(name: str, element: str, length: int, key: int, plan: LaunchPlan) -> Any:
-    """A small value that suits a parameter of this name."""
+def _parameter(name: str, element: str, length: int, key: int, plan: LaunchPlan) -> PlanValue:
+    """A small value that suits a parameter, guessed from the words in its name.
+
+    `length` is its number of elements. `key` tells parameters apart, so that two strides differ.
+    """
     name = name.lower()
     if element == "bool":
         return plan.flags
     if element in FLOATS:
-        return 2.0**-7 if "eps" in name else "small"
+        return 2.0**-7 if "eps" in name else DataStyle.Small
     if re.search("ndim|rank|nc_dim", name):
         return 3 if "batch" in name or "reduce" in name else 4
     if "shape" in name:
-        return SHAPE
+        return _SHAPE
     if "stride" in name and length > 1:
         return (601, 97, 15, 2) if key % 2 else (307, 53, 7, 1)
     if "stride" in name or "offset" in name:
@@ -99,66 +139,77 @@ def _parameter(name: str, element: str, length: int, key: int, plan: LaunchPlan)
     return plan.count if length == 1 else [max(1, plan.count - n) for n in range(length)]
 
 
-def _shaken(numbers: NDArray[Any], name: str, dice: random.Random, odds: float) -> NDArray[Any]:
-    """Mostly the same numbers. Those that keep stores apart and aligned seldom change."""
-    if dice.random() > (odds / 4 if re.search("stride|ld|jump", name) else odds):
+def _mutated(
+    numbers: NDArray[np.integer], name: str, generator: random.Random, mutation_odds: float
+) -> NDArray[np.integer]:
+    """The numbers of one parameter, which with some probability are moved to nearby values.
+
+    New values favour multiples of a tile size, and their neighbours. Strides change less often,
+    since they keep stores apart and aligned.
+    """
+    if generator.random() > (
+        mutation_odds / 4 if re.search("stride|ld|jump", name) else mutation_odds
+    ):
         return numbers
 
-    def shake(n: int) -> int:
-        unit = dice.choice((4, 8, 16, 32, 64))
+    def mutate(n: int) -> int:
+        unit = generator.choice((4, 8, 16, 32, 64))
         edge = max(unit, n - n % unit)
-        near = (n - 1, n + 1, n + 2, n - 3, n // 2, dice.randint(1, max(1, n)), 1)
-        return max(0, dice.choice((*near, edge, edge, edge - 1, edge + 1) if n > 7 else near))
+        near = (n - 1, n + 1, n + 2, n - 3, n // 2, generator.randint(1, max(1, n)), 1)
+        return max(0, generator.choice((*near, edge, edge, edge - 1, edge + 1) if n > 7 else near))
 
     return np.array(
         [
-            shake(n) if numbers.size == 1 or dice.random() < 0.8 else n
+            mutate(n) if numbers.size == 1 or generator.random() < 0.8 else n
             for n in numbers.reshape(-1).tolist()
         ]
     )
 
 
 class BufferMaker:
-    """The buffers of one launch."""
+    """Makes the buffers of one launch from a plan."""
 
     def __init__(self, plan: LaunchPlan, capacity: int) -> None:
         """Buffers of no fixed length get `capacity` bytes."""
         self.plan = plan
         self.capacity = capacity
-        self._dice = random.Random(plan.shake)
+        self._mutations = random.Random(plan.mutation)
         self.buffers: dict[int, Buffer] = {}
-        self.least: dict[int, int] = {}
-        """Each buffer's length stays a multiple of this."""
+        self.granules: dict[int, int] = {}
+        """For each buffer, the bytes of which its length must stay a multiple when it is cut."""
 
     def add(self, key: int, argument: EntryArgument) -> None:
+        """Makes the buffer of an argument, and any buffers that its pointers lead to."""
         fields, size = argument.fields, argument.element_size
-        self.least[key] = size
+        self.granules[key] = size
         self.buffers[key] = Buffer(np.zeros(0, np.uint8))  # Keeps the key from being reused.
-        if argument.role.endswith("acceleration_structure"):
-            children = self._column(argument, BufferField("", "u64", (0,)), key, 256, "bits")
+        if argument.role in ACCELERATION_ROLES:
+            # A count, and then an opaque word for each instance.
+            children = self._field_bytes(
+                argument, BufferField("", "u64", (0,)), key, 256, DataStyle.Bits
+            )
             self.buffers[key] = Buffer(np.concatenate([encode("u64", 256), children]))
-            self.least[key] = len(self.buffers[key].data)
+            self.granules[key] = len(self.buffers[key].data)
             return
         count = max(1, self.capacity // size)
-        if declared := argument.get("buffer_size"):
+        if declared := argument.buffer_size:
             count = max(1, declared // size)
-            self.least[key] = count * size
+            self.granules[key] = count * size
         if any(item.indirect for item in fields):
             count = min(count, _ARGUMENT_BUFFER_LENGTH)
-        elif argument.space == _CONSTANT_SPACE and (
-            len(fields) > 2 or _LAYOUT.search(argument.name)
-        ):
-            count = min(count, 64)
+        elif argument.space == CONSTANT and (len(fields) > 2 or _LAYOUT.search(argument.name)):
+            count = min(count, 64)  # Parameters, shapes and strides are short arrays.
         first = fields[0]
+        # If one field fills the element, there is nothing to interleave.
         if len(first.offsets) * DTYPES[first.element].itemsize == size and not first.indirect:
-            self.buffers[key] = Buffer(self._column(argument, first, key, count))
+            self.buffers[key] = Buffer(self._field_bytes(argument, first, key, count))
             return
         rows = np.zeros((count, size), np.uint8)
         pointers = []
         for number, item in enumerate(fields):
             if not item.indirect:
                 columns = np.add.outer(item.offsets, np.arange(DTYPES[item.element].itemsize))
-                data = self._column(argument, item, key + 37 * number, count)
+                data = self._field_bytes(argument, item, key + 37 * number, count)
                 rows[:, columns.reshape(-1)] = data.reshape(count, -1)
             elif item.indirect.role in BUFFER_ROLES:
                 for offset in np.add.outer(np.arange(count) * size, item.offsets).reshape(-1):
@@ -167,32 +218,48 @@ class BufferMaker:
                     pointers.append(StoredPointer(int(offset), target))
         self.buffers[key] = Buffer(rows.reshape(-1), None, tuple(pointers))
         if pointers:
-            self.least[key] = rows.size
+            self.granules[key] = rows.size
 
-    def _column(
-        self, argument: EntryArgument, item: BufferField, key: int, count: int, value: Any = None
+    def _field_bytes(
+        self,
+        argument: EntryArgument,
+        item: BufferField,
+        key: int,
+        count: int,
+        value: PlanValue | None = None,
     ) -> Bytes:
-        """One field of `count` elements."""
+        """The bytes of one field in each of `count` elements.
+
+        They come from the plan's value for the field, or else from `value`, or else from a guess.
+        """
         plan, name = self.plan, item.name or argument.name
         for spelling in (argument.name, item.name, f"{argument.name}.{item.name}"):
             value = plan.values.get(spelling, value)
-        single = bool(argument.get("buffer_size"))
-        layout = _LAYOUT.search(name) and item.element not in FLOATS
-        scalars = item.name and item.element not in FLOATS
-        if value is None and (single or layout or (argument.space == _CONSTANT_SPACE and scalars)):
+        by_reference = bool(argument.buffer_size)
+        is_layout = _LAYOUT.search(name) and item.element not in FLOATS
+        is_setting = argument.space == CONSTANT and item.name and item.element not in FLOATS
+        if value is None and (by_reference or is_layout or is_setting):
             length = len(item.offsets) * (1 if item.name else count)
             value = _parameter(name, item.element, length, key, plan)
         elif value is None and item.element not in FLOATS and _INDICES.search(name):
-            value = "small"
+            value = DataStyle.Small
         elif value is None:
-            value = "plain" if argument.writable and plan.style != "small" else plan.style
+            value = (
+                DataStyle.Plain
+                if argument.writable and plan.style != DataStyle.Small
+                else plan.style
+            )
         unit = DTYPES[item.element].itemsize
         size = count * len(item.offsets) * unit
-        if isinstance(value, str):
-            start = (key * 1009 + plan.seed * 211) % _POOL
+        if isinstance(value, DataStyle):
+            start = (key * 1009 + plan.seed * 211) % _POOL_LENGTH
             return _repeat(_pool(item.element, value), start * unit, size)
         numbers = np.asarray(value, bool if item.element == "bool" else None)
-        if plan.shake and item.element[0] in "iu" and (single or argument.space == _CONSTANT_SPACE):
-            numbers = _shaken(numbers, name, self._dice, plan.odds)
+        if (
+            plan.mutation
+            and is_integer(item.element)
+            and (by_reference or argument.space == CONSTANT)
+        ):
+            numbers = _mutated(numbers, name, self._mutations, plan.mutation_odds)
         typed = numbers if item.element in FLOATS else numbers.astype(DTYPES[item.element])
         return _repeat(encode(item.element, typed), 0, size)

@@ -10,6 +10,7 @@ from typing import Final
 import numpy as np
 
 from m2v_gates.inputs.plan import BufferMaker, LaunchPlan, constants_for, extent
+from m2v_gates.reference.evaluation import chosen_elements
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Constant, Extent, Launch
 from m2v_gates.reference.machine import Machine, MachineRun, RunMode
@@ -17,21 +18,24 @@ from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.runtime.state import MAX_THREADS
 from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
 from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, EntryArgument
-from m2v_gates.reference.spread import elements
 
-LIVELY: Final = 0.25
-"""Output is worth having when at least this share of it differs from its commonest value."""
+MIN_VARIETY: Final = 0.25
+"""A launch is kept at once if at least this share of its output differs from the commonest value.
+"""
 
 _FUEL: Final = 3_000_000
+"""How many blocks one run of a made-up launch may execute."""
 _TOTAL_FUEL: Final = 15_000_000
+"""How many all the probes of one kernel may."""
 _MAX_BYTES: Final = 1 << 22
 _GUARD_BYTES: Final = 16
+"""How much longer than the kernel needs each buffer is, so that a store past the end shows."""
 _THREADGROUP_BYTES: Final = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
 class KernelProbe:
-    """One run of a plan."""
+    """What a single run of a plan did. It costs far less than the runs that give a result."""
 
     launch: Launch
     """With its buffers cut to what the run used."""
@@ -39,12 +43,15 @@ class KernelProbe:
     written: Mapping[str, Mask]
     """By argument name, for each element, whether it was stored to."""
     variety: float
+    """The greatest share, in any buffer, of stored elements that are not the commonest value."""
     relations: Mask
     """For each integer comparison, whether it met less, equal and greater."""
     steps: int
 
 
 class KernelSearch:
+    """The launches kept so far for one kernel, and the means to try more."""
+
     def __init__(
         self, kernel: Kernel, constants: Mapping[int, Constant], threadgroup: Extent | None = None
     ) -> None:
@@ -52,28 +59,30 @@ class KernelSearch:
         self.kernel = kernel
         self.results: list[LaunchResult] = []
         self.failure: Inconclusive | None = None
-        """The first."""
+        """Why the first launch that failed did so."""
         self.names = {
             *(argument.name for argument in kernel.signature.buffers),
             *(item.name for argument in kernel.signature.buffers for item in argument.fields),
             *(constant.name for constant in kernel.signature.constants),
             *(argument.role for argument in kernel.signature.inputs),
         }
-        """Of buffers, their members, function constants and roles."""
+        """The names of its buffers, their members, its function constants and its roles."""
         self.kept: list[tuple[LaunchPlan, KernelProbe]] = []
         """What led to each result."""
         self._constants = constants
         self._threadgroup = threadgroup
-        self._enabled: dict[object, list[tuple[int, EntryArgument]]] = {}
+        self._enabled: dict[tuple[tuple[int, Constant], ...], list[tuple[int, EntryArgument]]] = {}
         self._capacity = 1 << 14
         self._fuel = _TOTAL_FUEL
 
     @property
     def varied(self) -> bool:
+        """Whether the results, taken together, have more than one value."""
         return len({value for result in self.results for value in result.extremes}) > 1
 
     @property
     def covered(self) -> Mask:
+        """For each block, whether any result ran it."""
         nothing = np.zeros(self.kernel.source.blocks - 1, np.bool_)
         return np.asarray(np.any([nothing, *(result.blocks for result in self.results)], axis=0))
 
@@ -83,27 +92,30 @@ class KernelSearch:
         return [(size,) for size in ([declared] if declared else candidates)]
 
     def keep(self, plans: Iterable[LaunchPlan], *, new_blocks: bool = False) -> LaunchPlan | None:
-        """Keep the first plan that is conclusive and lively, or else the liveliest, and return it.
+        """Keeps at most one of the plans, and returns it.
 
-        With `new_blocks`, give up at a plan that runs no block for the first time.
+        That is the first that is conclusive and has `MIN_VARIETY`, or else the conclusive one with
+        the most variety. With `new_blocks`, it gives up at a plan that runs no block for the first
+        time.
         """
         if new_blocks and self.covered.all():
             return None
-        dull: list[tuple[KernelProbe, LaunchPlan]] = []
+        monotonous: list[tuple[KernelProbe, LaunchPlan]] = []
         for plan in plans:
             probe = self.probe(plan)
             if not probe:
                 continue
             if new_blocks and not (probe.blocks & ~self.covered).any():
                 break
-            if probe.variety < LIVELY:
-                dull.append((probe, plan))
+            if probe.variety < MIN_VARIETY:
+                monotonous.append((probe, plan))
             elif self.accept(plan, probe):
                 return plan
-        dull.sort(key=lambda pair: -pair[0].variety)
-        return next((plan for probe, plan in dull[:3] if self.accept(plan, probe)), None)
+        monotonous.sort(key=lambda pair: -pair[0].variety)
+        return next((plan for probe, plan in monotonous[:3] if self.accept(plan, probe)), None)
 
     def accept(self, plan: LaunchPlan, probe: KernelProbe) -> bool:
+        """Evaluates a probed launch in full, and keeps it if it is conclusive and has output."""
         name = f"launch {len(self.results) + 1}"
         try:
             result = self.kernel.run(replace(probe.launch, name=name), _FUEL)
@@ -116,25 +128,29 @@ class KernelSearch:
         return bool(result.extremes)
 
     def forget(self, start: int = 0) -> None:
-        """Drop the results from this one on."""
+        """Drops the results from this index on."""
         del self.results[start:], self.kept[start:]
 
     def probe(self, plan: LaunchPlan, fuel: int = _FUEL) -> KernelProbe | None:
-        """Buffers grow until the run stays within them, unless the plan is a shaken one."""
+        """Runs a plan once. None if that ends in a fault, or the search has no fuel left.
+
+        Buffers grow until the run stays within them, unless the plan is a mutated one.
+        """
         size = self._threadgroup or extent(plan.threadgroup)
         if math.prod(size) > (self.kernel.signature.max_threads or MAX_THREADS):
             return None
         while self._fuel > 0:
-            launch, contents = self._launch(plan, size)
+            launch, maker = self._launch(plan, size)
             machine = self.kernel.machine(launch, fuel)
             try:
                 run = machine.run(RunMode())
             except Inconclusive as failure:
                 key, offset = machine.overrun or (0, 0)
+                # A buffer that is far below the capacity has a fixed length, and would not grow.
                 grows = machine.overrun and len(launch.buffers[key].data) > self._capacity // 2
                 if (
                     grows
-                    and not plan.shake
+                    and not plan.mutation
                     and 0 < offset < _MAX_BYTES
                     and self._capacity <= _MAX_BYTES
                 ):
@@ -144,21 +160,21 @@ class KernelSearch:
                 self.failure = self.failure or failure
                 return None
             self._fuel -= run.steps
-            return _measure(machine, contents, run)
+            return _summarize(machine, maker, run)
         return None
 
     def _launch(self, plan: LaunchPlan, size: Extent) -> tuple[Launch, BufferMaker]:
         x, y, z = (a * b for a, b in zip(size, extent(plan.threadgroups), strict=True))
         constants = {**constants_for(self.kernel.signature, plan), **self._constants}
-        contents = BufferMaker(plan, self._capacity)
+        maker = BufferMaker(plan, self._capacity)
         shared = []
         for slot, argument in self._slots(tuple(constants.items())):
             if argument.space == THREADGROUP:
                 shared.append(slot)
             else:
-                contents.add(slot, argument)
+                maker.add(slot, argument)
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
-        return Launch(contents.buffers, (x, y, z), size, lengths, constants), contents
+        return Launch(maker.buffers, (x, y, z), size, lengths, constants), maker
 
     def _slots(
         self, constants: tuple[tuple[int, Constant], ...]
@@ -168,7 +184,7 @@ class KernelSearch:
             launch = Launch({}, (1, 1, 1), (1, 1, 1), {}, dict(constants))
             machine = Machine(self.kernel, launch, [])
             self._enabled[constants] = [
-                (machine.value(argument.get("location_index")), argument)
+                (machine.slot(argument), argument)
                 for argument in self.kernel.signature.inputs
                 if argument.role in BUFFER_ROLES and machine.enabled(argument)
             ]
@@ -178,16 +194,17 @@ class KernelSearch:
 def _variety(element: str, data: Bytes, stored: Mask) -> float:
     """The share of the stored elements that are finite and not the commonest value."""
     size = DTYPES[element].itemsize
-    values = decode(element, elements(data, stored, size).astype(f"u{size}").view(np.uint8))
+    values = decode(element, chosen_elements(data, stored, size).astype(f"u{size}").view(np.uint8))
     counts = np.unique(values[np.isfinite(values)], return_counts=True)[1]
     return float((counts.sum() - counts.max()) / len(values)) if len(counts) else 0.0
 
 
-def _measure(machine: Machine, contents: BufferMaker, run: MachineRun) -> KernelProbe:
+def _summarize(machine: Machine, maker: BufferMaker, run: MachineRun) -> KernelProbe:
+    """Describes a run, and cuts each buffer to what it used plus `_GUARD_BYTES`."""
     buffers, written = {}, {}
     variety = 0.0
-    for key, buffer in contents.buffers.items():
-        unit = contents.least[key]
+    for key, buffer in maker.buffers.items():
+        unit = maker.granules[key]
         end = -(-(machine.reach(key) + _GUARD_BYTES) // unit) * unit
         buffers[key] = replace(buffer, data=buffer.data[:end])
         argument = machine.bound[key].argument

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any, Final
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Final, TypeAlias
 
 import numpy as np
 import tomli
 
-from m2v_gates.inputs.values import STYLES, random_values
+from m2v_gates.inputs.values import DataStyle, random_values
 from m2v_gates.reference.launch import (
     FIRST_INDIRECT,
     Buffer,
@@ -19,7 +20,7 @@ from m2v_gates.reference.launch import (
     LaunchError,
     StoredPointer,
 )
-from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode
+from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode, integer_dtype
 
 FORMAT: Final = 1
 MAX_ELEMENTS: Final = 1 << 24
@@ -33,9 +34,31 @@ _SOURCES: Final = ("values", "fill", "start", "random", "hex", "fields")
 _DATA_KEYS: Final = {"type", "count", "step", "range", "seed", *_SOURCES}
 
 
-def read_document(text: str) -> dict[str, Any]:
+TomlTable: TypeAlias = Mapping[str, object]
+"""A table as the file has it. Each value must be checked before it is used."""
+Range: TypeAlias = tuple[float, float]
+"""The least and the greatest value."""
+
+
+@dataclass(frozen=True)
+class WrittenLaunch:
+    """A `[[run]]` or a `[[draw]]`.
+
+    Textures and samplers are kept as they were written, by slot: what their tables may hold depends
+    on the types of the shader's arguments.
+    """
+
+    launch: Launch
+    textures: Mapping[int, object] = field(default_factory=dict)
+    samplers: Mapping[int, object] = field(default_factory=dict)
+    ranges: Mapping[str, Range] = field(default_factory=dict)
+    """Of attributes and varyings, by name."""
+
+
+def read_document(text: str) -> TomlTable:
+    """Parses a sidecar, and checks its version and its top-level keys."""
     try:
-        document = tomli.loads(text.removeprefix("\ufeff"))
+        document: TomlTable = tomli.loads(text.removeprefix("\ufeff"))
     except tomli.TOMLDecodeError as error:
         raise LaunchError(f"not TOML: {error}") from None
     if integer_of(document.get("format", FORMAT), "format", 1) > FORMAT:
@@ -45,17 +68,27 @@ def read_document(text: str) -> dict[str, Any]:
 
 def read_launches(text: str, entry: str | None = None) -> list[Launch]:
     """The `[[run]]` tables for one entry point. Raises `LaunchError`, naming the bad key."""
-    runs = list_of(read_document(text).get("run", []), "run")
-    launches = [read_run(run, f"run {number}") for number, run in enumerate(runs, 1)]
-    return [
-        launch
-        for run, launch in zip(runs, launches, strict=True)
-        if entry is None or run.get("entry", entry) == entry
-    ]
+    return [run.launch for run in read_runs(read_document(text), entry)]
 
 
-def read_run(run: Any, where: str) -> Launch:
-    table_of(run, where, _RUN_KEYS)
+def read_runs(document: TomlTable, entry: str | None) -> list[WrittenLaunch]:
+    """Checks every `[[run]]`, and returns those that are for this entry point."""
+    runs = []
+    for number, value in enumerate(list_of(document.get("run", []), "run"), 1):
+        table = table_of(value, f"run {number}", _RUN_KEYS)
+        run = read_run(table, f"run {number}")
+        if is_for(table, entry):
+            runs.append(run)
+    return runs
+
+
+def is_for(table: TomlTable, entry: str | None) -> bool:
+    """Whether a run or a draw applies to an entry point. One that names none applies to all."""
+    return entry is None or table.get("entry", entry) == entry
+
+
+def read_run(run: TomlTable, where: str) -> WrittenLaunch:
+    """Reads a table that has only known keys. Here and below, `where` starts each error message."""
     if "threadgroup" not in run or ("threads" in run and "threadgroups" in run):
         raise LaunchError(
             f"{where}: give `threadgroup`, and at most one of `threads`, `threadgroups`"
@@ -67,7 +100,8 @@ def read_run(run: Any, where: str) -> Launch:
         x, y, z = extent_of(run.get("threadgroups", 1), f"{where}: threadgroups")
         threads = (x * size[0], y * size[1], z * size[2])
 
-    def numbered(key: str) -> Iterator[tuple[int, Any, str]]:
+    def numbered(key: str) -> Iterator[tuple[int, object, str]]:
+        """The number, the value and the place of each `KEY.N`."""
         for index, value in table_of(run.get(key, {}), f"{where}: {key}").items():
             if not index.isdecimal():
                 raise LaunchError(f"{where}: {key}.{index}: the key must be a number")
@@ -83,7 +117,7 @@ def read_run(run: Any, where: str) -> Launch:
         raise LaunchError(f"{where}: a pointer leads to buffer {min(missing)}, which is not given")
     if lost := {n for n in buffers if n >= FIRST_INDIRECT} - targets:
         raise LaunchError(f"{where}: no pointer leads to buffer {min(lost)}")
-    return Launch(
+    launch = Launch(
         buffers,
         threads,
         size,
@@ -91,27 +125,33 @@ def read_run(run: Any, where: str) -> Launch:
         {n: _constant(value, at) for n, value, at in numbered("constants")},
         str(run.get("name", where)),
         expected,
+    )
+    return WrittenLaunch(
+        launch,
         {n: value for n, value, _ in numbered("textures")},
         {n: value for n, value, _ in numbered("samplers")},
     )
 
 
-def _buffer(table: Any, where: str, seed: int) -> Buffer:
-    table_of(table, where, _DATA_KEYS)
+def _buffer(value: object, where: str, seed: int) -> Buffer:
+    """Reads a buffer of one type, or a struct of `fields`."""
+    table = table_of(value, where, _DATA_KEYS)
     if "fields" not in table:
-        return Buffer(_data(table, where, seed), table.get("type"))
+        element, contents = _data(table, where, seed)
+        return Buffer(contents, element if "type" in table else None)
     table_of(table, where, {"fields"})
     data = bytearray()
     pointers = []
-    for number, item in enumerate(list_of(table["fields"], f"{where}.fields")):
+    for number, member in enumerate(list_of(table["fields"], f"{where}.fields")):
         at = f"{where}.fields[{number}]"
-        if "pointer" in table_of(item, at):
+        item = table_of(member, at)
+        if "pointer" in item:
             table_of(item, at, {"offset", "pointer", "pointer_offset"})
             part, align = bytes(8), 8
         else:
             table_of(item, at, _DATA_KEYS - {"fields"} | {"offset"})
-            part = _data(item, at, seed + number).tobytes()
-            align = DTYPES[item.get("type", "u8")].itemsize
+            element, contents = _data(item, at, seed + number)
+            part, align = contents.tobytes(), DTYPES[element].itemsize
         offset = integer_of(item.get("offset", len(data) + -len(data) % align), at, len(data))
         if "pointer" in item:
             into = integer_of(item.get("pointer_offset", 0), at, 0)
@@ -120,7 +160,8 @@ def _buffer(table: Any, where: str, seed: int) -> Buffer:
     return Buffer(np.frombuffer(data, np.uint8), None, tuple(pointers))
 
 
-def _data(table: Mapping[str, Any], where: str, seed: int) -> Bytes:
+def _data(table: TomlTable, where: str, seed: int) -> tuple[str, Bytes]:
+    """The element type and the bytes of a buffer, or of a field. `seed` is the default one."""
     sources = [key for key in _SOURCES if key in table]
     if len(sources) > 1:
         raise LaunchError(f"{where}: `{sources[0]}` and `{sources[1]}` exclude each other")
@@ -134,45 +175,65 @@ def _data(table: Mapping[str, Any], where: str, seed: int) -> Bytes:
         raise LaunchError(f"{where}: give exactly one of `count`, `values` and `hex`")
     count = integer_of(table.get("count", 1), f"{where}.count", 1)
     try:
-        if "hex" in table:
-            return np.frombuffer(bytes.fromhex(table["hex"]), np.uint8)
-        if "random" in table:
-            return _random(table, element, count, seed)
-        if "values" in table:
-            values = list_of(table["values"], "`values`")
-        elif "start" in table:
-            values = [table["start"] + n * table.get("step", 1) for n in range(count)]
-        else:
-            values = [table.get("fill", 0)] * count
-        kinds = (int, float) if element in FLOATS else int
-        if bad := [value for value in values if not isinstance(value, kinds)]:
-            raise LaunchError(f"{bad[0]!r} is not a value of type {element}")
-        return encode(element, values)
+        return element, _contents(table, element, count, seed)
     except (ValueError, TypeError, OverflowError) as error:
+        # NumPy's complaints, such as of a value that does not fit its type, are the file's too.
         raise LaunchError(f"{where}: {error}") from None
 
 
-def _random(table: Mapping[str, Any], element: str, count: int, seed: int) -> Bytes:
-    generator = np.random.default_rng(table.get("seed", seed))
-    style = "plain" if table["random"] is True else table["random"]
-    if style not in STYLES:
-        raise LaunchError(f"`random` must be true or one of {', '.join(STYLES)}")
+def _contents(table: TomlTable, element: str, count: int, seed: int) -> Bytes:
+    if "hex" in table:
+        if not isinstance(digits := table["hex"], str):
+            raise LaunchError("`hex` must be a string")
+        return np.frombuffer(bytes.fromhex(digits), np.uint8)
+    if "random" in table:
+        return _random(table, element, count, seed)
+    if "values" in table:
+        values = list_of(table["values"], "`values`")
+    elif "start" in table:
+        start, step = table["start"], table.get("step", 1)
+        if not isinstance(start, int | float) or not isinstance(step, int | float):
+            raise LaunchError("`start` and `step` must be numbers")
+        values = [start + n * step for n in range(count)]
+    else:
+        values = [table.get("fill", 0)] * count
+    return encode(element, [_value_of(value, element) for value in values])
+
+
+def _value_of(value: object, element: str) -> float:
+    """An integer is a value of any type, and a float only of a float type."""
+    if isinstance(value, int) or (isinstance(value, float) and element in FLOATS):
+        return value
+    raise LaunchError(f"{value!r} is not a value of type {element}")
+
+
+def _random(table: TomlTable, element: str, count: int, default_seed: int) -> Bytes:
+    if not isinstance(seed := table.get("seed", default_seed), int | list):
+        raise LaunchError("`seed` must be an integer")
+    generator = np.random.default_rng(seed)
+    name = DataStyle.Plain if table["random"] is True else table["random"]
+    style = next((style for style in DataStyle if style == name), None)
+    if style is None:
+        raise LaunchError(f"`random` must be true or one of {', '.join(DataStyle)}")
     if "range" not in table:
         return random_values(element, style, count, generator)
-    low, high = table["range"]
+    low, high = (np.asarray(end) for end in list_of(table["range"], "`range`"))
     if element in FLOATS:
         return encode(element, generator.uniform(low, high, count))
-    return encode(element, generator.integers(low, high, count, DTYPES[element], endpoint=True))
+    dtype = integer_dtype(element)
+    return encode(element, generator.integers(low, high, count, dtype, endpoint=True))
 
 
-def _constant(value: Any, where: str) -> Constant:
-    lanes = value if isinstance(value, list) else [value]
-    if not 1 <= len(lanes) <= 4 or not all(isinstance(lane, int | float) for lane in lanes):
+def _constant(value: object, where: str) -> Constant:
+    given: Sequence[object] = value if isinstance(value, list) else [value]
+    lanes = tuple(lane for lane in given if isinstance(lane, int | float))
+    if not 1 <= len(given) <= 4 or len(lanes) != len(given):
         raise LaunchError(f"{where}: must be a number, a boolean or a list of up to four")
-    return tuple(lanes) if isinstance(value, list) else lanes[0]
+    return lanes if isinstance(value, list) else lanes[0]
 
 
-def extent_of(value: Any, where: str) -> Extent:
+def extent_of(value: object, where: str) -> Extent:
+    """The value, which must be a size or a list of up to three."""
     sizes = value if isinstance(value, list) else [value]
     if not 1 <= len(sizes) <= 3:
         raise LaunchError(f"{where}: must have one to three sizes")
@@ -181,19 +242,20 @@ def extent_of(value: Any, where: str) -> Extent:
     return x, y, z
 
 
-def integer_of(value: Any, where: str, least: int) -> int:
+def integer_of(value: object, where: str, least: int) -> int:
     if type(value) is not int or not least <= value <= MAX_ELEMENTS:
         raise LaunchError(f"{where}: {value!r} is not an integer from {least} to {MAX_ELEMENTS}")
     return value
 
 
-def list_of(value: Any, where: str) -> list[Any]:
+def list_of(value: object, where: str) -> Sequence[object]:
     if not isinstance(value, list):
         raise LaunchError(f"{where} must be a list")
     return value
 
 
-def table_of(value: Any, where: str, keys: set[str] | None = None) -> dict[str, Any]:
+def table_of(value: object, where: str, keys: set[str] | None = None) -> TomlTable:
+    """The value, which must be a table with no key outside `keys`."""
     if not isinstance(value, dict):
         raise LaunchError(f"{where} must be a table")
     if keys is not None and (unknown := value.keys() - keys):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from dataclasses import dataclass, field
-from typing import Final, TypeAlias
+from typing import Final, TypeAlias, TypeVar
 
 import llvmlite.binding as llvm
 
@@ -21,18 +21,50 @@ _VARIABLE: Final = re.compile(
     rf"@({NAME}) = [^@]*?(?:addrspace\((\d+)\) )?(?:externally_initialized )?(?:global|constant) "
 )
 _QUOTED: Final = "quoted."
+_BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+"""How bare bitcode starts, and how bitcode in a wrapper does."""
 
 
 @dataclass(frozen=True)
 class MetadataSymbol:
+    """A metadata item that names a global variable or a function."""
+
     name: str
 
 
 Item: TypeAlias = "int | str | MetadataSymbol | tuple[Item, ...] | None"
+"""An item of a metadata node. Booleans are 0 and 1; `null` and other constants are None."""
+
+Kind = TypeVar("Kind")
+
+
+def _expect(item: Item, kind: type[Kind]) -> Kind:
+    if not isinstance(item, kind):
+        raise TypeError(f"metadata has {item!r} where AIR has an item of type {kind.__name__}")
+    return item
+
+
+def as_int(item: Item) -> int:
+    return _expect(item, int)
+
+
+def as_text(item: Item) -> str:
+    return _expect(item, str)
+
+
+def as_symbol(item: Item) -> MetadataSymbol:
+    return _expect(item, MetadataSymbol)
+
+
+def as_node(item: Item) -> tuple[Item, ...]:
+    """The items of a nested node. `null` counts as an empty one."""
+    return _expect(item or (), tuple)
 
 
 @dataclass(frozen=True)
 class PrintedGlobal:
+    """A global variable. Its type and initializer are LLVM's text."""
+
     space: int
     type: str
     initializer: str
@@ -40,15 +72,26 @@ class PrintedGlobal:
 
 @dataclass
 class PrintedFunction:
+    """A function as lines of LLVM's text, without comments, metadata or attribute groups."""
+
     result: str
     parameters: list[tuple[str, str]]
     """The type and the name of each."""
     blocks: dict[str, list[str]] = field(default_factory=dict)
     """Instructions by label, the entry block first. Empty for a declaration."""
 
+    @property
+    def text(self) -> str:
+        """All its instructions, one a line."""
+        return "\n".join(line for block in self.blocks.values() for line in block)
+
 
 class PrintedModule:
-    """Names never need quotes here: `source_name` gives back those that did."""
+    """A module as LLVM prints it, cut into its parts.
+
+    A name that needs quotes, such as `@"a b"`, is respelled as `@quoted.612062`, so that no code
+    here has to parse quotes. `source_name` gives the original back.
+    """
 
     def __init__(self, data: bytes | str) -> None:
         self.types: list[str] = []
@@ -62,24 +105,26 @@ class PrintedModule:
                 name, _, body = line.partition(" = ")
                 self._metadata[name] = body
             elif line.startswith("%"):
-                self.types.append(_plain(line))
+                self.types.append(_simplified(line))
             elif line.startswith("@"):
-                self._variable(_plain(line))
+                self._read_global(_simplified(line))
             elif line.startswith("target datalayout"):
                 _check_layout(line.split('"')[1])
             elif line.startswith(("define", "declare")):
-                function = self._function(_plain(line))
+                function = self._read_header(_simplified(line))
                 if line.startswith("define"):
-                    _read_body(function, [_plain(text) for text in iter(lines.__next__, "}")])
+                    _read_body(function, [_simplified(text) for text in iter(lines.__next__, "}")])
+        # AIR's data layout does not name i128, so hosts align it differently from Apple's GPUs.
         if any("i128" in line for line in self.types):
             raise Inconclusive(Reason.Unsupported, "a struct holds an i128")
 
-    def _variable(self, line: str) -> None:
+    def _read_global(self, line: str) -> None:
         if match := _VARIABLE.match(line):
             type, rest = take_type(split(line[match.end() :])[0])
             self.variables[match[1]] = PrintedGlobal(int(match[2] or 0), type, rest)
 
-    def _function(self, line: str) -> PrintedFunction:
+    def _read_header(self, line: str) -> PrintedFunction:
+        """Adds the function that a `define` or `declare` line begins, with no blocks yet."""
         head, _, rest = line.partition("@")
         name, start = rest[: rest.index("(")], rest.index("(")
         parameters = split(rest[start + 1 : closing(rest, start) - 1])
@@ -105,22 +150,24 @@ class PrintedModule:
             return unescape(text[2:-1])
         if text.startswith("!"):
             return self.node(text)
-        if symbol := re.search(f"@({NAME})", _plain(text)):
+        if symbol := re.search(f"@({NAME})", _simplified(text)):
             return MetadataSymbol(symbol[1])
         value = text.rpartition(" ")[2]
         return int(value) if value.lstrip("-").isdecimal() else {"true": 1, "false": 0}.get(value)
 
 
 def source_name(name: str) -> str:
+    """The name that a global or a function has in the input."""
     if name.startswith(_QUOTED):
         return unescape(bytes.fromhex(name.removeprefix(_QUOTED)).decode())
     return name
 
 
 def _printed(data: bytes | str) -> str:
+    """LLVM's own printed form of bitcode or text, which is the same for every version of AIR."""
     context = llvm.create_context()
     try:
-        if isinstance(data, bytes) and data[:4] in (b"BC\xc0\xde", b"\xde\xc0\x17\x0b"):
+        if isinstance(data, bytes) and data[:4] in _BITCODE_MAGIC:
             module = llvm.parse_bitcode(data, context)
         else:
             text = data.decode() if isinstance(data, bytes) else data
@@ -131,7 +178,11 @@ def _printed(data: bytes | str) -> str:
         return str(module)
 
 
-def _unquote(match: re.Match[str]) -> str:
+def _respell_string(match: re.Match[str]) -> str:
+    """Spells a quoted string so that no bracket, comma or comment sign is left in it.
+
+    A byte array is escaped, a name or a label is written in hex, and any other string is emptied.
+    """
     if match[1] == "c":
         return 'c"' + re.sub(r"\\\\|\\\w\w|.", _escape, match[2]) + '"'
     if match[1] or match[3]:
@@ -143,16 +194,18 @@ def _escape(match: re.Match[str]) -> str:
     return match[0] if len(match[0]) == 3 else f"\\{ord(match[0][0]):02X}"
 
 
-def _plain(line: str) -> str:
-    """Without quoted names, comments, metadata and hints."""
+def _simplified(line: str) -> str:
+    """The line without quoted names, comments, metadata, attribute groups and range hints."""
     if '"' in line:
-        line = _STRING.sub(_unquote, line)
+        line = _STRING.sub(_respell_string, line)
     if "range(" in line or "nofpclass(" in line:
         line = _RANGE.sub("", line)
     return _ATTACHMENT.sub("", line).strip()
 
 
 def _read_body(function: PrintedFunction, lines: list[str]) -> None:
+    """Fills in a function's blocks. A `switch` with all its cases becomes one line."""
+    # An entry block with no label takes the first number after those of the unnamed parameters.
     unnamed = sum(name[1:].isdecimal() for _, name in function.parameters)
     block: list[str] = []
     if not lines[0].endswith(":"):
@@ -168,7 +221,11 @@ def _read_body(function: PrintedFunction, lines: list[str]) -> None:
 
 @functools.cache
 def _check_layout(layout: str) -> None:
-    """The code takes the host's data layout, which must put every member where AIR's does."""
+    """Raises `Inconclusive` unless the host aligns every type of Metal as this data layout does.
+
+    The module is compiled with the host's layout, so a difference would move the members of
+    structs.
+    """
     scalars = ("i8", "i16", "i32", "i64", "half", "bfloat", "float")
     types = [*scalars, *(f"<{n} x {s}>" for n in (2, 3, 4, 8) for s in scalars)]
     types += [f"ptr addrspace({space})" for space in range(4)]

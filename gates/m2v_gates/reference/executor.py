@@ -8,26 +8,27 @@ from collections.abc import Callable
 from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
+from m2v_gates.reference.evaluation import evaluate
 from m2v_gates.reference.launch import Extent, Launch, LaunchError
 from m2v_gates.reference.machine import FUEL, CompiledEntry, Machine
 from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.runtime.memory import Space
 from m2v_gates.reference.runtime.state import MAX_THREADS
 from m2v_gates.reference.runtime.threads import LANES
+from m2v_gates.reference.scalars import Int64s
 from m2v_gates.reference.signature import BUFFER_ROLES, THREADGROUP, EntryArgument
-from m2v_gates.reference.spread import evaluate
 from m2v_gates.reference.syntax import VectorShape
 
 MAX_GRID: Final = 1 << 20
-"""Threads in one launch."""
+"""The most threads that one launch may have."""
 
 _NOTHING: Final = np.zeros(0, np.uint8)
 
 
 def _bind_buffer(machine: Machine, argument: EntryArgument) -> None:
-    slot = machine.value(argument.get("location_index"))
+    """Gives a buffer argument its device buffer, or new threadgroup memory."""
+    slot = machine.slot(argument)
     launch = machine.launch
     if argument.space != THREADGROUP:
         if slot not in launch.buffers:
@@ -43,22 +44,25 @@ def _bind_buffer(machine: Machine, argument: EntryArgument) -> None:
         raise LaunchError(f"{launch.name}: threadgroup_bytes.{slot} `{argument.name}` is not given")
 
 
-RESOURCES: Final[dict[str, Callable[[Machine, EntryArgument], None]]] = dict.fromkeys(
+BINDERS: Final[dict[str, Callable[[Machine, EntryArgument], None]]] = dict.fromkeys(
     BUFFER_ROLES, _bind_buffer
 )
-"""How to give a value to an enabled argument of each role."""
+"""How to give a value to an enabled argument of each role. `graphics.handles` adds its roles."""
 
 
 def bind_resources(machine: Machine) -> list[EntryArgument]:
-    """Set the arguments that are resources or disabled, and return the others."""
+    """Sets the arguments that are resources or are disabled, and returns the others.
+
+    The caller sets those: they are built-ins or stage inputs, which differ from thread to thread.
+    """
     others = []
     for argument in machine.program.signature.inputs:
         if not machine.enabled(argument):
             if argument.type.startswith("ptr"):
                 name = f"the disabled argument `{argument.name}`"
                 machine.set(argument, np.array([machine.add(name, Space.Absent, _NOTHING)]))
-        elif argument.role in RESOURCES:
-            RESOURCES[argument.role](machine, argument)
+        elif argument.role in BINDERS:
+            BINDERS[argument.role](machine, argument)
         else:
             others.append(argument)
     for key, buffer in machine.launch.buffers.items():
@@ -67,8 +71,12 @@ def bind_resources(machine: Machine) -> list[EntryArgument]:
 
 
 @functools.lru_cache(maxsize=256)
-def _grid(threads: Extent, size: Extent) -> tuple[list[int], dict[str, NDArray[np.int64]]]:
-    """The size of each threadgroup, and for each built-in a row for each thread."""
+def _built_ins(threads: Extent, size: Extent) -> tuple[list[int], dict[str, Int64s]]:
+    """The number of threads in each threadgroup, and the value of each built-in argument by role.
+
+    A value has a row for each thread, threadgroup after threadgroup, or is one row for all of them.
+    Threadgroups at the edge of the grid may be partial.
+    """
     groups = -(-np.array(threads) // size)
     places = np.indices(tuple(groups[::-1])).reshape(3, -1).T[:, ::-1]
     extents = np.minimum(size, threads - places * size)
@@ -101,7 +109,10 @@ def _grid(threads: Extent, size: Extent) -> tuple[list[int], dict[str, NDArray[n
 
 
 class Kernel(CompiledEntry):
+    """A compiled kernel. `entry` may be left out if the module has one entry point."""
+
     def machine(self, launch: Launch, fuel: int = FUEL) -> Machine:
+        """A machine with every argument set for this launch."""
         size = math.prod(launch.threadgroup)
         if size > (limit := min(self.signature.max_threads or MAX_THREADS, MAX_THREADS)):
             raise LaunchError(
@@ -109,7 +120,7 @@ class Kernel(CompiledEntry):
             )
         if math.prod(launch.threads) > MAX_GRID:
             raise Inconclusive(Reason.Timeout, f"the reference runs at most {MAX_GRID} threads")
-        groups, built_ins = _grid(launch.threads, launch.threadgroup)
+        groups, built_ins = _built_ins(launch.threads, launch.threadgroup)
         machine = Machine(self, launch, groups, fuel)
         for argument in bind_resources(machine):
             if argument.role not in built_ins:
@@ -120,5 +131,9 @@ class Kernel(CompiledEntry):
         return machine
 
     def run(self, launch: Launch, fuel: int = FUEL) -> LaunchResult:
-        """Raises `Inconclusive`, or `LaunchError` if the launch does not fit the kernel."""
+        """What the launch must leave in its buffers. Each run may execute `fuel` blocks.
+
+        Raises `Inconclusive` if there is no one answer, or `LaunchError` if the launch does not fit
+        the kernel.
+        """
         return evaluate(self.machine(launch, fuel))

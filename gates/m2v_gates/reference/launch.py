@@ -12,7 +12,8 @@ from m2v_gates.reference.images import HandleKey, HostSampler, HostTexture
 from m2v_gates.reference.scalars import Bytes, encode
 
 Extent: TypeAlias = tuple[int, int, int]
-Constant: TypeAlias = bool | int | float | tuple[bool | int | float, ...]
+Constant: TypeAlias = bool | int | float | bytes | tuple[bool | int | float, ...]
+"""The value of a function constant: a scalar, its bytes, or the lanes of a vector."""
 
 FIRST_INDIRECT: Final = 1000
 """Buffers from this key on have no slot: only a `StoredPointer` leads to them."""
@@ -24,7 +25,7 @@ class LaunchError(ValueError):
 
 @dataclass(frozen=True)
 class StoredPointer:
-    """The 8 bytes at `offset` hold the address of byte `target_offset` of buffer `target`."""
+    """A pointer in a buffer: the 8 bytes at `offset` address byte `target_offset` of `target`."""
 
     offset: int
     target: int
@@ -33,6 +34,8 @@ class StoredPointer:
 
 @dataclass(frozen=True, eq=False)
 class Buffer:
+    """The contents of a buffer before a launch."""
+
     data: Bytes
     element: str | None = None
     """The type of every element. None leaves that to the kernel's own declaration."""
@@ -40,11 +43,14 @@ class Buffer:
 
     @classmethod
     def of(cls, element: str, values: ArrayLike) -> Buffer:
+        """A buffer of these numbers, as elements of a type such as `u32` or `f16`."""
         return cls(encode(element, values), element)
 
 
 @dataclass(frozen=True, eq=False)
 class Launch:
+    """A grid of threads, and the resources and function constants that they see."""
+
     buffers: Mapping[int, Buffer]
     """By `[[buffer(n)]]` slot. An argument that the constants disable needs none."""
     threads: Extent
@@ -63,6 +69,7 @@ class Launch:
 
     @property
     def threadgroups(self) -> Extent:
+        """How many threadgroups the grid has along each axis, counting partial ones."""
         x, y, z = (-(-n // size) for n, size in zip(self.threads, self.threadgroup, strict=True))
         return x, y, z
 

@@ -7,13 +7,18 @@ import functools
 import mmap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.reference import air
-from m2v_gates.reference.instrument import SLOT_BYTES, Instrumented
+from m2v_gates.reference.instrument.module import (
+    INITIALIZE,
+    MAIN,
+    OBJECT_TABLE,
+    SLOT_BYTES,
+    instrument,
+)
 from m2v_gates.reference.intrinsics.rules import UNSUPPORTED
 from m2v_gates.reference.launch import Buffer, Constant, Launch, LaunchError
 from m2v_gates.reference.narrowing import narrow_matrices
@@ -21,8 +26,17 @@ from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime import jit, memory, state, threads
 from m2v_gates.reference.runtime.memory import Space, pointer_to
 from m2v_gates.reference.runtime.native import compiled
-from m2v_gates.reference.runtime.state import Event, RunFault, S
-from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Mask, encode
+from m2v_gates.reference.runtime.state import STATE, Event, RunFault, UndefinedAs
+from m2v_gates.reference.scalars import (
+    DTYPES,
+    FLOATS,
+    Bytes,
+    Int64s,
+    Mask,
+    Numbers,
+    bits_in,
+    encode,
+)
 from m2v_gates.reference.signature import EntryArgument, Signature, read_signature
 
 FUEL: Final = 50_000_000
@@ -42,20 +56,25 @@ _FAULTS: Final = {
     RunFault.OutOfFuel: (Reason.Timeout, "it is still running after {fuel} blocks"),
 }
 _RANDOM_BYTES: Final = np.random.default_rng(0).integers(0, 256, memory.SCRATCH_BYTES, np.uint8)
+_BUFFER_DISPLACEMENT: Final = 0x143_2110_0000
+"""How far buffers move in the address space from one way of filling undefined values to the next,
+so that an output that depends on an address differs between runs. It keeps them aligned."""
+_ABSENT_BYTES: Final = 1 << 40
+"""The length of a disabled argument: no load from it is out of bounds."""
 
 
 @dataclass(frozen=True)
 class RunMode:
-    """What a run does where Metal leaves it free. The fields are those of `RunState`."""
+    """What one run does where Metal leaves it free. `RunState` explains each field."""
 
     backward: bool = False
-    junk: int = 0
+    undefined: UndefinedAs = UndefinedAs.Zeros
     direction: int = 0
     seed: int = 0
 
 
 class CompiledEntry:
-    """An entry point as machine code."""
+    """An entry point as machine code. Raises `Inconclusive` if the reference cannot run it."""
 
     def __init__(self, data: bytes | str, entry: str | None = None) -> None:
         if not state.SUPPORTED:
@@ -64,18 +83,20 @@ class CompiledEntry:
         self.signature: Signature = read_signature(self.module, entry)
         self.rewrite()
         try:
-            self.source = Instrumented(self.module, self.signature.function)
+            self.source = instrument(self.module, self.signature.function)
             jit.link([*self.source.callees, compiled(threads.run_grid), compiled(threads.fiber)])
             self.code = jit.MachineCode(self.source.text)
         except (RuntimeError, ValueError) as error:
             raise Inconclusive(Reason.Unsupported, str(error).strip()) from None
-        table = self.code.engine.get_global_value_address("m2v.objects")
+        table = self.code.engine.get_global_value_address(OBJECT_TABLE)
         cells = np.frombuffer(ctypes.string_at(table, 16 * len(self.source.objects)), np.int64)
         self.initial = [
             np.frombuffer(ctypes.string_at(address, size) if address else bytes(size), np.uint8)
             for size, address in cells.reshape(-1, 2).tolist()
         ]
-        # Unoptimized code keeps every value on the stack.
+        """The initial bytes of each static object."""
+        # Unoptimized code keeps every value on the stack, so a thread's stack grows with their
+        # number. The stride is not a power of two, which would put all stacks in one cache set.
         per_value = 320 if "<64 x" in self.source.text else 64
         frames = per_value * self.source.text.count(" = ") + 32768
         self.stack_stride = (1 << frames.bit_length()) + 320
@@ -87,230 +108,264 @@ class CompiledEntry:
 
 @dataclass(eq=False)
 class MemoryObject:
-    """One object in memory."""
+    """A buffer or a variable, to which every access is checked."""
 
     name: str
     space: Space
     initial: Bytes
     defined: bool = False
+    """Whether it is a function constant that was given a value."""
     data: Bytes = field(init=False)
-    stamps: NDArray[np.int64] = field(init=False)
+    stamps: Int64s = field(init=False)
+    """For each byte, who stored to it last and when. `runtime.memory` has the layout."""
 
     def __post_init__(self) -> None:
+        # The runtime fills memory in whole words, so it may write up to 7 bytes past the end.
         self.data = np.empty(len(self.initial) + 8, np.uint8)[:-8]
         self.data[:] = self.initial
 
 
 @dataclass(frozen=True, eq=False)
 class BoundBuffer:
-    """A buffer whose contents are results."""
+    """A buffer whose contents after a run are among the outputs."""
 
     number: int
+    """Of its object."""
     buffer: Buffer
     argument: EntryArgument | None
 
 
 @dataclass(frozen=True, eq=False)
 class MachineRun:
+    """What one run did."""
+
     data: Mapping[int, Bytes]
     """The buffers that were stored to, by key."""
     events: Event
     raced: str
-    """The object of the last racy read."""
+    """The name of the object of the last racy read."""
     steps: int
+    """How many blocks it executed."""
 
 
 @functools.cache
-def _arena(size: int, purpose: str) -> NDArray[np.int64]:
-    """Memory that is reused from run to run. Its pages cost nothing until they are touched."""
+def _arena(size: int, purpose: str) -> Int64s:
+    """Memory that is reused from run to run, one mapping for each size and purpose.
+
+    Its pages cost nothing until they are touched.
+    """
     return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS), np.int64)
 
 
-def _reserve(size: int, purpose: str) -> NDArray[np.int64]:
+def _reserve(size: int, purpose: str) -> Int64s:
+    """At least `size` bytes. Sizes round up to powers of two, so that there are few arenas."""
     return _arena(1 << max(size, 1 << 24).bit_length(), purpose)
 
 
 class Machine:
-    """A program with its function constants applied, and the memory and threads of one launch."""
+    """A compiled entry point with the function constants, memory and threads of one launch."""
 
     def __init__(self, program: CompiledEntry, launch: Launch, groups: list[int], fuel: int = FUEL):
         """`groups` has the number of threads in each threadgroup."""
         self.program = program
         self.launch = launch
         self.fuel = fuel
-        self.regions = [
+        self.objects = [
             MemoryObject(air.source_name(item.name), item.space, initial)
             for item, initial in zip(program.source.objects, program.initial, strict=True)
         ]
         self.bound: dict[int, BoundBuffer] = {}
         self.coverage = np.zeros(program.source.blocks, np.uint8)
+        """For each block number, whether any run has entered it."""
         self.relations = np.zeros(3 * program.source.comparisons, np.uint8)
+        """For each integer comparison, whether any run has seen less, equal and greater."""
         self.results = 0
         """The pointer where thread 0 stores its return value, `SLOT_BYTES` for each member."""
         self.overrun: tuple[int, int] | None = None
-        """The key of the buffer that a run went beyond, and the offset."""
+        """After a run that went out of a buffer's bounds: its key, and the offset."""
         self._starts = np.cumsum([0, *groups], dtype=np.int64)
         parameters = program.module.functions[program.signature.function].parameters
         self._arguments = np.zeros((sum(groups), len(parameters), SLOT_BYTES), np.uint8)
         self._buffer_arguments: dict[int, int] = {}
         self._globals = {item.name: n for n, item in enumerate(program.source.objects)}
-        self._loaded = 0
-        self._apply(launch.constants)
+        self._described = 0
+        self._apply_constants(launch.constants)
 
-    def _apply(self, values: Mapping[int, Constant]) -> None:
+    def _apply_constants(self, values: Mapping[int, Constant]) -> None:
+        """Stores the function constants in their globals, and runs the static initializers."""
         for constant in self.program.signature.constants:
             if constant.index in values:
-                region = self.regions[self._globals[constant.variable]]
+                item = self.objects[self._globals[constant.variable]]
                 data = _constant_bytes(values[constant.index], constant.element)
                 if len(data) != constant.lanes * DTYPES[constant.element].itemsize:
                     raise LaunchError(f"constant {constant.index} has {constant.lanes} lanes")
-                region.data[: len(data)] = data
-                region.defined = True
-        if self.program.source.initializers:
-            self._execute("m2v.initialize", RunMode(), np.array([0, 1], np.int64))
+                item.data[: len(data)] = data
+                item.defined = True
+        if self.program.source.has_initializers:
+            self._execute(INITIALIZE, RunMode(), np.array([0, 1], np.int64))
 
-    def value(self, item: Any) -> int:
-        """A number in metadata, or that of a global which the static initializer has set."""
+    def value(self, item: air.Item) -> int:
+        """The number that a metadata item stands for.
+
+        It is given in place, or it is a global that the static initializers have computed.
+        """
         if isinstance(item, air.MetadataSymbol):
-            return int.from_bytes(self.regions[self._globals[item.name]].data[:4], "little")
-        return int(item)
+            return int.from_bytes(self.objects[self._globals[item.name]].data[:4], "little")
+        return air.as_int(item)
+
+    def slot(self, argument: EntryArgument) -> int:
+        """The N of an argument's `[[buffer(N)]]`, `[[texture(N)]]` or the like."""
+        return self.value(argument.get("location_index"))
 
     def enabled(self, argument: EntryArgument) -> bool:
+        """Whether the argument exists under this launch's function constants."""
         return argument.predicate is None or self.value(argument.predicate) != 0
 
     def add(self, name: str, space: Space, initial: Bytes) -> int:
-        """A new object, and the pointer to it."""
-        self.regions.append(MemoryObject(name, space, initial))
-        return pointer_to(len(self.regions) - 1)
+        """Adds an object that is not an output, and returns the pointer to it."""
+        self.objects.append(MemoryObject(name, space, initial))
+        return pointer_to(len(self.objects) - 1)
 
     def bind(self, key: int, buffer: Buffer, argument: EntryArgument | None = None) -> int:
-        """The pointer to a buffer, which will be among the outputs under this key."""
+        """Adds a buffer, unless one has this key already, and returns the pointer to it."""
         if key not in self.bound:
             label = f" `{argument.name}`" if argument and argument.name else ""
             self.add(f"buffer {key}{label} ({len(buffer.data)} bytes)", Space.Device, buffer.data)
-            self.bound[key] = BoundBuffer(len(self.regions) - 1, buffer, argument)
+            self.bound[key] = BoundBuffer(len(self.objects) - 1, buffer, argument)
         return pointer_to(self.bound[key].number)
 
-    def set(self, argument: EntryArgument, values: NDArray[Any]) -> None:
-        """Give an argument a row of values for each thread, or one row for all."""
+    def set(self, argument: EntryArgument, values: Numbers) -> None:
+        """Gives an argument a row of values for each thread, or one row for all."""
         rows = np.ascontiguousarray(values).view(np.uint8)
         self._arguments[:, argument.index, : rows.shape[-1]] = rows
 
     def set_buffer(self, argument: EntryArgument, key: int) -> None:
+        """Makes an argument point to the launch's buffer of this key."""
         self.bind(key, self.launch.buffers[key], argument)
         self._buffer_arguments[argument.index] = key
 
     def run(self, mode: RunMode) -> MachineRun:
-        """Raises `Inconclusive` at a fault."""
-        self._load()
-        # Buffers move with the junk, so that a result that depends on an address varies.
+        """Resets the buffers and runs every thread. Raises `Inconclusive` at a fault."""
+        self._describe_objects()
         pointers = {key: pointer_to(b.number) for key, b in self.bound.items()}
         for key in self.launch.buffers.keys() & pointers.keys():
-            pointers[key] += mode.junk * 0x143_2110_0000
+            pointers[key] += mode.undefined * _BUFFER_DISPLACEMENT
         for key, bound in self.bound.items():
             memory.BASE[bound.number] = pointers[key]
-            data = self.regions[bound.number].data
+            data = self.objects[bound.number].data
             data[:] = bound.buffer.data
             for pointer in bound.buffer.pointers:
                 address = pointers[pointer.target] + pointer.target_offset
                 data[pointer.offset : pointer.offset + 8] = encode("u64", address)
         for index, key in self._buffer_arguments.items():
             self._arguments.view(np.int64)[:, index, 0] = pointers[key]
-        self._execute("m2v.main", mode, self._starts)
+        self._execute(MAIN, mode, self._starts)
         dirty = {k: b.number for k, b in self.bound.items() if memory.DIRTY[b.number]}
         return MachineRun(
-            {key: self.regions[number].data.copy() for key, number in dirty.items()},
-            Event(S.events),
-            self.regions[S.raced_object].name,
-            self.fuel - S.fuel,
+            {key: self.objects[number].data.copy() for key, number in dirty.items()},
+            Event(STATE.events),
+            self.objects[STATE.raced_object].name,
+            self.fuel - STATE.fuel,
         )
 
     def reach(self, key: int) -> int:
-        """How far into a buffer the last run went."""
+        """The end of the last run's highest access to a buffer, in bytes."""
         return memory.REACH[self.bound[key].number]
 
-    def stores(self, key: int) -> tuple[Mask, NDArray[np.int64]]:
-        """For each byte within reach, whether the last run stored to it, and as which format."""
-        stamps = self.regions[self.bound[key].number].stamps[: self.reach(key)]
-        written = stamps >> memory.CLOCK_SHIFT >= S.run_start
+    def stores(self, key: int) -> tuple[Mask, Int64s]:
+        """For each byte below `reach`: whether the last run stored to it, and as which float
+        format.
+
+        The format is 0 for what was not stored as a float.
+        """
+        stamps = self.objects[self.bound[key].number].stamps[: self.reach(key)]
+        written = stamps >> memory.CLOCK_SHIFT >= STATE.run_start
         return written, np.where(written, stamps >> memory.FORMAT_SHIFT & 3, 0)
 
-    def _load(self) -> None:
-        """Tell the runtime about the objects, unless it knows them already."""
-        if _current == [self] and self._loaded == len(self.regions):
+    def _describe_objects(self) -> None:
+        """Fills the runtime's tables with this machine's objects, unless they are there already."""
+        if _current == [self] and self._described == len(self.objects):
             return
         _current[:] = [self]
-        self._loaded = S.objects = count = len(self.regions)
+        self._described = STATE.objects = count = len(self.objects)
         if count > state.MAX_OBJECTS:
             raise Inconclusive(Reason.Unsupported, f"{count} variables")
-        stamps = _reserve(8 * sum(len(region.data) for region in self.regions), "stamps")
+        stamps = _reserve(8 * sum(len(item.data) for item in self.objects), "stamps")
         private = used = 0
         rows = []
-        for number, region in enumerate(self.regions):
-            size = len(region.data)
-            if region.space is Space.Thread:
+        for number, item in enumerate(self.objects):
+            size = len(item.data)
+            if item.space is Space.Thread:
                 address, private = private, private + size + -size % 16
             else:
-                address = region.data.ctypes.data
-            region.stamps = stamps[used : used + size]
-            length = 1 << 40 if region.space is Space.Absent else size
-            rows.append((pointer_to(number), length, region.space, region.defined, address, used))
+                address = item.data.ctypes.data
+            item.stamps = stamps[used : used + size]
+            length = _ABSENT_BYTES if item.space is Space.Absent else size
+            rows.append((pointer_to(number), length, item.space, item.defined, address, used))
             used += size
         tables = memory.BASE, memory.SIZE, memory.SPACE, memory.DEFINED, memory.DATA, memory.STAMPS
         for table, column in zip(tables, zip(*rows, strict=True), strict=True):
             table.array[:count] = column
         memory.STAMPS.array[:count] = stamps.ctypes.data + 8 * memory.STAMPS.array[:count]
-        S.private_stride = private
-        S.privates = _reserve(private * state.MAX_THREADS, "thread memory").ctypes.data
-        S.stack_stride = self.program.stack_stride
-        S.stacks = _reserve(S.stack_stride * state.MAX_THREADS, "stacks").ctypes.data
-        S.fiber_entry = jit.address(threads.fiber)
-        S.coverage, S.relations = self.coverage.ctypes.data, self.relations.ctypes.data
-        S.arguments, S.argument_stride = self._arguments.ctypes.data, self._arguments.strides[0]
-
-    def _execute(self, function: str, mode: RunMode, starts: NDArray[np.int64]) -> None:
-        self._load()
-        memory.DIRTY.array[: S.objects] = memory.REACH.array[: S.objects] = 0
-        if mode.junk != S.junk:
-            memory.POISON.array[:] = (0, 255, _RANDOM_BYTES)[mode.junk]
-        S.backward, S.junk, S.direction, S.seed = (
-            mode.backward,
-            mode.junk,
-            mode.direction,
-            mode.seed,
+        STATE.private_stride = private
+        STATE.privates = _reserve(private * state.MAX_THREADS, "thread memory").ctypes.data
+        STATE.stack_stride = self.program.stack_stride
+        STATE.stacks = _reserve(STATE.stack_stride * state.MAX_THREADS, "stacks").ctypes.data
+        STATE.fiber_entry = jit.address(threads.fiber)
+        STATE.coverage, STATE.relations = self.coverage.ctypes.data, self.relations.ctypes.data
+        STATE.arguments, STATE.argument_stride = (
+            self._arguments.ctypes.data,
+            self._arguments.strides[0],
         )
-        S.events = S.fault = S.draws = S.raced_object = 0
-        S.fuel = self.fuel
-        S.initializing = function == "m2v.initialize"
-        S.results, S.result_stride = self.results, SLOT_BYTES * len(self.program.source.results)
-        S.entry = self.program.code.engine.get_function_address(function)
-        S.groups, S.group_starts = len(starts) - 1, starts.ctypes.data
+
+    def _execute(self, function: str, mode: RunMode, starts: Int64s) -> None:
+        """Runs a function in every thread, and raises `Inconclusive` if that ends in a fault.
+
+        `starts` has the number of each threadgroup's first thread, and then the total.
+        """
+        self._describe_objects()
+        memory.DIRTY.array[: STATE.objects] = memory.REACH.array[: STATE.objects] = 0
+        if mode.undefined != STATE.undefined:
+            memory.UNDEF_BYTES.array[:] = (0, 255, _RANDOM_BYTES)[mode.undefined]
+        STATE.backward, STATE.undefined = mode.backward, mode.undefined
+        STATE.direction, STATE.seed = mode.direction, mode.seed
+        STATE.events = STATE.fault = STATE.random_count = STATE.raced_object = 0
+        STATE.fuel = self.fuel
+        STATE.initializing = function == INITIALIZE
+        STATE.results, STATE.result_stride = (
+            self.results,
+            SLOT_BYTES * len(self.program.source.results),
+        )
+        STATE.entry = self.program.code.engine.get_function_address(function)
+        STATE.groups, STATE.group_starts = len(starts) - 1, starts.ctypes.data
         jit.call(threads.run_grid)
-        if S.fault == RunFault.Unsupported:
-            raise Inconclusive(Reason.Unsupported, UNSUPPORTED[S.fault_subject])
-        if S.fault == RunFault.OutOfBounds:
-            keys = [key for key, bound in self.bound.items() if bound.number == S.fault_subject]
-            self.overrun = (keys[0], S.fault_offset) if keys else None
-        if S.fault:
-            reason, text = _FAULTS[RunFault(S.fault)]
-            group = int(np.searchsorted(starts, S.first_thread))
+        if STATE.fault == RunFault.Unsupported:
+            raise Inconclusive(Reason.Unsupported, UNSUPPORTED[STATE.fault_subject])
+        if STATE.fault == RunFault.OutOfBounds:
+            keys = [key for key, bound in self.bound.items() if bound.number == STATE.fault_subject]
+            self.overrun = (keys[0], STATE.fault_offset) if keys else None
+        if STATE.fault:
+            reason, text = _FAULTS[RunFault(STATE.fault)]
+            group = int(np.searchsorted(starts, STATE.first_thread))
             detail = text.format(
-                thread=f"thread {S.thread} of threadgroup {group}",
-                object=self.regions[S.fault_subject].name,
-                offset=S.fault_offset,
+                thread=f"thread {STATE.thread} of threadgroup {group}",
+                object=self.objects[STATE.fault_subject].name,
+                offset=STATE.fault_offset,
                 fuel=self.fuel,
             )
             raise Inconclusive(reason, detail)
 
 
 _current: Final[list[Machine]] = []
+"""The one machine whose objects the runtime's tables describe."""
 
 
-def _constant_bytes(value: Any, element: str) -> Bytes:
+def _constant_bytes(value: Constant, element: str) -> Bytes:
+    """The bytes of a function constant. Integers wrap to its width."""
     if isinstance(value, bytes):
         return np.frombuffer(value, np.uint8)
     lanes = value if isinstance(value, tuple | list) else [value]
     if element in FLOATS:
         return encode(element, lanes)
-    bits = 8 * DTYPES[element].itemsize
+    bits = bits_in(element)
     return encode(f"u{bits}", [int(lane) % (1 << bits) for lane in lanes])

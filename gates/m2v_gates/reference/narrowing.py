@@ -1,7 +1,9 @@
-"""Keeps simdgroup matrices in vectors of two lanes, which compile and run much faster than 64.
+"""Shrinks simdgroup matrices from vectors of 64 elements to 2, which compile and run much faster.
 
-A lane holds two cells, and the other 62 elements are only carried along. A module that looks at
-one of those is left as it is.
+    %m = insertelement <64 x float> %a, float %x, i64 1    ->    ... <2 x float> %a, float %x, i64 1
+
+AIR gives a matrix the type `<64 x T>`, but each lane keeps its two cells in elements 0 and 1. The
+other 62 are only passed along. A module that may look at one of those is left as it is.
 """
 
 from __future__ import annotations
@@ -17,6 +19,7 @@ _NARROW: Final = "<2 x "
 
 
 def narrow_matrices(module: air.PrintedModule) -> None:
+    """Rewrites the module in place, either wholly or not at all."""
     if not any(name.startswith("air.simdgroup_matrix") for name in module.functions):
         return
     edits = []
@@ -35,10 +38,11 @@ def narrow_matrices(module: air.PrintedModule) -> None:
 
 
 def _narrow(line: str) -> str | None:
+    """The instruction on narrow vectors, or None if it may use an element that is dropped."""
     target, _, text = line.partition(" = ") if line[0] == "%" else ("", "", line)
     opcode, _, text = text.partition(" ")
     if opcode in ("getelementptr", "alloca"):
-        return line
+        return line  # Memory keeps its layout, so addresses do not change.
     if opcode == "shufflevector":
         left, right, mask = split(text)
         lanes = VectorShape.of(take_type(left)[0]).lanes
@@ -55,8 +59,10 @@ def _narrow(line: str) -> str | None:
         if not line.endswith((" 0", " 1")):
             return None
     elif opcode in ("load", "store"):
+        # Other threads may see all 64 elements, and an aggregate's layout would change.
         if "addrspace" in line or re.search("[\\[{]", line):
             return None
     elif opcode not in ("phi", "select", "call", "tail", "ret", "freeze"):
         return None
-    return None if re.search(r"<(?:half|b?float) ", line) else line.replace(_WIDE, _NARROW)
+    lists_elements = re.search(r"<(?:half|b?float) ", line)  # As `<float 1.0, ...>` does.
+    return None if lists_elements else line.replace(_WIDE, _NARROW)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.reference.launch import Launch
-from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
+from m2v_gates.reference.scalars import DTYPES, Bytes, Doubles, Int64s, Mask, decode
 
 
 class Reason(StrEnum):
+    """Why there is no verdict. docs/reference.md explains each."""
+
     OutOfBounds = "out of bounds"
     Undefined = "undefined behaviour"
     Race = "race"
@@ -24,6 +24,15 @@ class Reason(StrEnum):
     Limit = "over a device limit"
     Unsupported = "not supported by the reference"
     Crashed = "reference crashed"
+
+
+class Trait(StrEnum):
+    """A kind of operation by which the threads of a kernel cooperate."""
+
+    Barrier = "barrier"
+    Simdgroup = "simdgroup"
+    Matrix = "matrix"
+    Atomic = "atomic"
 
 
 class Inconclusive(Exception):
@@ -43,16 +52,19 @@ class Floats:
     """The written elements of one float type in a buffer."""
 
     element: str
-    offsets: NDArray[np.int64]
-    tolerance: NDArray[np.float64]
-    """Absolute. Zero asks for the same bits, but any NaN stands for any other."""
+    offsets: Int64s
+    """Where each element starts, in bytes."""
+    tolerance: Doubles
+    """The absolute error that each may have. Zero asks for the same bits, except that any NaN
+    stands for any other."""
 
     @property
-    def indices(self) -> NDArray[np.int64]:
+    def indices(self) -> Int64s:
         """The byte indices, a row for each element."""
         return self.offsets[:, None] + np.arange(DTYPES[self.element].itemsize)
 
-    def values(self, data: Bytes) -> NDArray[np.float64]:
+    def values(self, data: Bytes) -> Doubles:
+        """These elements of a buffer, as doubles."""
         with np.errstate(invalid="ignore"):
             return decode(self.element, data[self.indices].reshape(-1)).astype(np.float64)
 
@@ -69,7 +81,7 @@ class Output:
     within the error that Metal allows."""
     floats: tuple[Floats, ...] = ()
     element: str = "u8"
-    """How best to show the other bytes."""
+    """The type in which messages show the bytes that are not floats."""
 
     def wrong(self, actual: Bytes) -> Mask:
         """For each byte of `actual`, whether it is part of a value that Metal could not give."""
@@ -84,16 +96,18 @@ class Output:
 
 @dataclass(frozen=True, eq=False)
 class LaunchResult:
+    """What one launch must compute."""
+
     launch: Launch
     outputs: Mapping[int, Output]
     """Every buffer of the launch, written or not."""
     blocks: Mask
     """For each AIR block that the entry point can reach, whether it ran."""
     extremes: frozenset[int]
-    """The bits of the least and the greatest checked element of each buffer that changed."""
+    """The bits of the least and the greatest checked element of each buffer that changed. Output
+    with fewer than two of these is a constant, which a wrong module could give by chance."""
     varied: bool
     """Whether its output has several values, alone or with the other launches of its kernel."""
-    textures: Mapping[int, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -103,8 +117,7 @@ class Evidence:
     results: tuple[LaunchResult, ...]
     family: str
     """The recipe that made the launches, `automatic`, or `sidecar`."""
-    traits: frozenset[str] = frozenset()
-    """Of `barrier`, `simdgroup`, `matrix` and `atomic`: what the kernel uses."""
+    traits: frozenset[Trait] = frozenset()
 
     @property
     def coverage(self) -> float:

@@ -25,7 +25,7 @@ DTYPES: Final[dict[str, np.dtype[np.number]]] = {
 """How NumPy stores each element type. It has no bfloat, so `bf16` is stored as its bits."""
 
 FLOATS: Final = {"f16": (10, -14), "bf16": (7, -126), "f32": (23, -126)}
-"""Fraction bits and the least normal exponent."""
+"""For each float type, its fraction bits and the exponent of its least normal number."""
 
 _METAL: Final = {
     "bool": "bool",
@@ -86,7 +86,7 @@ def decode(element: str, data: Bytes | bytes) -> Numbers:
     return (values.astype(np.uint32) << 16).view(np.float32) if element == "bf16" else values
 
 
-def ulp(element: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
+def ulp(element: str, values: Doubles) -> Doubles:
     """The distance from each value to the next float of its type, away from zero."""
     fraction, least = FLOATS[element]
     exponent = np.frexp(np.maximum(np.abs(values), 2.0**least))[1]

@@ -6,49 +6,84 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Final
+from typing import Final, Literal, TypeAlias, get_args
 
-from m2v_gates.reference.air import Item, MetadataSymbol, PrintedModule, source_name
+from m2v_gates.reference.air import (
+    Item,
+    MetadataSymbol,
+    PrintedModule,
+    as_int,
+    as_node,
+    as_symbol,
+    as_text,
+    source_name,
+)
 from m2v_gates.reference.launch import LaunchError
 from m2v_gates.reference.scalars import DTYPES, element_of
+from m2v_gates.reference.syntax import VectorShape
 
-STAGES: Final = ("kernel", "vertex", "fragment")
-BUFFER_ROLES: Final = (
-    *("buffer", "indirect_buffer"),
-    *("instance_acceleration_structure", "primitive_acceleration_structure"),
+StageName: TypeAlias = Literal["kernel", "vertex", "fragment"]
+STAGES: Final[tuple[StageName, ...]] = get_args(StageName)
+ACCELERATION_ROLES: Final = ("instance_acceleration_structure", "primitive_acceleration_structure")
+BUFFER_ROLES: Final = ("buffer", "indirect_buffer", *ACCELERATION_ROLES)
+"""The roles whose arguments are bound as buffers. An `indirect_buffer` is an argument buffer."""
+_POSITION_ROLES: Final = (
+    "thread_position_in_grid",
+    "thread_position_in_threadgroup",
+    "threadgroup_position_in_grid",
 )
+
+# AIR's address spaces.
+DEVICE: Final = 1
+CONSTANT: Final = 2
 THREADGROUP: Final = 3
 
 
 @dataclass(frozen=True)
 class BufferField:
-    """The scalars of one member, or of a whole element if it is not a struct."""
+    """One member of a buffer's struct, or its whole element if that is not a struct."""
 
     name: str
     element: str
     offsets: tuple[int, ...]
+    """Of each of its scalars, in bytes from the start of the buffer's element."""
     indirect: EntryArgument | None = None
     """In an argument buffer, what this pointer or handle leads to."""
 
 
 @dataclass(frozen=True)
 class EntryArgument:
-    """An input, or an output, whose `index` is its place among the outputs."""
+    """An input or an output of an entry point."""
 
     index: int
+    """Its place among the parameters, or among the outputs."""
     role: str
-    """Without `air.`."""
+    """What it is, without `air.`: `buffer`, `thread_position_in_grid`, `render_target`."""
     type: str
-    """LLVM's."""
+    """As LLVM spells it."""
     items: tuple[Item, ...]
-    """All that follows the role."""
-    predicate: MetadataSymbol | None
-    """The global that says whether an optional argument is there."""
+    """The items of its metadata node that follow the role."""
+    predicate: Item
+    """The global that says whether an optional argument is there. None if it always is."""
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str, default: Item = None) -> Item:
         """The item after `air.KEY`."""
         key = f"air.{key}"
         return self.items[self.items.index(key) + 1] if key in self.items else default
+
+    def has(self, flag: str) -> bool:
+        """Whether `air.FLAG` is among its items."""
+        return f"air.{flag}" in self.items
+
+    @property
+    def tag(self) -> str:
+        """The name that links a vertex output to a fragment input, such as `user(color)`."""
+        return str(self.items[0])
+
+    @property
+    def buffer_size(self) -> int:
+        """The bytes that a reference (`T&`) refers to. 0 for a pointer, which has no length."""
+        return as_int(self.get("buffer_size") or 0)
 
     @property
     def name(self) -> str:
@@ -56,106 +91,136 @@ class EntryArgument:
 
     @property
     def type_name(self) -> str:
+        """As Metal spells it. For a buffer, the type of an element."""
         return str(self.get("arg_type_name", ""))
 
     @cached_property
     def space(self) -> int:
+        """The address space that it points into."""
         match = re.search(r"addrspace\((\d+)\)", self.type)
-        return int(match[1] if match else self.get("address_space", 1))
+        return int(match[1]) if match else as_int(self.get("address_space", DEVICE))
 
     @property
     def writable(self) -> bool:
-        return "air.read_write" in self.items or "air.write" in self.items
+        return self.has("read_write") or self.has("write")
 
     @property
     def element_size(self) -> int:
-        return int(self.get("arg_type_size") or self.get("buffer_size") or 4)
+        return as_int(self.get("arg_type_size") or self.buffer_size or 4)
 
     @cached_property
     def fields(self) -> list[BufferField]:
+        """The members of a buffer's element, with nested structs and arrays flattened."""
         if members := self.get("struct_type_info"):
-            return list(_members(members))
+            return list(_members(as_node(members)))
         return [_field("", self.type_name, self.element_size)]
 
 
 @dataclass(frozen=True)
 class DeclaredConstant:
+    """A function constant that the module declares."""
+
     index: int
     name: str
     element: str
     lanes: int
     variable: str
+    """The global that receives its value."""
 
 
 @dataclass(frozen=True)
 class Signature:
     function: str
-    stage: str
+    stage: StageName
     inputs: tuple[EntryArgument, ...]
     outputs: tuple[EntryArgument, ...]
     constants: tuple[DeclaredConstant, ...]
     max_threads: int | None
+    """The most threads in a threadgroup, if the kernel declares that."""
 
     @property
     def buffers(self) -> list[EntryArgument]:
-        """Device and constant ones."""
+        """The buffer arguments in device and constant memory."""
         return [a for a in self.inputs if a.role in BUFFER_ROLES and a.space != THREADGROUP]
+
+    @property
+    def grid_axes(self) -> int:
+        """How many axes of the grid a kernel can tell apart, from its position arguments."""
+        lanes = [VectorShape.of(a.type).lanes for a in self.inputs if a.role in _POSITION_ROLES]
+        return min(max(lanes, default=1), 3)
 
 
 def read_signature(module: PrintedModule, entry: str | None) -> Signature:
-    nodes: list[tuple[str, Any]] = [(s, node) for s in STAGES for node in module.node(f"!air.{s}")]
-    found = [(s, node) for s, node in nodes if entry in (None, source_name(node[0].name))]
+    """The signature of the named entry point, or of the only one. Raises `LaunchError`."""
+    nodes = [(stage, as_node(node)) for stage in STAGES for node in module.node(f"!air.{stage}")]
+    names = [source_name(as_symbol(node[0]).name) for _, node in nodes]
+    found = [pair for pair, name in zip(nodes, names, strict=True) if entry in (None, name)]
     if len(found) != 1:
-        names = ", ".join(source_name(node[0].name) for _, node in nodes) or "none"
-        raise LaunchError(f"name one entry point; the module has: {names}")
-    stage, (function, outputs, inputs, *extras) = found[0]
-    parameters = module.functions[function.name].parameters
-    limits = [extra[1] for extra in extras if extra and extra[0] == "air.max_work_group_size"]
+        raise LaunchError(f"name one entry point; the module has: {', '.join(names) or 'none'}")
+    stage, (symbol, outputs, inputs, *extras) = found[0]
+    function = as_symbol(symbol).name
+    parameters = module.functions[function].parameters
+    limits = [
+        as_int(extra[1])
+        for extra in extras
+        if isinstance(extra, tuple) and extra[:1] == ("air.max_work_group_size",)
+    ]
+    indexed = [(as_int(node[0]), node[1:]) for node in map(as_node, as_node(inputs))]
     return Signature(
-        function.name,
+        function,
         stage,
-        tuple(_argument(node[0], parameters[node[0]][0], node[1:]) for node in inputs or ()),
-        tuple(_argument(index, "", node) for index, node in enumerate(outputs or ())),
+        tuple(_argument(index, parameters[index][0], items) for index, items in indexed),
+        tuple(_argument(index, "", as_node(node)) for index, node in enumerate(as_node(outputs))),
         tuple(_constants(module)),
         limits[0] if limits else None,
     )
 
 
-def _argument(index: int, type: str, items: Any) -> EntryArgument:
+def _argument(index: int, type: str, items: tuple[Item, ...]) -> EntryArgument:
+    """Reads `["air.function_constant", predicate,] role, ...`."""
     predicate = None
     if items[0] == "air.function_constant":
         predicate = items[1][0] if isinstance(items[1], tuple) else items[1]
         items = items[2:]
-    return EntryArgument(index, items[0].removeprefix("air."), type, items[1:], predicate)
+    return EntryArgument(index, as_text(items[0]).removeprefix("air."), type, items[1:], predicate)
 
 
 def _constants(module: PrintedModule) -> Iterator[DeclaredConstant]:
-    nodes: Any = module.node("!air.function_constants")
-    for symbol, type_name, name, index, *_ in nodes:
+    """The function constants whose metadata names a global."""
+    for symbol, type, name, index, *_ in map(as_node, module.node("!air.function_constants")):
         if isinstance(symbol, MetadataSymbol):
+            type_name = as_text(type)
             lanes = int(type_name[-1]) if type_name[-1].isdecimal() else 1
+            # A type that is not Metal's own, such as an enum, is read as an unsigned integer.
             bits = re.sub(r".* x |\D", "", module.variables[symbol.name].type)
-            yield DeclaredConstant(
-                index, name, element_of(type_name) or f"u{bits}", lanes, symbol.name
-            )
+            element = element_of(type_name) or f"u{bits}"
+            yield DeclaredConstant(as_int(index), as_text(name), element, lanes, symbol.name)
 
 
 def _field(name: str, type_name: str, size: int) -> BufferField:
+    """A member that is not a struct. One of an unknown type is read as unsigned integers."""
     element = element_of(type_name) or {2: "u16", 4: "u32", 8: "u64"}.get(size, "u8")
     offsets = range(0, size, DTYPES[element].itemsize)
+    # A vector of three lanes, alone or as a matrix's column, takes the room of four.
     padded = type_name.endswith("3") and len(offsets) % 4 == 0 and element_of(type_name)
     return BufferField(
         name, element, tuple(o for n, o in enumerate(offsets) if not padded or n % 4 < 3)
     )
 
 
-def _members(items: Any) -> Iterator[BufferField]:
-    items = list(items)
+def _members(items: tuple[Item, ...]) -> Iterator[BufferField]:
+    """The fields that an `air.struct_type_info` node describes.
+
+    The node is a flat list. Each member is an optional `"air.struct_type_info", node` if it is a
+    struct itself, then `offset, size, array length, type name, name`, then any `"key", value`.
+    """
     while items:
-        inner = None
+        inner: tuple[Item, ...] = ()
         if items[0] == "air.struct_type_info":
-            inner, items = items[1], items[2:]
-        (offset, size, length, type_name, name), items = items[:5], items[5:]
+            inner, items = as_node(items[1]), items[2:]
+        offset, size, length = map(as_int, items[:3])
+        type_name, name = map(as_text, items[3:5])
+        items = items[5:]
         indirect = None
         while items and isinstance(items[0], str) and items[0] != "air.struct_type_info":
             if items[0] == "air.indirect_argument" and isinstance(items[1], tuple):

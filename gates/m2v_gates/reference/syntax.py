@@ -1,4 +1,4 @@
-"""Pieces of LLVM's printed form."""
+"""Helpers that take apart the text which LLVM prints."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _BITS: Final = {"half": 16, "bfloat": 16, "float": 32}
 
 @dataclass(frozen=True)
 class VectorShape:
-    """A scalar or a vector type."""
+    """A vector type such as `<4 x float>`, or a scalar type, which has one lane."""
 
     scalar: str
     lanes: int
@@ -27,13 +27,14 @@ class VectorShape:
     @staticmethod
     @functools.cache
     def of(type: str) -> VectorShape:
+        """Parses a type. Raises `ValueError` for an aggregate, or a type that Metal lacks."""
         if not (match := _SHAPE.fullmatch(type)):
             raise ValueError(f"{type} is not a scalar or a vector of Metal")
         return VectorShape(match[2], int(match[1] or 1), bool(match[1]))
 
     @property
     def bits(self) -> int:
-        """Of one lane."""
+        """The width of one lane."""
         return int(self.scalar[1:]) if self.scalar[0] == "i" else _BITS.get(self.scalar, 64)
 
     def __str__(self) -> str:
@@ -41,7 +42,7 @@ class VectorShape:
 
 
 def split(text: str) -> list[str]:
-    """At the commas that are outside brackets and strings."""
+    """Splits the text at the commas that are outside brackets and strings."""
     parts, depth, start = [], 0, 0
     for match in _BRACKET.finditer(text):
         mark = match[0]
@@ -70,12 +71,12 @@ def take_type(text: str) -> tuple[str, str]:
 
 
 def as_bits(text: str) -> str:
-    """Spell `half` and `bfloat` as `i16`, which every CPU moves about unchanged."""
+    """Respells `half` and `bfloat` as `i16`, which every CPU moves without changing a bit."""
     return _SHORT_FLOAT.sub(lambda match: str(int(match[1], 16)) if match[1] else "i16", text)
 
 
 def unescape(text: str) -> str:
-    """The contents of a quoted string."""
+    """Decodes the `\\XX` escapes in the text between LLVM's quotes."""
     raw = re.sub(
         rb"\\(\\|\w\w)",
         lambda match: b"\\" if match[1] == b"\\" else bytes.fromhex(match[1].decode()),

@@ -8,30 +8,38 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from m2v_gates.inputs.graphics.dice import SeededChoices
+from m2v_gates.inputs.graphics.choices import SeededChoices
 from m2v_gates.inputs.graphics.textures import SAMPLES, WIDTH, random_lanes
+from m2v_gates.inputs.sidecar import Range
 from m2v_gates.reference.graphics.fragments import shades_samples, target_of
-from m2v_gates.reference.graphics.scene import SECOND_SOURCE, FragmentDraw, VertexDraw
+from m2v_gates.reference.graphics.scene import SECOND_SOURCE, Attachment, FragmentDraw, VertexDraw
 from m2v_gates.reference.graphics.stages import CompiledShader, lanes_of
 from m2v_gates.reference.launch import Launch, LaunchError
 from m2v_gates.reference.machine import Machine
+from m2v_gates.reference.scalars import Int64s, Numbers, is_integer
 from m2v_gates.reference.signature import EntryArgument
 
 FRAME: Final = (32, 16)
 _TILE: Final = (8, 4)
 _HALVES: Final = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]]) * _TILE
 _VERTICES: Final = 24
+_ASKS_FOR_SAMPLES: Final = re.compile(r"air\.get_(num_samples\.|sample_position)")
+_INTERPOLATES_BY_SAMPLE: Final = re.compile(r"air\.interpolate_(sample|centroid)")
+_SAMPLE_MASK_ROLES: Final = ("sample_mask", "sample_mask_in")
 
 
-def _given(
-    argument: EntryArgument, ranges: Mapping[str, Any], made_up: NDArray[Any], generator: Any
-) -> NDArray[Any]:
-    """The values of an input, moved to the range that a sidecar gives for it."""
+def _within_range(
+    argument: EntryArgument,
+    ranges: Mapping[str, Range],
+    made_up: Numbers,
+    generator: np.random.Generator,
+) -> Numbers:
+    """An input's values, redrawn if the sidecar gives a range, and rounded to its type."""
     if argument.name in ranges:
         low, high = ranges[argument.name]
         if made_up.dtype.kind == "f":
@@ -44,38 +52,40 @@ def _given(
     return made_up.astype(np.float16).astype(np.float32) if half else made_up
 
 
-def _attribute(argument: EntryArgument, rows: int, generator: np.random.Generator) -> NDArray[Any]:
+def _attribute(argument: EntryArgument, rows: int, generator: np.random.Generator) -> Numbers:
     element, lanes = lanes_of(argument)
-    if element[0] in "iu":
+    if is_integer(element):
         return random_lanes(element, (rows, lanes), generator, generator.random() < 0.6)
     low = generator.choice((0, -1), (rows, 1))
     return generator.uniform(low, 1, (rows, lanes)).astype(np.float32)
 
 
 def vertex_draw(
-    machine: Machine, base: Launch, dice: SeededChoices, ranges: Mapping[str, Any]
+    machine: Machine, base: Launch, choices: SeededChoices, ranges: Mapping[str, Range]
 ) -> Launch:
+    """A draw of shuffled vertices, with the resources of `base` and made-up attributes."""
     roles = {argument.role for argument in machine.program.signature.inputs}
-    base_vertex, base_instance = dice.roll().integers(0, 4, 2).tolist()
+    base_vertex, base_instance = choices.next_generator().integers(0, 4, 2).tolist()
     attributes = {}
     for argument in filter(machine.enabled, machine.program.signature.inputs):
         if argument.role == "vertex_input":
-            generator = dice.roll()
+            generator = choices.next_generator()
             values = _attribute(argument, _VERTICES + base_vertex, generator)
-            location = machine.value(argument.get("location_index"))
-            attributes[location] = _given(argument, ranges, values, generator)
+            location = machine.slot(argument)
+            attributes[location] = _within_range(argument, ranges, values, generator)
     return VertexDraw(
         **vars(base),
         attributes=attributes,
-        indices=dice.roll().permutation(_VERTICES),
+        indices=choices.next_generator().permutation(_VERTICES),
         base_vertex=base_vertex,
         instances=2 if "instance_id" in roles else 1,
         base_instance=base_instance,
     )
 
 
-def _corners(points: bool, generator: np.random.Generator) -> NDArray[np.int64]:
-    """(primitive, corner, axis), in pixels. Triangles start anywhere and turn either way."""
+def _corners(points: bool, generator: np.random.Generator) -> Int64s:
+    """Each (primitive, corner, axis), in pixels. Triangles start at any corner, and wind either
+    way."""
     tiles = np.indices((FRAME[0] // _TILE[0], FRAME[1] // _TILE[1])).reshape(2, -1).T * _TILE
     if points:
         return np.asarray(tiles[:, None] + (3, 2))
@@ -84,7 +94,8 @@ def _corners(points: bool, generator: np.random.Generator) -> NDArray[np.int64]:
     return np.take_along_axis(triangles, order[..., None], axis=1)
 
 
-def _positions(corners: NDArray[np.int64], generator: np.random.Generator) -> NDArray[np.float32]:
+def _positions(corners: Int64s, generator: np.random.Generator) -> NDArray[np.float32]:
+    """The corners in clip space, at random depths. Half of the primitives have perspective."""
     shape = (*corners.shape[:2], 1)
     w = generator.choice((1, 1.25, 1.5), shape)
     w[generator.random(len(w)) < 0.5] = 1
@@ -93,13 +104,15 @@ def _positions(corners: NDArray[np.int64], generator: np.random.Generator) -> ND
     return np.concatenate([places * w, z * w, w], axis=2).astype(np.float32)
 
 
-def _varying(
-    argument: EntryArgument, corners: NDArray[np.int64], generator: np.random.Generator
-) -> NDArray[Any]:
-    """Mostly from 0 to 1, at slopes from a sixteenth of a texel to four texels a pixel."""
+def _varying(argument: EntryArgument, corners: Int64s, generator: np.random.Generator) -> Numbers:
+    """An input's value at each (primitive, corner, lane).
+
+    Floats suit texture coordinates: most are from 0 to 1, and they change by a sixteenth of a texel
+    to four texels a pixel.
+    """
     element, lanes = lanes_of(argument)
     count = len(corners)
-    if element[0] in "iu":
+    if is_integer(element):
         return random_lanes(
             element, (*corners.shape[:2], lanes), generator, generator.random() < 0.6
         )
@@ -115,37 +128,42 @@ def _varying(
 
 
 def _attachments(
-    members: Sequence[EntryArgument], shape: tuple[int, ...], dice: SeededChoices
-) -> dict[int | str, NDArray[Any]]:
-    types: dict[int | str, list[tuple[str, int]]] = {}
+    members: Sequence[EntryArgument], shape: tuple[int, ...], choices: SeededChoices
+) -> dict[Attachment, Numbers]:
+    """Random first contents for each attachment that these inputs and outputs name."""
+    types: dict[Attachment, list[tuple[str, int]]] = {}
     for member in members:
         if member.role in ("render_target", "depth", "stencil"):
             types.setdefault(target_of(member), []).append(lanes_of(member))
-    images: dict[int | str, NDArray[Any]] = {}
+    images: dict[Attachment, Numbers] = {}
     for name, found in types.items():
         narrowest = min((element for element, _ in found), key=lambda e: int(e.lstrip("bfiu")))
         lanes = max(lanes for _, lanes in found)
         channels = 4 if lanes == 3 or SECOND_SOURCE in types else lanes
         shaped = (*shape, 1 if name in ("depth", "stencil") else channels)
         if name == "stencil":
-            images[name] = random_lanes("u8", shaped, dice.roll()).astype(np.uint8)
+            images[name] = random_lanes("u8", shaped, choices.next_generator()).astype(np.uint8)
         else:
-            images[name] = random_lanes(narrowest, shaped, dice.roll())
+            images[name] = random_lanes(narrowest, shaped, choices.next_generator())
     if SECOND_SOURCE in images:
         images[SECOND_SOURCE][:] = 1
     return images
 
 
 def _sample_count(shader: CompiledShader) -> int:
-    """Several where that shows more, unless the module is made for one number of them."""
+    """How many samples a pixel has: several if the function can tell them apart.
+
+    A module that asks for their number or reads an attachment is translated for one count, so it
+    gets 1.
+    """
     inputs = shader.signature.inputs
-    asks = re.search(r"@air\.get_(num_samples\.|sample_position)", shader.text)
+    asks = shader.calls(_ASKS_FOR_SAMPLES)
     if asks or any(argument.role == "render_target" for argument in inputs):
         return 1
     varies = (
-        any(shades_samples(argument) or "air.centroid" in argument.items for argument in inputs)
-        or any("sample_mask" in member.role for member in (*inputs, *shader.outputs))
-        or re.search(r"@air\.interpolate_(sample|centroid)", shader.text)
+        any(shades_samples(argument) or argument.has("centroid") for argument in inputs)
+        or any(member.role in _SAMPLE_MASK_ROLES for member in (*inputs, *shader.outputs))
+        or shader.calls(_INTERPOLATES_BY_SAMPLE)
     )
     return SAMPLES if varies else 1
 
@@ -153,17 +171,18 @@ def _sample_count(shader: CompiledShader) -> int:
 def fragment_draw(
     machine: Machine,
     base: Launch,
-    dice: SeededChoices,
-    ranges: Mapping[str, Any],
+    choices: SeededChoices,
+    ranges: Mapping[str, Range],
     samples: int | None,
 ) -> Launch:
+    """A draw that fills the frame, with the resources of `base` and made-up varyings."""
     shader = machine.program
     assert isinstance(shader, CompiledShader)
     inputs = list(filter(machine.enabled, shader.signature.inputs))
     members = [*inputs, *filter(machine.enabled, shader.outputs)]
     roles = {argument.role for argument in shader.signature.inputs}
     samples = samples or _sample_count(shader)
-    generator = dice.roll()
+    generator = choices.next_generator()
     corners = _corners("point_coord" in roles, generator)
     layers, viewports = (
         generator.integers(0, 1 + (role in roles), len(corners), np.int32)
@@ -172,11 +191,11 @@ def fragment_draw(
     varyings = {}
     for argument in inputs:
         if argument.role == "fragment_input":
-            own = dice.roll()
-            values = _given(argument, ranges, _varying(argument, corners, own), own)
-            varyings[str(argument.items[0])] = values
+            own = choices.next_generator()
+            values = _within_range(argument, ranges, _varying(argument, corners, own), own)
+            varyings[argument.tag] = values
     shape = (1 + ("render_target_array_index" in roles), *FRAME[::-1], samples)
-    attachments = _attachments(members, shape, dice)
+    attachments = _attachments(members, shape, choices)
     if shader.early_tests:
         attachments["depth"] = (generator.random((*shape, 1)) < 0.7).astype(np.float32)
         attachments.pop("stencil", None)

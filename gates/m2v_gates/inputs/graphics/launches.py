@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Final
+from dataclasses import replace
+from typing import Final
 
-from m2v_gates.inputs.graphics.dice import SeededChoices
+from m2v_gates.inputs.graphics.choices import SeededChoices
 from m2v_gates.inputs.graphics.geometry import fragment_draw, vertex_draw
 from m2v_gates.inputs.graphics.parameters import ParameterValues
 from m2v_gates.inputs.graphics.textures import (
@@ -16,14 +17,23 @@ from m2v_gates.inputs.graphics.textures import (
     pixel_sampler,
 )
 from m2v_gates.inputs.plan import BufferMaker, LaunchPlan
-from m2v_gates.inputs.sidecar import list_of, read_document, read_launches, read_run, table_of
-from m2v_gates.reference.graphics.handles import handles
+from m2v_gates.inputs.sidecar import (
+    Range,
+    WrittenLaunch,
+    is_for,
+    list_of,
+    read_document,
+    read_run,
+    read_runs,
+    table_of,
+)
+from m2v_gates.reference.graphics.handles import HandleArgument, handles
 from m2v_gates.reference.graphics.stages import CompiledShader
-from m2v_gates.reference.images import PixelFormat
+from m2v_gates.reference.images import HandleKey, HostSampler, HostTexture, PixelFormat
 from m2v_gates.reference.launch import Buffer, Launch, LaunchError
 from m2v_gates.reference.machine import Machine
 from m2v_gates.reference.result import Inconclusive, Reason
-from m2v_gates.reference.signature import THREADGROUP
+from m2v_gates.reference.signature import THREADGROUP, StageName
 from metal2vulkan.options import TransformOptions
 
 _CAPACITY: Final = 1 << 13
@@ -33,127 +43,150 @@ _DRAW_KEYS: Final = {
 }
 
 
-@dataclass(frozen=True)
-class WrittenLaunch:
-    """A `[[draw]]` or a `[[run]]`. Its textures and samplers are still tables."""
-
-    launch: Launch
-    ranges: Mapping[str, Any] = field(default_factory=dict)
-    """The least and the greatest value of attributes and varyings, by name."""
+_TEXTURE_ATOMIC: Final = re.compile(r"air\.atomic_\w+_explicit_texture")
 
 
-def read_written(text: str, entry: str | None, stage: str) -> list[WrittenLaunch]:
-    """Raises `LaunchError`, naming the bad key."""
+def read_written(text: str, entry: str | None, stage: StageName) -> list[WrittenLaunch]:
+    """A sidecar's runs for a kernel, or its draws for another stage. Raises `LaunchError`."""
     document = read_document(text)
-    runs, draws = [WrittenLaunch(launch) for launch in read_launches(text, entry)], []
-    for number, table in enumerate(list_of(document.get("draw", []), "draw"), 1):
+    runs, draws = read_runs(document, entry), []
+    for number, value in enumerate(list_of(document.get("draw", []), "draw"), 1):
         where = f"draw {number}"
-        run = {**table_of(table, where, _DRAW_KEYS), "threadgroup": 1}
-        ranges = table_of(run.pop("inputs", {}), f"{where}: inputs")
-        for name, ends in ranges.items():
-            numbers = isinstance(ends, list) and all(type(end) in (int, float) for end in ends)
-            if not numbers or len(ends) != 2 or not -(2**31) <= ends[0] <= ends[1] < 2**32:
-                raise LaunchError(f"{where}: inputs.{name} must be [least, greatest]")
-        written = WrittenLaunch(read_run(run, where), ranges)
-        draws += [written] if entry is None or run.get("entry", entry) == entry else []
+        table = table_of(value, where, _DRAW_KEYS)
+        ranges = {
+            name: _range_of(ends, f"{where}: inputs.{name}")
+            for name, ends in table_of(table.get("inputs", {}), f"{where}: inputs").items()
+        }
+        draw = replace(read_run({**table, "threadgroup": 1}, where), ranges=ranges)
+        if is_for(table, entry):
+            draws.append(draw)
     wrong = "draw" if stage == "kernel" else "run"
-    if entry and any(table.get("entry") == entry for table in document.get(wrong, [])):
+    misplaced = [table_of(value, wrong) for value in list_of(document.get(wrong, []), wrong)]
+    if entry and any(table.get("entry") == entry for table in misplaced):
         raise LaunchError(f"a [[{wrong}]] names `{entry}`, which is a {stage} function")
     return runs if stage == "kernel" else draws
 
 
+def _range_of(value: object, where: str) -> Range:
+    """The value, which must be two ascending numbers that 32 bits can hold."""
+    match value:
+        case [bool(), _] | [_, bool()]:
+            pass
+        case [int() | float() as low, int() | float() as high] if -(2**31) <= low <= high < 2**32:
+            return low, high
+    raise LaunchError(f"{where} must be [least, greatest]")
+
+
 class LaunchMaker:
+    """Completes written launches for one shader, under the options that it is translated with."""
+
     def __init__(self, shader: CompiledShader, options: TransformOptions) -> None:
         self._shader = shader
         self._options = options
         self._parameters = ParameterValues(shader)
 
-    def make(self, written: WrittenLaunch, dice: SeededChoices, style: int) -> Launch:
-        """`style` chooses the filters of samplers."""
+    def make(self, written: WrittenLaunch, choices: SeededChoices, filter_set: int) -> Launch:
+        """Adds whatever `written` leaves out. `filter_set` chooses the filters of samplers."""
         given, signature = written.launch, self._shader.signature
-        baked: Any = dict(self._options.constants)
-        constants = {**self._parameters.constants(dice), **given.constants, **baked}
+        baked = dict(self._options.constants)
+        constants = {**self._parameters.constants(choices), **given.constants, **baked}
         machine = Machine(self._shader, replace(given, constants=constants), [])
         shared = [
-            machine.value(argument.get("location_index"))
+            machine.slot(argument)
             for argument in filter(machine.enabled, signature.inputs)
             if argument.role == "buffer" and argument.space == THREADGROUP
         ]
         lengths = {slot: _CAPACITY // len(shared) // 16 * 16 for slot in shared}
         machine.launch = replace(
             machine.launch,
-            buffers=self._buffers(machine, dice),
+            buffers=self._buffers(machine, choices),
             threadgroup_bytes={**lengths, **given.threadgroup_bytes},
         )
-        textures, samplers = self._handles(machine, dice, style)
+        textures, samplers = self._handles(machine, written, choices, filter_set)
         launch = replace(machine.launch, textures=textures, samplers=samplers)
         names = {a.name for a in signature.inputs if a.role in ("vertex_input", "fragment_input")}
         if unknown := written.ranges.keys() - names:
             raise LaunchError(f"{given.name}: no attribute or varying is named `{min(unknown)}`")
         if signature.stage == "vertex":
-            return vertex_draw(machine, launch, dice, written.ranges)
+            return vertex_draw(machine, launch, choices, written.ranges)
         if signature.stage == "fragment":
-            return fragment_draw(machine, launch, dice, written.ranges, self._options.sample_count)
+            return fragment_draw(
+                machine, launch, choices, written.ranges, self._options.sample_count
+            )
         return launch
 
-    def _buffers(self, machine: Machine, dice: SeededChoices) -> dict[int, Buffer]:
+    def _buffers(self, machine: Machine, choices: SeededChoices) -> dict[int, Buffer]:
+        """The buffers that were written, and made-up ones for the other enabled arguments."""
         arguments = list(filter(machine.enabled, self._shader.signature.buffers))
         values = {
             name: value
             for argument in arguments
-            for name, value in self._parameters.of_buffer(argument, dice).items()
+            for name, value in self._parameters.of_buffer(argument, choices).items()
         }
-        contents = BufferMaker(LaunchPlan((1,), values=values, seed=dice.seed), _CAPACITY)
+        contents = BufferMaker(LaunchPlan((1,), values=values, seed=choices.seed), _CAPACITY)
         contents.buffers.update(machine.launch.buffers)
         for argument in arguments:
-            slot = machine.value(argument.get("location_index"))
+            slot = machine.slot(argument)
             if slot not in machine.launch.buffers:
                 contents.add(slot, argument)
         return contents.buffers
 
     def _handles(
-        self, machine: Machine, dice: SeededChoices, style: int
-    ) -> tuple[dict[Any, Any], dict[Any, Any]]:
-        given, found = machine.launch, list(handles(machine))
+        self, machine: Machine, written: WrittenLaunch, choices: SeededChoices, filter_set: int
+    ) -> tuple[dict[HandleKey, list[HostTexture]], dict[HandleKey, list[HostSampler]]]:
+        """A texture or a sampler for each element of each enabled argument."""
+        name, found = written.launch.name, list(handles(machine))
         types = {
             handle: DeclaredTexture.parse(handle.argument.type_name)
             for handle in found
             if handle.argument.role == "texture"
         }
-        sampled = [type for handle, type in types.items() if "air.sample" in handle.argument.items]
+        # Any sampler may be used with any texture that is sampled.
+        sampled = [type for handle, type in types.items() if handle.argument.has("sample")]
         integers = any(type.numeric != "sfloat" for type in sampled)
-        atomic = "_explicit_texture" in self._shader.text
-        formats: Any = dict(self._options.storage_formats)
-        if packed := [name for name in formats.values() if not PixelFormat.parse(name)]:
+        has_atomics = self._shader.calls(_TEXTURE_ATOMIC)
+        formats = dict(self._options.storage_formats)
+        if packed := [format for format in formats.values() if not PixelFormat.parse(format)]:
             raise Inconclusive(Reason.Unsupported, f"the storage format {packed[0]}")
-        filters: Any = dict(self._options.pixel_samplers)
-        textures: dict[Any, Any] = {}
-        samplers: dict[Any, Any] = {}
+        pixel_filters = dict(self._options.pixel_samplers)
+        textures: dict[HandleKey, list[HostTexture]] = {}
+        samplers: dict[HandleKey, list[HostSampler]] = {}
         for handle in found:
-            key: Any = handle.key
-            where, generator = f"{given.name}: {handle.argument.role}s.{key}", dice.roll()
+            where = f"{name}: {handle.argument.role}s.{handle.key}"
+            generator = choices.next_generator()
             if type := types.get(handle):
                 writable = handle.argument.writable
-                table = table_of(given.textures.get(key, {}), where)
-                table = {"format": formats.get(key) if writable else None, **table}
-                channels = 1 if atomic and writable and type.numeric != "sfloat" else 4
-                textures[key] = tuple(
+                format = _at_slot(formats, handle, None) if writable else None
+                table = {
+                    "format": format,
+                    **table_of(_at_slot(written.textures, handle, {}), where),
+                }
+                # Atomics need a format of one channel.
+                channels = 1 if has_atomics and writable and type.numeric != "sfloat" else 4
+                textures[handle.key] = [
                     make_texture(type, table, channels, generator, where)
                     for _ in range(handle.count)
-                )
+                ]
             else:
-                settings: object = given.samplers.get(key, {})
+                settings = _at_slot(written.samplers, handle, {})
                 made = [
-                    make_sampler(style + len(samplers) + n, integers, settings, generator, where)
+                    make_sampler(
+                        filter_set + len(samplers) + n, integers, settings, generator, where
+                    )
                     for n in range(handle.count)
                 ]
-                samplers[key] = tuple(
-                    pixel_sampler(s, filters[key]) if key in filters else s for s in made
-                )
-        for role, asked, known in (
-            ("texture", given.textures, textures),
-            ("sampler", given.samplers, samplers),
+                if filter := _at_slot(pixel_filters, handle, None):
+                    made = [pixel_sampler(sampler, filter == "linear") for sampler in made]
+                samplers[handle.key] = made
+        for role, unknown in (
+            ("texture", written.textures.keys() - textures.keys()),
+            ("sampler", written.samplers.keys() - samplers.keys()),
         ):
-            if unknown := asked.keys() - known.keys():
-                raise LaunchError(f"{given.name}: the function has no {role} {min(unknown)}")
+            if unknown:
+                raise LaunchError(f"{name}: the function has no {role} {min(unknown)}")
         return textures, samplers
+
+
+def _at_slot(by_slot: Mapping[int, object], handle: HandleArgument, default: object) -> object:
+    """What is given for a handle's slot. One within an argument buffer has no slot."""
+    return by_slot.get(handle.key, default) if isinstance(handle.key, int) else default

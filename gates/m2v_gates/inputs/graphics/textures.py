@@ -4,45 +4,56 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from m2v_gates.inputs.sidecar import extent_of, integer_of, list_of, table_of
+from m2v_gates.inputs.sidecar import TomlTable, extent_of, integer_of, list_of, table_of
 from m2v_gates.reference import images
 from m2v_gates.reference.images import HostSampler, HostTexture, PixelFormat
 from m2v_gates.reference.launch import LaunchError
 from m2v_gates.reference.result import Inconclusive, Reason
-from m2v_gates.reference.scalars import DTYPES, element_of, integer_dtype, is_integer, is_unsigned
+from m2v_gates.reference.scalars import (
+    DTYPES,
+    Numbers,
+    bits_in,
+    element_of,
+    integer_dtype,
+    is_integer,
+    is_unsigned,
+)
 
 WIDTH, HEIGHT, LAYERS, LEVELS, SAMPLES = 15, 9, 3, 3, 4
-"""Sides differ, so that a swap shows. They are odd, so that 0.5 is not on the edge of a texel."""
+"""The size of a made-up texture. Sides differ, so that a swap shows. They are odd, so that 0.5 is
+not on the edge of a texel."""
 
 _TYPE: Final = re.compile(r"(texture|depth)_?(buffer|[123]d|cube)(_ms)?(_array)?<(\w+)")
-_MOST_TEXELS: Final = 1 << 20
-_FILTERS: Final[tuple[tuple[images.Filter, images.Filter, images.MipFilter], ...]] = (
+_AXES: Final = {"buffer": 1, "1d": 1, "2d": 2, "cube": 2, "3d": 3}
+_MAX_TEXELS: Final = 1 << 20
+_FILTER_SETS: Final[tuple[tuple[images.Filter, images.Filter, images.MipFilter], ...]] = (
     ("linear", "linear", "linear"),
     ("nearest", "nearest", "nearest"),
     ("linear", "nearest", "none"),
     ("nearest", "linear", "nearest"),
 )
-"""Magnification, minification and mip filters, by style."""
+"""Magnification, minification and mip filters."""
 NEAREST: Final = 1
-"""The style that blends nothing, and so has the tightest tolerances."""
-_SAMPLER_WORDS: Final[dict[str, tuple[str, ...]]] = {
-    **dict.fromkeys(("s_address", "t_address", "r_address"), images.ADDRESS_MODES),
-    **dict.fromkeys(("mag_filter", "min_filter"), images.FILTERS),
-    "mip_filter": images.MIP_FILTERS,
-    "compare_func": images.COMPARISONS,
-    "border_color": images.BORDERS,
+"""The set of filters that blends nothing, and so has the tightest tolerances."""
+_SAMPLER_KEYS: Final = {
+    *("s_address", "t_address", "r_address", "mag_filter", "min_filter", "mip_filter"),
+    *("compare_func", "border_color"),
 }
+
+Word = TypeVar("Word", bound=str)
 
 
 class DeclaredTexture(NamedTuple):
-    shape: str
+    """What the Metal type of a texture argument says, as `texture2d_array<float>` does."""
+
+    dimension: str
+    """`buffer`, `1d`, `2d`, `3d` or `cube`."""
+    multisampled: bool
+    array: bool
     depth: bool
     element: str
 
@@ -52,7 +63,12 @@ class DeclaredTexture(NamedTuple):
         element = element_of(match[5]) if match else None
         if not match or not element or DTYPES[element].itemsize > 4:
             raise Inconclusive(Reason.Unsupported, f"a texture of type {type_name}")
-        return cls("".join(match.groups("")[1:4]), match[1] == "depth", element)
+        return cls(match[2], bool(match[3]), bool(match[4]), match[1] == "depth", element)
+
+    @property
+    def shape(self) -> str:
+        """As `HostTexture` spells it."""
+        return self.dimension + "_ms" * self.multisampled + "_array" * self.array
 
     @property
     def numeric(self) -> images.Numeric:
@@ -62,36 +78,42 @@ class DeclaredTexture(NamedTuple):
 
 
 def random_lanes(
-    element: str, shape: tuple[int, ...], generator: np.random.Generator, wide: bool = True
-) -> NDArray[Any]:
-    """32-bit lanes that `element` holds exactly. Floats go from 0 to 1, and often are just that."""
-    if element[0] not in "iu":
+    element: str, shape: tuple[int, ...], generator: np.random.Generator, whole_range: bool = True
+) -> Numbers:
+    """Random 32-bit values that the type `element` holds exactly.
+
+    Floats lie from 0 to 1, and some are exactly 0 or 1. Integers span their type with
+    `whole_range`, and are otherwise small enough to name a layer.
+    """
+    if not is_integer(element):
         return (np.clip(generator.integers(-12, 269, shape), 0, 256) / 256).astype(np.float32)
     limits = np.iinfo(integer_dtype(element))
-    low, high = (limits.min, limits.max) if wide else (0, LAYERS - 1)
+    low, high = (limits.min, limits.max) if whole_range else (0, LAYERS - 1)
     return generator.integers(low, high, shape, endpoint=True).astype(f"{element[0]}4")
 
 
-def _level_shapes(shape: str, table: Mapping[str, Any], where: str) -> list[tuple[int, ...]]:
-    axes = {"1": 1, "b": 1, "3": 3}.get(shape[0], 2)
-    usual = (WIDTH, WIDTH if "cube" in shape else HEIGHT, LAYERS)[:axes]
+def _level_shapes(type: DeclaredTexture, table: TomlTable, where: str) -> list[tuple[int, ...]]:
+    """The (layers, depth, height, width, samples) of each mip level."""
+    axes, cube = _AXES[type.dimension], type.dimension == "cube"
+    usual = (WIDTH, WIDTH if cube else HEIGHT, LAYERS)[:axes]
     size = extent_of(table.get("size", list(usual)), f"{where}.size")
-    layers = integer_of(
-        table.get("layers", LAYERS if "array" in shape else 1), f"{where}.layers", 1
-    )
-    most = 1 if axes == 1 or "_ms" in shape else max(size).bit_length()
+    layers = integer_of(table.get("layers", LAYERS if type.array else 1), f"{where}.layers", 1)
+    most = 1 if axes == 1 or type.multisampled else max(size).bit_length()
     levels = integer_of(table.get("levels", min(most, LEVELS)), f"{where}.levels", 1)
-    fits = math.prod(size[axes:]) == 1 and levels <= most and (layers == 1 or "array" in shape)
-    if not fits or ("cube" in shape and size[0] != size[1]):
-        raise LaunchError(f"{where}: a {shape} texture cannot have that size, layers or levels")
-    if math.prod(size) * layers > _MOST_TEXELS:
-        raise LaunchError(f"{where}: a texture has at most {_MOST_TEXELS} texels")
-    layers *= 6 if "cube" in shape else 1
-    samples = SAMPLES if "_ms" in shape else 1
+    fits = math.prod(size[axes:]) == 1 and levels <= most and (layers == 1 or type.array)
+    if not fits or (cube and size[0] != size[1]):
+        raise LaunchError(
+            f"{where}: a {type.shape} texture cannot have that size, layers or levels"
+        )
+    if math.prod(size) * layers > _MAX_TEXELS:
+        raise LaunchError(f"{where}: a texture has at most {_MAX_TEXELS} texels")
+    layers *= 6 if cube else 1
+    samples = SAMPLES if type.multisampled else 1
     return [(layers, *(max(1, n >> level) for n in size[::-1]), samples) for level in range(levels)]
 
 
-def _format(type: DeclaredTexture, named: Any, channels: int, where: str) -> PixelFormat:
+def _format(type: DeclaredTexture, named: object, channels: int, where: str) -> PixelFormat:
+    """The named format, which must suit the type. With no name, one of 32-bit channels."""
     if named is None:
         return PixelFormat(type.numeric, 32, 1 if type.depth else channels)
     format = PixelFormat.parse(str(named))
@@ -105,16 +127,21 @@ def _format(type: DeclaredTexture, named: Any, channels: int, where: str) -> Pix
 
 
 def make_texture(
-    type: DeclaredTexture, table: Any, channels: int, generator: np.random.Generator, where: str
+    type: DeclaredTexture,
+    table: TomlTable,
+    channels: int,
+    generator: np.random.Generator,
+    where: str,
 ) -> HostTexture:
-    table = table_of(table, where, {"size", "layers", "levels", "format", "values"})
+    """A texture as its sidecar table says, with random texels where that gives none."""
+    table_of(table, where, {"size", "layers", "levels", "format", "values"})
     format = _format(type, table.get("format"), channels, where)
-    shapes = [(*shape, format.channels) for shape in _level_shapes(type.shape, table, where)]
+    shapes = [(*shape, format.channels) for shape in _level_shapes(type, table, where)]
     element = type.element
-    if element[0] in "iu":
-        element = f"{element[0]}{min(format.bits, int(element[1:]))}"
-    wide = generator.random() < 0.7
-    levels = [random_lanes(element, shape, generator, wide) for shape in shapes]
+    if is_integer(element):
+        element = f"{element[0]}{min(format.bits, bits_in(element))}"
+    whole_range = generator.random() < 0.7
+    levels = [random_lanes(element, shape, generator, whole_range) for shape in shapes]
     if "values" in table:
         values = list_of(table["values"], f"{where}.values")
         if len(values) != levels[0].size or not all(isinstance(v, int | float) for v in values):
@@ -124,24 +151,46 @@ def make_texture(
 
 
 def make_sampler(
-    style: int, integers: bool, table: Any, generator: np.random.Generator, where: str
+    filter_set: int, integers: bool, settings: object, generator: np.random.Generator, where: str
 ) -> HostSampler:
-    """Integer textures take no linear filter, and in Vulkan another kind of border."""
-    modes = images.ADDRESS_MODES[integers:]
+    """A sampler with the settings of its sidecar table, and random ones for the rest.
+
+    `integers` says that it may sample an integer texture. Those take no linear filter, and in
+    Vulkan need another kind of border, so it then gets neither.
+    """
+    modes = [mode for mode in images.ADDRESS_MODES if not (integers and mode == "clamp_to_border")]
     s, t, r = (modes[n] for n in generator.integers(len(modes), size=3))
-    filters = _FILTERS[NEAREST if integers else style % len(_FILTERS)]
-    compare = images.COMPARISONS[generator.integers(1, 5)]
-    sampler = HostSampler(s, t, r, *filters, compare, images.BORDERS[generator.integers(3)])
-    for key, word in table_of(table, where, set(_SAMPLER_WORDS)).items():
-        if word not in _SAMPLER_WORDS[key]:
-            raise LaunchError(f"{where}.{key} must be one of {', '.join(_SAMPLER_WORDS[key])}")
-    return replace(sampler, **table)
+    magnify, minify, mip = _FILTER_SETS[NEAREST if integers else filter_set % len(_FILTER_SETS)]
+    compare = images.COMPARISONS[generator.integers(1, 5)]  # One of the four inequalities.
+    border = images.BORDERS[generator.integers(3)]
+    table = table_of(settings, where, _SAMPLER_KEYS)
+
+    def setting(key: str, words: tuple[Word, ...], made_up: Word) -> Word:
+        for word in words:
+            if word == table.get(key, made_up):
+                return word
+        raise LaunchError(f"{where}.{key} must be one of {', '.join(words)}")
+
+    return HostSampler(
+        setting("s_address", images.ADDRESS_MODES, s),
+        setting("t_address", images.ADDRESS_MODES, t),
+        setting("r_address", images.ADDRESS_MODES, r),
+        setting("mag_filter", images.FILTERS, magnify),
+        setting("min_filter", images.FILTERS, minify),
+        setting("mip_filter", images.MIP_FILTERS, mip),
+        setting("compare_func", images.COMPARISONS, compare),
+        setting("border_color", images.BORDERS, border),
+    )
 
 
-def pixel_sampler(sampler: HostSampler, filter: images.Filter) -> HostSampler:
-    """The nearest thing that Metal allows with pixel coordinates."""
-    modes = (sampler.s_address, sampler.t_address, sampler.r_address)
-    s, t, r = (mode if mode.startswith("clamp") else "clamp_to_edge" for mode in modes)
+def pixel_sampler(sampler: HostSampler, linear: bool) -> HostSampler:
+    """The sampler with pixel coordinates, which need clamping, one filter and no mip filter."""
+
+    def clamping(mode: images.AddressMode) -> images.AddressMode:
+        return mode if mode == "clamp_to_border" else "clamp_to_edge"
+
+    s, t, r = map(clamping, (sampler.s_address, sampler.t_address, sampler.r_address))
+    filter: images.Filter = "linear" if linear else "nearest"
     return HostSampler(
         s, t, r, filter, filter, "none", sampler.compare_func, sampler.border_color, True
     )

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from m2v_gates.inputs.automatic import sized
-from m2v_gates.inputs.plan import LaunchPlan
-from m2v_gates.inputs.recipes.book import recipe
+from m2v_gates.inputs.automatic import with_threadgroups
+from m2v_gates.inputs.plan import LaunchPlan, PlanValues
+from m2v_gates.inputs.recipes.registry import recipe
 from m2v_gates.inputs.search import KernelSearch
+from m2v_gates.inputs.values import DataStyle
+from m2v_gates.reference.result import Trait
 
 
 @recipe("attention", "Q K V O qL kL NQ NK")
 def tiled(search: KernelSearch) -> None:
-    values = {
+    """Attention on tiles of queries and keys, with a partial last tile of each."""
+    values: PlanValues = {
         **{"B": 1, "H": 2, "D": 64, "gqa_factor": 2, "scale": 0.125, "window_size": 0},
         **{"qL": 37, "NQ": 2, "NQ_aligned": 1, "qL_rem": 5, "qL_off": 2, "split_blocks": 2},
         **{"kL": 39, "NK": 2, "NK_aligned": 1, "kL_rem": 7},
         **{"Q_strides": (64, 48, 72), "K_strides": (32, 16, 88), "V_strides": (8, 24, 104)},
         **{"O_strides": (0, 1 << 15, 512), "M_strides": (8, 16, 56)},
     }
-    plan = LaunchPlan(search.threadgroups(128)[0], (2,), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (2,), values, DataStyle.Coarse)
     if "split_blocks" in search.names:
         plan = plan.given(qL=13, qL_rem=13, NQ=1, NQ_aligned=0, split_blocks=1)
     search.keep([plan])
@@ -27,25 +30,27 @@ def tiled(search: KernelSearch) -> None:
 
 @recipe("attention", "queries keys values out N scale")
 def one_query(search: KernelSearch) -> None:
-    values = {
+    """Attention for one query at a time, in one pass or as the first of two."""
+    values: PlanValues = {
         **{"N": 45, "gqa_factor": 2, "scale": 0.125, "num_q_heads": 2, "blocks": 2},
         **{"k_head_stride": 64, "k_seq_stride": 72, "v_head_stride": 32, "v_seq_stride": 88},
         **{"mask_kv_seq_stride": 1, "mask_q_seq_stride": 7, "mask_head_stride": 3},
         "window_size": 0,
     }
-    plan = LaunchPlan((1024,), (2,), values, "coarse")
+    plan = LaunchPlan((1024,), (2,), values, DataStyle.Coarse)
     sizes: list[tuple[int, ...]] = [(1024,)]
     if "sums" in search.names:
         plan = plan.but(threadgroups=(2, 1, 2)).given(N=13)
         sizes = [(32, 2, 2)] if "blocks" in search.names else [(32, n) for n in (4, 8, 12, 16)]
-    if kept := search.keep(sized(plan, sizes)):
+    if kept := search.keep(with_threadgroups(plan, sizes)):
         search.keep([kept.but(flags=True).given(float_mask=False, window_size=9)], new_blocks=True)
 
 
 @recipe("attention", "partials sums maxs out blocks")
 def combine(search: KernelSearch) -> None:
-    values = {"blocks": 64, "sums": "small", "out_strides": (4096, 1024, 512)}
-    size = 1024 if "barrier" in search.kernel.source.traits else 32
+    """The second pass, which combines the partial results of blocks of keys."""
+    values: PlanValues = {"blocks": 64, "sums": DataStyle.Small, "out_strides": (4096, 1024, 512)}
+    size = 1024 if Trait.Barrier in search.kernel.source.traits else 32
     search.keep([LaunchPlan((size,), (2,), values)])
 
 
@@ -57,9 +62,9 @@ def row_products(search: KernelSearch) -> None:
 @recipe("gated delta", "q k v g T")
 def gated_delta(search: KernelSearch) -> None:
     plan = LaunchPlan(
-        (32, 4), (1, 1, 2), {"T": 3, "g": "small", "k": [n / 64 for n in range(-6, 7)]}
+        (32, 4), (1, 1, 2), {"T": 3, "g": DataStyle.Small, "k": [n / 64 for n in range(-6, 7)]}
     )
-    if "matrix" in search.kernel.source.traits:
+    if Trait.Matrix in search.kernel.source.traits:
         plan = plan.given(T=11).but(threadgroups=(1,))
     search.keep([plan])
     search.keep([plan.but(flags=True, threadgroups=(1,))], new_blocks=True)
@@ -67,9 +72,14 @@ def gated_delta(search: KernelSearch) -> None:
 
 @recipe("rope", "in out offset scale")
 def rotary(search: KernelSearch) -> None:
-    values = {
+    values: PlanValues = {
         **{"offset": (3, 1, 2), "offset_stride": 1, "n_head": 7, "stride": 24, "freq_stride": 2},
-        **{"strides": (211, 37, 1), "out_strides": (96, 24, 1), "base": 3.5, "freqs": "small"},
+        **{
+            "strides": (211, 37, 1),
+            "out_strides": (96, 24, 1),
+            "base": 3.5,
+            "freqs": DataStyle.Small,
+        },
     }
     plan = LaunchPlan((3, 2), (2, 2, 5 if "n_head" in search.names else 1), values)
     for flags in (False, True):

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.automatic import sized
-from m2v_gates.inputs.plan import LaunchPlan
-from m2v_gates.inputs.recipes.book import recipe
+from m2v_gates.inputs.automatic import with_threadgroups
+from m2v_gates.inputs.plan import LaunchPlan, PlanValues
+from m2v_gates.inputs.recipes.registry import recipe
 from m2v_gates.inputs.search import KernelSearch
+from m2v_gates.inputs.values import DataStyle
 
 _PITCH: Final = 136
-"""Of an output matrix: wider than two tiles."""
+"""The row stride of an output matrix: wider than two tiles, so that their stores stay apart."""
 _STRIDES: Final = (48, 16, 80, 32, 8, 24, 3, 1, 5, 2)
-_MASKS: Final[dict[str, Any]] = {
+_MASKS: Final[PlanValues] = {
     "out_mask": (1, 0.5, 2, 1, 1.5, 1, 1, 0),
     **dict.fromkeys(("lhs_mask", "mat_mask"), (1, 2, 0.5, 1.5, 1, 0, 2)),
     **dict.fromkeys(("rhs_mask", "vec_mask"), (0.5, 1, 1, 2, 0, 1, 1, 1.5, 1)),
 }
-_BATCH: Final[dict[str, Any]] = {
+_BATCH: Final[PlanValues] = {
     **dict.fromkeys(("batch_ndim", "batch_ndim_a", "batch_ndim_b"), 2),
     **dict.fromkeys(("vector_batch_ndim", "matrix_batch_ndim"), 2),
     **dict.fromkeys(("batch_strides", "vector_batch_stride", "batch_strides_a"), _STRIDES),
@@ -34,7 +35,7 @@ _BATCH: Final[dict[str, Any]] = {
 
 
 def _output_tile(search: KernelSearch, plan: LaunchPlan) -> tuple[int, int]:
-    """The rows and columns that one threadgroup stores."""
+    """How many rows and columns one threadgroup stores, found by running one."""
     probe = search.probe(plan.but(threadgroups=(1,)))
     if not probe or not probe.written:
         return 32, 32
@@ -44,7 +45,8 @@ def _output_tile(search: KernelSearch, plan: LaunchPlan) -> tuple[int, int]:
 
 @recipe("gemm", "A B M N K lda ldb tiles_n tiles_m")
 def gemm(search: KernelSearch) -> None:
-    values = {
+    """A matrix that ends in partial tiles, and then whole tiles in a batch."""
+    values: PlanValues = {
         **_BATCH,
         **{"M": 128, "N": 128, "K": 0, "lda": 72, "ldb": 80, "ldc": _PITCH, "ldd": _PITCH},
         **{"tiles_n": 2, "tiles_m": 2, "swizzle_log": 0, "gemm_k_iterations_aligned": 0},
@@ -54,7 +56,7 @@ def gemm(search: KernelSearch) -> None:
         "segments": (0, 37, 53, 58),
         "offsets": (0, 5, 40, 128),
     }
-    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, DataStyle.Coarse)
     rows, columns = _output_tile(search, plan.given(out_mask=1, segments=0, offsets=(0, 128)))
     plan = plan.given(M=rows + 5, N=columns + 11, K=37, gemm_k_iterations_aligned=1)
     if "out_mask" in search.names:
@@ -75,22 +77,30 @@ def gemm(search: KernelSearch) -> None:
 
 @recipe("gemm", "C_split k_partitions partition_stride ldd")
 def accumulate(search: KernelSearch) -> None:
-    values = {"k_partitions": 3, "partition_stride": 211, "ldd": 13, "ldc": 29, "fdc": 2}
+    """The sum of the partial products of a GEMM that is split along K."""
+    values: PlanValues = {
+        "k_partitions": 3,
+        "partition_stride": 211,
+        "ldd": 13,
+        "ldc": 29,
+        "fdc": 2,
+    }
     search.keep([LaunchPlan((4, 3), (3, 2), values)])
 
 
 @recipe("gemv", "mat in_vec out_vec in_vec_size out_vec_size")
 def gemv(search: KernelSearch) -> None:
-    values = {
+    values: PlanValues = {
         **_BATCH,
         **{"in_vec_size": 8, "out_vec_size": 2048, "M": 3, "bias_stride": 2, "bias_fd": 1},
+        # Some kernels spell it `marix_ld`.
         **{"marix_ld": 72, "matrix_ld": 72, "vector_ld": 40, "bias_ld": 24},
     }
-    plan = LaunchPlan(search.threadgroups(128)[0], (1,), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (1,), values, DataStyle.Coarse)
     if "M" in search.names:
         wide = plan.given(in_vec_size=1164, out_vec_size=7).but(threadgroups=(2, 2, 2))
         for flags in (False, True):
-            search.keep(sized(wide.but(flags=flags), [(32, 4), (32, 8), (32, 1)]))
+            search.keep(with_threadgroups(wide.but(flags=flags), [(32, 4), (32, 8), (32, 1)]))
         return
     probe = search.probe(plan.given(out_mask=1))
     tile = int(probe.written["out_vec"].sum()) if probe and probe.written else 32
@@ -100,15 +110,17 @@ def gemv(search: KernelSearch) -> None:
     plan = plan.but(threadgroups=(2, 1, 3))
     search.keep(plan.given(out_vec_size=size) for size in (tile + tile // 2 + 1, 2 * tile))
     single = plan.given(out_vec_size=2 * tile, batch_ndim=1, in_vec_size=length // 64 * 64)
-    search.keep([single.but(style="plain", seed=1, threadgroups=(1, 1, 2))], new_blocks=True)
+    search.keep(
+        [single.but(style=DataStyle.Plain, seed=1, threadgroups=(1, 1, 2))], new_blocks=True
+    )
     if "out_mask" in search.names:
         for size in (tile + tile // 2 + 1, 2 * tile):
             masked = plan.given(out_mask=(0, 1, 0, 0), in_vec_size=8, out_vec_size=size)
             search.keep([masked], new_blocks=True)
 
 
-def _convolution(search: KernelSearch) -> dict[str, Any]:
-    """Two images of 5 by 6 (by 3), filters of 2 by 3 (by 2), and 16 channels."""
+def _convolution(search: KernelSearch) -> PlanValues:
+    """Parameters for two images of 5 by 6 (by 3), filters of 2 by 3 (by 2), and 16 channels."""
     params = next(a for a in search.kernel.signature.buffers if a.name == "params")
     rank = len(next(item.offsets for item in params.fields if item.name == "iS"))
     image, window = (3, 5, 6)[-rank:], (2, 2, 3)[-rank:]
@@ -129,14 +141,14 @@ def implicit_gemm(search: KernelSearch) -> None:
     shape = _convolution(search)
     gemm = {"M": 60, "N": 70, "K": 96, "gemm_k_iterations": 4, "tiles_n": 2, "tiles_m": 2}
     jumps = {"inp_jump_w": 16, "inp_jump_h": 64, "inp_jump_d": 288, "inp_jump_c": 16}
-    general = {
+    general: PlanValues = {
         **dict.fromkeys(("f_wgt_jump_h", "f_wgt_jump_w", "f_out_jump_h", "f_out_jump_w"), 1),
         **{"adj_out_h": 5, "adj_out_w": 6, "adj_out_hw": 30, "adj_implicit_m": 60},
         **{"weight_base": 0, "weight_size": 2},
     }
-    values = {**shape, **jumps, **general, "swizzle_log": 0, "C": "coarse"}
+    values: PlanValues = {**shape, **jumps, **general, "swizzle_log": 0, "C": DataStyle.Coarse}
     values |= {f"gemm_params.{name}": value for name, value in gemm.items()} | {"params.C": 16}
-    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, "coarse")
+    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, DataStyle.Coarse)
     search.keep([plan])
     search.keep([plan.but(flags=True, threadgroups=(1,)).given(pad=2)], new_blocks=True)
 
@@ -151,7 +163,13 @@ def unfold(search: KernelSearch) -> None:
 @recipe("convolution", "wt_in wt_out", "inp_in inp_out iS", "out_in out_out oS")
 def winograd(search: KernelSearch) -> None:
     shape = _convolution(search) if "iS" in search.names else {}
-    values = {**shape, "C": 32, "O": 32, "oS": (9, 11), "out_strides": (3168, 352, 32, 1)}
+    values: PlanValues = {
+        **shape,
+        "C": 32,
+        "O": 32,
+        "oS": (9, 11),
+        "out_strides": (3168, 352, 32, 1),
+    }
     search.keep([LaunchPlan((32, 2, 2), (2, 2) if shape else (2,), values)])
 
 

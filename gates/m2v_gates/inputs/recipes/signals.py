@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from typing import Final
 
-from m2v_gates.inputs.plan import LaunchPlan
-from m2v_gates.inputs.recipes.book import recipe
+from m2v_gates.inputs.plan import LaunchPlan, PlanValues
+from m2v_gates.inputs.recipes.registry import recipe
 from m2v_gates.inputs.search import KernelSearch
+from m2v_gates.inputs.values import DataStyle
 
 _RADICES: Final = (2, 3, 4, 5, 6, 7, 8, 11, 13)
 
 
 def _steps(prefix: str, factors: tuple[int, ...]) -> dict[str, int]:
+    """The function constants that say how many steps of each radix a transform takes."""
     return {f"{prefix}_{radix}_steps_": factors.count(radix) for radix in _RADICES}
 
 
@@ -20,7 +22,7 @@ def _transform(factors: tuple[int, ...], prime: int = 1, inverse: bool = False) 
     """A batch of transforms whose length is the product of the factors and the prime."""
     n = math.prod(factors) * prime
     each = max(factors)
-    values = {
+    values: PlanValues = {
         **_steps("radix", factors),
         **{"n": n, "n1": n, "n2": n, "length": n // 2 - 1, "inv_": inverse},
         **{"elems_per_thread_": each, "is_power_of_2_": n & (n - 1) == 0},
@@ -29,7 +31,7 @@ def _transform(factors: tuple[int, ...], prime: int = 1, inverse: bool = False) 
 
 
 def _batches(plan: LaunchPlan) -> list[LaunchPlan]:
-    """A transform of real values takes two of the batch at a time."""
+    """The plan with two batch sizes, since a transform of real values takes two at a time."""
     count = 2 * plan.threadgroup[1]
     return [plan.given(batch_size=size) for size in (count, 2 * count - 1)]
 
@@ -45,11 +47,12 @@ def fourier(search: KernelSearch) -> None:
 
 @recipe("fft", "in out batch_size elems_per_thread_ raders_g_q")
 def rader(search: KernelSearch) -> None:
+    """Rader's algorithm for a prime length, which needs the powers of a primitive root."""
     for prime, root, inner, factors in ((17, 3, (4, 4), (4,)), (31, 3, (6, 5), (3, 2))):
         powers = [pow(root, n, prime) for n in range(prime - 1)]
         plan = _transform(factors, prime, inverse=prime > 17)
         each = max(*inner, *factors)
-        plan = plan.but(threadgroup=(1, 2, -(-plan.values["n"] // each))).given(
+        plan = plan.but(threadgroup=(1, 2, -(-math.prod(factors) * prime // each))).given(
             **_steps("rader", inner),
             elems_per_thread_=each,
             rader_n=prime,
@@ -62,6 +65,6 @@ def rader(search: KernelSearch) -> None:
 
 @recipe("random", "keys out odd bytes_per_key")
 def random_bits(search: KernelSearch) -> None:
-    plan = LaunchPlan((3, 2), (2, 2), {"keys": "bits"})
+    plan = LaunchPlan((3, 2), (2, 2), {"keys": DataStyle.Bits})
     search.keep([plan.given(bytes_per_key=30)])
     search.keep([plan.given(bytes_per_key=28).but(flags=True)])

@@ -22,12 +22,14 @@ _BASES.array[:] = [
 
 @native
 def along(face: int, axis: int, x: float, y: float, z: float) -> float:
+    """The component of a direction along one axis of a face."""
     at = 9 * face + 3 * axis
     return _BASES[at] * x + _BASES[at + 1] * y + _BASES[at + 2] * z
 
 
 @native
 def face_of(x: float, y: float, z: float) -> int:
+    """The face that a direction points at. Ties go to z, and then to y."""
     if abs(z) >= abs(x) and abs(z) >= abs(y):
         return 4 + (z < 0)
     return 2 + (y < 0) if abs(y) >= abs(x) else x < 0
@@ -35,7 +37,7 @@ def face_of(x: float, y: float, z: float) -> int:
 
 @inline
 def project(face: int, axis: int, x: float, y: float, z: float) -> float:
-    """A coordinate on the face, from 0 to 1."""
+    """The s or t coordinate, from 0 to 1, at which a direction meets a face."""
     return (along(face, axis, x, y, z) / along(face, MAJOR, x, y, z) + 1) / 2
 
 

@@ -4,32 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.reference.images import HandleKey
 from m2v_gates.reference.result import Floats, LaunchResult, Output
-from m2v_gates.reference.scalars import DTYPES, Mask, decode
+from m2v_gates.reference.scalars import DTYPES, Doubles, Int64s, Mask, Numbers, decode
 
 
 @dataclass(frozen=True, eq=False)
 class Expected:
-    """Arrays of one shape. The fields mean what those of `Output` do, but for each number."""
+    """Four arrays of one shape. They mean what the fields of `Output` do, for each number."""
 
-    values: NDArray[Any]
-    tolerance: NDArray[np.float64]
+    values: Numbers
+    tolerance: Doubles
     unstable: Mask
     written: Mask
 
     @classmethod
-    def untouched(cls, values: NDArray[Any]) -> Expected:
+    def untouched(cls, values: Numbers) -> Expected:
+        """Values that must stay exactly as they are."""
         shape = values.shape
         return cls(values.copy(), np.zeros(shape), np.zeros(shape, bool), np.zeros(shape, bool))
 
     @classmethod
-    def within(cls, output: Output, element: str, offsets: NDArray[np.int64]) -> Expected:
+    def within(cls, output: Output, element: str, offsets: Int64s) -> Expected:
         """The elements at some offsets in a buffer, widened to 32 bits."""
         indices = offsets[..., None] + np.arange(DTYPES[element].itemsize)
         values = decode(element, output.data[indices].reshape(-1)).reshape(offsets.shape)
@@ -44,17 +43,17 @@ class Expected:
         )
 
     @property
-    def parts(self) -> tuple[NDArray[Any], ...]:
+    def parts(self) -> tuple[Numbers, Doubles, Mask, Mask]:
         return self.values, self.tolerance, self.unstable, self.written
 
     @property
-    def checked(self) -> NDArray[Any]:
+    def checked(self) -> Numbers:
         """The numbers that were written and have one right value."""
-        values: NDArray[Any] = self.values[self.written & ~self.unstable]
+        values: Numbers = self.values[self.written & ~self.unstable]
         return np.asarray(values[~np.isnan(values)])
 
-    def wrong(self, actual: NDArray[Any]) -> Mask:
-        """For each number, whether `Output.wrong` rules it out."""
+    def wrong(self, actual: Numbers) -> Mask:
+        """For each number of `actual`, whether it is one that Metal could not give."""
         size = self.values.itemsize
         floats = Floats("f32", np.arange(self.values.size) * size, self.tolerance.reshape(-1))
         output = Output(
@@ -69,9 +68,10 @@ class Expected:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rendering(LaunchResult):
-    """Its `textures` are the writable ones: for each element of an array, a list of levels."""
+    """What a draw, or a launch with textures, must compute."""
 
-    textures: Mapping[Any, Sequence[Sequence[Expected]]] = field(default_factory=dict)
+    textures: Mapping[HandleKey, Sequence[Sequence[Expected]]] = field(default_factory=dict)
+    """The writable textures: for each element of an array, a list of its mip levels."""
     returned: Mapping[int | str, Expected] = field(default_factory=dict)
     """A vertex function's outputs as (instance, vertex, lane), by tag or built-in name. Or a
     fragment function's attachments, with `second source` for colour 0 at index 1."""
@@ -79,6 +79,7 @@ class Rendering(LaunchResult):
     """The samplers that were used to compare, each with its place in its array."""
 
     def images(self) -> Iterator[Expected]:
+        """Everything that it holds besides buffers."""
         yield from self.returned.values()
         for elements in self.textures.values():
             for levels in elements:

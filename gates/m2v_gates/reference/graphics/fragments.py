@@ -2,39 +2,41 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
+from m2v_gates.reference.air import as_int
 from m2v_gates.reference.graphics.expected import Expected
-from m2v_gates.reference.graphics.raster import Interpolated, Raster
-from m2v_gates.reference.graphics.scene import SECOND_SOURCE
+from m2v_gates.reference.graphics.raster import Interpolated, Place, Raster
+from m2v_gates.reference.graphics.scene import SECOND_SOURCE, Attachment
 from m2v_gates.reference.result import Inconclusive, Reason
-from m2v_gates.reference.scalars import Mask
+from m2v_gates.reference.scalars import Mask, Numbers
 from m2v_gates.reference.signature import EntryArgument
 
 
 def shades_samples(argument: EntryArgument) -> bool:
     """Whether this input makes the function run once for each sample."""
     interpolated = argument.role in ("fragment_input", "barycentric_coord")
-    by_sample = interpolated and "air.sample" in argument.items
+    by_sample = interpolated and argument.has("sample")
     return by_sample or argument.role in ("sample_id", "render_target")
 
 
-def target_of(argument: EntryArgument) -> int | str:
-    """The attachment of an output, or of a colour input."""
+def target_of(argument: EntryArgument) -> Attachment:
+    """The attachment of an output, or of a colour input. A built-in output gives its role."""
     if argument.role != "render_target":
         return argument.role
-    slot: Any = argument.items[0]
-    return SECOND_SOURCE if argument.items[1:2] == (1,) else slot
+    if argument.items[1:2] == (1,):  # `[[color(0), index(1)]]`
+        return SECOND_SOURCE
+    return as_int(argument.items[0])
 
 
 def _sample_depths(raster: Raster) -> list[Interpolated]:
+    """The interpolated depth at each sample of each thread's pixel."""
     return [raster.at(raster.depths, offset) for offset in raster.offsets]
 
 
 def surviving(raster: Raster) -> Mask:
-    """(thread, sample): the samples that are covered, and pass any early test."""
+    """For each (thread, sample), whether it is covered and passes any early depth test."""
     if not raster.draw.depth_test:
         return raster.covered
     depths = np.hstack([depth.values for depth in _sample_depths(raster)])
@@ -42,23 +44,27 @@ def surviving(raster: Raster) -> Mask:
     return np.asarray(raster.covered & (depths < stored))
 
 
-def _varying(raster: Raster, argument: EntryArgument, values: Any) -> Interpolated:
-    if "air.flat" in argument.items or values.dtype.kind != "f":
+def _varying(raster: Raster, argument: EntryArgument, values: Numbers) -> Interpolated:
+    """Interpolates (primitive, corner, lane) values as the input's qualifiers say."""
+    if argument.has("flat") or values.dtype.kind != "f":
         return Interpolated(values[raster.primitive, 0])
-    place = next((p for p in ("centroid", "sample") if f"air.{p}" in argument.items), "center")
-    return raster.interpolate(values, place, "air.no_perspective" not in argument.items)
+    place: Place = (
+        "centroid" if argument.has("centroid") else "sample" if argument.has("sample") else "center"
+    )
+    return raster.interpolate(values, place, not argument.has("no_perspective"))
 
 
 def fragment_input(raster: Raster, argument: EntryArgument) -> Interpolated:
+    """The value of an input that is not a resource, for each thread."""
     draw = raster.draw
     match argument.role:
         case "fragment_input":
-            return _varying(raster, argument, draw.varyings[str(argument.items[0])])
+            return _varying(raster, argument, draw.varyings[argument.tag])
         case "barycentric_coord" if not raster.is_point:
             return _varying(raster, argument, np.tile(np.eye(3), (len(draw.positions), 1, 1)))
         case "position":
-            far = np.concatenate([raster.depths, raster.inverse_w], axis=2)
-            values, error = raster.interpolate(far, "center", False)
+            z_and_w = np.concatenate([raster.depths, raster.inverse_w], axis=2)
+            values, error = raster.interpolate(z_and_w, "center", False)
             centre = np.stack([raster.x, raster.y], axis=1) + 0.5
             return Interpolated(np.hstack([centre, values]), np.hstack([0 * centre, error]))
         case "point_coord":
@@ -67,10 +73,10 @@ def fragment_input(raster: Raster, argument: EntryArgument) -> Interpolated:
             colors = draw.attachments[target_of(argument)]
             return Interpolated(colors[raster.layer, raster.y, raster.x, raster.sample])
         case "sample_mask_in":
-            late = "air.post_depth_coverage" in argument.items
+            late = argument.has("post_depth_coverage")
             samples = surviving(raster) if late else raster.covered
             return Interpolated(samples @ (1 << np.arange(draw.samples)))
-    built_ins: dict[str, Any] = {
+    built_ins: dict[str, ArrayLike] = {
         "front_facing": raster.clockwise,
         "sample_id": raster.sample,
         "primitive_id": raster.primitive,
@@ -81,48 +87,55 @@ def fragment_input(raster: Raster, argument: EntryArgument) -> Interpolated:
     }
     if argument.role not in built_ins:
         raise Inconclusive(Reason.Unsupported, f"an argument of role air.{argument.role}")
-    return Interpolated(built_ins[argument.role])
+    return Interpolated(np.asarray(built_ins[argument.role]))
 
 
 def _depth(raster: Raster, argument: EntryArgument, depth: Expected) -> Expected:
-    """Clamped to the viewport, and undefined where it breaks the promise of its qualifier."""
+    """A depth output, clamped to the viewport. It is unstable where it breaks its qualifier."""
     own = np.hstack([sample.values for sample in _sample_depths(raster)])
-    side = {"air.less": -1, "air.greater": 1}.get(argument.get("depth_qualifier"), 0)
+    side = {"air.less": -1, "air.greater": 1}.get(str(argument.get("depth_qualifier")), 0)
     broken = (side * (depth.values - own) < 0).any(axis=1, keepdims=True) | np.isnan(depth.values)
     tolerance = np.maximum(depth.tolerance, np.finfo(np.float32).tiny)
     return Expected(np.clip(depth.values, 0, 1), tolerance, depth.unstable | broken, depth.written)
 
 
-def _store(raster: Raster, image: Expected, output: Expected, samples: Mask, doubt: Mask) -> None:
-    """Puts (thread, lane) values in the chosen samples. Channels with no lane are undefined."""
+def _store(
+    raster: Raster, image: Expected, output: Expected, samples: Mask, uncertain: Mask
+) -> None:
+    """Puts (thread, lane) values in the chosen samples of an image, in place.
+
+    Channels for which the output has no lane become unstable. So do all samples of the `uncertain`
+    threads, of which it is not known whether they write.
+    """
     thread, sample = np.nonzero(samples)
     place = raster.layer[thread], raster.y[thread], raster.x[thread], sample
     lanes = output.values.shape[1]
     for target, source in zip(image.parts, output.parts, strict=True):
         target[(*place, slice(lanes))] = source[thread]
     image.unstable[(*place, slice(lanes, None))] = True
-    thread, sample = np.nonzero(surviving(raster) & doubt[:, None])
+    thread, sample = np.nonzero(surviving(raster) & uncertain[:, None])
     image.unstable[raster.layer[thread], raster.y[thread], raster.x[thread], sample] = True
 
 
 def attachments(
     raster: Raster, outputs: list[tuple[EntryArgument, Expected]]
-) -> dict[int | str, Expected]:
+) -> dict[Attachment, Expected]:
+    """What each attachment must hold after the draw, given what each thread returned."""
     draw = raster.draw
     images = {name: Expected.untouched(values) for name, values in draw.attachments.items()}
-    samples, doubt = surviving(raster).copy(), np.zeros(len(raster.x), np.bool_)
+    samples, uncertain = surviving(raster).copy(), np.zeros(len(raster.x), np.bool_)
     if draw.depth_test:
         # Early tests write depth before the function can discard.
         for number, (values, error) in enumerate(_sample_depths(raster)):
             depth = Expected(values, 2 * error, values < 0, values >= 0)
             own = samples & (np.arange(draw.samples) == number)
-            _store(raster, images["depth"], depth, own, doubt)
+            _store(raster, images["depth"], depth, own, uncertain)
     for argument, output in outputs:
-        samples &= output.written[:, :1]
-        doubt |= ~output.written[:, 0] & output.unstable[:, 0]
+        samples &= output.written[:, :1]  # A thread that discarded has returned nothing.
+        uncertain |= ~output.written[:, 0] & output.unstable[:, 0]
         if argument.role == "sample_mask":
-            samples &= (output.values >> np.arange(draw.samples) & 1).astype(bool)
-            doubt |= output.unstable[:, 0]
+            samples &= (output.values.astype(np.int64) >> np.arange(draw.samples) & 1).astype(bool)
+            uncertain |= output.unstable[:, 0]
     for argument, output in outputs:
         name = target_of(argument)
         if name == "sample_mask" or (draw.depth_test and name in ("depth", "stencil")):
@@ -130,5 +143,5 @@ def attachments(
         if name not in images:
             raise Inconclusive(Reason.Unsupported, f"an output of role air.{argument.role}")
         output = _depth(raster, argument, output) if name == "depth" else output
-        _store(raster, images[name], output, samples, doubt)
+        _store(raster, images[name], output, samples, uncertain)
     return images

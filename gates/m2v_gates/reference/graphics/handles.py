@@ -1,18 +1,21 @@
-"""Gives a machine its textures and samplers, as arguments and within argument buffers."""
+"""Gives a machine its textures and samplers, as arguments and within argument buffers.
+
+The shader sees a *handle* for each, which here is a pointer to a small buffer that describes it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Final
+from typing import Final, TypeVar
 
 import numpy as np
 
-from m2v_gates.reference.executor import RESOURCES
+from m2v_gates.reference.executor import BINDERS
 from m2v_gates.reference.graphics import sampling  # noqa: F401 (it registers its rules)
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.graphics.samplers import COMPARES, SAMPLES, USES_OFFSET, sampler_bytes
-from m2v_gates.reference.images import NUMERICS, HandleKey, HostTexture
+from m2v_gates.reference.images import NUMERICS, HandleKey, HostSampler, HostTexture
 from m2v_gates.reference.launch import Buffer, LaunchError, StoredPointer
 from m2v_gates.reference.machine import Machine
 from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
@@ -22,6 +25,8 @@ from m2v_gates.reference.signature import EntryArgument, Signature
 ROLES: Final = ("texture", "sampler")
 _HANDLE_BYTES: Final = 8
 
+Element = TypeVar("Element", HostTexture, HostSampler)
+
 
 @dataclass(frozen=True)
 class HandleArgument:
@@ -30,41 +35,49 @@ class HandleArgument:
     key: HandleKey
     argument: EntryArgument
     count: int
+    """How many elements it has: 1 if it is not an array."""
     offsets: tuple[int, ...] = ()
-    """Of each element, in an argument buffer."""
+    """Where the handle of each element is, if it is in an argument buffer."""
 
-    def number(self, element: int, part: int = 0) -> int:
-        """The negative key under which a machine holds an element, or with `part` its texels."""
+    def buffer_key(self, element: int, *, texels: bool = False) -> int:
+        """The key of the machine's buffer that describes an element, or that holds its texels.
+
+        It packs everything that identifies the buffer, and is negative so that no slot has it.
+        """
         slot, offset = (self.key, -1) if isinstance(self.key, int) else self.key
         place = ((offset + 1 << 12) + slot << 16) + element
-        return -1 - (4 * place + 2 * ROLES.index(self.argument.role) + part)
+        return -1 - (4 * place + 2 * ROLES.index(self.argument.role) + texels)
 
-    def given(self, machine: Machine) -> tuple[Any, ...]:
-        launch, role = machine.launch, self.argument.role
-        table: Any = launch.textures if role == "texture" else launch.samplers
-        if len(table.get(self.key, ())) != self.count:
-            name = f"{role} {self.key} `{self.argument.name}`"
-            raise LaunchError(f"{launch.name}: {name} needs {self.count} elements")
-        return tuple(table[self.key])
+    def elements(
+        self, machine: Machine, given: Mapping[HandleKey, Sequence[Element]]
+    ) -> Sequence[Element]:
+        """Its elements among the launch's textures or samplers. Raises `LaunchError`."""
+        if len(given.get(self.key, ())) != self.count:
+            name = f"{self.argument.role} {self.key} `{self.argument.name}`"
+            raise LaunchError(f"{machine.launch.name}: {name} needs {self.count} elements")
+        return given[self.key]
 
 
 def has_handles(signature: Signature) -> bool:
+    """Whether the entry point takes a texture or a sampler, even within an argument buffer."""
     members = (item.indirect for argument in signature.buffers for item in argument.fields)
     return any(argument and argument.role in ROLES for argument in (*signature.inputs, *members))
 
 
 def _count(machine: Machine, argument: EntryArgument) -> int:
+    """The length of an array of handles, which follows its slot in the metadata."""
     after = argument.items[argument.items.index("air.location_index") + 2 :]
     return max(1, machine.value(after[0])) if after and not isinstance(after[0], str) else 1
 
 
 def _handles_of(machine: Machine, argument: EntryArgument) -> Iterator[HandleArgument]:
+    """The argument if it is a texture or a sampler, or those in it if it is an argument buffer."""
     if argument.role in ROLES:
-        slot = machine.value(argument.get("location_index"))
+        slot = machine.slot(argument)
         yield HandleArgument(slot, argument, _count(machine, argument))
     elif argument.role == "indirect_buffer":
-        slot, size = machine.value(argument.get("location_index")), argument.element_size
-        buffer = None if argument.get("buffer_size") else machine.launch.buffers.get(slot)
+        slot, size = machine.slot(argument), argument.element_size
+        buffer = None if argument.buffer_size else machine.launch.buffers.get(slot)
         structs = range(0, max(len(buffer.data) // size, 1) * size if buffer else size, size)
         for item in argument.fields:
             if item.indirect and item.indirect.role in ROLES:
@@ -76,7 +89,7 @@ def _handles_of(machine: Machine, argument: EntryArgument) -> Iterator[HandleArg
 
 
 def handles(machine: Machine) -> Iterator[HandleArgument]:
-    """Those that the function constants enable."""
+    """The textures and samplers that the function constants enable."""
     for argument in filter(machine.enabled, machine.program.signature.inputs):
         yield from _handles_of(machine, argument)
 
@@ -84,31 +97,37 @@ def handles(machine: Machine) -> Iterator[HandleArgument]:
 def _bind_texture(
     machine: Machine, handle: HandleArgument, element: int, texture: HostTexture
 ) -> int:
+    """Adds a texture's texels and its `TextureHeader`, and returns the pointer to that."""
     layers, depth, height, width, samples, channels = texture.levels[0].shape
     texels = np.concatenate([level.reshape(-1) for level in texture.levels])
-    machine.bind(handle.number(element, 1), Buffer.of(f"{texels.dtype.kind}32", texels))
+    machine.bind(
+        handle.buffer_key(element, texels=True), Buffer.of(f"{texels.dtype.kind}32", texels)
+    )
     numeric, bits = NUMERICS.index(texture.format.numeric), texture.format.bits
     words = [0, width, height, depth, layers, len(texture.levels), samples, channels, numeric, bits]
-    descriptor = replace(
-        Buffer.of("u64", words), pointers=(StoredPointer(0, handle.number(element, 1)),)
+    header = replace(
+        Buffer.of("u64", words),
+        pointers=(StoredPointer(0, handle.buffer_key(element, texels=True)),),
     )
-    pointer = machine.bind(handle.number(element), descriptor)
-    for region in machine.regions[-2:]:
-        region.name = f"texture {handle.key} `{handle.argument.name}`"
+    pointer = machine.bind(handle.buffer_key(element), header)
+    for new in machine.objects[-2:]:
+        new.name = f"texture {handle.key} `{handle.argument.name}`"
     return pointer
 
 
 def _bind(machine: Machine, handle: HandleArgument) -> list[int]:
-    """The pointer that stands for each element."""
+    """Adds the buffers of each element, and returns the elements' handles."""
+    if handle.argument.role == "texture":
+        textures = handle.elements(machine, machine.launch.textures)
+        return [_bind_texture(machine, handle, n, texture) for n, texture in enumerate(textures)]
     return [
-        _bind_texture(machine, handle, element, given)
-        if isinstance(given, HostTexture)
-        else machine.bind(handle.number(element), Buffer(sampler_bytes(given)))
-        for element, given in enumerate(handle.given(machine))
+        machine.bind(handle.buffer_key(n), Buffer(sampler_bytes(sampler)))
+        for n, sampler in enumerate(handle.elements(machine, machine.launch.samplers))
     ]
 
 
 def _bind_argument(machine: Machine, argument: EntryArgument) -> None:
+    """Gives an argument its handle. An array is passed as a pointer to its handles."""
     (handle,) = _handles_of(machine, argument)
     pointers = np.array(_bind(machine, handle))
     if not argument.type.startswith("ptr addrspace") or handle.count > 1:
@@ -117,24 +136,27 @@ def _bind_argument(machine: Machine, argument: EntryArgument) -> None:
     machine.set(argument, pointers)
 
 
-_bind_buffer: Final = RESOURCES["indirect_buffer"]
+_bind_buffer: Final = BINDERS["indirect_buffer"]
 
 
 def _bind_argument_buffer(machine: Machine, argument: EntryArgument) -> None:
-    slot = machine.value(argument.get("location_index"))
+    """Binds an argument buffer, with the handles of its members written into it."""
+    slot = machine.slot(argument)
     members = list(_handles_of(machine, argument))
     if members and (buffer := machine.launch.buffers.get(slot)):
         added = []
         for handle in members:
             _bind(machine, handle)
-            added += [StoredPointer(at, handle.number(n)) for n, at in enumerate(handle.offsets)]
+            added += [
+                StoredPointer(at, handle.buffer_key(n)) for n, at in enumerate(handle.offsets)
+            ]
         if max(pointer.offset for pointer in added) + _HANDLE_BYTES > len(buffer.data):
             raise LaunchError(f"{machine.launch.name}: buffer {slot} is too short for its members")
         machine.bind(slot, replace(buffer, pointers=(*buffer.pointers, *added)), argument)
     _bind_buffer(machine, argument)
 
 
-RESOURCES.update(dict.fromkeys(ROLES, _bind_argument), indirect_buffer=_bind_argument_buffer)
+BINDERS.update(dict.fromkeys(ROLES, _bind_argument), indirect_buffer=_bind_argument_buffer)
 
 
 def written_textures(
@@ -145,8 +167,8 @@ def written_textures(
     for handle in handles(machine):
         if handle.argument.role != "texture" or not handle.argument.writable:
             continue
-        for element, texture in enumerate(handle.given(machine)):
-            output, start, levels = result.outputs[handle.number(element, 1)], 0, []
+        for element, texture in enumerate(handle.elements(machine, machine.launch.textures)):
+            output, start, levels = result.outputs[handle.buffer_key(element, texels=True)], 0, []
             for level in texture.levels:
                 offsets = start + 4 * np.arange(level.size).reshape(level.shape)
                 levels.append(Expected.within(output, output.element, offsets))
@@ -156,10 +178,12 @@ def written_textures(
 
 
 def comparing(machine: Machine) -> Iterator[tuple[HandleKey, int]]:
-    """The bound samplers that the last run compared with."""
+    """The bound samplers that the last run compared depth with, as (key, element)."""
     for handle in handles(machine):
         for element in range(handle.count if handle.argument.role == "sampler" else 0):
-            uses = machine.regions[machine.bound[handle.number(element)].number].data[USES_OFFSET]
+            uses = machine.objects[machine.bound[handle.buffer_key(element)].number].data[
+                USES_OFFSET
+            ]
             if uses == SAMPLES | COMPARES:
                 detail = f"no Vulkan sampler both samples and compares, as {handle.key} does"
                 raise Inconclusive(Reason.Unsupported, detail)

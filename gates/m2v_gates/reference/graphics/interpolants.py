@@ -1,21 +1,24 @@
-"""Inputs that a fragment function interpolates itself. A handle points to the thread's planes."""
+"""`interpolant<T>` inputs, which a fragment function interpolates itself.
+
+Such an argument is a pointer to the thread's row of `planes`.
+"""
 
 from __future__ import annotations
 
 import math
 import re
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.reference.graphics.quads import PASS, POSITIONS
 from m2v_gates.reference.graphics.raster import INTERPOLATION_ERROR, Raster
-from m2v_gates.reference.intrinsics.rules import INTS, REALS, CallSignature, rule
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, CallSignature, Constants, rule
 from m2v_gates.reference.runtime.floats import from_bits, unspecified, within
 from m2v_gates.reference.runtime.memory import read
 from m2v_gates.reference.runtime.native import inline, native
 from m2v_gates.reference.runtime.state import I64
+from m2v_gates.reference.scalars import Doubles, Numbers
 from m2v_gates.reference.syntax import VectorShape
 
 _PLACES: Final = ("center", "centroid", "sample", "offset")
@@ -30,8 +33,8 @@ _WHOLE: Final = 3 * _CORNER
 _BYTES: Final = 8 * (_WHOLE + 1)
 
 
-def planes(raster: Raster, values: NDArray[Any]) -> NDArray[np.float64]:
-    """A row for each thread."""
+def planes(raster: Raster, values: Numbers) -> Doubles:
+    """For each thread, a row of doubles from which `interpolate` finds the value anywhere."""
     origin = raster.weights(0, False)
     rows = np.zeros((len(origin), 3, _CORNER))
     steps = [raster.weights(step, False) - origin for step in ((1, 0), (0, 1))]
@@ -42,7 +45,7 @@ def planes(raster: Raster, values: NDArray[Any]) -> NDArray[np.float64]:
     return np.hstack([rows.reshape(len(rows), -1), raster.whole[:, None]])
 
 
-def _constants(call: CallSignature, match: re.Match[str]) -> dict[str, Any]:
+def _constants(call: CallSignature, match: re.Match[str]) -> Constants:
     count = VectorShape.of(call.result).lanes
     return {"place": _PLACES.index(match[1]), "perspective": not match[2], "count": count}
 
@@ -54,6 +57,7 @@ def _double(address: int, index: int) -> float:
 
 @inline
 def _along(place: int, axis: int) -> float:
+    """Where in the pixel to interpolate, from 0 to 1 along an axis. NaN if that is undefined."""
     if place == _SAMPLE:
         return POSITIONS[2 * INTS[1] + axis] if INTS[1] < PASS.samples else math.nan
     if place != _OFFSET:
@@ -70,6 +74,7 @@ def interpolate(place: int, perspective: bool, count: int) -> None:
     address = read(INTS[0], _BYTES, 8)
     x = _along(place, 0)
     y = _along(place, 1)
+    # Metal does not say where the centroid of a partly covered pixel is.
     anywhere = place == _CENTROID and PASS.samples > 1 and _double(address, _WHOLE) == 0
     for lane in range(count):
         total = 0.0

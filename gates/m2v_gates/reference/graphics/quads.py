@@ -1,4 +1,8 @@
-"""What the four threads of a quad do together. Lanes 0 and 1 are its top row."""
+"""Derivatives, discards and sample queries.
+
+Fragment threads run in quads of 2 by 2 pixels, whose top row is lanes 0 and 1. A *helper* is a
+thread that runs only so that its quad has derivatives: its stores have no effect.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,7 @@ from m2v_gates.reference.runtime.floats import (
     within_ulps,
 )
 from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, inline, native
-from m2v_gates.reference.runtime.state import U8, S
+from m2v_gates.reference.runtime.state import STATE, U8
 from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
 
 QUAD: Final = 4
@@ -27,13 +31,16 @@ class RenderPass(NativeStruct):
 
 PASS: Final = RenderPass()
 POSITIONS: Final = NativeArray[float]("f8", 16)
-"""x and y of each sample."""
+"""The x and y of each sample within its pixel."""
 
 
 @inline
 def _difference(lane: int, step: int) -> float:
-    """Along a row if `step` is 1, and down a column if it is 2."""
-    if not (S.active >> (lane ^ step) & 1):
+    """The difference of the offered values across the quad, at a lane.
+
+    It is along the lane's row if `step` is 1, and down its column if it is 2.
+    """
+    if not (STATE.active >> (lane ^ step) & 1):
         return unspecified(0.0)
     after = from_bits(offered(lane | step, 0))
     before = from_bits(offered(lane & ~step, 0))
@@ -60,15 +67,15 @@ def fwidth(x: float, fmt: int) -> float:
 @rule(r"air\.discard_fragment")
 @inline
 def discard() -> None:
-    """The thread goes on as a helper."""
-    if S.helpers:
-        U8[S.helpers + S.first_thread + S.thread] = 1
+    """Turns the thread into a helper."""
+    if STATE.helpers:
+        U8[STATE.helpers + STATE.first_thread + STATE.thread] = 1
 
 
 @rule(r"air\.(?:simd|quad)_is_helper_thread")
 @inline
 def is_helper() -> bool:
-    return S.helpers != 0 and U8[S.helpers + S.first_thread + S.thread] != 0
+    return STATE.helpers != 0 and U8[STATE.helpers + STATE.first_thread + STATE.thread] != 0
 
 
 @rule(r"air\.get_num_samples")

@@ -2,31 +2,40 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, NamedTuple
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.reference.graphics.scene import POINT_SIZE, SAMPLE_POSITIONS, FragmentDraw
-from m2v_gates.reference.scalars import Mask
+from m2v_gates.reference.scalars import Doubles, Mask, Numbers
 
 INTERPOLATION_ERROR: Final = 2.0**-18
-"""As a share of the largest value at a corner, or at the pixel."""
+"""As a share of the largest magnitude at a corner or at the pixel."""
 
 _ANYWHERE: Final = 2.0**10
 """The error of a value whose location Metal does not fix: enough to make it unstable."""
 
 
-class Interpolated(NamedTuple):
-    """(thread, lane) arrays."""
+Place: TypeAlias = Literal["center", "centroid", "sample"]
+"""Where in its pixel an input is interpolated."""
+PixelOffset: TypeAlias = float | tuple[int, int] | Doubles
+"""From a pixel's top left corner: the same along both axes, an (x, y), or one for each thread."""
 
-    values: NDArray[Any]
-    error: NDArray[np.float64] = np.zeros(0)
+
+class Interpolated(NamedTuple):
+    """The value of an input, and its error bound, indexed by (thread, lane)."""
+
+    values: Numbers
+    error: Doubles = np.zeros(0)
     """Empty if the values are exact."""
 
 
 class Raster:
-    """The threads of a draw, four in a row for each quad. Fields have a row for each thread."""
+    """The fragment threads of a draw. Each four in a row are a quad.
+
+    `primitive`, `sample`, `x`, `y`, `layer`, `covered` and `whole` have a row for each thread.
+    `corners`, `depths` and `inverse_w` have one for each primitive, and `offsets` for each sample.
+    """
 
     def __init__(self, draw: FragmentDraw, per_sample: bool) -> None:
         self.draw = draw
@@ -42,6 +51,8 @@ class Raster:
         self._find_quads()
 
     def _find_quads(self) -> None:
+        """Makes a thread for each pixel around each primitive, and keeps the quads that cover a
+        sample."""
         reach = POINT_SIZE // 2 * self.is_point
         low = (self.corners.min(axis=1).astype(np.int64) - reach) // 2
         columns, rows = ((self.corners.max(axis=1) + reach + 1) // 2 - low).max(axis=0).astype(int)
@@ -53,32 +64,34 @@ class Raster:
         self.covered: Mask = np.stack([self._inside(at) for at in self.offsets], axis=1)
         """(thread, sample): the samples that a thread shades."""
         self.whole: Mask = np.asarray(self.covered.all(axis=1))
+        """Whether the primitive covers every sample of the thread's pixel."""
         if self.per_sample:
             self.covered &= np.arange(passes) == self.sample[:, None]
         kept = self.covered.reshape(-1, 4 * self.draw.samples).any(axis=1).repeat(4)
-        for name in ("primitive", "sample", "x", "y", "covered", "whole"):
-            setattr(self, name, getattr(self, name)[kept])
+        self.primitive, self.sample = self.primitive[kept], self.sample[kept]
+        self.x, self.y = self.x[kept], self.y[kept]
+        self.covered, self.whole = self.covered[kept], self.whole[kept]
         self.layer = self.draw.layers[self.primitive]
 
-    def _from_corners(self, offset: Any) -> NDArray[np.float64]:
+    def _from_corners(self, offset: PixelOffset) -> Doubles:
         """(thread, corner, axis): from each corner to a place in the thread's pixel."""
         place = np.stack([self.x, self.y], axis=1) + offset
         return np.asarray(place[:, None] - self.corners[self.primitive])
 
-    def _areas(self, offset: Any) -> NDArray[np.float64]:
-        """Of the triangle that a place makes with each side. Clockwise is positive."""
+    def _areas(self, offset: PixelOffset) -> Doubles:
+        """Twice the signed area of the triangle of a place and each side. Clockwise is above 0."""
         arms = self._from_corners(offset)
         first, second = np.roll(arms, -1, axis=1), np.roll(arms, -2, axis=1)
         return np.asarray(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0])
 
-    def weights(self, offset: Any, perspective: bool) -> NDArray[np.float64]:
-        """(thread, corner): barycentric coordinates."""
+    def weights(self, offset: PixelOffset, perspective: bool) -> Doubles:
+        """The barycentric coordinates of a place in each thread's pixel, as (thread, corner)."""
         if self.is_point:
             return np.ones((len(self.x), 1))
         weights = self._areas(offset) * (self.inverse_w[self.primitive, :, 0] if perspective else 1)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
-    def _inside(self, offset: Any) -> Mask:
+    def _inside(self, offset: PixelOffset) -> Mask:
         if self.is_point:
             return np.asarray(
                 (np.abs(self._from_corners(offset)) < POINT_SIZE / 2).all(axis=(1, 2))
@@ -89,7 +102,7 @@ class Raster:
 
     @property
     def clockwise(self) -> Mask:
-        """A point always faces the front."""
+        """Whether each thread's primitive faces the front. A point always does."""
         return np.asarray(self._areas(0).sum(axis=1) > 0 if not self.is_point else self.x >= 0)
 
     @property
@@ -97,15 +110,15 @@ class Raster:
         values = self._from_corners(0.5)[:, 0] / POINT_SIZE + 0.5
         return Interpolated(values, np.full(values.shape, INTERPOLATION_ERROR))
 
-    def at(self, values: NDArray[Any], offset: Any, perspective: bool = False) -> Interpolated:
-        """(primitive, corner, lane) values at a place in each thread's pixel."""
+    def at(self, values: Numbers, offset: PixelOffset, perspective: bool = False) -> Interpolated:
+        """Interpolates (primitive, corner, lane) values at an offset in each thread's pixel."""
         corners = values[self.primitive].astype(np.float64)
         result = np.einsum("tc,tcl->tl", self.weights(offset, perspective), corners)
         size = np.maximum(np.abs(corners).max(axis=1), np.abs(result))
         return Interpolated(result, size * INTERPOLATION_ERROR)
 
-    def interpolate(self, values: NDArray[Any], place: str, perspective: bool) -> Interpolated:
-        """`place` is `center`, `centroid` or `sample`."""
+    def interpolate(self, values: Numbers, place: Place, perspective: bool) -> Interpolated:
+        """As `at`, for a place that Metal names. The error covers wherever a GPU may take that."""
         centre, error = self.at(values, 0.5, perspective)
         if self.per_sample:
             own = self.at(values, self.offsets[self.sample], perspective)

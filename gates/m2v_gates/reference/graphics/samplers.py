@@ -1,4 +1,8 @@
-"""Sampler state. A handle points to the words of a constexpr sampler, bound samplers too."""
+"""Sampler state, and what it does to texel indices, comparisons and levels of detail.
+
+A sampler's handle points to the two words in which AIR encodes a `constexpr sampler`. Samplers that
+the host binds are encoded in the same way.
+"""
 
 from __future__ import annotations
 
@@ -25,10 +29,15 @@ USES_OFFSET: Final = 16
 _ACCEPTED: Final = 0b000_111_101_010_110_100_011_001_000
 """For each comparison: whether it holds if the reference is greater, equal, less."""
 _LARGEST_HALF: Final = 0x7BFF
+_UNKNOWN_ADDRESS_MODES: Final = 0o444
+"""The top bit of each axis's mode, which none of the four known modes has."""
 
 
 class SamplerFields(NativeStruct):
+    """A sampler's words, decoded."""
+
     addresses: int
+    """The address mode of each axis, in three bits each."""
     mag_filter: int
     min_filter: int
     mip_filter: int
@@ -47,7 +56,8 @@ SAMPLER: Final = SamplerFields()
 
 
 def sampler_bytes(sampler: images.HostSampler) -> Bytes:
-    fields = {
+    """Encodes a bound sampler. Its third word, for its uses, starts at zero."""
+    fields = {  # By the position of their lowest bit.
         0: images.ADDRESS_MODES.index(sampler.s_address),
         3: images.ADDRESS_MODES.index(sampler.t_address),
         6: images.ADDRESS_MODES.index(sampler.r_address),
@@ -65,7 +75,11 @@ def sampler_bytes(sampler: images.HostSampler) -> Bytes:
 
 @native
 def load_sampler(handle: int, use: int) -> bool:
-    """False for a sampler that is not there, or whose filters or address modes are not known."""
+    """Decodes a sampler into `SAMPLER`, and records its `use`.
+
+    False if there is no sampler, or it has a filter or an address mode that is not known, or it is
+    to compare but has no comparison.
+    """
     if is_absent(handle):
         return False
     address = read(handle, 8, 8)
@@ -86,7 +100,11 @@ def load_sampler(handle: int, use: int) -> bool:
     SAMPLER.reduction = word >> 58 & 3
     SAMPLER.bias = I64[address + 8] & 0xFFFF if size > 8 else 0
     filters_known = max(SAMPLER.mag_filter, SAMPLER.min_filter) <= LINEAR
-    return filters_known and not word & 0o444 and (use != COMPARES or SAMPLER.comparison != 0)
+    return (
+        filters_known
+        and not word & _UNKNOWN_ADDRESS_MODES
+        and (use != COMPARES or SAMPLER.comparison != 0)
+    )
 
 
 @native
@@ -104,6 +122,7 @@ def wrap(index: int, size: int, axis: int) -> int:
 
 @inline
 def holds(reference: float, texel: float) -> bool:
+    """Whether the sampler's comparison passes."""
     relation = 0 if reference < texel else 1 if reference == texel else 2
     return _ACCEPTED >> 3 * SAMPLER.comparison + relation & 1 != 0
 

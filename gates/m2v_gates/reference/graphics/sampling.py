@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.reference.graphics.cubes import S_AXIS, T_AXIS, direction, face_of, project
-from m2v_gates.reference.graphics.forms import (
-    F,
+from m2v_gates.reference.graphics.levels import LOD_UNCERTAINTY, level_of_detail, share_coordinates
+from m2v_gates.reference.graphics.operands import (
+    OPERAND,
     OperandParser,
     offset_along,
     texture_rule,
     unsigned_operand,
 )
-from m2v_gates.reference.graphics.levels import LOD_DOUBT, level_of_detail, share_coordinates
 from m2v_gates.reference.graphics.samplers import (
     AVERAGE,
     COMPARES,
@@ -31,17 +31,17 @@ from m2v_gates.reference.graphics.samplers import (
 from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS
 from m2v_gates.reference.graphics.texels import (
     TEXEL,
+    TEXTURE,
     UINT,
-    T,
-    begin,
-    complete,
     fetch,
-    give_texel,
-    leave_open,
+    fill_missing_channels,
+    leave_unspecified,
+    load_texture,
+    return_texel,
     size_along,
     texel_at,
 )
-from m2v_gates.reference.intrinsics.rules import INTS, REALS
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, Constants
 from m2v_gates.reference.runtime.floats import F32, ulp, within
 from m2v_gates.reference.runtime.native import NativeArray, inline, native
 
@@ -51,27 +51,31 @@ BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 2)
 """Of a filtered value, as a share of the range of the texels that it blends."""
 
 _WIDEST_BLEND: Final = 0.5
-"""Over more levels, the values at the two ends say nothing of those between."""
+"""A sample whose level is uncertain by more than this is unspecified: the values at the two ends of
+so wide a range say nothing of those between."""
 _FARTHEST: Final = 2.0**20
+"""At a coordinate beyond this, a float is too coarse to say where a sample is."""
 _COORDINATES: Final = NativeArray[float]("f8", 3)
 """On the layer or face: normalized, unless the sampler takes pixels."""
 _FIRST: Final = NativeArray[int]("i8", 3)
+"""The first texel of the footprint, which is the block of texels that a filter reads."""
 _FRACTIONS: Final = NativeArray[float]("f8", 3)
-"""The first texel of the footprint, and how far the position lies toward the next."""
+"""How far the position lies from there toward the next texel, along each axis."""
 _SUM: Final = NativeArray[float]("f8", 4)
 _LOW: Final = NativeArray[float]("f8", 4)
 _HIGH: Final = NativeArray[float]("f8", 4)
+"""With `_SUM` and `_LOW`: the weighted sum, least and greatest of each channel read so far."""
 
 
 @native
 def _locate() -> int:
     """Sets `_COORDINATES`, and returns the layer: -1 if the result is undefined."""
-    if not load_sampler(INTS[F.sampler], COMPARES if F.reference else SAMPLES):
+    if not load_sampler(INTS[OPERAND.sampler], COMPARES if OPERAND.reference else SAMPLES):
         return -1
-    for axis in range(F.axes + F.cube):
-        _COORDINATES[axis] = REALS[F.coordinate + axis]
-    layer = unsigned_operand(F.layer)
-    if F.cube:
+    for axis in range(OPERAND.axes + OPERAND.cube):
+        _COORDINATES[axis] = REALS[OPERAND.coordinate + axis]
+    layer = unsigned_operand(OPERAND.layer)
+    if OPERAND.cube:
         x = _COORDINATES[0]
         y = _COORDINATES[1]
         z = _COORDINATES[2]
@@ -79,20 +83,23 @@ def _locate() -> int:
         _COORDINATES[0] = project(face, S_AXIS, x, y, z)
         _COORDINATES[1] = project(face, T_AXIS, x, y, z)
         layer = 6 * layer + face
-    for axis in range(F.axes):
+    for axis in range(OPERAND.axes):
         if not abs(_COORDINATES[axis]) < _FARTHEST:
             return -1
-    return layer if layer < T.layers else -1
+    return layer if layer < TEXTURE.layers else -1
 
 
 @native
 def _footprint(level: int, linear: bool, smooth: bool) -> bool:
-    """`smooth`: the result has no jump where the footprint moves on. If it has, this is False for a
-    position so near there that GPUs differ."""
+    """Sets `_FIRST` and `_FRACTIONS` for a mip level.
+
+    `smooth` says that the result does not jump where the footprint moves to the next texel. If it
+    does jump, this returns False for a position so near the jump that GPUs differ.
+    """
     for axis in range(3):
         _FIRST[axis] = 0
         _FRACTIONS[axis] = 0.0
-    for axis in range(F.axes):
+    for axis in range(OPERAND.axes):
         size = size_along(axis, level)
         position = _COORDINATES[axis] * (1 if SAMPLER.pixels else size)
         error = POSITION_ERROR + 4 * ulp(position, F32)
@@ -103,7 +110,7 @@ def _footprint(level: int, linear: bool, smooth: bool) -> bool:
         if smooth:
             position = within(position, error / 2)
         elif before != math.floor(position + error) and (
-            linear or F.cube or wrap(before, size, axis) != wrap(before + 1, size, axis)
+            linear or OPERAND.cube or wrap(before, size, axis) != wrap(before + 1, size, axis)
         ):
             return False
         _FIRST[axis] = math.floor(position)
@@ -113,7 +120,7 @@ def _footprint(level: int, linear: bool, smooth: bool) -> bool:
 
 @native
 def _beyond_face(level: int, layer: int, column: int, row: int) -> int:
-    """The texel of a neighbouring face. Past a corner there is none."""
+    """The pointer to a texel off a cube face's edge, on the next face. 0 past a corner."""
     size = size_along(0, level)
     if not 0 <= column < size and not 0 <= row < size:
         return 0
@@ -134,7 +141,7 @@ def _tap(level: int, layer: int, corner: int) -> None:
     x = _FIRST[0] + (corner & 1)
     y = _FIRST[1] + (corner >> 1 & 1)
     z = _FIRST[2] + (corner >> 2)
-    if F.cube:
+    if OPERAND.cube:
         fetch(texel_at(level, layer, x, y, 0, 0) or _beyond_face(level, layer, x, y))
     else:
         x = wrap(x, size_along(0, level), 0)
@@ -145,18 +152,19 @@ def _tap(level: int, layer: int, corner: int) -> None:
         else:
             for channel in range(4):
                 TEXEL[channel] = SAMPLER.border >= (1 if channel == 3 else 2)
-            complete()
-    if F.reference:
-        TEXEL[0] = holds(REALS[F.reference], TEXEL[0])
+            fill_missing_channels()
+    if OPERAND.reference:
+        TEXEL[0] = holds(REALS[OPERAND.reference], TEXEL[0])
 
 
 @native
 def _accumulate(level: int, layer: int, linear: bool, share: float) -> bool:
+    """Adds the footprint in one mip level, weighted by `share`. False if that is undefined."""
     if not _footprint(level, linear, linear and SAMPLER.reduction == AVERAGE):
         return False
-    for corner in range(1 << F.axes):
+    for corner in range(1 << OPERAND.axes):
         weight = share
-        for axis in range(F.axes):
+        for axis in range(OPERAND.axes):
             weight *= _FRACTIONS[axis] if corner >> axis & 1 else 1 - _FRACTIONS[axis]
         if weight > 0:
             _tap(level, layer, corner)
@@ -169,6 +177,7 @@ def _accumulate(level: int, layer: int, linear: bool, share: float) -> bool:
 
 @inline
 def _reduced(channel: int, blends: bool) -> float:
+    """One channel of the filtered result, with its error bound if texels were blended."""
     low = _LOW[channel]
     high = _HIGH[channel]
     if SAMPLER.reduction != AVERAGE:
@@ -180,30 +189,31 @@ def _reduced(channel: int, blends: bool) -> float:
 
 @inline
 def _limited(lod: float) -> float:
-    return clamped(max(lod, REALS[F.min_lod]) if F.min_lod else lod)
+    """A level of detail within the call's minimum and the sampler's clamps."""
+    return clamped(max(lod, REALS[OPERAND.min_lod]) if OPERAND.min_lod else lod)
 
 
 @inline
 def _level(lod: float) -> float:
-    """It has a fraction only for a linear mip filter."""
-    level = 0.0 if SAMPLER.mip_filter == NO_MIP else min(max(lod, 0.0), T.levels - 1)
+    """The mip level for a level of detail. It has a fraction only for a linear mip filter."""
+    level = 0.0 if SAMPLER.mip_filter == NO_MIP else min(max(lod, 0.0), TEXTURE.levels - 1)
     return level if SAMPLER.mip_filter == LINEAR_MIP else math.floor(level + 0.5)
 
 
 @native
 def _chosen_lod() -> float:
-    """NaN if it is so near a change of filter or level that GPUs differ."""
+    """The level of detail to sample at. NaN if a change of filter or level is within its error."""
     one_filter = SAMPLER.mag_filter == SAMPLER.min_filter
-    one_level = SAMPLER.mip_filter == NO_MIP or T.levels == 1
+    one_level = SAMPLER.mip_filter == NO_MIP or TEXTURE.levels == 1
     if SAMPLER.pixels or (one_filter and one_level and not SAMPLER.anisotropic):
         return 0.0
     lod = level_of_detail()
-    low = _limited(lod - LOD_DOUBT[0])
-    high = _limited(lod + LOD_DOUBT[0])
+    low = _limited(lod - LOD_UNCERTAINTY[0])
+    high = _limited(lod + LOD_UNCERTAINTY[0])
     if lod != lod or (not one_filter and low <= 0 < high):
         return math.nan
     if SAMPLER.mip_filter == LINEAR_MIP and SAMPLER.reduction == AVERAGE:
-        moved = min(max(_limited(within(lod, LOD_DOUBT[0])), low), high)
+        moved = min(max(_limited(within(lod, LOD_UNCERTAINTY[0])), low), high)
         return moved if _level(high) - _level(low) <= _WIDEST_BLEND else math.nan
     low = _level(low)
     high = _level(high)
@@ -213,11 +223,11 @@ def _chosen_lod() -> float:
 
 @native
 def _filter(layer: int) -> bool:
-    """Sets `TEXEL`, unless the result is undefined."""
+    """Samples into `TEXEL`. False if the result is undefined."""
     lod = _chosen_lod()
     linear = (SAMPLER.min_filter if lod > 0 else SAMPLER.mag_filter) == LINEAR
     blends = linear or SAMPLER.mip_filter == LINEAR_MIP
-    if lod != lod or (blends and T.numeric >= UINT):
+    if lod != lod or (blends and TEXTURE.numeric >= UINT):
         return False
     lod = _level(lod)
     for channel in range(4):
@@ -251,12 +261,12 @@ def _sample_operands(operands: OperandParser) -> None:
 
 @texture_rule("sample(?P<compare>_compare)?", _sample_operands, converges=True)
 @native
-def sample(form: int, fmt: int) -> None:
-    share_coordinates(form)
-    layer = _locate() if begin(form) else -1
+def sample(places: int, fmt: int) -> None:
+    share_coordinates(places)
+    layer = _locate() if load_texture(places) else -1
     if layer < 0 or not _filter(layer):
-        leave_open()
-    give_texel(fmt)
+        leave_unspecified()
+    return_texel(fmt)
 
 
 def _gather_operands(operands: OperandParser) -> None:
@@ -267,22 +277,22 @@ def _gather_operands(operands: OperandParser) -> None:
 
 @texture_rule("gather(?P<compare>_compare)?", _gather_operands)
 @native
-def gather(form: int, fmt: int) -> None:
-    """The lanes go counterclockwise, from the lower left."""
-    layer = _locate() if begin(form) else -1
-    component = unsigned_operand(F.component)
+def gather(places: int, fmt: int) -> None:
+    """One component of the four texels of a footprint, counterclockwise from the lower left."""
+    layer = _locate() if load_texture(places) else -1
+    component = unsigned_operand(OPERAND.component)
     if layer < 0 or component > 3 or not _footprint(0, True, False):
-        leave_open()
+        leave_unspecified()
     else:
         for lane in range(4):
             _tap(0, layer, 2 + lane if lane < 2 else 3 - lane)
             _SUM[lane] = TEXEL[component]
         for lane in range(4):
             TEXEL[lane] = _SUM[lane]
-    give_texel(fmt)
+    return_texel(fmt)
 
 
-def _lod_operands(operands: OperandParser) -> dict[str, Any]:
+def _lod_operands(operands: OperandParser) -> Constants:
     operands.take("sampler", "ptr")
     operands.take(None, "int", when=operands.next_is("int"))
     operands.take("coordinate", "float", operands.axes + operands.cube)
@@ -291,13 +301,17 @@ def _lod_operands(operands: OperandParser) -> dict[str, Any]:
 
 @texture_rule("calculate_(?P<un>un)?clamped_lod", _lod_operands, converges=True)
 @native
-def calculate_lod(form: int, clamps: bool) -> None:
-    """Metal does not say whether the clamped level is rounded for a nearest mip filter."""
-    share_coordinates(form)
-    known = begin(form) and load_sampler(INTS[F.sampler], 0)
+def calculate_lod(places: int, clamps: bool) -> None:
+    """The level of detail that a sample would have.
+
+    Metal does not say whether the clamped one is rounded for a nearest mip filter, so it is
+    unspecified unless that filter is linear.
+    """
+    share_coordinates(places)
+    known = load_texture(places) and load_sampler(INTS[OPERAND.sampler], 0)
     lod = level_of_detail() if known else math.nan
-    lod = within(lod, LOD_DOUBT[0] / 2)
-    TEXEL[0] = min(max(clamped(lod), 0.0), T.levels - 1) if clamps else lod
+    lod = within(lod, LOD_UNCERTAINTY[0] / 2)
+    TEXEL[0] = min(max(clamped(lod), 0.0), TEXTURE.levels - 1) if clamps else lod
     if not abs(lod) < 16 or (clamps and SAMPLER.mip_filter != LINEAR_MIP):
-        leave_open()
-    give_texel(F32)
+        leave_unspecified()
+    return_texel(F32)

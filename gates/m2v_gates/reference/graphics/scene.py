@@ -1,15 +1,19 @@
-"""What a function reads besides buffers: textures, samplers, vertices and primitives."""
+"""Draws: the vertices or primitives that a vertex or a fragment function is run on."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from m2v_gates.reference.launch import Launch
+from m2v_gates.reference.scalars import Int64s, Numbers
+
+Attachment: TypeAlias = int | str
+"""A colour index, `depth`, `stencil` or `SECOND_SOURCE`."""
 
 SUBTEXEL_BITS: Final = 8
 """The precision of a position between texels."""
@@ -29,9 +33,9 @@ SAMPLE_POSITIONS: Final = {
 class VertexDraw(Launch):
     """An indexed draw. Its `threads` and `threadgroup` mean nothing."""
 
-    attributes: Mapping[int, NDArray[Any]]
+    attributes: Mapping[int, Numbers]
     """A row of 32-bit lanes for each vertex id."""
-    indices: NDArray[np.int64]
+    indices: Int64s
     base_vertex: int = 0
     instances: int = 1
     base_instance: int = 0
@@ -44,13 +48,13 @@ class FragmentDraw(Launch):
     size: tuple[int, int]
     positions: NDArray[np.float32]
     """(primitive, corner, lane), in clip space. Corners lie on the corners of pixels."""
-    varyings: Mapping[str, NDArray[Any]]
-    """Likewise, by tag."""
+    varyings: Mapping[str, Numbers]
+    """The value at each (primitive, corner, lane), by the input's tag."""
     layers: NDArray[np.int32]
     viewports: NDArray[np.int32]
     """For each primitive. All viewports are the whole frame."""
     samples: int = 1
-    attachments: Mapping[int | str, NDArray[Any]] = field(default_factory=dict)
-    """(layer, y, x, sample, channel), by colour index, `depth` or `stencil`."""
+    attachments: Mapping[Attachment, Numbers] = field(default_factory=dict)
+    """What each holds before the draw, indexed by (layer, y, x, sample, channel)."""
     depth_test: bool = False
-    """A fragment must be nearer than the attachment, before the function runs."""
+    """Whether a fragment must be nearer than the attachment before the function runs."""

@@ -6,42 +6,47 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from m2v_gates.reference.air import MetadataSymbol
+from m2v_gates.reference.air import MetadataSymbol, as_node
 from m2v_gates.reference.convergence import reverse_postorder
+from m2v_gates.reference.evaluation import chosen_elements, evaluate
 from m2v_gates.reference.executor import Kernel, bind_resources
 from m2v_gates.reference.graphics import fragments
+from m2v_gates.reference.graphics.comparisons import SEEN, watch_comparisons
 from m2v_gates.reference.graphics.expected import Expected, Rendering
 from m2v_gates.reference.graphics.handles import comparing, written_textures
 from m2v_gates.reference.graphics.interpolants import planes
-from m2v_gates.reference.graphics.outcomes import SEEN, watch_comparisons
 from m2v_gates.reference.graphics.quads import PASS, POSITIONS, QUAD
 from m2v_gates.reference.graphics.raster import Interpolated, Raster
 from m2v_gates.reference.graphics.scene import FragmentDraw, VertexDraw
-from m2v_gates.reference.instrument import SLOT_BYTES
+from m2v_gates.reference.instrument.module import SLOT_BYTES
 from m2v_gates.reference.launch import Buffer, Launch
 from m2v_gates.reference.machine import FUEL, Machine, MachineRun, RunMode
 from m2v_gates.reference.result import Inconclusive, Output, Reason
 from m2v_gates.reference.runtime.memory import Space
-from m2v_gates.reference.runtime.state import Event, S
-from m2v_gates.reference.scalars import DTYPES, encode
+from m2v_gates.reference.runtime.state import STATE, Event
+from m2v_gates.reference.scalars import DTYPES, Doubles, Numbers, encode, is_integer
 from m2v_gates.reference.signature import BufferField, EntryArgument
-from m2v_gates.reference.spread import elements, evaluate
 from m2v_gates.reference.syntax import NAME, VectorShape
 
 RETURNED: Final = -(1 << 62)
 """The key of the buffer that holds what each thread returns."""
 
-_INTERPOLANT: Final = "air.interpolation_function"
+_INTERPOLANT: Final = "interpolation_function"
+"""The flag of an input that the function interpolates itself."""
+_SIMDGROUP_OPERATION: Final = re.compile(r"air\.simd_(?!is_helper)")
 _FLOATS: Final = {"half": "f16", "bfloat": "bf16", "float": "f32"}
 
 
-class _Returned(EntryArgument):
-    """It declares no bytes, so an output that is undefined is unstable, and costs no others."""
+class _ReturnedArgument(EntryArgument):
+    """Stands for the buffer of returned values, and declares every byte of it padding.
+
+    So an undefined output is only unstable, and does not make the whole launch inconclusive.
+    """
 
     @cached_property
     def fields(self) -> list[BufferField]:
@@ -49,8 +54,11 @@ class _Returned(EntryArgument):
 
 
 def lanes_of(argument: EntryArgument) -> tuple[str, int]:
-    """The element and the lanes of an input or output. Only Metal's name tells the sign."""
-    if _INTERPOLANT in argument.items:
+    """The element type and the lanes of an input or an output.
+
+    LLVM's integers have no sign, so that comes from Metal's name for the type.
+    """
+    if argument.has(_INTERPOLANT):
         name = re.search(r"(half|float)(\d?)", argument.type_name)
         return (_FLOATS[name[1]], int(name[2] or 1)) if name else ("f32", 4)
     try:
@@ -62,16 +70,20 @@ def lanes_of(argument: EntryArgument) -> tuple[str, int]:
     return _FLOATS.get(shape.scalar, f"{sign}{max(shape.bits, 8)}"), shape.lanes
 
 
-def _shares(values: NDArray[Any], seed: int, generator: np.random.Generator) -> Any:
-    """How much of its error each (thread, lane) gets. With seed 0 it differs only along the rows of
-    a quad and with seed 1 only down its columns, so that no derivative's error cancels in all."""
+def _error_shares(values: Numbers, seed: int, generator: np.random.Generator) -> Doubles:
+    """The share of its error bound that each (thread, lane) gets in a perturbed run.
+
+    With seed 0 it differs only along the rows of a quad, and with seed 1 only down its columns. So
+    each derivative has a run in which the errors of its two operands do not cancel.
+    """
     quads = len(values) // QUAD
     if seed == 0:
-        return np.sign(values) * np.tile([1, 0.5, 1, 0.5], quads)[:, None]
+        return np.asarray(np.sign(values) * np.tile([1, 0.5, 1, 0.5], quads)[:, None])
     signs = generator.choice((-1, 1), values.shape)
     if seed == 1:
-        return signs[::QUAD].repeat(QUAD, axis=0) * np.tile([1, 1, -1, -1], quads)[:, None]
-    return signs * generator.uniform(0.5, 1, values.shape)
+        by_row = np.tile([1, 1, -1, -1], quads)[:, None]
+        return np.asarray(signs[::QUAD].repeat(QUAD, axis=0) * by_row)
+    return np.asarray(signs * generator.uniform(0.5, 1, values.shape))
 
 
 class _DrawMachine(Machine):
@@ -84,39 +96,40 @@ class _DrawMachine(Machine):
         self.shader = shader
         self.threads = sum(groups)
         self.raster: Raster | None = None
-        self.idle = np.zeros(self.threads, np.uint8)
-        """The threads that only help their quad."""
+        self.helpers_at_start = np.zeros(self.threads, np.uint8)
+        """The threads that cover no sample, and so only help their quad."""
         self._inexact: list[tuple[EntryArgument, Interpolated]] = []
         # All ones are a NaN, so a thread that returns in only some runs has unstable outputs.
         data = np.full(self.threads * SLOT_BYTES * len(shader.source.results), 0xFF, np.uint8)
-        self.results = self.bind(RETURNED, Buffer(data), _Returned(0, "", "", (), None))
+        self.results = self.bind(RETURNED, Buffer(data), _ReturnedArgument(0, "", "", (), None))
 
-    def give(self, argument: EntryArgument, given: Interpolated) -> None:
+    def _set_values(self, argument: EntryArgument, given: Interpolated) -> None:
         element, lanes = lanes_of(argument)
         values = np.atleast_1d(given.values)
         values = np.broadcast_to(values.reshape(len(values), -1)[:, :lanes], (self.threads, lanes))
-        if element[0] in "iu":
-            values = values.astype(f"{element[0]}{int(element[1:]) // 8}")
+        if is_integer(element):
+            values = values.astype(DTYPES[element])
         self.set(argument, encode(element, values).reshape(self.threads, -1))
 
-    def take(self, argument: EntryArgument, given: Interpolated) -> None:
-        self.give(argument, given)
+    def set_input(self, argument: EntryArgument, given: Interpolated) -> None:
+        """Sets an input, and remembers it if each run must perturb it anew."""
+        self._set_values(argument, given)
         if given.error.size:
             self._inexact.append((argument, given))
 
     def run(self, mode: RunMode) -> MachineRun:
         generator = np.random.default_rng(mode.seed)
         for argument, (values, error) in self._inexact:
-            shares = _shares(values, mode.seed, generator)
-            self.give(argument, Interpolated(values + mode.direction * shares * error))
-        helpers = self.idle.copy()
+            shares = _error_shares(values, mode.seed, generator)
+            self._set_values(argument, Interpolated(values + mode.direction * shares * error))
+        helpers = self.helpers_at_start.copy()
         if self.raster:
-            S.helpers, PASS.samples = helpers.ctypes.data, self.raster.draw.samples
+            STATE.helpers, PASS.samples = helpers.ctypes.data, self.raster.draw.samples
             POSITIONS.array[: self.raster.offsets.size] = self.raster.offsets.reshape(-1)
         try:
             run = super().run(mode)
         finally:
-            S.helpers = PASS.samples = 0
+            STATE.helpers = PASS.samples = 0
         return replace(run, events=run.events | Event.Rounding) if self._inexact else run
 
     def returned(self, output: Output) -> Iterator[tuple[EntryArgument, Expected]]:
@@ -131,42 +144,47 @@ class _DrawMachine(Machine):
 
 
 class CompiledShader(Kernel):
-    """An entry point of any stage."""
+    """A compiled entry point of any stage, which may have textures and samplers."""
 
     @cached_property
     def outputs(self) -> list[EntryArgument]:
-        """With their types."""
+        """The signature's outputs, with the LLVM types that their metadata lacks."""
         if len(self.signature.outputs) != len(self.source.results):
             raise Inconclusive(Reason.Unsupported, "its result does not have a member an output")
         pairs = zip(self.signature.outputs, self.source.results, strict=True)
         return [replace(argument, type=type) for argument, type in pairs]
 
     def rewrite(self) -> None:
+        """Also notes what the entry point can reach, and makes its comparisons record outcomes."""
         super().rewrite()
-        bodies = {
-            name: "\n".join(line for block in function.blocks.values() for line in block)
-            for name, function in self.module.functions.items()
-        }
+        bodies = {name: function.text for name, function in self.module.functions.items()}
         calls = {
             name: [callee for callee in re.findall(rf"@({NAME})\(", body) if callee in bodies]
             for name, body in bodies.items()
         }
         reached = reverse_postorder(calls, self.signature.function)
+        self._reached = reached
         self.text = "\n".join(bodies[name] for name in reached)
         """The instructions that the entry point can reach."""
         self.outcomes = SEEN.array[: watch_comparisons(self.module, reached)]
         """Which ways its comparisons have gone, since this was last cleared."""
 
+    def calls(self, pattern: re.Pattern[str]) -> bool:
+        """Whether the entry point can reach a function whose name starts with a match."""
+        return any(map(pattern.match, self._reached[1:]))
+
     @property
     def early_tests(self) -> bool:
-        nodes: Any = self.module.node("!air.fragment")
+        """Whether it is a fragment function with `[[early_fragment_tests]]`."""
         own = MetadataSymbol(self.signature.function)
+        nodes = map(as_node, self.module.node("!air.fragment"))
         return any(node[0] == own and "early_fragment_tests" in node[3:] for node in nodes)
 
     def machine(self, launch: Launch, fuel: int = FUEL) -> Machine:
+        """A machine for a launch or a draw. A vertex, or a quad, is a threadgroup of its own."""
         if not isinstance(launch, VertexDraw | FragmentDraw):
             return super().machine(launch, fuel)
-        if re.search(r"@air\.simd_(?!is_helper)", self.text):
+        if self.calls(_SIMDGROUP_OPERATION):
             raise Inconclusive(
                 Reason.Unsupported, "Metal does not say which threads share a simdgroup"
             )
@@ -175,20 +193,20 @@ class CompiledShader(Kernel):
                 self, launch, [1] * (len(launch.indices) * launch.instances), fuel
             )
             for argument in bind_resources(machine):
-                machine.take(argument, Interpolated(_vertex_input(machine, launch, argument)))
+                machine.set_input(argument, Interpolated(_vertex_input(machine, launch, argument)))
             return machine
         enabled = list(filter(Machine(self, launch, []).enabled, self.signature.inputs))
         raster = Raster(launch, any(map(fragments.shades_samples, enabled)))
         machine = _DrawMachine(self, launch, [QUAD] * (len(raster.x) // QUAD), fuel)
         machine.raster = raster
-        machine.idle[:] = ~fragments.surviving(raster).any(axis=1)
+        machine.helpers_at_start[:] = ~fragments.surviving(raster).any(axis=1)
         for argument in bind_resources(machine):
-            if _INTERPOLANT in argument.items:
-                rows = planes(raster, launch.varyings[str(argument.items[0])]).view(np.uint8)
+            if argument.has(_INTERPOLANT):
+                rows = planes(raster, launch.varyings[argument.tag]).view(np.uint8)
                 start = machine.add(f"`{argument.name}`", Space.Constant, rows.reshape(-1))
                 machine.set(argument, start + rows.shape[1] * np.arange(len(rows))[:, None])
             else:
-                machine.take(argument, fragments.fragment_input(raster, argument))
+                machine.set_input(argument, fragments.fragment_input(raster, argument))
         return machine
 
     def run(self, launch: Launch, fuel: int = FUEL) -> Rendering:
@@ -211,26 +229,31 @@ class CompiledShader(Kernel):
             returned=returned,
             comparing=frozenset(comparing(machine)),
         )
-        ends = [{int(bits.min()), int(bits.max())} for bits in _checked(rendering) if len(bits)]
+        ends = [
+            {int(bits.min()), int(bits.max())} for bits in _checked_bits(rendering) if len(bits)
+        ]
         varied = any(len(pair) > 1 for pair in ends)
         return replace(rendering, extremes=frozenset().union(*ends), varied=varied)
 
 
-def _checked(rendering: Rendering) -> Iterator[NDArray[Any]]:
+def _checked_bits(rendering: Rendering) -> Iterator[Numbers]:
     """For each output, the bits of the numbers that were written and have one right value."""
     for image in rendering.images():
         yield image.checked.view(f"u{image.values.itemsize}")
     for key, output in rendering.outputs.items():
         if (output.data != rendering.launch.buffers[key].data).any():
             element = output.floats[0].element if output.floats else output.element
-            yield elements(output.data, output.written & ~output.unstable, DTYPES[element].itemsize)
+            yield chosen_elements(
+                output.data, output.written & ~output.unstable, DTYPES[element].itemsize
+            )
 
 
-def _vertex_input(machine: Machine, draw: VertexDraw, argument: EntryArgument) -> Any:
+def _vertex_input(machine: Machine, draw: VertexDraw, argument: EntryArgument) -> Numbers:
+    """The value of an input that is not a resource: for each thread, or one for all."""
     ids = np.tile(draw.indices + draw.base_vertex, draw.instances)
     if argument.role == "vertex_input":
-        return draw.attributes[machine.value(argument.get("location_index"))][ids]
-    built_ins = {
+        return draw.attributes[machine.slot(argument)][ids]
+    built_ins: dict[str, ArrayLike] = {
         "vertex_id": ids,
         "instance_id": np.arange(draw.instances).repeat(len(draw.indices)) + draw.base_instance,
         "base_vertex": draw.base_vertex,
@@ -240,16 +263,19 @@ def _vertex_input(machine: Machine, draw: VertexDraw, argument: EntryArgument) -
     }
     if argument.role not in built_ins:
         raise Inconclusive(Reason.Unsupported, f"an argument of role air.{argument.role}")
-    return built_ins[argument.role]
+    return np.asarray(built_ins[argument.role])
 
 
 def _vertex_outputs(
     draw: VertexDraw, outputs: list[tuple[EntryArgument, Expected]]
 ) -> dict[int | str, Expected]:
-    """Several members may be clip distances, which Vulkan has in one array."""
+    """The outputs by tag or role, each as (instance, vertex, lane).
+
+    Several members may be clip distances. They are joined, since Vulkan has them in one array.
+    """
     members: dict[str, list[Expected]] = {}
     for argument, expected in outputs:
-        name = str(argument.items[0]) if argument.role == "vertex_output" else argument.role
+        name = argument.tag if argument.role == "vertex_output" else argument.role
         members.setdefault(name, []).append(expected)
     shape = draw.instances, len(draw.indices), -1
     joined: dict[int | str, Expected] = {}

@@ -7,19 +7,19 @@ get the same checks for races as any other.
 from __future__ import annotations
 
 import math
-from typing import Any, Final
+from typing import Final
 
-from m2v_gates.reference.graphics.forms import (
-    F,
+from m2v_gates.reference.graphics.operands import (
+    OPERAND,
     OperandParser,
+    load_places,
     offset_along,
     texture_rule,
     unsigned_operand,
-    use_form,
 )
 from m2v_gates.reference.graphics.quads import is_helper
 from m2v_gates.reference.intrinsics import atomics
-from m2v_gates.reference.intrinsics.rules import INTS, REALS, rule
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, Constants, rule
 from m2v_gates.reference.intrinsics.simd import OPERATIONS
 from m2v_gates.reference.runtime.floats import (
     F16,
@@ -42,13 +42,23 @@ from m2v_gates.reference.runtime.memory import (
     store_bits,
 )
 from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, inline, native
-from m2v_gates.reference.runtime.state import U32, Event, RunFault, S, halt, shift_right, undefined
+from m2v_gates.reference.runtime.state import (
+    STATE,
+    U32,
+    Event,
+    RunFault,
+    halt,
+    shift_right,
+    undefined,
+)
 
 _SFLOAT, _UNORM, _SNORM, UINT, _SINT = range(5)
 _QUERIES: Final = ("width", "height", "depth", "array_size", "num_mip_levels", "num_samples")
 
 
 class TextureHeader(NativeStruct):
+    """The size and format of a texture, and the pointer to its texels."""
+
     texels: int
     width: int
     height: int
@@ -58,28 +68,29 @@ class TextureHeader(NativeStruct):
     samples: int
     channels: int
     numeric: int
-    """Its place in `scene.NUMERICS`."""
+    """Its place in `images.NUMERICS`."""
     bits: int
 
 
-T: Final = TextureHeader()
+TEXTURE: Final = TextureHeader()
 """The texture of the call being made."""
 TEXEL: Final = NativeArray[float]("f8", 4)
 """The texel last fetched. A double holds every integer channel."""
-_ADDRESS: Final = T.address_of("texels")
+_ADDRESS: Final = TEXTURE.address_of("texels")
 _BYTES: Final = 8 * len(TextureHeader.__annotations__)
 
 
 @inline
 def is_absent(handle: int) -> bool:
+    """Whether a texture or a sampler is null, or is a disabled argument."""
     number = shift_right(handle, OBJECT_SHIFT)
-    return handle == 0 or (number < S.objects and SPACE[number] == Space.Absent)
+    return handle == 0 or (number < STATE.objects and SPACE[number] == Space.Absent)
 
 
 @native
-def begin(form: int) -> bool:
-    """Loads the call's form and texture. False if that is null, or a disabled argument."""
-    use_form(form)
+def load_texture(places: int) -> bool:
+    """Loads the call's `OPERAND` and `TEXTURE`. False if the texture is absent."""
+    load_places(places)
     if is_absent(INTS[0]):
         return False
     move(_ADDRESS, read(INTS[0], _BYTES, 8), _BYTES)
@@ -88,13 +99,15 @@ def begin(form: int) -> bool:
 
 @inline
 def size_along(axis: int, level: int) -> int:
-    return max((T.width if axis == 0 else T.height if axis == 1 else T.depth) >> level, 1)
+    return max(
+        (TEXTURE.width if axis == 0 else TEXTURE.height if axis == 1 else TEXTURE.depth) >> level, 1
+    )
 
 
 @native
 def texel_at(level: int, layer: int, x: int, y: int, z: int, sample: int) -> int:
     """The pointer to a texel, or 0 if the texture has none there."""
-    if level >= T.levels or layer >= T.layers or sample >= T.samples:
+    if level >= TEXTURE.levels or layer >= TEXTURE.layers or sample >= TEXTURE.samples:
         return 0
     width = size_along(0, level)
     height = size_along(1, level)
@@ -103,76 +116,88 @@ def texel_at(level: int, layer: int, x: int, y: int, z: int, sample: int) -> int
         return 0
     index = ((layer * depth + z) * height + y) * width + x
     for lower in range(level):
-        index += T.layers * size_along(0, lower) * size_along(1, lower) * size_along(2, lower)
-    return T.texels + (index * T.samples + sample) * T.channels * 4
+        index += TEXTURE.layers * size_along(0, lower) * size_along(1, lower) * size_along(2, lower)
+    return TEXTURE.texels + (index * TEXTURE.samples + sample) * TEXTURE.channels * 4
 
 
 @native
-def leave_open() -> None:
-    """Makes `TEXEL` a result on which Metal is silent."""
+def leave_unspecified() -> None:
+    """Makes `TEXEL` a result that Metal leaves open, so that it is not compared."""
     for channel in range(4):
         TEXEL[channel] = unspecified(channel + 0.5)
 
 
 @inline
-def complete() -> None:
-    """Fills in the channels that the format lacks."""
-    for channel in range(T.channels, 4):
+def fill_missing_channels() -> None:
+    """Fills the channels of `TEXEL` that the format lacks: colours with 0, and alpha with 1."""
+    for channel in range(TEXTURE.channels, 4):
         TEXEL[channel] = channel == 3
 
 
 @native
 def fetch(pointer: int) -> None:
+    """Loads a texel into `TEXEL`. With a pointer of 0 the result is unspecified."""
     if not pointer:
-        leave_open()
+        leave_unspecified()
         return
-    address = read(pointer, 4 * T.channels, 4)
-    for channel in range(T.channels):
+    address = read(pointer, 4 * TEXTURE.channels, 4)
+    for channel in range(TEXTURE.channels):
         bits = U32[address + 4 * channel]
-        if T.numeric >= UINT:
-            TEXEL[channel] = bits if T.numeric == UINT else bits << 32 >> 32
+        if TEXTURE.numeric >= UINT:
+            TEXEL[channel] = bits if TEXTURE.numeric == UINT else bits << 32 >> 32
         else:
             x = operand(bits, F32)
-            TEXEL[channel] = x if T.numeric == _SFLOAT else within_ulps(x, 1.0, F32)
-    complete()
+            TEXEL[channel] = x if TEXTURE.numeric == _SFLOAT else within_ulps(x, 1.0, F32)
+    fill_missing_channels()
 
 
 @inline
 def _to_half(x: float) -> float:
-    """A texture unit may round either way."""
+    """Rounds to a half, either way, as a texture unit may."""
     return x if rounded(x, F16) == x else rounded(within_ulps(x, 0.5, F16), F16)
 
 
 @native
-def give_texel(fmt: int) -> None:
+def return_texel(fmt: int) -> None:
     """Makes `TEXEL` the call's result, with a status that says it is resident."""
-    for lane in range(F.results):
+    for lane in range(OPERAND.results):
         x = TEXEL[lane]
         REALS[lane] = _to_half(x) if fmt == F16 else x
         INTS[lane] = int(x) if abs(x) < 1e12 else -1
-    INTS[F.results] = 0
+    INTS[OPERAND.results] = 0
 
 
 @inline
-def _along(axis: int) -> int:
-    if axis >= F.axes:
+def _coordinate_along(axis: int) -> int:
+    if axis >= OPERAND.axes:
         return 0
-    return unsigned_operand(F.coordinate + axis) + offset_along(axis) << 32 >> 32
+    return unsigned_operand(OPERAND.coordinate + axis) + offset_along(axis) << 32 >> 32
 
 
 @native
 def _named_texel() -> int:
-    face = unsigned_operand(F.face)
-    layer = unsigned_operand(F.layer) * (6 if F.cube else 1) + face
-    level = unsigned_operand(F.level)
-    pointer = texel_at(level, layer, _along(0), _along(1), _along(2), unsigned_operand(F.sample))
+    """The pointer to the texel that the call's integer coordinates name, or 0."""
+    face = unsigned_operand(OPERAND.face)
+    layer = unsigned_operand(OPERAND.layer) * (6 if OPERAND.cube else 1) + face
+    level = unsigned_operand(OPERAND.level)
+    pointer = texel_at(
+        level,
+        layer,
+        _coordinate_along(0),
+        _coordinate_along(1),
+        _coordinate_along(2),
+        unsigned_operand(OPERAND.sample),
+    )
     return pointer if face < 6 else 0
 
 
 @native
-def _target(form: int) -> int:
-    """The texel that a call changes. Metal does not say what happens if there is none."""
-    pointer = _named_texel() if begin(form) else 0
+def _target(places: int) -> int:
+    """The pointer to the texel that a call changes.
+
+    If there is none, Metal does not say what happens, so the run halts. A helper thread gets 0.
+    """
+    pointer = _named_texel() if load_texture(places) else 0
     if not pointer and not is_helper():
         halt(RunFault.OutOfBounds, 0 if is_absent(INTS[0]) else INTS[0] >> OBJECT_SHIFT, 0)
     return pointer
@@ -180,58 +205,62 @@ def _target(form: int) -> int:
 
 def _read_operands(operands: OperandParser) -> None:
     match = operands.match
-    newer = operands.next_is("ptr")
-    operands.take(None, "ptr", when=newer)
+    has_sampler = operands.next_is("ptr")  # Newer AIR passes one, and may pass an offset too.
+    operands.take(None, "ptr", when=has_sampler)
     operands.take(None, "int", when=match["kind"] == "depth")
     operands.texel()
-    if newer and operands.next_is("int", operands.axes) and len(operands.left) == 3:
+    if has_sampler and operands.next_is("int", operands.axes) and len(operands.left) == 3:
         operands.take("offset", "int", operands.axes)
-    operands.take("sample" if match["ms"] else "level", "int", when="buffer" not in match["shape"])
+    operands.take("sample" if match["ms"] else "level", "int", when=operands.has_levels)
 
 
 @texture_rule("read", _read_operands)
 @native
-def read_texel(form: int, fmt: int) -> None:
-    fetch(_named_texel() if begin(form) else 0)
-    give_texel(fmt)
+def read_texel(places: int, fmt: int) -> None:
+    fetch(_named_texel() if load_texture(places) else 0)
+    return_texel(fmt)
 
 
 def _write_operands(operands: OperandParser) -> None:
     operands.texel()
     operands.take("value", "float" if operands.next_is("float", 4) else "int", 4)
-    operands.take("level", "int", when="buffer" not in operands.match["shape"])
+    operands.take("level", "int", when=operands.has_levels)
 
 
 @inline
 def _stored_float(x: float) -> float:
-    if T.numeric == _SFLOAT:
-        return x if T.bits == 32 else _to_half(x)
-    scale = float((1 << T.bits - (T.numeric == _SNORM)) - 1)
-    steps = min(max(x, -1.0 if T.numeric == _SNORM else 0.0), 1.0) * scale if x == x else 0.0
+    """What a float reads back as, once it is stored in the texture's format."""
+    if TEXTURE.numeric == _SFLOAT:
+        return x if TEXTURE.bits == 32 else _to_half(x)
+    scale = float((1 << TEXTURE.bits - (TEXTURE.numeric == _SNORM)) - 1)
+    steps = min(max(x, -1.0 if TEXTURE.numeric == _SNORM else 0.0), 1.0) * scale if x == x else 0.0
     nearest = math.floor(steps + 0.5)
     return (nearest if nearest == steps else within(nearest, 0.5)) / scale
 
 
 @inline
 def _stored_integer(x: int) -> int:
-    """Metal clamps what does not fit, and Vulkan promises nothing."""
-    spare = 64 - T.bits
-    fitted = shift_right(x << spare, spare) if T.numeric == UINT else x << spare >> spare
+    """What an integer reads back as, once it is stored in the texture's format.
+
+    One that does not fit is unspecified: Metal clamps it, but Vulkan promises nothing.
+    """
+    spare = 64 - TEXTURE.bits
+    fitted = shift_right(x << spare, spare) if TEXTURE.numeric == UINT else x << spare >> spare
     if fitted == x:
         return x
-    leave_open()
+    leave_unspecified()
     return int(TEXEL[0]) if finite(TEXEL[0]) else -1
 
 
 @texture_rule("write", _write_operands)
 @native
-def write_texel(form: int) -> None:
-    pointer = _target(form)
-    for channel in range(T.channels if pointer else 0):
-        if T.numeric >= UINT:
-            store_bits(pointer + 4 * channel, 4, _stored_integer(INTS[F.value + channel]), 0)
+def write_texel(places: int) -> None:
+    pointer = _target(places)
+    for channel in range(TEXTURE.channels if pointer else 0):
+        if TEXTURE.numeric >= UINT:
+            store_bits(pointer + 4 * channel, 4, _stored_integer(INTS[OPERAND.value + channel]), 0)
         else:
-            bits = outcome(_stored_float(REALS[F.value + channel]), F32, False)
+            bits = outcome(_stored_float(REALS[OPERAND.value + channel]), F32, False)
             store_bits(pointer + 4 * channel, 4, bits, F32 << FORMAT_SHIFT)
 
 
@@ -239,7 +268,7 @@ _LOAD, _STORE, _EXCHANGE, _COMPARE, _UPDATE = range(5)
 _ATOMICS: Final = ("load", "store", "exchange", "compare_exchange_weak")
 
 
-def _atomic_operands(operands: OperandParser) -> dict[str, Any]:
+def _atomic_operands(operands: OperandParser) -> Constants:
     name = operands.match["name"]
     operands.texel()
     operands.take("expected", "ptr", when=name.startswith("compare"))
@@ -247,17 +276,17 @@ def _atomic_operands(operands: OperandParser) -> dict[str, Any]:
         raise ValueError("only 32-bit texels are atomic here")
     operands.take("value", "int", 4, when=name != "load")
     if name in _ATOMICS:
-        return {"action": _ATOMICS.index(name), "operation": 0, "side": 0}
+        return {"action": _ATOMICS.index(name), "operation": 0, "sign": 0}
     name = name.removeprefix("fetch_")
     operation = OPERATIONS.index("sum" if name in ("add", "sub") else name)
-    return {"action": _UPDATE, "operation": operation, "side": -1 if name == "sub" else 1}
+    return {"action": _UPDATE, "operation": operation, "sign": -1 if name == "sub" else 1}
 
 
 @texture_rule(r"atomic_(?P<name>\w+)_explicit", _atomic_operands)
 @native
-def atomic_texel(form: int, action: int, operation: int, side: int, signed: bool) -> None:
-    pointer = _target(form)
-    value = INTS[F.value]
+def atomic_texel(places: int, action: int, operation: int, sign: int, signed: bool) -> None:
+    pointer = _target(places)
+    value = INTS[OPERAND.value]
     old = 0
     if not pointer:
         old = undefined(Event.Range)
@@ -268,30 +297,30 @@ def atomic_texel(form: int, action: int, operation: int, side: int, signed: bool
     elif action == _EXCHANGE:
         old = atomics.swap(pointer, value, 4, 0)
     elif action == _COMPARE:
-        wanted = U32[read(INTS[F.expected], 4, 4)]
-        old = atomics.compare_and_swap(pointer, INTS[F.expected], value, 4, 0) == wanted
+        wanted = U32[read(INTS[OPERAND.expected], 4, 4)]
+        old = atomics.compare_and_swap(pointer, INTS[OPERAND.expected], value, 4, 0) == wanted
     else:
-        old = atomics.update(pointer, value, operation, side, 4, signed)
+        old = atomics.update(pointer, value, operation, sign, 4, signed)
     for lane in range(4):
         INTS[lane] = undefined(0) if lane else old
 
 
-def _query_operands(operands: OperandParser) -> dict[str, Any]:
+def _query_operands(operands: OperandParser) -> Constants:
     operands.take("level", "int", when=operands.left)
     return {"question": _QUERIES.index(operands.match["name"])}
 
 
 @texture_rule(f"get_(?P<name>{'|'.join(_QUERIES)})", _query_operands)
 @native
-def query(form: int, question: int) -> None:
-    if not begin(form) or unsigned_operand(F.level) >= T.levels:
+def query(places: int, question: int) -> None:
+    if not load_texture(places) or unsigned_operand(OPERAND.level) >= TEXTURE.levels:
         INTS[0] = undefined(Event.Range)
     elif question < 3:
-        INTS[0] = size_along(question, unsigned_operand(F.level))
+        INTS[0] = size_along(question, unsigned_operand(OPERAND.level))
     elif question == 3:
-        INTS[0] = T.layers // 6 if F.cube else T.layers
+        INTS[0] = TEXTURE.layers // 6 if OPERAND.cube else TEXTURE.layers
     else:
-        INTS[0] = T.levels if question == 4 else T.samples
+        INTS[0] = TEXTURE.levels if question == 4 else TEXTURE.samples
 
 
 rule(r"air\.is_null_(?:texture|depth)_\w+")(is_absent)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.reference.intrinsics.integers import saturate
 from m2v_gates.reference.intrinsics.maths import clamp, rint
-from m2v_gates.reference.intrinsics.rules import INTS, REALS, CallSignature, rule
+from m2v_gates.reference.intrinsics.rules import INTS, REALS, CallSignature, Constants, rule
 from m2v_gates.reference.runtime.floats import (
     F16,
     F32,
@@ -25,6 +25,7 @@ from m2v_gates.reference.runtime.state import Event, shift_right, undefined
 
 _NEAREST, _TO_ZERO, _UP, _DOWN = range(4)
 _MODES: Final = ("rte", "rtz", "rtp", "rtn")
+"""The suffix of each rounding mode."""
 _TWO_63: Final = 2.0**63
 _FIELDS: Final = {
     "4x8": (8, 8, 8, 8),
@@ -34,24 +35,29 @@ _FIELDS: Final = {
     "565": (5, 6, 5),
     "rgb565": (5, 6, 5),
 }
+"""The width of each field of a packed format, from the low bits on."""
 
 
 def _conversion(target: str, source: str) -> str:
+    """The pattern of `air.convert` between two kinds of number: `f`loat, `s`igned, `u`nsigned."""
     return rf"air\.convert\.({target})\.\w+\.({source})\.\w+((?:\.(?:sat|rt[ezpn]))*)"
 
 
-def _options(_: CallSignature, match: re.Match[str]) -> dict[str, Any]:
+def _options(_: CallSignature, match: re.Match[str]) -> Constants:
+    """The signs, saturation and rounding mode that the name of a conversion gives."""
+    suffixes = match[3].split(".")
     default = _NEAREST if match[1] == "f" else _TO_ZERO
     return {
         "signed": match[2] == "s",
         "to_signed": match[1] == "s",
-        "saturating": "sat" in match[3],
-        "mode": next((n for n, mode in enumerate(_MODES) if mode in match[3]), default),
+        "saturating": "sat" in suffixes,
+        "mode": next((n for n, mode in enumerate(_MODES) if mode in suffixes), default),
     }
 
 
 @inline
 def _to_integer(x: float, mode: int) -> float:
+    """Rounds to a whole number in a rounding mode."""
     if mode == _NEAREST:
         return rint(x)
     return math.trunc(x) if mode == _TO_ZERO else math.ceil(x) if mode == _UP else math.floor(x)
@@ -61,10 +67,12 @@ def _to_integer(x: float, mode: int) -> float:
 @rule(_conversion("f", "f"), derive=_options)
 @inline
 def float_to_float(x: float, mode: int, fmt: int) -> float:
+    """Rounds to the format in a directed mode. Rounding to nearest is left to `outcome`."""
     if mode == _NEAREST or not finite(x):
         return x
     result = _to_integer(x / ulp(x, fmt), mode) * ulp(x, fmt)
     if not finite(rounded(result, fmt)) and mode != (_UP if x > 0 else _DOWN):
+        # A mode that rounds toward zero here overflows to the largest finite number.
         top = 32768.0 if fmt == F16 else math.exp2(127)
         return math.copysign(2 * top - ulp(top, fmt), x)
     return result
@@ -91,6 +99,7 @@ def integer_to_float(x: int, mode: int, fmt: int, signed: bool) -> float:
 @rule(_conversion("[su]", "f"), derive=_options, clamps=True)
 @inline
 def float_to_integer(x: float, mode: int, to_signed: bool, clamps: bool, bits: int) -> int:
+    """With `clamps` it saturates and gives 0 for NaN. Without, out of range is undefined."""
     if bits == 1 and clamps:
         return x != 0
     x = _to_integer(x, mode)
@@ -112,7 +121,8 @@ def integer_to_integer(x: Wide, to_signed: bool, saturating: bool, bits: int) ->
     return saturate(x, bits, to_signed) if saturating else x
 
 
-def _packing(_: CallSignature, match: re.Match[str]) -> dict[str, Any]:
+def _packing(_: CallSignature, match: re.Match[str]) -> Constants:
+    """The layout of a packed format. `widths` has one byte for each field."""
     widths = _FIELDS[match[2]]
     return {
         "widths": int.from_bytes(bytes(widths), "little"),

@@ -24,6 +24,7 @@ from m2v_gates.reference.runtime.native import inline, native
 _FAST_SINE_ERROR: Final = 2.0**-13
 _FAST_LOG_ERROR: Final = 2.0**-21
 _LOG2_10: Final = math.log2(10)
+_SINCOS, _MODF, _FREXP = range(3)
 
 
 @rule(named("sqrt"))
@@ -63,6 +64,7 @@ def exp10(x: float, fmt: int, fast: bool) -> float:
 @rule(named("log10"), scale=math.log10(2), ulps=4.0, error=_FAST_LOG_ERROR / 4)
 @native
 def log(x: float, scale: float, ulps: float, error: float, fmt: int, fast: bool) -> float:
+    """A logarithm as `scale` times log2. The fast one has an absolute `error` near 1."""
     result = math.log2(x) * scale
     if fast and x <= 0:
         return unspecified(result)
@@ -75,6 +77,7 @@ def log(x: float, scale: float, ulps: float, error: float, fmt: int, fast: bool)
 @rule(named("powr"), positive=True)
 @inline
 def power(x: float, y: float, positive: bool, fmt: int, fast: bool) -> float:
+    """`positive` is `powr`, which is defined by its formula and so only for x >= 0."""
     if fast and x == 0 and y > 0:
         return 0.0
     if fast:
@@ -86,8 +89,11 @@ def power(x: float, y: float, positive: bool, fmt: int, fast: bool) -> float:
 
 
 @inline
-def _wave(result: float, angle: float, fmt: int, fast: bool) -> float:
-    """Beyond pi, Metal says only that the fast error is larger. Here it grows with the angle."""
+def _sine_error(result: float, angle: float, fmt: int, fast: bool) -> float:
+    """A sine or a cosine, with its error bound.
+
+    Beyond pi, Metal says only that the fast error is larger. Here it grows with the angle.
+    """
     if not fast:
         return bounded(result, 4, fmt)
     error = max(_FAST_SINE_ERROR * max(1.0, abs(angle) / math.pi), ulp(result, fmt))
@@ -97,13 +103,13 @@ def _wave(result: float, angle: float, fmt: int, fast: bool) -> float:
 @rule(named("sin"))
 @inline
 def sin(x: float, fmt: int, fast: bool) -> float:
-    return _wave(math.sin(x), x, fmt, fast)
+    return _sine_error(math.sin(x), x, fmt, fast)
 
 
 @rule(named("cos"))
 @inline
 def cos(x: float, fmt: int, fast: bool) -> float:
-    return _wave(math.cos(x), x, fmt, fast)
+    return _sine_error(math.cos(x), x, fmt, fast)
 
 
 @rule(named("tan"))
@@ -116,6 +122,7 @@ def tan(x: float, fmt: int, fast: bool) -> float:
 
 @inline
 def _sinpi(x: float) -> float:
+    """sin(pi x), with the angle reduced exactly first."""
     turn = math.remainder(x, 2)
     turn = math.copysign(1, turn) - turn if abs(turn) > 0.5 else turn
     return either_zero(math.sin(turn * math.pi))
@@ -124,13 +131,13 @@ def _sinpi(x: float) -> float:
 @rule(named("sinpi"))
 @inline
 def sinpi(x: float, fmt: int, fast: bool) -> float:
-    return _wave(_sinpi(x), x * math.pi, fmt, fast)
+    return _sine_error(_sinpi(x), x * math.pi, fmt, fast)
 
 
 @rule(named("cospi"))
 @inline
 def cospi(x: float, fmt: int, fast: bool) -> float:
-    return _wave(_sinpi(0.5 - abs(math.remainder(x, 2))), x * math.pi, fmt, fast)
+    return _sine_error(_sinpi(0.5 - abs(math.remainder(x, 2))), x * math.pi, fmt, fast)
 
 
 @rule(named("tanpi"))
@@ -167,13 +174,13 @@ def atan2(y: float, x: float, fmt: int, fast: bool) -> float:
     return bounded(math.atan2(y, x), 8 if fast else 6, fmt)
 
 
-@rule(named("sinh"), side=-1)
-@rule(named("cosh"), side=1)
+@rule(named("sinh"), sign=-1)
+@rule(named("cosh"), sign=1)
 @inline
-def hyperbolic(x: float, side: int, fmt: int, fast: bool) -> float:
+def hyperbolic(x: float, sign: int, fmt: int, fast: bool) -> float:
     if fast:
-        return bounded((exp(x, fmt, True) + side * exp(-x, fmt, True)) / 2, 1, fmt)
-    return bounded(math.cosh(x) if side > 0 else math.sinh(x), 4, fmt)
+        return bounded((exp(x, fmt, True) + sign * exp(-x, fmt, True)) / 2, 1, fmt)
+    return bounded(math.cosh(x) if sign > 0 else math.sinh(x), 4, fmt)
 
 
 @rule(named("tanh"))
@@ -190,13 +197,13 @@ def _fast_log(x: float, error: float, fmt: int) -> float:
     return log(within(x, error), math.log(2), 3.0, _FAST_LOG_ERROR, fmt, True)
 
 
-@rule(named("asinh"), side=1)
-@rule(named("acosh"), side=-1)
+@rule(named("asinh"), sign=1)
+@rule(named("acosh"), sign=-1)
 @inline
-def area(x: float, side: int, fmt: int, fast: bool) -> float:
+def inverse_hyperbolic(x: float, sign: int, fmt: int, fast: bool) -> float:
     if not fast:
-        return bounded(math.asinh(x) if side > 0 else math.acosh(x), 4, fmt)
-    square = rounded(within_ulps(x * x, 1, fmt) + side, fmt)
+        return bounded(math.asinh(x) if sign > 0 else math.acosh(x), 4, fmt)
+    square = rounded(within_ulps(x * x, 1, fmt) + sign, fmt)
     root = math.sqrt(square) if finite(square) else unspecified(square)
     return _fast_log(x + root, 4 * ulp(root, fmt), fmt)
 
@@ -222,19 +229,19 @@ def _store(pointer: int, x: float, fmt: int) -> None:
     store_bits(pointer, 4 if fmt == F32 else 2, outcome(x, fmt, False), 0)
 
 
-@rule(named("sincos"), flat=True, part=0)
-@rule(named("modf"), flat=True, part=1)
-@rule(named("frexp"), flat=True, part=2)
+@rule(named("sincos"), flat=True, function=_SINCOS)
+@rule(named("modf"), flat=True, function=_MODF)
+@rule(named("frexp"), flat=True, function=_FREXP)
 @inline
-def two_results(part: int, lanes: int, fmt: int, fast: bool) -> None:
-    """The second result goes through a pointer to a whole vector."""
+def two_results(function: int, lanes: int, fmt: int, fast: bool) -> None:
+    """Functions that return one result, and store a second through a pointer to a whole vector."""
     size = 4 if fmt == F32 else 2
     for lane in range(lanes):
         x = REALS[lane]
-        if part == 0:
+        if function == _SINCOS:
             _store(INTS[lanes] + lane * size, cos(x, fmt, fast), fmt)
             REALS[lane] = sin(x, fmt, fast)
-        elif part == 1:
+        elif function == _MODF:
             _store(INTS[lanes] + lane * size, math.trunc(x), fmt)
             REALS[lane] = math.copysign(0.0 if abs(x) == math.inf else x - math.trunc(x), x)
         else:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from m2v_gates.reference.intrinsics.rules import INTS, rule
 from m2v_gates.reference.runtime.memory import DEFINED, OBJECT_SHIFT, bits_at, copy, fill, read
 from m2v_gates.reference.runtime.native import Wide, inline, primitive
-from m2v_gates.reference.runtime.state import MAX_OBJECTS, U8, Event, S, shift_right, undefined
+from m2v_gates.reference.runtime.state import MAX_OBJECTS, STATE, U8, Event, shift_right, undefined
 
 _quotient: Callable[[int, int], int] = primitive("udiv", "int int -> int", "%r = udiv i64 %a, %b")
 
@@ -37,8 +37,9 @@ def shift(x: int, count: int, left: bool, bits: int, signed: bool) -> int:
 @rule(r"op\.observe")
 @inline
 def observe(x: int, y: int, number: int, signed: bool) -> None:
+    """Records whether the integer comparison of this number saw less, equal or greater."""
     bias = 0 if signed else 1 << 63
-    U8[S.relations + 3 * number + (x == y) + 2 * (x ^ bias > y ^ bias)] = 1
+    U8[STATE.relations + 3 * number + (x == y) + 2 * (x ^ bias > y ^ bias)] = 1
 
 
 @inline
@@ -48,6 +49,7 @@ def _low_bits(x: Wide, count: int) -> Wide:
 
 @inline
 def saturate(x: Wide, bits: int, signed: bool) -> Wide:
+    """Clamps to the range of an integer of this width."""
     one: Wide = 1
     limit = one << bits - signed
     return max(-limit * signed, min(x, limit - 1))
@@ -101,11 +103,11 @@ def clamp(x: Wide, low: Wide, high: Wide) -> Wide:
     return min(max(x, low), high) if low <= high else undefined(Event.Range)
 
 
-@rule(r"air\.add_?sat", side=1)
-@rule(r"air\.sub_?sat", side=-1)
+@rule(r"air\.add_?sat", sign=1)
+@rule(r"air\.sub_?sat", sign=-1)
 @inline
-def add_saturating(x: Wide, y: Wide, side: int, bits: int, signed: bool) -> Wide:
-    return saturate(x + side * y, bits, signed)
+def add_saturating(x: Wide, y: Wide, sign: int, bits: int, signed: bool) -> Wide:
+    return saturate(x + sign * y, bits, signed)
 
 
 @rule(r"air\.hadd", up=0)
@@ -132,6 +134,7 @@ def saturated_product(x: Wide, y: Wide, z: Wide, bits: int, signed: bool) -> Wid
 @rule(r"air\.mad24")
 @inline
 def short_product(x: Wide, y: Wide, z: Wide, signed: bool) -> Wide:
+    """`mul24` and `mad24`, which are undefined unless both factors fit in 24 bits."""
     fits = saturate(x, 24, signed) == x and saturate(y, 24, signed) == y
     return x * y + z if fits else undefined(Event.Range)
 
@@ -147,6 +150,7 @@ def rotate(x: Wide, count: int, bits: int) -> Wide:
 @rule(r"air\.ctz", leading=False)
 @inline
 def zeros(x: int, leading: bool, bits: int) -> int:
+    """Counts the leading or the trailing zeros."""
     for count in range(bits):
         if x >> (bits - 1 - count if leading else count) & 1:
             return count
@@ -192,6 +196,7 @@ def insert_bits(x: Wide, field: Wide, offset: int, count: int, bits: int) -> Wid
 @rule(r"air\.any", flat=True, every=False)
 @inline
 def vote(every: bool, lanes: int) -> None:
+    """Whether all lanes of a vector are true, or any is."""
     count = 0
     for lane in range(lanes):
         count += INTS[lane] != 0
@@ -208,12 +213,14 @@ def truth(x: int) -> bool:
 @rule(r"air\.is_function_constant_defined")
 @inline
 def is_defined(pointer: int) -> int:
+    """Whether the function constant at this pointer was given a value."""
     return DEFINED[pointer >> OBJECT_SHIFT & MAX_OBJECTS - 1]
 
 
 @rule(r"air\.get_instance_count_instance_acceleration_structure")
 @inline
 def instance_count(structure: int) -> int:
+    """Reads the count that the buffer of an instance acceleration structure starts with."""
     return bits_at(read(structure, 4, 4), 4)
 
 

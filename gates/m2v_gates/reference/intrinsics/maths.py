@@ -27,14 +27,16 @@ from m2v_gates.reference.runtime.floats import (
     within_ulps,
 )
 from m2v_gates.reference.runtime.native import inline, primitive
-from m2v_gates.reference.runtime.state import Event, S
+from m2v_gates.reference.runtime.state import STATE, Event
 
 _HUGE: Final = 2.0**126
+"""A fast division by more than this is unspecified: the divisor's reciprocal is a denormal."""
 _PREDICATES: Final = (
     *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
     *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
 )
-"""The bits of an index accept: equal, greater, less, unordered."""
+"""Those of `fcmp`. From bit 0 on, a predicate's index says whether it accepts equal, greater, less
+and unordered."""
 
 rint: Callable[[float], float] = primitive("rint", "float -> float")
 _round: Callable[[float], float] = primitive("round", "float -> float")
@@ -42,25 +44,29 @@ _logb: Callable[[float], float] = primitive("logb", "float -> float")
 
 
 def named(names: str) -> str:
+    """The pattern for these functions in AIR, fast or precise, and among LLVM's intrinsics."""
     return rf"(?:air\.(?:fast_|precise_)?|llvm\.)(?:{names})"
 
 
 @inline
 def bounded(x: float, ulps: float, fmt: int) -> float:
-    """The bounds given are for float. For half and bfloat they are all 1 ulp."""
+    """`x` with an error bound of `ulps` for a float, and of 1 ulp for a half or a bfloat."""
     return within_ulps(x, ulps if fmt == F32 else 1.0, fmt)
 
 
 @inline
-def _loose(x: float, size: float, fmt: int, relaxed: bool) -> float:
-    """Fast math may fuse and reassociate, which moves a result that had to be rounded."""
+def _fast_math_error(x: float, size: float, fmt: int, relaxed: bool) -> float:
+    """`x`, with half an ulp of `size` as its error bound if it has to be rounded under fast math.
+
+    Fast math may fuse and reassociate operations, which changes where the rounding happens.
+    """
     return within(x, ulp(size, fmt) / 2) if relaxed and rounded(x, fmt) != x else x
 
 
 @rule(r"op\.fadd")
 @inline
 def add(x: float, y: float, fmt: int, relaxed: bool) -> float:
-    return _loose(x + y, abs(x) + abs(y), fmt, relaxed)
+    return _fast_math_error(x + y, abs(x) + abs(y), fmt, relaxed)
 
 
 @rule(r"op\.fsub")
@@ -72,7 +78,7 @@ def subtract(x: float, y: float, fmt: int, relaxed: bool) -> float:
 @rule(r"op\.fmul")
 @inline
 def multiply(x: float, y: float, fmt: int, relaxed: bool) -> float:
-    return _loose(x * y, 2 * x * y, fmt, relaxed)
+    return _fast_math_error(x * y, 2 * x * y, fmt, relaxed)
 
 
 @rule(r"op\.fdiv|" + named("divide"))
@@ -92,6 +98,7 @@ def negate(x: float) -> float:
 @rule(r"op\.fcmp\.(\w+)", derive=lambda _, match: {"accepted": _PREDICATES.index(match[1])})
 @inline
 def compare(x: float, y: float, accepted: int, relaxed: bool) -> int:
+    """`fcmp`. Fast math assumes that there is no NaN, so with one it may give either answer."""
     relation = 0 if x == y else 1 if x > y else 2 if x < y else 3
     if relaxed and relation == 3:
         return chooses(Choice.Sign, x)
@@ -101,6 +108,7 @@ def compare(x: float, y: float, accepted: int, relaxed: bool) -> int:
 @rule(r"llvm\.is\.fpclass", raw=True)
 @inline
 def is_class(raw: int, classes: int, fmt: int) -> int:
+    """`classes` has two bits for NaNs, and then one for each class from -infinity to +infinity."""
     x = decode(raw, fmt)
     if x != x:
         return classes & 3 != 0
@@ -111,19 +119,21 @@ def is_class(raw: int, classes: int, fmt: int) -> int:
 @rule(named("fma|fmuladd|mad"))
 @inline
 def multiply_add(x: float, y: float, z: float, fmt: int, relaxed: bool) -> float:
+    """x * y + z, fused or not: a GPU may do either."""
     product = rounded(x * y, fmt)
     if product != x * y or (product != 0 and abs(product) < least_normal(fmt)):
-        S.events |= Event.Rounding
+        STATE.events |= Event.Rounding
         if chooses(Choice.Unfuse, product):
             flush = abs(product) < least_normal(fmt) and chooses(Choice.Flush, product)
             return add(product * 0 if flush else product, z, fmt, relaxed)
-    # Rounded to odd, the double rounds to the format as the exact sum would.
+    # Rounding to a double and then to the format could round twice. So find what the double sum
+    # lost (Knuth's two-sum) and round it to odd, which keeps the second rounding right.
     result = x * y + z
     part = result - z
     rest = (x * y - part) + (z - (result - part))
     if finite(result) and rest != 0 and not bits_of(result) & 1:
         result = from_bits(bits_of(result) + (1 if (rest > 0) == (result > 0) else -1))
-    return _loose(result, abs(product) + abs(z), fmt, relaxed)
+    return _fast_math_error(result, abs(product) + abs(z), fmt, relaxed)
 
 
 @rule(named("fabs"))
@@ -178,7 +188,7 @@ def fract(x: float, fmt: int) -> float:
 
 @rule(named("sign"))
 @inline
-def sign(x: float) -> float:
+def sign_of(x: float) -> float:
     return 0.0 if x != x else x if x == 0 else math.copysign(1, x)
 
 
@@ -197,11 +207,12 @@ def fmax(x: float, y: float, relaxed: bool) -> float:
     return -fmin(-x, -y, relaxed)
 
 
-@rule(r"llvm\.minimum", side=1)
-@rule(r"llvm\.maximum", side=-1)
+@rule(r"llvm\.minimum", sign=1)
+@rule(r"llvm\.maximum", sign=-1)
 @inline
-def extreme(x: float, y: float, side: int) -> float:
-    return x + y if x != x or y != y else side * fmin(side * x, side * y, False)
+def extreme(x: float, y: float, sign: int) -> float:
+    """LLVM's minimum and maximum, which pass a NaN on."""
+    return x + y if x != x or y != y else sign * fmin(sign * x, sign * y, False)
 
 
 @rule(named("fmin3"))

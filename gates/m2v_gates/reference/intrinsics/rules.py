@@ -7,7 +7,7 @@ import itertools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Final, TypeAlias
 
 from m2v_gates.reference.runtime.floats import FORMATS, operand, outcome
 from m2v_gates.reference.runtime.native import (
@@ -15,6 +15,7 @@ from m2v_gates.reference.runtime.native import (
     REAL,
     NativeArray,
     NativeFunction,
+    NativeSource,
     NativeValue,
     Source,
     compiled,
@@ -25,18 +26,22 @@ from m2v_gates.reference.syntax import VectorShape, as_bits, split
 
 INTS: Final = NativeArray[int]("i8", 64)
 REALS: Final = NativeArray[float]("f8", 64)
-"""Operands of a `flat` function, and then its results: lane after lane, each in the table of its
-type. Another thread overwrites them during an `exchange`."""
+"""With `INTS`, the operands of a `flat` rule and then its results.
+
+Their lanes are numbered one after another, and each is at its number in the array of its type.
+Other threads overwrite both arrays during an `exchange`.
+"""
 
 UNSUPPORTED: Final[list[str]] = []
 """The calls that no rule matches, as `RunFault.Unsupported` numbers them."""
 
 _SUFFIX: Final = r"(?:\.(?:[su]|v?\d*(?:b?f|i)\d+|p\d\w*))*"
+"""The types at the end of a name, as in `air.max.s.v4i32`."""
 
 
 @dataclass(frozen=True)
 class CallSignature:
-    """Types are LLVM's. An instruction is named `op.` and its opcode."""
+    """The name and LLVM types of a call. An instruction is named `op.` and its opcode."""
 
     name: str
     result: str
@@ -44,23 +49,39 @@ class CallSignature:
     relaxed: bool = False
     """It carries fast-math flags."""
 
+    @property
+    def signed(self) -> bool:
+        """Whether the name marks its integers as signed, as `air.max.s.i32` does."""
+        return "s" in self.name.split(".")[1:-1]
 
-Derive = Callable[[CallSignature, re.Match[str]], Mapping[str, Any]]
+    @property
+    def fast(self) -> bool:
+        """Whether it names the fast variant of a function, as `air.fast_sin.f32` does."""
+        return any(part.startswith("fast_") for part in self.name.split(".")[1:])
+
+
+Constants: TypeAlias = Mapping[str, float]
+"""Values for the parameters of a rule's function that are fixed for a call, by name."""
+Derive: TypeAlias = Callable[[CallSignature, re.Match[str]], Constants]
 
 
 @dataclass(frozen=True)
 class IntrinsicRule:
+    """The arguments of one `@rule`, and the function under it."""
+
     pattern: re.Pattern[str]
-    source: Callable[..., Any]
+    source: NativeSource
     flat: bool
     raw: bool
     converges: bool
     derive: Derive | None
-    constants: Mapping[str, Any]
+    constants: Constants
 
 
 @dataclass(frozen=True)
 class ResolvedCall:
+    """The function that a call is replaced with. `converges` says that it waits for other lanes."""
+
     function: NativeFunction
     converges: bool
 
@@ -76,24 +97,30 @@ def rule(
     raw: bool = False,
     converges: bool = False,
     derive: Derive | None = None,
-    **constants: Any,
+    **constants: float,
 ) -> Callable[[Source], Source]:
-    """Makes a native function the meaning of the names that match, type suffixes aside.
+    """Makes a native function the meaning of every call whose name, without its types, matches.
 
-    The function is called for each lane. Parameters take the operands in order, and operands left
-    over are dropped. A parameter named as a constant takes that instead: those given here, those
-    that `derive` returns, and
+        @rule(r"air[.]hadd", up=0)
+        @inline
+        def average(x: Wide, y: Wide, up: int) -> Wide: ...
 
-    fmt      the float format of the result, or else of the first float operand
-    bits     the width of the result if it is an integer, or else of the first operand
-    lanes    of the first operand
-    signed   whether the name has `.s.`; it also says how integer operands are extended
-    fast     whether the name has `.fast_`
-    relaxed  `fast`, or the call has fast-math flags
+    The function is called once for each lane of a vector. Its parameters take the call's operands
+    in order, and operands left over are dropped. A parameter that has the name of a constant takes
+    that instead. The constants are those given here, those that `derive` returns, and:
 
-    flat: it is called once, with operands and results in `INTS` and `REALS`.
-    raw: floats come and go as their bits.
-    converges: it calls `exchange` or `barrier`.
+        fmt      the float format of the result, or else of the first float operand
+        bits     the width of the result if it is an integer, or else of the first operand
+        lanes    of the first operand
+        signed   whether the name has `.s.`; it also says how integer operands are extended
+        fast     whether the name has `.fast_`
+        relaxed  `fast`, or the call has fast-math flags
+
+    Three options change how it is called:
+
+        flat       once for the whole call, with operands and results in `INTS` and `REALS`
+        raw        with floats as their bits, so that none is flushed or rounded
+        converges  it calls `exchange` or `barrier`, so each call needs a site
     """
 
     def register(source: Source) -> Source:
@@ -106,7 +133,10 @@ def rule(
 
 @functools.cache
 def resolve(call: CallSignature) -> ResolvedCall:
-    """A function with the call's types. If no rule matches, it stops the run that reaches it."""
+    """A function with the call's types that runs the first rule that matches its name.
+
+    If there is none, the function halts the run. So an unknown call matters only if it is reached.
+    """
     for candidate in _RULES:
         if match := candidate.pattern.fullmatch(call.name):
             try:
@@ -124,11 +154,18 @@ def resolve(call: CallSignature) -> ResolvedCall:
 def _function(
     call: CallSignature, body: str, callees: tuple[NativeFunction, ...]
 ) -> NativeFunction:
+    """A new function with this body, whose parameters `%p0`... are the call's operands."""
     parameters = {f"p{n}": as_bits(type) for n, type in enumerate(call.operands)}
     return NativeFunction(f"m2v.{next(_numbers)}", as_bits(call.result), parameters, body, callees)
 
 
 class _CallAdapter:
+    """Builds `self.function`, which takes a call's operands, runs a rule on them and packs its
+    results.
+
+    Raises `ValueError` if the operands do not fit the rule.
+    """
+
     def __init__(self, call: CallSignature, rule: IntrinsicRule, match: re.Match[str]) -> None:
         self.lines: list[str] = []
         self.raw = rule.raw
@@ -137,14 +174,14 @@ class _CallAdapter:
         members = split(call.result.strip("{ }")) if call.result != "void" else []
         results = [VectorShape.of(type) for type in members]
         shapes = results + self.operands
-        self.constants: dict[str, Any] = {
+        self.constants: Constants = {
             "fmt": next((FORMATS[s.scalar] for s in shapes if s.scalar in FORMATS), 0),
             "bits": next((s.bits for s in results if s.scalar[0] == "i"), 0)
             or next((s.bits for s in self.operands), 0),
             "lanes": next((s.lanes for s in self.operands), 0),
-            "signed": ".s." in call.name,
-            "fast": ".fast_" in call.name,
-            "relaxed": call.relaxed or ".fast_" in call.name,
+            "signed": call.signed,
+            "fast": call.fast,
+            "relaxed": call.relaxed or call.fast,
             **rule.constants,
             **(rule.derive(call, match) if rule.derive else {}),
         }
@@ -159,11 +196,14 @@ class _CallAdapter:
         self.function = _function(call, "\n".join(self.lines), callees)
 
     def emit(self, type: str, text: str) -> NativeValue:
+        """Appends an instruction, and returns its result."""
         name = f"%t{len(self.lines)}"
         self.lines.append(text if type == "void" else f"{name} = {text}")
         return NativeValue(type, name)
 
     def cast(self, value: NativeValue, type: str, signed: bool = False) -> NativeValue:
+        """Extends, truncates or reinterprets a value. It never converts between floats and
+        integers."""
         if value.type == type:
             return value
         if REAL in (value.type, type):
@@ -183,6 +223,7 @@ class _CallAdapter:
         return self.emit(type, f"{operation} {value} to {type}")
 
     def lane(self, number: int, lane: int) -> NativeValue:
+        """One lane of an operand as the rule sees it: an integer, or a float as a double."""
         shape = self.operands[number]
         value = NativeValue(as_bits(str(shape)), f"%p{number}")
         if shape.vector:
@@ -194,15 +235,17 @@ class _CallAdapter:
         return self.emit(REAL, compiled(operand).call(arguments))
 
     def invoke(self, values: list[NativeValue]) -> NativeValue:
+        """Calls the rule's function with its constants, and these values for the rest."""
         arguments = []
         for name, type in self.target.parameters.items():
             if name not in self.constants and not values:
                 raise ValueError("too few operands")
             value = literal(self.constants[name]) if name in self.constants else values.pop(0)
-            arguments.append(self.cast(value, type, self.constants["signed"]))
+            arguments.append(self.cast(value, type, bool(self.constants["signed"])))
         return self.emit(self.target.result, self.target.call(arguments))
 
     def gather(self, shape: VectorShape, lanes: list[NativeValue]) -> NativeValue:
+        """Packs the result of each lane into a value of the call's type, rounding floats."""
         whole = NativeValue(as_bits(str(shape)), "zeroinitializer")
         for number, value in enumerate(lanes):
             if shape.scalar in FORMATS and not self.raw:
@@ -215,6 +258,7 @@ class _CallAdapter:
         return whole
 
     def lanewise(self, results: list[VectorShape]) -> list[NativeValue]:
+        """Calls the rule for each lane, and returns the members of the call's result."""
         wanted = len(self.target.parameters.keys() - self.constants.keys())
         lanes = [
             self.invoke([self.lane(n, lane) for n in range(min(wanted, len(self.operands)))])
@@ -223,6 +267,7 @@ class _CallAdapter:
         return [self.gather(shape, lanes) for shape in results]
 
     def flat(self, results: list[VectorShape]) -> list[NativeValue]:
+        """Calls the rule once, through `INTS` and `REALS`. Returns the result's members."""
         cells = itertools.count()
 
         def cell(shape: VectorShape) -> tuple[str, str]:
@@ -230,19 +275,19 @@ class _CallAdapter:
             return table.cell, f"ptr inttoptr (i64 {table.address + 8 * next(cells)} to ptr)"
 
         for number, shape in enumerate(self.operands):
-            for lane in range(_held(shape)):
+            for lane in range(_used_lanes(shape)):
                 type, pointer = cell(shape)
-                value = self.cast(self.lane(number, lane), type, self.constants["signed"])
+                value = self.cast(self.lane(number, lane), type, bool(self.constants["signed"]))
                 self.lines.append(f"store {value}, {pointer}")
         self.invoke([])
         cells = itertools.count()
         values = []
         for shape in results:
-            places = [cell(shape) for _ in range(_held(shape))]
+            places = [cell(shape) for _ in range(_used_lanes(shape))]
             values.append(self.gather(shape, [self.emit(t, f"load {t}, {p}") for t, p in places]))
         return values
 
 
-def _held(shape: VectorShape) -> int:
-    """A lane holds two cells of a simdgroup matrix, in a vector of 64."""
+def _used_lanes(shape: VectorShape) -> int:
+    """How many elements of a vector matter. Of the 64 of a simdgroup matrix, a thread uses two."""
     return 2 if shape.lanes == 64 else shape.lanes

@@ -1,7 +1,10 @@
 """Float formats, and the freedom that Metal leaves in computing with them.
 
-Operations work on doubles, which hold every operand exactly, and round once. Where Metal allows an
-error or a choice, the run's direction and seed pick one. The pick is a function of the value, so
+Operations work on doubles, which hold every operand exactly, and round once. A parameter `fmt` is
+one of `F16`, `BF16` and `F32`.
+
+Where Metal allows an error or a choice, the first run gives the nearest result. A *perturbed* run,
+which has a `STATE.direction`, picks another from its seed. The pick is a function of the value, so
 threads that compute the same thing still agree.
 """
 
@@ -13,7 +16,7 @@ from enum import IntEnum
 from typing import Final
 
 from m2v_gates.reference.runtime.native import NativeArray, inline, native, primitive
-from m2v_gates.reference.runtime.state import Event, S, scramble
+from m2v_gates.reference.runtime.state import STATE, Event, scramble
 
 F16: Final = 1
 BF16: Final = 2
@@ -25,17 +28,24 @@ _LEAST_HALF: Final = 2.0**-14
 _LEAST_SINGLE: Final = 2.0**-126
 _HALF_QUANTUM: Final = 2.0**-24
 _ROUNDER: Final = 1.5 * 2.0**52
+"""Adding and then subtracting this rounds a double to a whole number, to nearest even."""
 _EXPONENT: Final = 0x7FF << 52
 _HALF_BIAS: Final = (1023 - 15) << 10
+"""The difference between a double's exponent bias and a half's, in a half's exponent field."""
 
 TERMS: Final = NativeArray[float]("f8", 64)
-"""What `total` adds up."""
+"""The numbers that `total` adds up."""
 
 
 class Choice(IntEnum):
+    """Something that a GPU may or may not do."""
+
     Flush = 0
+    """Flush a denormal to zero."""
     Unfuse = 1
+    """Round the product of a multiply-add."""
     Sign = 2
+    """Give a zero or a NaN the other sign."""
 
 
 bits_of: Callable[[float], int] = primitive("bits", "float -> int", "%r = bitcast double %a to i64")
@@ -70,6 +80,7 @@ def least_normal(fmt: int) -> float:
 
 @inline
 def ulp(x: float, fmt: int) -> float:
+    """The spacing of a format's numbers around `x`."""
     power = from_bits(bits_of(max(abs(x), least_normal(fmt))) & _EXPONENT)
     return power / (1 << (10 if fmt == F16 else 7 if fmt == BF16 else 23))
 
@@ -81,7 +92,7 @@ def _to_multiple(x: float, quantum: float) -> float:
 
 @inline
 def rounded(x: float, fmt: int) -> float:
-    """To nearest even."""
+    """`x` rounded to a format, to nearest even."""
     if fmt != F32 and abs(x) < 1e200:
         x = math.copysign(_to_multiple(x, ulp(x, fmt)), x)
     if fmt == F16:
@@ -90,52 +101,65 @@ def rounded(x: float, fmt: int) -> float:
 
 
 @inline
-def _draw(x: float) -> int:
-    return scramble(bits_of(x) + S.seed * 0x9E3779B97F4A7C15)
+def _hash_of(x: float) -> int:
+    """Random bits that depend only on a value and the run's seed."""
+    return scramble(bits_of(x) + STATE.seed * 0x9E3779B97F4A7C15)
 
 
 @native
 def chooses(choice: int, x: float) -> bool:
-    """Whether this run takes a liberty. Seeds 0 and 1 take it everywhere or nowhere."""
-    S.events |= Event.Choice
-    flip = S.seed & choice if S.seed < 2 else _draw(x) >> choice
-    return S.direction != 0 and (S.direction > 0) != flip & 1
+    """Whether this run takes a `Choice` for the value `x`. Only a perturbed run takes any.
+
+    With seeds 0 and 1 the answer is the same for every value. With other seeds it depends on `x`.
+    """
+    STATE.events |= Event.Choice
+    flip = STATE.seed & choice if STATE.seed < 2 else _hash_of(x) >> choice
+    return STATE.direction != 0 and (STATE.direction > 0) != flip & 1
 
 
 @native
 def within(x: float, error: float) -> float:
-    """`x`, off by once to twice `error` in a perturbed run."""
-    S.events |= Event.Rounding
-    if S.direction == 0 or not finite(x) or not finite(error):
+    """`x` with an absolute error bound: a perturbed run moves it by once to twice `error`."""
+    STATE.events |= Event.Rounding
+    if STATE.direction == 0 or not finite(x) or not finite(error):
         return x
-    if S.seed == 0:
-        return x + S.direction * math.copysign(2 * error, x)
-    draw = _draw(x)
-    return x + S.direction * math.copysign(error * (1 + (draw & 255) / 255), draw)
+    if STATE.seed == 0:
+        return x + STATE.direction * math.copysign(2 * error, x)
+    draw = _hash_of(x)
+    return x + STATE.direction * math.copysign(error * (1 + (draw & 255) / 255), draw)
 
 
 @inline
 def within_ulps(x: float, count: float, fmt: int) -> float:
-    """The error never changes the sign, and zero stays zero."""
+    """`x` with an error bound of `count` ulps. The error never changes the sign, or moves zero."""
     return within(x, min(count * ulp(x, fmt), abs(x) / 2)) if x != 0 else x
 
 
 @native
 def unspecified(x: float) -> float:
-    """A result that Metal leaves open, which makes whatever depends on it unstable."""
-    S.events |= Event.Choice
-    if S.direction == 0:
+    """A result that Metal leaves open: `x` in the first run, and far from it in perturbed ones.
+
+    So whatever depends on it is unstable, and is not compared.
+    """
+    STATE.events |= Event.Choice
+    if STATE.direction == 0:
         return x
-    return math.nan if S.seed == 0 and S.direction > 0 else S.direction * (_draw(x) & 1023) / 7
+    return (
+        math.nan
+        if STATE.seed == 0 and STATE.direction > 0
+        else STATE.direction * (_hash_of(x) & 1023) / 7
+    )
 
 
 @inline
 def either_zero(x: float) -> float:
+    """`x`, except that a zero may have either sign."""
     return -x if x == 0 and chooses(Choice.Sign, x) else x
 
 
 @inline
 def _flush(x: float, fmt: int) -> float:
+    """`x`, except that a denormal may be flushed to zero."""
     if abs(x) < least_normal(fmt) and x != 0 and chooses(Choice.Flush, x):
         return x * 0
     return x
@@ -143,6 +167,7 @@ def _flush(x: float, fmt: int) -> float:
 
 @inline
 def decode(bits: int, fmt: int) -> float:
+    """The value of a float's bits."""
     if fmt != F16:
         return _from_single(bits << 16 if fmt == BF16 else bits)
     size = bits & 0x7FFF
@@ -169,12 +194,16 @@ def encode(x: float, fmt: int) -> int:
 
 @inline
 def operand(bits: int, fmt: int) -> float:
+    """The value of a float's bits as an operation sees it, which may flush a denormal."""
     return _flush(decode(bits, fmt), fmt)
 
 
 @inline
 def outcome(x: float, fmt: int, relaxed: bool) -> int:
-    """The bits of a result. Fast math promises nothing of NaN or of the sign of zero."""
+    """Rounds an operation's result to a format, and returns its bits. A denormal may be flushed.
+
+    `relaxed` is fast math, which promises nothing of NaN or of the sign of zero.
+    """
     if x != x:
         x = from_bits(bits_of(math.nan) | chooses(Choice.Sign, 0) << 63)
         x = unspecified(x) if relaxed else x
@@ -184,7 +213,12 @@ def outcome(x: float, fmt: int, relaxed: bool) -> int:
 
 @inline
 def total(count: int, fmt: int) -> float:
-    """The sum of the first `TERMS`, added in any order and rounded at any step."""
+    """The sum of the first `count` of `TERMS`, which a GPU may add in any order and round at any
+    step.
+
+    It is exact if every term is a multiple of the ulp of the sum of magnitudes, since no order then
+    rounds. It is unspecified if some order may overflow.
+    """
     result = -0.0
     size = 0.0
     for index in range(count):

@@ -5,32 +5,58 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Protocol
 
 import llvmlite.binding as llvm
 
-from m2v_gates.reference.runtime.native import NativeFunction, compiled
+from m2v_gates.reference.runtime.native import NativeFunction, NativeSource, compiled
 
 _addresses: dict[str, int] = {}
-_engines: list[Any] = []
+"""Of each runtime function that has been compiled, by symbol."""
+_linked: list[MachineCode] = []
+"""Keeps their code alive."""
 
 
-def target_machine(level: int) -> Any:
+class TargetMachine(Protocol):
+    """What is used of llvmlite's class of this name. llvmlite has no type annotations."""
+
+    @property
+    def triple(self) -> str: ...
+
+    @property
+    def target_data(self) -> object: ...
+
+
+class ExecutionEngine(Protocol):
+    """What is used of llvmlite's class of this name."""
+
+    def finalize_object(self) -> None: ...
+
+    def get_function_address(self, name: str) -> int: ...
+
+    def get_global_value_address(self, name: str) -> int: ...
+
+    def close(self) -> None: ...
+
+
+def target_machine(level: int) -> TargetMachine:
     """The host's architecture without its extensions, so that no result depends on the CPU."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.initialize_native_asmparser()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(opt=level, jit=True)
+    machine: TargetMachine = target.create_target_machine(opt=level, jit=True)
+    return machine
 
 
 @functools.cache
 def host_layout() -> str:
+    """The data layout string of this CPU."""
     return str(target_machine(0).target_data)
 
 
 class MachineCode:
-    """A module as machine code. `RuntimeError` if LLVM does not accept it."""
+    """A module of LLVM IR, compiled. Raises `RuntimeError` if LLVM does not accept it."""
 
     def __init__(self, text: str, optimize: bool = False) -> None:
         machine = target_machine(int(optimize))
@@ -49,7 +75,7 @@ class MachineCode:
             passes.add_instruction_combine_pass()
             passes.add_simplify_cfg_pass()
             passes.run(module, builder)
-        self.engine = llvm.create_mcjit_compiler(module, machine)
+        self.engine: ExecutionEngine = llvm.create_mcjit_compiler(module, machine)
         self.engine.finalize_object()
 
     def __del__(self) -> None:
@@ -59,7 +85,8 @@ class MachineCode:
 
 
 def link(functions: Iterable[NativeFunction]) -> None:
-    """Compile the functions that are new, with their callees. Any later module may call them."""
+    """Compiles the functions that are new, with their callees, so that any later module may call
+    them."""
     pending = [function for function in functions if function.symbol not in _addresses]
     texts: dict[str, str] = {}
     exported = []
@@ -78,18 +105,19 @@ def link(functions: Iterable[NativeFunction]) -> None:
             exported.append(function.symbol)
     if exported:
         code = MachineCode("\n".join(texts.values()), optimize=True)
-        _engines.append(code)
+        _linked.append(code)
         for symbol in exported:
             _addresses[symbol] = code.engine.get_function_address(symbol)
             llvm.add_symbol(symbol, _addresses[symbol])
 
 
-def address(source: Callable[..., Any]) -> int:
+def address(source: NativeSource) -> int:
+    """The address of a native function, which is compiled if it is new."""
     function = compiled(source)
     link([function])
     return _addresses[function.symbol]
 
 
 def call(source: Callable[[], None]) -> None:
-    """Run a native function."""
+    """Runs a native function that has no parameters."""
     ctypes.CFUNCTYPE(None)(address(source))()

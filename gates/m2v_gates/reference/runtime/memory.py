@@ -1,9 +1,12 @@
-"""Checked memory.
+"""Memory in which every access is checked for bounds, alignment and races.
 
 A kernel never sees a real address. Its pointers hold an object's number in their top bits, so each
-access is checked against the object that the pointer came from. Every shared byte has a stamp that
-says which thread wrote it last, and when. A read that is not ordered after that write gives an
-undefined value; runs in both directions turn a write after a read into that case too.
+access is checked against the object that the pointer came from.
+
+Every byte that threads share has a *stamp*: a shadow word that says which thread stored to it last,
+and when. A load that no barrier or simdgroup operation orders after that store is a race, and gives
+an undefined value. A store that races with an earlier load needs no check of its own: in the run
+with the threads in reverse order, the store comes first.
 """
 
 from __future__ import annotations
@@ -17,11 +20,11 @@ from m2v_gates.reference.runtime.state import (
     I64,
     MAX_OBJECTS,
     MAX_THREADS,
+    STATE,
     SYNCED,
     U8,
     Event,
     RunFault,
-    S,
     fill_undefined,
     halt,
     shift_right,
@@ -30,15 +33,21 @@ from m2v_gates.reference.runtime.state import (
 
 
 class Space(IntEnum):
+    """Where an object lives. All but `Absent` are AIR's address spaces."""
+
     Thread = 0
     Device = 1
     Constant = 2
     Threadgroup = 3
     Absent = 4
-    """A disabled argument: compilers hoist loads above the test that guards it."""
+    """A disabled argument. A load from it is undefined but is no fault, since compilers hoist loads
+    above the test that guards them."""
 
 
 OBJECT_SHIFT: Final = 44
+"""The bits of a pointer from this one up are its object's number."""
+
+# One entry for each object, by number.
 BASE: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """The pointer to each object's first byte."""
 SIZE: Final = NativeArray[int]("i8", MAX_OBJECTS)
@@ -46,23 +55,30 @@ SPACE: Final = NativeArray[int]("i8", MAX_OBJECTS)
 DATA: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """The real address; for thread memory, the offset in a thread's arena."""
 STAMPS: Final = NativeArray[int]("i8", MAX_OBJECTS)
+"""The real address of its stamps."""
 REACH: Final = NativeArray[int]("i8", MAX_OBJECTS)
-"""The end of the highest access."""
+"""The end of the highest access in this run."""
 DIRTY: Final = NativeArray[int]("i8", MAX_OBJECTS)
+"""Whether this run has stored to it."""
 DEFINED: Final = NativeArray[int]("i8", MAX_OBJECTS)
-"""Whether a function constant has a value."""
+"""Whether it is a function constant that has a value."""
 
 SCRATCH_BYTES: Final = 1 << 16
-STAGE: Final = NativeArray[int]("u1", SCRATCH_BYTES + 8)
+STORE_BUFFER: Final = NativeArray[int]("u1", SCRATCH_BYTES + 8)
 """The bytes that `commit` stores."""
-JUNK: Final = NativeArray[int]("u1", SCRATCH_BYTES + 8)
-POISON: Final = NativeArray[int]("u1", SCRATCH_BYTES)
+_UNDEFINED_LOAD: Final = NativeArray[int]("u1", SCRATCH_BYTES + 8)
+"""What a load reads in place of memory whose contents are undefined."""
+UNDEF_BYTES: Final = NativeArray[int]("u1", SCRATCH_BYTES)
 """The bytes of `undef` in this run."""
 
 # A stamp, from its low bits: the thread, three flags, the float format stored, and the clock.
 _CHANGED: Final = 1 << 10
+"""The byte got a new value. A store of the value that was there already races with nothing."""
 ATOMIC: Final = 1 << 11
+"""The store was atomic, so it does not race with other atomic accesses."""
 _TORN: Final = 1 << 12
+"""Unordered stores left different values in threadgroup memory. Even after a barrier, which of
+them a load sees is undefined."""
 FORMAT_SHIFT: Final = 13
 CLOCK_SHIFT: Final = 16
 
@@ -70,14 +86,19 @@ move: Callable[[int, int, int], int] = primitive("memmove", "int int int -> int"
 
 
 def pointer_to(number: int) -> int:
-    """Far from both ends of the object's range, and at no round distance from other objects."""
+    """The pointer to the first byte of an object.
+
+    It lies in the middle of the object's range, so that an index that is far out of bounds still
+    names that object. It is at no round distance from other objects, so that none is hit by chance.
+    """
     return (number << OBJECT_SHIFT) + (1 << OBJECT_SHIFT - 1) + number * 0x1234000
 
 
 @inline
 def _locate(pointer: int, size: int, align: int) -> int:
+    """The number of the object that an access is to. Halts if it is out of bounds or misaligned."""
     number = shift_right(pointer, OBJECT_SHIFT)
-    if number >= S.objects:
+    if number >= STATE.objects:
         halt(RunFault.OutOfBounds, 0, 0)
     offset = pointer - BASE[number]
     if offset < 0 or size < 0 or offset > SIZE[number] - size:
@@ -89,27 +110,37 @@ def _locate(pointer: int, size: int, align: int) -> int:
 
 
 @inline
-def _unordered(stamp: int, space: int) -> bool:
-    """Whether the running thread might have come before the write that left this stamp."""
+def _is_unordered(stamp: int, space: int) -> bool:
+    """Whether nothing orders the store that left this stamp before the running thread.
+
+    - A store by an earlier threadgroup of this run is unordered, in device memory.
+    - A store before the last barrier, or by this thread, is ordered.
+    - A store by a lane of this simdgroup is ordered once both have been in a simdgroup operation
+      since.
+    """
     time = stamp >> CLOCK_SHIFT
-    if time < S.group_start:
-        return time >= S.run_start and space == Space.Device
+    if time < STATE.group_start:
+        return time >= STATE.run_start and space == Space.Device
     writer = stamp & (MAX_THREADS - 1)
-    if time < S.last_barrier or writer == S.thread:
+    if time < STATE.last_barrier or writer == STATE.thread:
         return False
-    return writer >> 5 != S.thread >> 5 or time >= min(SYNCED[writer], SYNCED[S.thread])
+    return writer >> 5 != STATE.thread >> 5 or time >= min(SYNCED[writer], SYNCED[STATE.thread])
 
 
 @native
-def _racy(number: int, offset: int, size: int, flags: int) -> bool:
+def _is_racy_read(number: int, offset: int, size: int, flags: int) -> bool:
+    """Whether a load races with the last store to any of its bytes. If so, that is recorded.
+
+    Stores whose stamps have any of `flags` are passed over.
+    """
     last = 0
     for byte in range(offset, offset + size):
         stamp = I64[STAMPS[number] + 8 * byte]
         if stamp != last and stamp & _CHANGED and not stamp & flags:
-            torn = stamp & _TORN and stamp >> CLOCK_SHIFT >= S.group_start
-            if torn or _unordered(stamp, SPACE[number]):
-                S.events |= Event.RacyRead
-                S.raced_object = number
+            torn = stamp & _TORN and stamp >> CLOCK_SHIFT >= STATE.group_start
+            if torn or _is_unordered(stamp, SPACE[number]):
+                STATE.events |= Event.RacyRead
+                STATE.raced_object = number
                 return True
         last = stamp
     return False
@@ -120,86 +151,95 @@ def _read(pointer: int, size: int, align: int, flags: int) -> int:
     number = _locate(pointer, size, align)
     offset = pointer - BASE[number]
     if SPACE[number] == Space.Thread:
-        return S.private + DATA[number] + offset
-    if SPACE[number] == Space.Absent or (DIRTY[number] and _racy(number, offset, size, flags)):
-        fill_undefined(JUNK.address, size)
-        return JUNK.address
+        return STATE.private + DATA[number] + offset
+    if SPACE[number] == Space.Absent or (
+        DIRTY[number] and _is_racy_read(number, offset, size, flags)
+    ):
+        fill_undefined(_UNDEFINED_LOAD.address, size)
+        return _UNDEFINED_LOAD.address
     return DATA[number] + offset
 
 
 @native
 def read(pointer: int, size: int, align: int) -> int:
-    """The real address to load from."""
+    """Checks a load, and returns the real address to load from."""
     return _read(pointer, size, align, 0)
 
 
 @native
 def read_atomically(pointer: int, size: int) -> int:
-    S.events |= Event.Atomic
+    """As `read`, for a load that does not race with atomic stores."""
+    STATE.events |= Event.Atomic
     return _read(pointer, size, size, ATOMIC)
 
 
 @native
-def own(pointer: int, size: int, align: int) -> int:
-    """The real address to store to, in thread memory."""
+def thread_address(pointer: int, size: int, align: int) -> int:
+    """Checks a store to thread memory, and returns the real address to store to."""
     number = _locate(pointer, size, align)
     if SPACE[number] != Space.Thread:
         halt(RunFault.ReadOnly, number, 0)
-    return S.private + DATA[number] + pointer - BASE[number]
+    return STATE.private + DATA[number] + pointer - BASE[number]
 
 
 @native
 def commit(pointer: int, size: int, align: int, flags: int) -> None:
-    """Store the bytes in `STAGE`. Unordered stores may overlap if they agree."""
+    """Checks a store, and copies its bytes from `STORE_BUFFER` to memory. `flags` go in the stamps.
+
+    Unordered stores to one byte are no fault if they store the same value. If they differ, that is
+    a fault in device memory, and makes the byte undefined in threadgroup memory.
+    """
     number = _locate(pointer, size, align)
     offset = pointer - BASE[number]
     space = SPACE[number]
     if space == Space.Thread:
-        move(S.private + DATA[number] + offset, STAGE.address, size)
+        move(STATE.private + DATA[number] + offset, STORE_BUFFER.address, size)
         return
-    if space == Space.Constant and S.initializing:
-        move(DATA[number] + offset, STAGE.address, size)
+    if space == Space.Constant and STATE.initializing:
+        move(DATA[number] + offset, STORE_BUFFER.address, size)
         return
     if space != Space.Device and space != Space.Threadgroup:
         halt(RunFault.ReadOnly, number, offset)
-    if S.helpers and U8[S.helpers + S.first_thread + S.thread]:
-        return
+    if STATE.helpers and U8[STATE.helpers + STATE.first_thread + STATE.thread]:
+        return  # A helper thread's stores have no effect.
     DIRTY[number] = 1
     data = DATA[number] + offset
     stamps = STAMPS[number] + 8 * offset
-    mine = S.clock << CLOCK_SHIFT | flags | S.thread
+    mine = STATE.clock << CLOCK_SHIFT | flags | STATE.thread
     last = -1
     unordered = False
     for byte in range(size):
         old = I64[stamps + 8 * byte]
         if old != last:
-            unordered = _unordered(old, space)
+            unordered = _is_unordered(old, space)
             last = old
-        # Fresh threadgroup memory holds junk, which a store may equal by chance.
-        fresh = space == Space.Threadgroup and old >> CLOCK_SHIFT < S.group_start
-        new = mine | _CHANGED if fresh or U8[data + byte] != STAGE[byte] else mine
+        # Fresh threadgroup memory is undefined, and a store may equal it only by chance.
+        fresh = space == Space.Threadgroup and old >> CLOCK_SHIFT < STATE.group_start
+        new = mine | _CHANGED if fresh or U8[data + byte] != STORE_BUFFER[byte] else mine
         if unordered:
             if new & _CHANGED and not old & flags & ATOMIC:
                 if space == Space.Device:
                     halt(RunFault.Collision, number, offset + byte)
                 new |= _TORN
             new |= old & (_CHANGED | _TORN)
-        elif old >> CLOCK_SHIFT >= S.last_barrier:
+        elif old >> CLOCK_SHIFT >= STATE.last_barrier:
             new |= old & _CHANGED
         I64[stamps + 8 * byte] = new
-        U8[data + byte] = STAGE[byte]
+        U8[data + byte] = STORE_BUFFER[byte]
 
 
 @native
-def stage(pointer: int, size: int) -> None:
-    move(STAGE.address, read(pointer, size, 1), size)
+def fill_store_buffer(pointer: int, size: int) -> None:
+    """Loads the bytes at a pointer into `STORE_BUFFER`."""
+    move(STORE_BUFFER.address, read(pointer, size, 1), size)
 
 
 @native
 def copy(target: int, source: int, size: int) -> None:
+    """A checked `memcpy`."""
     while size:
         part = size if 0 < size < SCRATCH_BYTES else SCRATCH_BYTES
-        stage(source, part)
+        fill_store_buffer(source, part)
         commit(target, part, 1, 0)
         target += part
         source += part
@@ -208,10 +248,11 @@ def copy(target: int, source: int, size: int) -> None:
 
 @native
 def fill(target: int, value: int, size: int) -> None:
+    """A checked `memset`."""
     while size:
         part = size if 0 < size < SCRATCH_BYTES else SCRATCH_BYTES
         for byte in range(part):
-            STAGE[byte] = value
+            STORE_BUFFER[byte] = value
         commit(target, part, 1, 0)
         target += part
         size -= part
@@ -219,7 +260,7 @@ def fill(target: int, value: int, size: int) -> None:
 
 @inline
 def bits_at(address: int, size: int) -> int:
-    """Up to 8 bytes at a real address."""
+    """Reads up to 8 bytes at a real address, as an unsigned number."""
     bits = 0
     for byte in range(size):
         bits |= U8[address + byte] << 8 * byte
@@ -228,11 +269,12 @@ def bits_at(address: int, size: int) -> int:
 
 @inline
 def store_bits(pointer: int, size: int, bits: int, flags: int) -> None:
-    I64[STAGE.address] = bits
+    """A checked store of up to 8 bytes, which must be aligned to their size."""
+    I64[STORE_BUFFER.address] = bits
     commit(pointer, size, size, flags)
 
 
 @native
 def check_index(index: int, count: int) -> int:
-    """A vector's lane, or any lane when it is out of range."""
+    """The index if it is in a vector of `count` lanes, or else one that changes from run to run."""
     return index if 0 <= index < count else shift_right(undefined(Event.Range), 1) % count

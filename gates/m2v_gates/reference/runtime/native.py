@@ -19,9 +19,10 @@ import functools
 import linecache
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, Generic, NamedTuple, TypeAlias, TypeVar, cast
+from types import BuiltinFunctionType, FunctionType
+from typing import Final, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -50,13 +51,20 @@ _OPERATORS: Final[dict[type, tuple[str, str]]] = {
     ast.Gt: ("icmp sgt", "fcmp ogt"),
     ast.GtE: ("icmp sge", "fcmp oge"),
 }
+"""LLVM's instruction for each operator: on integers, and on floats."""
 
 Number = TypeVar("Number", int, float)
-Source = TypeVar("Source", bound=Callable[..., Any])
+NativeSource: TypeAlias = Callable[..., object]
+"""A Python function under `@native` or `@inline`."""
+Source = TypeVar("Source", bound=NativeSource)
+Kind = TypeVar("Kind")
 
 
 class NativeArray(Generic[Number]):
-    """An array at a fixed address. With no length it is all of memory, indexed by address."""
+    """An array at a fixed address, which both Python and native code can index.
+
+    With no length it stands for all of memory, and is indexed by address: `U8[address]`.
+    """
 
     def __init__(self, dtype: str, length: int = 0) -> None:
         self.array = np.zeros(length, dtype)
@@ -72,7 +80,10 @@ class NativeArray(Generic[Number]):
 
 
 class NativeStruct:
-    """Integers at fixed addresses, one for each annotated attribute of a subclass."""
+    """64-bit integers at fixed addresses, which both Python and native code read as attributes.
+
+    A subclass has one for each attribute that it annotates, side by side and in that order.
+    """
 
     def __init__(self) -> None:
         names = type(self).__annotations__
@@ -93,6 +104,8 @@ class NativeStruct:
 
 
 class NativeValue(NamedTuple):
+    """An operand in LLVM IR: its type, and its name or literal."""
+
     type: str
     text: str
 
@@ -107,6 +120,7 @@ class NativeFunction:
     symbol: str
     result: str
     parameters: dict[str, str]
+    """The type of each, by name."""
     body: str | None
     """None for a function of the C library."""
     callees: tuple[NativeFunction, ...] = ()
@@ -117,8 +131,13 @@ class NativeFunction:
         parameters = ", ".join(f"{type} %{name}" for name, type in self.parameters.items())
         return f'{self.result} @"{self.symbol}"({parameters})'
 
-    def call(self, arguments: list[Any]) -> str:
+    def call(self, arguments: Sequence[NativeValue]) -> str:
+        """The text of a call to it."""
         return f'call {self.result} @"{self.symbol}"({", ".join(map(str, arguments))})'
+
+    def __call__(self, *arguments: float) -> NoReturn:
+        """Lets a `primitive` have a `Callable` type, against which mypy checks native code."""
+        raise TypeError(f"only native code can call {self.symbol}")
 
 
 def native(source: Source) -> Source:
@@ -133,7 +152,9 @@ def inline(source: Source) -> Source:
     return source
 
 
-def primitive(name: str, signature: str, *body: str, attributes: str = "alwaysinline") -> Any:
+def primitive(
+    name: str, signature: str, *body: str, attributes: str = "alwaysinline"
+) -> NativeFunction:
     """A function in LLVM IR: `primitive("f", "int int -> int", "%r = udiv i64 %a, %b")`.
 
     It returns `%r`. With no body it is the function of that name in LLVM or the C library.
@@ -147,11 +168,13 @@ def primitive(name: str, signature: str, *body: str, attributes: str = "alwaysin
 
 
 @functools.cache
-def compiled(source: Callable[..., Any] | NativeFunction) -> NativeFunction:
+def compiled(source: NativeSource | NativeFunction) -> NativeFunction:
+    """The LLVM IR of a native function."""
     return source if isinstance(source, NativeFunction) else _NativeCompiler(source).function
 
 
 def literal(number: float) -> NativeValue:
+    """A constant: a double, or an integer wrapped to 64 bits."""
     if isinstance(number, float):
         return NativeValue(REAL, f"0x{struct.pack('>d', number).hex()}")
     return NativeValue(INT, str((int(number) + (1 << 63)) % (1 << 64) - (1 << 63)))
@@ -159,20 +182,27 @@ def literal(number: float) -> NativeValue:
 
 @functools.cache
 def _definitions(path: str) -> dict[str, ast.FunctionDef]:
+    """The syntax trees of the functions at the top level of a source file."""
     tree = ast.parse("".join(linecache.getlines(path)))
     return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
 
 
 @functools.cache
-def _libm(name: str, arity: int) -> Any:
+def _libm(name: str, arity: int) -> NativeFunction:
+    """A function of the C library on doubles. Those that are one instruction come from LLVM."""
     name = f"llvm.{name}.f64" if name in ("fabs", "copysign", "sqrt") else name
     return primitive(name, "float " * arity + "-> float")
 
 
 class _NativeCompiler:
-    def __init__(self, source: Callable[..., Any]) -> None:
+    """Translates one function's syntax tree to `self.function`.
+
+    Each variable is an `alloca`, which LLVM's optimizer turns into registers.
+    """
+
+    def __init__(self, source: NativeSource) -> None:
         node = _definitions(source.__code__.co_filename)[source.__name__]
-        self.scope = {**vars(builtins), **source.__globals__}
+        self.scope: dict[str, object] = {**vars(builtins), **source.__globals__}
         self.lines: list[str] = []
         self.variables: dict[str, str] = {}
         self.callees: dict[NativeFunction, None] = {}
@@ -199,14 +229,18 @@ class _NativeCompiler:
         return f"t.{self.count}"
 
     def emit(self, type: str, text: str) -> NativeValue:
+        """Appends an instruction, and returns its result."""
         name = f"%{self.fresh()}"
         self.lines.append(text if type == "void" else f"{name} = {text}")
         return NativeValue(type, name)
 
     def jump(self, target: str, then: str) -> None:
+        """Ends the block with a branch to `target`, and starts the block `then`."""
         self.lines += [f"br label %{target}", f"{then}:"]
 
-    def fork(self, condition: NativeValue, otherwise: str) -> None:
+    def branch_unless(self, condition: NativeValue, otherwise: str) -> None:
+        """Branches to `otherwise` if the condition is zero, and starts a new block for when it is
+        not."""
         then = self.fresh()
         zero = self.convert(literal(0), condition.type)
         test = self.operate(ast.NotEq(), condition, zero)
@@ -214,6 +248,7 @@ class _NativeCompiler:
         self.lines.append(f"{then}:")
 
     def convert(self, value: NativeValue, type: str) -> NativeValue:
+        """Converts a value to a type. An `int` is signed; flags and narrow array cells are not."""
         if value.type == type:
             return value
         if REAL in (value.type, type):
@@ -251,7 +286,7 @@ class _NativeCompiler:
                 self.assign(target, self.operate(operator, self.value(target), self.value(value)))
             case ast.If(test, body, orelse):
                 otherwise, end = self.fresh(), self.fresh()
-                self.fork(self.value(test), otherwise)
+                self.branch_unless(self.value(test), otherwise)
                 self.block(body)
                 self.jump(end, otherwise)
                 self.block(orelse)
@@ -278,7 +313,7 @@ class _NativeCompiler:
     def loop(self, test: Callable[[], NativeValue], body: list[ast.stmt]) -> None:
         head, end = self.fresh(), self.fresh()
         self.jump(head, head)
-        self.fork(test(), end)
+        self.branch_unless(test(), end)
         self.loops.append((head, end))
         self.block(body)
         self.loops.pop()
@@ -292,22 +327,37 @@ class _NativeCompiler:
             self.lines.append(f"store {self.convert(value, cell)}, {pointer}, align 1")
 
     def place(self, node: ast.expr) -> tuple[str, NativeValue]:
+        """The type of an array's element or a struct's field, and the pointer to it."""
         if isinstance(node, ast.Subscript):
-            table = self.constant(node.value)
-            offset = self.operate(ast.Mult(), self.value(node.slice), literal(table.stride))
-            cell, address = table.cell, self.operate(ast.Add(), offset, literal(table.address))
+            array = self.constant_of(node.value, NativeArray)
+            offset = self.operate(ast.Mult(), self.value(node.slice), literal(array.stride))
+            cell, address = array.cell, self.operate(ast.Add(), offset, literal(array.address))
         else:
             assert isinstance(node, ast.Attribute)
-            cell, address = INT, literal(self.constant(node.value).address_of(node.attr))
+            owner = self.constant_of(node.value, NativeStruct)
+            cell, address = INT, literal(owner.address_of(node.attr))
         return cell, self.emit("ptr", f"inttoptr {address} to ptr")
 
-    def constant(self, node: ast.expr) -> Any:
+    def constant(self, node: ast.expr) -> object:
+        """The Python object that a global name, or an attribute of one, stands for."""
         if isinstance(node, ast.Attribute):
             return getattr(self.constant(node.value), node.attr)
         assert isinstance(node, ast.Name)
         return self.scope[node.id]
 
+    def constant_of(self, node: ast.expr, kind: type[Kind]) -> Kind:
+        if not isinstance(found := self.constant(node), kind):
+            raise TypeError(f"{ast.unparse(node)} is not a {kind.__name__}")
+        return found
+
+    def number(self, node: ast.expr) -> NativeValue:
+        """A global number, as a literal."""
+        if not isinstance(found := self.constant(node), int | float):
+            raise TypeError(f"{ast.unparse(node)} is not a number")
+        return literal(found)
+
     def operate(self, operator: ast.AST, left: NativeValue, right: NativeValue) -> NativeValue:
+        """Applies an operator in the wider of its operands' types. A comparison gives 0 or 1."""
         common = max(left.type, right.type, key=(INT, WIDE, REAL).index)
         common = REAL if isinstance(operator, ast.Div) else common
         name = _OPERATORS[type(operator)][common == REAL]
@@ -319,8 +369,9 @@ class _NativeCompiler:
     def choose(
         self, test: NativeValue, then: Callable[[], NativeValue], other: Callable[[], NativeValue]
     ) -> NativeValue:
+        """Evaluates only one of two expressions, as `a if test else b` does."""
         name, otherwise, end = self.fresh(), self.fresh(), self.fresh()
-        self.fork(test, otherwise)
+        self.branch_unless(test, otherwise)
         self.set(name, then())
         self.jump(end, otherwise)
         self.set(name, other())
@@ -334,9 +385,9 @@ class _NativeCompiler:
             case ast.Name(name) if name in self.variables:
                 return self.get(name)
             case ast.Attribute(owner) if not isinstance(self.constant(owner), NativeStruct):
-                return literal(self.constant(node))
+                return self.number(node)
             case ast.Name():
-                return literal(self.constant(node))
+                return self.number(node)
             case ast.Attribute() | ast.Subscript():
                 cell, pointer = self.place(node)
                 loaded = self.emit(cell, f"load {cell}, {pointer}, align 1")
@@ -370,9 +421,10 @@ class _NativeCompiler:
                 return self.call(self.constant(callee), [self.value(a) for a in arguments])
         raise SyntaxError(f"not native: {ast.unparse(node)}")
 
-    def call(self, callee: Any, values: list[NativeValue]) -> NativeValue:
-        if callee in (int, float):
-            return self.convert(values[0], _TYPES[callee.__name__])
+    def call(self, callee: object, values: list[NativeValue]) -> NativeValue:
+        """Calls a built-in, a function of `math`, or a native function."""
+        if callee is int or callee is float:
+            return self.convert(values[0], INT if callee is int else REAL)
         if callee is abs and values[0].type == REAL:
             callee = math.fabs
         elif callee is abs:
@@ -382,8 +434,10 @@ class _NativeCompiler:
             a, b = (self.convert(value, common) for value in values)
             test = self.operate(ast.Lt() if callee is min else ast.Gt(), b, a)
             return self.emit(common, f"select {self.convert(test, 'i1')}, {b}, {a}")
-        if getattr(callee, "__module__", "") == "math":
+        if isinstance(callee, BuiltinFunctionType) and callee.__module__ == "math":
             callee = _libm(callee.__name__, len(values))
+        if not isinstance(callee, FunctionType | NativeFunction):
+            raise TypeError(f"native code cannot call {callee!r}")
         function = compiled(callee)
         self.callees[function] = None
         pairs = zip(values, function.parameters.values(), strict=True)

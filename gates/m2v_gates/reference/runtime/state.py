@@ -1,4 +1,7 @@
-"""What the runtime shares with Python. A process runs one kernel at a time."""
+"""The state that the runtime shares with Python, and the switch from one thread to another.
+
+It is global, so a process runs one kernel at a time.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,7 @@ class RunFault(IntEnum):
     Misaligned = 2
     ReadOnly = 3
     Collision = 4
+    """Unordered stores of different values to one byte of device memory."""
     DivergentBarrier = 5
     DivergentMatrix = 6
     Unreachable = 7
@@ -42,22 +46,36 @@ class Event(IntFlag):
     """An index or a conversion out of range."""
 
 
+class UndefinedAs(IntEnum):
+    """What a run gives for an undefined value."""
+
+    Zeros = 0
+    Ones = 1
+    Random = 2
+
+
 class RunState(NativeStruct):
+    """The registers of the runtime. A "stride" is the distance from one thread's to the next's."""
+
     # How to run.
     backward: int
     """Threadgroups, simdgroups and lanes take their turns from the last to the first."""
-    junk: int
-    """Undefined values are 0: all zeros, 1: all ones, 2: random."""
+    undefined: int
+    """An `UndefinedAs`."""
     direction: int
-    """0 rounds to nearest; 1 and -1 add opposite errors."""
+    """0 rounds to nearest. 1 and -1 perturb the run, with opposite errors."""
     seed: int
     """Of those errors. With 0 they all lead away from zero, or all toward it."""
     initializing: int
+    """The static initializers are running, and may store to constant memory."""
     fuel: int
-    """Blocks that may still run."""
+    """How many more blocks may run."""
+
     # What to run.
     entry: int
+    """Address of the function that each thread calls."""
     fiber_entry: int
+    """Address of `threads.fiber`, where each thread's stack starts."""
     groups: int
     group_starts: int
     """Address of each threadgroup's first thread number, and the total after them."""
@@ -68,36 +86,48 @@ class RunState(NativeStruct):
     stacks: int
     stack_stride: int
     privates: int
+    """Address of thread 0's thread memory."""
     private_stride: int
     objects: int
+    """How many there are."""
     coverage: int
+    """Address of a byte for each block, set when it runs."""
     relations: int
-    """Address of three bytes for each integer comparison: it met less, equal, greater."""
+    """Address of three bytes for each integer comparison, set when it sees less, equal, greater."""
     helpers: int
     """Address of a byte for each fragment thread, set if its stores are dropped; or 0."""
-    # Where it is.
+
+    # Where the run is.
     first_thread: int
+    """The number, in the grid, of the running threadgroup's first thread."""
     thread: int
-    """Within its threadgroup."""
+    """The running thread, within its threadgroup."""
     private: int
+    """Address of its thread memory."""
     site: int
-    """The position of the call being made, in the order of convergence.py."""
+    """The number of the simdgroup operation or barrier that is being called."""
     active: int
-    """The lanes of the exchange in progress, a bit each."""
+    """The lanes that take part in the simdgroup operation in progress, a bit each."""
     clock: int
+    """Ticks at each threadgroup, barrier and simdgroup operation. It never goes back, so the
+    stamps of earlier runs need no clearing."""
     run_start: int
     group_start: int
     last_barrier: int
-    draws: int
+    """The clock at the start of the run, at that of the threadgroup, and at its last barrier."""
+    random_count: int
+    """How many random undefined values the run has made."""
+
     # What came of it.
     events: int
     fault: int
     fault_subject: int
+    """The number of the object, or of the unsupported call, that the fault is about."""
     fault_offset: int
     raced_object: int
 
 
-S: Final = RunState()
+STATE: Final = RunState()
 U8: Final = NativeArray[int]("u1")
 U16: Final = NativeArray[int]("u2")
 U32: Final = NativeArray[int]("u4")
@@ -115,7 +145,8 @@ _ARM: Final = (
     *(f"d{n}, d{n + 1}" for n in range(8, 16, 2)),
 )
 _SWITCHES: Final = {
-    # The code, the bytes that a new stack starts with, and where in them the return address is.
+    # For each architecture: the code that saves the callee-saved registers and changes stacks, the
+    # bytes that a new stack starts with, and where in them the return address is.
     "x86_64": (
         [
             *(f"pushq %{register}" for register in _X86),
@@ -149,22 +180,22 @@ _swap_stacks: Callable[[int, int], None] = primitive(
 
 @inline
 def switch(source: int, target: int) -> None:
-    """Suspend one fiber and resume another."""
+    """Suspends the thread `source` and resumes `target`. `MAX_THREADS` stands for the scheduler."""
     _swap_stacks(STACK_POINTERS.address + 8 * source, STACK_POINTERS[target])
 
 
 @native
 def halt(fault: int, subject: int, offset: int) -> None:
-    """End the run. It does not return."""
-    S.fault = fault
-    S.fault_subject = subject
-    S.fault_offset = offset
-    switch(S.thread, MAX_THREADS)
+    """Ends the run with a `RunFault`. It does not return."""
+    STATE.fault = fault
+    STATE.fault_subject = subject
+    STATE.fault_offset = offset
+    switch(STATE.thread, MAX_THREADS)
 
 
 @inline
 def scramble(bits: int) -> int:
-    """SplitMix64's finalizer."""
+    """Mixes the bits of a number, as SplitMix64's finalizer does."""
     bits = (bits ^ shift_right(bits, 30)) * 0xBF58476D1CE4E5B9
     bits = (bits ^ shift_right(bits, 27)) * 0x94D049BB133111EB
     return bits ^ shift_right(bits, 31)
@@ -172,16 +203,18 @@ def scramble(bits: int) -> int:
 
 @native
 def undefined(event: int) -> int:
-    """A value that differs from one run to the next."""
-    S.events |= event
-    if S.junk < 2:
-        return -S.junk
-    S.draws += 1
-    return scramble(S.draws)
+    """A value that differs from one run to the next. `event` is its cause: an `Event`, or 0."""
+    STATE.events |= event
+    if STATE.undefined != UndefinedAs.Random:
+        return -STATE.undefined  # No bit set, or every bit.
+    STATE.random_count += 1
+    return scramble(STATE.random_count)
 
 
 @native
 def fill_undefined(address: int, size: int) -> None:
-    """It writes whole words."""
+    """Fills memory with undefined values, in whole words: it may write 7 bytes past the end."""
     for word in range((size + 7) >> 3):
-        I64[address + 8 * word] = -S.junk if S.junk < 2 else undefined(0)
+        I64[address + 8 * word] = (
+            -STATE.undefined if STATE.undefined != UndefinedAs.Random else undefined(0)
+        )

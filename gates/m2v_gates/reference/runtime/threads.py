@@ -1,7 +1,11 @@
-"""Runs each thread as a fiber, and keeps the lanes of a simdgroup together.
+"""The scheduler: it runs each thread as a fiber, and keeps the lanes of a simdgroup together.
 
-A lane runs until it reaches a site: a simdgroup operation, a barrier, or a point where lanes join.
-When all have stopped, the lanes at the earliest site go on, and they are the active lanes there.
+A lane runs until it reaches a *site*: a simdgroup operation, a barrier, or a point where lanes
+reconverge. When all have stopped, the lanes at the lowest site go on, and they are the active lanes
+there. `convergence` gives the order of sites.
+
+Lanes pass values in an *exchange*: each calls `offer`, then `exchange`, and then reads any other
+lane's value with `offered`.
 """
 
 from __future__ import annotations
@@ -17,10 +21,10 @@ from m2v_gates.reference.runtime.state import (
     MAX_THREADS,
     RETURN_SLOT,
     STACK_POINTERS,
+    STATE,
     SYNCED,
     U8,
     RunFault,
-    S,
     fill_undefined,
     halt,
     switch,
@@ -28,15 +32,19 @@ from m2v_gates.reference.runtime.state import (
 
 LANES: Final = 32
 SITE_STEP: Final = 4
-"""Sites are multiples of this; the low bits say what a lane waits for."""
+"""Sites are multiples of this. The low bits say whether it is an exchange or a barrier."""
 _EXCHANGE: Final = 1
 _BARRIER: Final = 2
 _DONE: Final = 1 << 40
+"""The site of a thread that has returned, which is after all others."""
 
 OFFER_WORDS: Final = 4
+"""How many words a lane can pass in one exchange."""
 _WAITING: Final = NativeArray[int]("i8", MAX_THREADS)
+"""The site at which each thread is waiting."""
 _OFFERS: Final = NativeArray[int]("i8", MAX_THREADS * OFFER_WORDS)
 _EXCHANGED: Final = NativeArray[int]("i8", LANES * OFFER_WORDS)
+"""A copy of the offers of the last exchange, since a lane that goes on may offer again."""
 
 _invoke: Callable[[int, int, int], None] = primitive(
     "m2v.invoke",
@@ -48,70 +56,82 @@ _invoke: Callable[[int, int, int], None] = primitive(
 
 @inline
 def own_lane() -> int:
-    return S.thread & (LANES - 1)
+    return STATE.thread & (LANES - 1)
 
 
 @inline
 def offer(word: int, value: int) -> None:
-    """Set a word that the other lanes see after the next `exchange`."""
-    _OFFERS[S.thread * OFFER_WORDS + word] = value
+    """Sets a word that the other lanes see after the next `exchange`."""
+    _OFFERS[STATE.thread * OFFER_WORDS + word] = value
 
 
 @inline
 def offered(lane: int, word: int) -> int:
+    """A word that a lane offered for the last `exchange`."""
     return _EXCHANGED[lane * OFFER_WORDS + word]
 
 
 @inline
 def _wait(site: int) -> None:
-    _WAITING[S.thread] = site
-    switch(S.thread, MAX_THREADS)
+    _WAITING[STATE.thread] = site
+    switch(STATE.thread, MAX_THREADS)
 
 
 @native
 def exchange() -> None:
-    """Wait for the lanes that reach `S.site` with this one. They are then in `S.active`."""
-    site = S.site
+    """Waits for the lanes that reach `STATE.site` with this one, and sets `STATE.active`."""
+    site = STATE.site
     _wait(site | _EXCHANGE)
-    S.site = site
+    STATE.site = site
 
 
 @native
 def barrier() -> None:
-    _wait(S.site | _BARRIER)
+    """Waits for every thread of the threadgroup that has not returned."""
+    _wait(STATE.site | _BARRIER)
 
 
 @native
 def join(site: int) -> None:
-    """Let the lanes at earlier sites catch up. Site 0 does nothing."""
+    """Waits for the lanes at lower sites to catch up. Site 0 does nothing."""
     if site:
         _wait(site)
 
 
 @native
 def enter_block(number: int) -> None:
-    U8[S.coverage + number] = 1
-    S.fuel -= 1
-    if S.fuel < 0:
+    """Records that a block runs, and halts a run that has used up its fuel."""
+    U8[STATE.coverage + number] = 1
+    STATE.fuel -= 1
+    if STATE.fuel < 0:
         halt(RunFault.OutOfFuel, 0, 0)
 
 
 @native
 def fiber() -> None:
-    number = S.first_thread + S.thread
-    fill_undefined(S.private, S.private_stride)
-    _invoke(S.entry, S.arguments + number * S.argument_stride, S.results + number * S.result_stride)
+    """The life of one thread. It never returns: its last act is to yield to the scheduler."""
+    number = STATE.first_thread + STATE.thread
+    fill_undefined(STATE.private, STATE.private_stride)
+    _invoke(
+        STATE.entry,
+        STATE.arguments + number * STATE.argument_stride,
+        STATE.results + number * STATE.result_stride,
+    )
     _wait(_DONE)
 
 
 @inline
 def _turn(index: int, count: int) -> int:
-    return count - 1 - index if S.backward else index
+    """Which of `count` things has the turn of this number, in the run's order."""
+    return count - 1 - index if STATE.backward else index
 
 
 @native
 def _run_simdgroup(first: int, count: int) -> int:
-    """Run up to the next threadgroup barrier, and return its site."""
+    """Runs `count` threads from `first` on to a threadgroup barrier or to their end.
+
+    Returns the site of the barrier, or `_DONE`.
+    """
     live = 0
     for lane in range(count):
         live |= (_WAITING[first + lane] != _DONE) << lane
@@ -120,10 +140,10 @@ def _run_simdgroup(first: int, count: int) -> int:
         for index in range(count):
             lane = _turn(index, count)
             if active >> lane & 1:
-                S.thread = first + lane
-                S.private = S.privates + S.thread * S.private_stride
-                switch(MAX_THREADS, S.thread)
-                if S.fault:
+                STATE.thread = first + lane
+                STATE.private = STATE.privates + STATE.thread * STATE.private_stride
+                switch(MAX_THREADS, STATE.thread)
+                if STATE.fault:
                     return _DONE
         site = _DONE
         for lane in range(count):
@@ -134,31 +154,32 @@ def _run_simdgroup(first: int, count: int) -> int:
             active |= (_WAITING[first + lane] == site) << lane
             live |= (_WAITING[first + lane] != _DONE) << lane
         if site & _BARRIER and active != live:
-            S.fault = RunFault.DivergentBarrier
+            STATE.fault = RunFault.DivergentBarrier
         if site == _DONE or site & _BARRIER:
             return site
         if site & _EXCHANGE:
-            S.active = active
-            S.clock += 1
+            STATE.active = active
+            STATE.clock += 1
             for lane in range(count):
                 if active >> lane & 1:
-                    SYNCED[first + lane] = S.clock
+                    SYNCED[first + lane] = STATE.clock
             for word in range(count * OFFER_WORDS):
                 _EXCHANGED[word] = _OFFERS[first * OFFER_WORDS + word]
 
 
 @native
 def _run_threadgroup(count: int) -> None:
-    S.clock += 1
-    S.group_start = S.clock
-    S.last_barrier = S.clock
-    for number in range(S.objects):
+    """Runs the simdgroups in turn from one barrier to the next, until all threads have returned."""
+    STATE.clock += 1
+    STATE.group_start = STATE.clock
+    STATE.last_barrier = STATE.clock
+    for number in range(STATE.objects):
         if SPACE[number] == Space.Threadgroup:
             fill_undefined(DATA[number], SIZE[number])
     for thread in range(count):
         _WAITING[thread] = 0
-        STACK_POINTERS[thread] = S.stacks + (thread + 1) * S.stack_stride - FRAME_BYTES
-        I64[STACK_POINTERS[thread] + RETURN_SLOT] = S.fiber_entry
+        STACK_POINTERS[thread] = STATE.stacks + (thread + 1) * STATE.stack_stride - FRAME_BYTES
+        I64[STACK_POINTERS[thread] + RETURN_SLOT] = STATE.fiber_entry
     simdgroups = (count + LANES - 1) // LANES
     while True:
         reached = _DONE
@@ -166,22 +187,23 @@ def _run_threadgroup(count: int) -> None:
             first = _turn(index, simdgroups) * LANES
             site = _run_simdgroup(first, min(LANES, count - first))
             if site != _DONE and reached != _DONE and site != reached:
-                S.fault = RunFault.DivergentBarrier
-            if S.fault:
+                STATE.fault = RunFault.DivergentBarrier
+            if STATE.fault:
                 return
             reached = min(reached, site)
         if reached == _DONE:
             return
-        S.clock += 1
-        S.last_barrier = S.clock
+        STATE.clock += 1
+        STATE.last_barrier = STATE.clock
 
 
 @native
 def run_grid() -> None:
-    S.run_start = S.clock + 1
-    for index in range(S.groups):
-        starts = S.group_starts + 8 * _turn(index, S.groups)
-        S.first_thread = I64[starts]
-        _run_threadgroup(I64[starts + 8] - S.first_thread)
-        if S.fault:
+    """Runs the threadgroups one after another, up to the first fault."""
+    STATE.run_start = STATE.clock + 1
+    for index in range(STATE.groups):
+        starts = STATE.group_starts + 8 * _turn(index, STATE.groups)
+        STATE.first_thread = I64[starts]
+        _run_threadgroup(I64[starts + 8] - STATE.first_thread)
+        if STATE.fault:
             return

@@ -1,7 +1,8 @@
-"""Finds what a launch must compute by running it in every way that Metal allows.
+"""Finds what a launch must compute, by running it in several of the ways that Metal allows.
 
-Three runs differ in the order of threads and in undefined values, and must agree. If the kernel
-rounds anywhere, more runs add errors, and their spread gives each float element its tolerance.
+Three runs differ in the order of threads and in undefined values, and must agree. If the kernel met
+an operation whose result Metal leaves some freedom in, eight more runs add errors, and how far a
+float element moves between them gives its tolerance.
 """
 
 from __future__ import annotations
@@ -15,22 +16,28 @@ from numpy.typing import NDArray
 from m2v_gates.reference.machine import BoundBuffer, Machine, MachineRun, RunMode
 from m2v_gates.reference.result import Floats, Inconclusive, LaunchResult, Output, Reason
 from m2v_gates.reference.runtime.floats import ELEMENTS
-from m2v_gates.reference.runtime.state import Event
-from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Mask, ulp
+from m2v_gates.reference.runtime.state import Event, UndefinedAs
+from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Doubles, Int64s, Mask, ulp
 
 MARGIN: Final = 2
 """A tolerance is this many times the greatest deviation seen."""
-USUAL: Final = 0.9
-"""The quantile of the deviations that counts as usual."""
+POOLING_QUANTILE: Final = 0.9
+"""An element is taken to move at least as far as this quantile of those like it."""
 CANCELLATION: Final = 1 / 256
 """An element that moves by more than this share of itself has lost digits by cancellation."""
 UNSTABLE_DEVIATION: Final = 1 / 8
-"""An element that moves by more than this share of its size, or of the typical size in its
-buffer, has flipped."""
+"""An element that moves by more than this share of its size, or of the median size in its buffer,
+is unstable: it is not compared."""
 UNSTABLE_SHARE: Final = 1 / 2
 """A launch with more of its written bytes unstable is inconclusive."""
 
-_REORDERED: Final = (RunMode(backward=True, junk=1), RunMode(junk=2))
+_SIGN_OF_ZERO: Final = 1e-300
+"""The deviation of a zero whose sign changes. Any tolerance above 0 accepts both zeros."""
+
+_REORDERED: Final = (
+    RunMode(backward=True, undefined=UndefinedAs.Ones),
+    RunMode(undefined=UndefinedAs.Random),
+)
 _PERTURBED: Final = tuple(RunMode(direction=way, seed=seed) for seed in range(4) for way in (1, -1))
 _CAUSES: Final = {
     Event.Division: "a division by zero, or one that overflows",
@@ -40,7 +47,10 @@ _CAUSES: Final = {
 
 
 def evaluate(machine: Machine) -> LaunchResult:
-    """Raises `Inconclusive` unless the launch has one answer, within tolerances."""
+    """Runs a machine's launch, and returns its outputs with their tolerances.
+
+    Raises `Inconclusive` unless the launch has one answer within those tolerances.
+    """
     first = machine.run(RunMode())
     stores = {key: machine.stores(key) for key in first.data}
     blocks = machine.coverage[1:] != 0
@@ -57,15 +67,15 @@ def evaluate(machine: Machine) -> LaunchResult:
         output = Output(
             first.data.get(key, initial),
             written,
-            _addresses(bound),
-            tuple(_floats(bound, written, formats)) if key in stores else (),
-            _element(bound),
+            _address_bytes(bound),
+            tuple(_float_elements(bound, written, formats)) if key in stores else (),
+            _display_type(bound),
         )
         if any(key in run.data for run in (first, *reordered, *perturbed)):
             others = [run.data.get(key, initial) for run in reordered]
             _require_agreement(machine, key, output, [first, *reordered])
             others += [run.data.get(key, initial) for run in perturbed]
-            _widen(output, others, bool(first.events & Event.Rounding))
+            _set_tolerances(output, others, bool(first.events & Event.Rounding))
         outputs[key] = output
     total = sum(int(output.written.sum()) for output in outputs.values())
     unstable = sum(int((output.written & output.unstable).sum()) for output in outputs.values())
@@ -78,6 +88,10 @@ def evaluate(machine: Machine) -> LaunchResult:
 
 
 def _rerun(machine: Machine, mode: RunMode, reason: Reason | None) -> MachineRun:
+    """Runs a launch again after a first run without a fault, and blames a fault on the mode.
+
+    The fault gets `reason`. With none, a race stays a race and all else is undefined behaviour.
+    """
     try:
         return machine.run(mode)
     except Inconclusive as fault:
@@ -87,21 +101,23 @@ def _rerun(machine: Machine, mode: RunMode, reason: Reason | None) -> MachineRun
         raise Inconclusive(reason or Reason.Undefined, f"with {cause}, {fault.detail}") from None
 
 
-def _element(bound: BoundBuffer) -> str:
+def _display_type(bound: BoundBuffer) -> str:
+    """The buffer's element type: as the launch gives it, as the kernel declares it, or bytes."""
     fields = bound.argument.fields if bound.argument else []
     declared = {field.element for field in fields}
     return bound.buffer.element or (declared.pop() if len(declared) == 1 else "u8")
 
 
-def _addresses(bound: BoundBuffer) -> Mask:
+def _address_bytes(bound: BoundBuffer) -> Mask:
+    """The bytes that hold pointers, whose values differ from one device to the next."""
     mask = np.zeros(len(bound.buffer.data), np.bool_)
     for pointer in bound.buffer.pointers:
         mask[pointer.offset : pointer.offset + 8] = True
     return mask
 
 
-def _declared(bound: BoundBuffer, element: str | None) -> Mask:
-    """The bytes that the kernel declares to be of this type, or of any type."""
+def _declared_bytes(bound: BoundBuffer, element: str | None) -> Mask:
+    """The bytes that the kernel declares to be of this type. With None, all but padding."""
     if not bound.argument:
         return np.full(len(bound.buffer.data), element is None)
     mask = np.zeros(bound.argument.element_size + 8, np.bool_)
@@ -112,13 +128,16 @@ def _declared(bound: BoundBuffer, element: str | None) -> Mask:
     return np.tile(mask[:-8], count // bound.argument.element_size + 1)[:count]
 
 
-def _floats(bound: BoundBuffer, written: Mask, formats: NDArray[np.int64]) -> Iterator[Floats]:
-    """Floats are what was stored as floats, and what was copied to where floats are declared."""
+def _float_elements(bound: BoundBuffer, written: Mask, formats: Int64s) -> Iterator[Floats]:
+    """Finds the written floats of a buffer, by type. Their tolerances are still zero.
+
+    A float is what was stored as one, or was stored as plain bits where a float is declared.
+    """
     for fmt, element in ELEMENTS.items():
         size = DTYPES[element].itemsize
         declared: Mask | bool = bound.buffer.element == element
         if bound.buffer.element not in FLOATS:
-            declared = _declared(bound, element)
+            declared = _declared_bytes(bound, element)
         mask = (formats == fmt) | (written & (formats == 0) & declared)
         if mask.any():
             whole = mask[: len(mask) // size * size].reshape(-1, size).all(axis=1)
@@ -126,20 +145,25 @@ def _floats(bound: BoundBuffer, written: Mask, formats: NDArray[np.int64]) -> It
 
 
 def _require_agreement(machine: Machine, key: int, output: Output, runs: list[MachineRun]) -> None:
+    """Raises `Inconclusive`, naming the likeliest cause, if the runs left different bytes in a
+    buffer.
+
+    `runs` are the first run and those of `_REORDERED`: one backward, and one in the first's order.
+    """
     bound = machine.bound[key]
     events = runs[0].events | runs[1].events | runs[2].events
     for run in runs[1:]:
         other = run.data.get(key, bound.buffer.data)
         if np.array_equal(other, output.data):
             continue
-        differs = output.wrong(other) & _declared(bound, None)
+        differs = output.wrong(other) & _declared_bytes(bound, None)
         if events & Event.Atomic and run is runs[1]:
             # Atomic sums round differently in another order.
             for floats in output.floats:
                 differs[floats.indices[~_deviation(floats, output.data, [other])[1]]] = False
         if not differs.any():
             continue
-        where = f"byte {int(differs.argmax())} of {machine.regions[bound.number].name} depends on"
+        where = f"byte {int(differs.argmax())} of {machine.objects[bound.number].name} depends on"
         if raced := next((run.raced for run in runs if run.events & Event.RacyRead), None):
             raise Inconclusive(Reason.Race, f"{where} a read of {raced} that races with a store")
         causes = [text for event, text in _CAUSES.items() if events & event]
@@ -150,10 +174,8 @@ def _require_agreement(machine: Machine, key: int, output: Output, runs: list[Ma
         raise Inconclusive(Reason.Undefined, f"{where} {' or '.join(causes)}")
 
 
-def _deviation(
-    floats: Floats, data: Bytes, others: list[Bytes]
-) -> tuple[NDArray[np.float64], Mask]:
-    """How far each element moves, and whether it flips."""
+def _deviation(floats: Floats, data: Bytes, others: list[Bytes]) -> tuple[Doubles, Mask]:
+    """How far each element is from `data` in the other runs, and whether it is unstable."""
     values = floats.values(data)
     moved = np.stack([floats.values(other) for other in others])
     with np.errstate(invalid="ignore"):
@@ -163,16 +185,17 @@ def _deviation(
     typical = np.median(sizes[sizes > 0]) if sizes.any() else 0
     least_normal = 2.0 ** FLOATS[floats.element][1]
     limit = np.maximum(np.maximum(sizes, typical) * UNSTABLE_DEVIATION, least_normal)
-    # The least tolerance there is lets the sign of a zero differ.
     signs = ((values == 0) & (np.signbit(moved) != np.signbit(values))).any(axis=0)
-    return np.maximum(deviation, signs * 1e-300), ~(deviation <= limit)
+    return np.maximum(deviation, signs * _SIGN_OF_ZERO), ~(deviation <= limit)
 
 
-def _pooled(deviation: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Rounding noise is chaotic, and a few runs understate it for some elements by chance.
+def _pooled_deviation(deviation: Doubles, values: Doubles) -> Doubles:
+    """Raises each element's deviation to what is usual among elements like it.
 
-    So each is taken to move as far as is usual among those of its binade and below. One that is
-    small by cancellation has the noise of larger ones, and moves up to thrice as far as was seen.
+    Rounding errors are chaotic, so a few runs understate them for some elements by chance. Each
+    element is therefore taken to move at least as far as the `POOLING_QUANTILE` of those in its
+    binade and below. An element that is small because of cancellation carries the errors of larger
+    numbers: it is raised toward that quantile of the whole buffer, but at most threefold.
     """
     moving = np.flatnonzero(np.isfinite(values) & (values != 0))
     if not deviation[moving].any():
@@ -181,15 +204,20 @@ def _pooled(deviation: NDArray[np.float64], values: NDArray[np.float64]) -> NDAr
     pooled = deviation.copy()
     for binade in np.unique(binades):
         below = np.sort(deviation[moving[binades <= binade]])
-        usual = below[int((len(below) - 1) * USUAL)]
+        usual = below[int((len(below) - 1) * POOLING_QUANTILE)]
         members = moving[binades == binade]
         pooled[members] = np.maximum(deviation[members], usual)
+    # The last binade is the highest, so `usual` is now that of the whole buffer.
     cancels = deviation > CANCELLATION * np.abs(values)
     return np.where(cancels, np.maximum(pooled, np.minimum(3 * deviation, usual)), pooled)
 
 
-def _widen(output: Output, others: list[Bytes], rounds: bool) -> None:
-    """Set the tolerances and the unstable bytes, in place."""
+def _set_tolerances(output: Output, others: list[Bytes], rounds: bool) -> None:
+    """Sets an output's tolerances and unstable bytes, in place, from the buffer in other runs.
+
+    `rounds` says that some operation had an error bound, which gives every finite float but zero at
+    least 1 ulp. An element that is not a float is unstable if any of its bytes moved.
+    """
     moved = (np.stack(others) != output.data).any(axis=0)
     size = DTYPES[output.element].itemsize
     whole = moved[: len(moved) // size * size].reshape(-1, size)
@@ -200,7 +228,7 @@ def _widen(output: Output, others: list[Bytes], rounds: bool) -> None:
         flips = np.zeros(len(values), np.bool_)
         if moved.any():
             deviation, flips = _deviation(floats, output.data, others)
-            floats.tolerance[:] = MARGIN * _pooled(np.where(flips, 0, deviation), values)
+            floats.tolerance[:] = MARGIN * _pooled_deviation(np.where(flips, 0, deviation), values)
         if rounds:
             finite = np.isfinite(values) & (values != 0)
             floats.tolerance[finite] = np.maximum(floats.tolerance, ulp(floats.element, values))[
@@ -211,6 +239,7 @@ def _widen(output: Output, others: list[Bytes], rounds: bool) -> None:
 
 
 def _extremes(machine: Machine, outputs: dict[int, Output]) -> Iterator[int]:
+    """The values of `LaunchResult.extremes`. NaNs and unstable bytes do not count."""
     for key, output in outputs.items():
         if not output.written.any():
             continue
@@ -219,11 +248,11 @@ def _extremes(machine: Machine, outputs: dict[int, Output]) -> Iterator[int]:
             checked[floats.indices[np.isnan(floats.values(output.data))]] = False
         if (checked & (output.data != machine.bound[key].buffer.data)).any():
             element = output.floats[0].element if output.floats else output.element
-            values = elements(output.data, checked, DTYPES[element].itemsize)
+            values = chosen_elements(output.data, checked, DTYPES[element].itemsize)
             yield from (int(values.min()), int(values.max())) if len(values) else ()
 
 
-def elements(data: Bytes, chosen: Mask, size: int) -> NDArray[np.uint64]:
+def chosen_elements(data: Bytes, chosen: Mask, size: int) -> NDArray[np.uint64]:
     """The bits of the elements that have a chosen byte, with their other bytes cleared."""
     end = len(chosen) // size * size
     rows = (data[:end] * chosen[:end]).view(f"u{size}")

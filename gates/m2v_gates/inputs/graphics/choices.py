@@ -1,0 +1,36 @@
+"""Seeded random choices, of which a few can be made anew while the others stay as they were."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+import numpy as np
+
+_CHANGED_SHARE: Final = 0.25
+
+
+@dataclass(eq=False)
+class SeededChoices:
+    """Gives each choice in a launch its own generator, so that one can change without the rest."""
+
+    seed: int
+    sweep: int | None = None
+    """If given, half of the scalar parameters take the candidate mode of this number. Counting it
+    up tries each case of a `switch`."""
+    changed: Mapping[int, int] = field(default_factory=dict)
+    """The seeds of the choices that were made anew, by the choice's number."""
+    made: int = 0
+    """How many choices have been made."""
+
+    def next_generator(self) -> np.random.Generator:
+        """The generator of the next choice."""
+        self.made += 1
+        return np.random.default_rng([self.changed.get(self.made, self.seed), self.made])
+
+    def mutated(self, seed: int) -> SeededChoices:
+        """A copy, back at its first choice, that makes about a quarter of them anew."""
+        anew = np.random.default_rng(seed).random(self.made + 1) < _CHANGED_SHARE
+        changed = {**self.changed, **dict.fromkeys(np.flatnonzero(anew).tolist(), seed)}
+        return replace(self, changed=changed, made=0)

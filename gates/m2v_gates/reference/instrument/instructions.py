@@ -1,0 +1,237 @@
+"""Rewrites one instruction into the lines that check it and compute it.
+
+Every function here returns lines of LLVM IR. The last line computes the instruction's result, and
+has no `%name =`: the caller adds that.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from m2v_gates.reference.air import PrintedFunction
+from m2v_gates.reference.instrument.emitter import CheckEmitter, size_of
+from m2v_gates.reference.intrinsics.rules import CallSignature, resolve
+from m2v_gates.reference.result import Inconclusive, Reason
+from m2v_gates.reference.runtime import memory, threads
+from m2v_gates.reference.runtime.floats import FORMATS
+from m2v_gates.reference.runtime.memory import Space
+from m2v_gates.reference.runtime.state import STATE, RunFault
+from m2v_gates.reference.syntax import NAME, VectorShape, closing, split, take_type
+
+CALLEE: Final = re.compile(rf"call [^@]*@({NAME})\(")
+
+_HINTS: Final = re.compile(r"llvm\.(?:lifetime|assume|dbg|experimental\.noalias|invariant)")
+"""Intrinsics that only inform the optimizer."""
+_FLOAT_OR_POINTER: Final = re.compile("half|float|ptr")
+_FLOAT_CASTS: Final = ("fpext", "fptrunc", "sitofp", "uitofp", "fptosi", "fptoui")
+_DIVISIONS: Final = ("udiv", "sdiv", "urem", "srem")
+_SHIFTS: Final = ("shl", "lshr", "ashr")
+_WIDEST_CHECKED: Final = 64
+"""The runtime divides and shifts in this many bits. Wider integers are left to the CPU."""
+_MAX_ALIGNMENT: Final = 16
+"""An access that claims more alignment than this is checked for this much."""
+
+
+def rewrite_instruction(
+    emitter: CheckEmitter, opcode: str, operands: str, relaxed: bool
+) -> list[str]:
+    """`operands` is the text after the opcode and its flags. `relaxed` says that it had flags."""
+    match opcode:
+        case "load":
+            return rewrite_load(emitter, operands)
+        case "store":
+            return rewrite_store(emitter, operands)
+        case "call":
+            return _call(emitter, operands, relaxed)
+        case "alloca":
+            return _alloca(emitter, operands)
+        case "fadd" | "fsub" | "fmul" | "fdiv" | "frem" | "fneg":
+            type, values = take_type(operands)
+            return _operation(emitter, opcode, type, type, split(values), relaxed)
+        case "fcmp":
+            predicate, _, operands = operands.partition(" ")
+            type, values = take_type(operands)
+            result = re.sub(r"half|b?float", "i1", type)
+            return _operation(emitter, f"fcmp.{predicate}", result, type, split(values), relaxed)
+        case _ if opcode in _FLOAT_CASTS:
+            source, _, result = operands.removeprefix("nneg ").rpartition(" to ")
+            type, value = take_type(source)
+            return _operation(emitter, opcode, result, type, [value], relaxed)
+        case _ if opcode in _DIVISIONS or opcode in _SHIFTS:
+            type, values = take_type(re.sub("^(?:nuw |nsw |exact )*", "", operands))
+            left, right = split(values)
+            bits = VectorShape.of(type).bits
+            if bits <= _WIDEST_CHECKED and not _is_always_defined(opcode, right, bits):
+                return _operation(emitter, opcode, type, type, [left, right], False)
+        case "extractelement" | "insertelement" if _has_variable_index(operands):
+            return _index_vector(emitter, opcode, operands)
+        case "icmp":
+            return [*_record_comparison(emitter, operands), f"{opcode} {operands}"]
+        case "unreachable":
+            return [emitter.halt(RunFault.Unreachable), opcode]
+        case "atomicrmw" | "cmpxchg" | "invoke" | "indirectbr" | "musttail" | "va_arg":
+            raise Inconclusive(Reason.Unsupported, f"the instruction {opcode}")
+    return [f"{opcode} {operands}"]
+
+
+def rewrite_load(emitter: CheckEmitter, operands: str) -> list[str]:
+    """Asks the runtime for the real address, and loads from there."""
+    type, pointer, align = _access_operands(operands)
+    address = emitter.fresh()
+    read = emitter.call(memory.read, pointer, _access_size(type), align, result="ptr")
+    return [f"{address} = {read}", f"load {type}, ptr {address}, align 1"]
+
+
+def rewrite_store(emitter: CheckEmitter, operands: str) -> list[str]:
+    """Stores to thread memory directly, and to shared memory through the runtime.
+
+    The race detector needs both the old bytes and the new. So a shared value is first stored to
+    `STORE_BUFFER`, and `commit` copies it from there.
+    """
+    value, pointer, align = _access_operands(operands)
+    type = take_type(value)[0]
+    size = _access_size(type)
+    if not pointer.startswith("ptr addrspace"):  # Address space 0 is thread memory.
+        address = emitter.fresh()
+        locate = emitter.call(memory.thread_address, pointer, size, align, result="ptr")
+        return [f"{address} = {locate}", f"store {value}, ptr {address}, align 1"]
+    innermost_scalar = type.strip(">]").rpartition(" ")[2]
+    flags = FORMATS.get(innermost_scalar, 0) << memory.FORMAT_SHIFT
+    # A store skips padding, but `commit` copies every byte: start from what is in memory.
+    keep_padding = emitter.call(memory.fill_store_buffer, pointer, size)
+    return [
+        *([keep_padding] if _may_have_padding(type) else []),
+        f"store {value}, ptr inttoptr (i64 {memory.STORE_BUFFER.address} to ptr), align 1",
+        emitter.call(memory.commit, pointer, size, align, f"i64 {flags}"),
+    ]
+
+
+def _may_have_padding(type: str) -> bool:
+    """Whether a type contains a struct, or an array of vectors of three lanes."""
+    return "%" in type or "{" in type or "x <3" in type
+
+
+def _access_operands(operands: str) -> tuple[str, str, str]:
+    """A load's type or a store's value, the pointer, and the alignment as an argument."""
+    if operands.startswith("atomic "):
+        raise Inconclusive(Reason.Unsupported, "LLVM's own atomic loads and stores")
+    first, pointer, align = split(operands)
+    return first, pointer, f"i64 {min(int(align.removeprefix('align ')), _MAX_ALIGNMENT)}"
+
+
+def _access_size(type: str) -> str:
+    """The bytes that a load or a store touches, as an argument. A vector's padding is not one."""
+    if type.startswith(("%", "{", "[", "<{")):
+        return f"i64 {size_of(type)}"
+    shape = VectorShape.of(type)
+    return f"i64 {(shape.bits * shape.lanes + 7) // 8}"
+
+
+def _alloca(emitter: CheckEmitter, operands: str) -> list[str]:
+    """Makes the variable an object of its own. There is no recursion, so one a thread is enough."""
+    type, *rest = split(operands)
+    if rest and rest[0].startswith("i"):  # A count such as `i32 4`, and not `align 4`.
+        type = f"[{int(rest[0].split()[1])} x {type}]"
+    pointer = emitter.add_object(f"a variable of type {type}", Space.Thread, type)
+    return [f"inttoptr i64 {pointer} to ptr"]
+
+
+def _is_always_defined(opcode: str, right: str, bits: int) -> bool:
+    """Whether it divides by a positive constant, or shifts by a constant below the width."""
+    defined = range(1, 1 << 64) if opcode in _DIVISIONS else range(bits)
+    return right.isdecimal() and int(right) in defined
+
+
+def _record_comparison(emitter: CheckEmitter, operands: str) -> list[str]:
+    """Records whether a scalar `icmp` saw less, equal or greater. The search for inputs uses it."""
+    predicate, _, operands = operands.removeprefix("samesign ").partition(" ")
+    type, values = take_type(operands)
+    if type not in ("i8", "i16", "i32", "i64"):
+        return []
+    name = "op.observe.u" if predicate.startswith("u") else f"op.observe.s.{type}"
+    left, right = split(values)
+    arguments = f"{type} {left}, {type} {right}, i64 {emitter.comparisons}"
+    emitter.comparisons += 1
+    return _call_intrinsic(emitter, CallSignature(name, "void", (type, type, "i64")), arguments)
+
+
+def _has_variable_index(operands: str) -> bool:
+    return operands.rpartition(" ")[2].startswith("%")
+
+
+def _index_vector(emitter: CheckEmitter, opcode: str, operands: str) -> list[str]:
+    """Has the runtime check the index of an `extractelement` or an `insertelement`."""
+    *others, index = split(operands)
+    wide, lane = emitter.fresh(), emitter.fresh()
+    count = VectorShape.of(take_type(operands)[0]).lanes
+    return [
+        f"{wide} = {'bitcast' if index.startswith('i64') else 'zext'} {index} to i64",
+        f"{lane} = {emitter.call(memory.check_index, f'i64 {wide}', f'i64 {count}')}",
+        f"{opcode} {', '.join(others)}, i64 {lane}",
+    ]
+
+
+def _operation(
+    emitter: CheckEmitter, name: str, result: str, type: str, values: list[str], relaxed: bool
+) -> list[str]:
+    """Computes an instruction, whose operands all have one type, by the rule for `op.NAME`."""
+    call = CallSignature(f"op.{name}", result, (type,) * len(values), relaxed)
+    return _call_intrinsic(emitter, call, ", ".join(f"{type} {value}" for value in values))
+
+
+def _call_intrinsic(emitter: CheckEmitter, signature: CallSignature, arguments: str) -> list[str]:
+    """Calls the rule for a signature. One that waits for other lanes is first given a site."""
+    resolved = resolve(signature)
+    call = emitter.call(resolved.function, arguments)
+    if not resolved.converges:
+        return [call]
+    site = f"ptr inttoptr (i64 {STATE.address_of('site')} to ptr)"
+    return [f"store i64 {emitter.next_site()}, {site}", call]
+
+
+def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
+    match = CALLEE.match(f"call {operands}")
+    if not match:
+        raise Inconclusive(Reason.Unsupported, "a call through a pointer")
+    name, callee = match[1], emitter.module.functions[match[1]]
+    bracket = match.end() - len("call (")
+    arguments = operands[bracket + 1 : closing(operands, bracket) - 1]
+    if callee.blocks:
+        return _call_defined(emitter, name, split(re.sub(r"\b(?:sign|zero)ext ", "", arguments)))
+    if _HINTS.match(name):
+        return [] if callee.result == "void" else [f"freeze {callee.result} zeroinitializer"]
+    if name in ("llvm.trap", "llvm.debugtrap"):
+        return [emitter.halt(RunFault.Unreachable)]
+    types = tuple(type for type, _ in callee.parameters)
+    if name.startswith("llvm.") and _takes_only_integers(callee):
+        emitter.llvm_declarations.add(f"declare {callee.result} @{name}({', '.join(types)})")
+        return [f"call {callee.result} @{name}({arguments})"]
+    return _call_intrinsic(emitter, CallSignature(name, callee.result, types, relaxed), arguments)
+
+
+def _takes_only_integers(function: PrintedFunction) -> bool:
+    """Such an LLVM intrinsic neither rounds nor touches memory, so the CPU may run it unchecked."""
+    types = (function.result, *(type for type, _ in function.parameters))
+    return not any(map(_FLOAT_OR_POINTER.search, types))
+
+
+def _call_defined(emitter: CheckEmitter, name: str, arguments: list[str]) -> list[str]:
+    """Calls a function of the module, with a copy of each `byval` argument.
+
+    If the callee has sites, lanes reconverge before the call. Its sites are lower than all of the
+    caller's, so the lanes that enter it together finish it before any other lane goes on.
+    """
+    lines = []
+    for number, argument in enumerate(arguments):
+        if (start := argument.find("byval(")) >= 0:
+            end = closing(argument, start)
+            type = argument[start + len("byval(") : end - 1]
+            source = argument[:start] + argument[end:]
+            copy = emitter.add_object(f"an argument of type {type}", Space.Thread, type)
+            lines.append(emitter.call(memory.copy, f"i64 {copy}", source, _access_size(type)))
+            arguments[number] = f"ptr inttoptr (i64 {copy} to ptr)"
+    if name in emitter.waiting_functions:
+        lines.append(emitter.call(threads.join, f"i64 {emitter.next_site()}"))
+    result = emitter.module.functions[name].result
+    return [*lines, f"call {result} @{name}({', '.join(arguments)})"]

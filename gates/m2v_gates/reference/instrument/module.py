@@ -1,0 +1,142 @@
+"""Rewrites what an entry point needs of a module, and adds the symbols that `machine` uses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from m2v_gates.reference.air import PrintedModule
+from m2v_gates.reference.convergence import reverse_postorder
+from m2v_gates.reference.instrument.emitter import GLOBAL, CheckEmitter, StaticObject, size_of
+from m2v_gates.reference.instrument.functions import rewrite_function
+from m2v_gates.reference.instrument.instructions import CALLEE, rewrite_load, rewrite_store
+from m2v_gates.reference.result import Inconclusive, Reason, Trait
+from m2v_gates.reference.runtime.native import NativeFunction
+from m2v_gates.reference.syntax import as_bits, split
+
+MAIN: Final = "m2v.main"
+"""Runs one thread. It takes the address of its arguments, and a checked pointer for its result."""
+INITIALIZE: Final = "m2v.initialize"
+"""Runs the static initializers, which compute globals from the function constants."""
+OBJECT_TABLE: Final = "m2v.objects"
+"""Two words for each static object: its size, and the address of its initial bytes or zero."""
+SLOT_BYTES: Final = 32
+"""The room that `MAIN` has for each argument, and for each member of the result."""
+
+_TRAIT_PREFIXES: Final = {
+    Trait.Barrier: ("air.wg.barrier",),
+    Trait.Simdgroup: ("air.simd", "air.quad"),
+    Trait.Matrix: ("air.simdgroup_matrix",),
+    Trait.Atomic: ("air.atomic",),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class InstrumentedModule:
+    """LLVM IR for the CPU that defines `MAIN`, `INITIALIZE` and `OBJECT_TABLE`."""
+
+    text: str
+    callees: tuple[NativeFunction, ...]
+    """The runtime functions that must be linked before it is compiled."""
+    objects: tuple[StaticObject, ...]
+    """By number."""
+    blocks: int
+    """How many block numbers there are. Number 0 does not count for coverage."""
+    comparisons: int
+    """How many integer comparisons record what they see."""
+    results: tuple[str, ...]
+    """The type of each of the entry point's outputs."""
+    has_initializers: bool
+    traits: frozenset[Trait]
+
+
+def instrument(module: PrintedModule, entry: str) -> InstrumentedModule:
+    """Raises `Inconclusive` for what the reference cannot run, such as recursion."""
+    emitter = CheckEmitter(module)
+    constructors = module.variables.get("llvm.global_ctors")
+    initializers = GLOBAL.findall(constructors.initializer) if constructors else []
+    calls = {name: CALLEE.findall(function.text) for name, function in module.functions.items()}
+    reached = reverse_postorder(calls, entry)
+    results = _result_members(module, module.functions[entry].result)
+
+    lines = list(module.types)
+    for name in _callees_first(calls, entry, *initializers):
+        if module.functions[name].blocks:
+            lines += rewrite_function(emitter, name, counted=name in reached)
+    lines += _main(emitter, entry, results)
+    lines += [f"define void @{INITIALIZE}() {{", *(f"call void @{n}()" for n in initializers)]
+    lines += ["ret void", "}", *_object_table(emitter), *emitter.llvm_declarations]
+    lines += [f"declare {function.header}" for function in emitter.callees]
+    return InstrumentedModule(
+        text=as_bits("\n".join(lines)),
+        callees=tuple(emitter.callees),
+        objects=tuple(emitter.objects),
+        blocks=emitter.blocks,
+        comparisons=emitter.comparisons,
+        results=results,
+        has_initializers=bool(initializers),
+        traits=frozenset(
+            trait
+            for trait, prefixes in _TRAIT_PREFIXES.items()
+            if any(name.startswith(prefixes) for name in reached)
+        ),
+    )
+
+
+def _callees_first(calls: Mapping[str, Sequence[str]], *roots: str) -> list[str]:
+    """The functions that the roots reach, each after all that it calls."""
+    order = reverse_postorder(calls, *roots)[::-1]
+    if any(order.index(callee) >= n for n, name in enumerate(order) for callee in calls[name]):
+        raise Inconclusive(Reason.Unsupported, "recursion")
+    return order
+
+
+def _result_members(module: PrintedModule, type: str) -> tuple[str, ...]:
+    """The types of an entry point's outputs: the members of a struct, or else the type itself."""
+    for line in module.types:
+        name, _, body = line.partition(" = type ")
+        type = body if name == type else type
+    if match := re.fullmatch(r"<?\{(.*)\}>?", type):
+        return tuple(split(match[1]))
+    return () if type == "void" else (type,)
+
+
+def _main(emitter: CheckEmitter, entry: str, results: Sequence[str]) -> list[str]:
+    """Defines `MAIN`: it loads the arguments, calls the entry point and stores each output."""
+    function = emitter.module.functions[entry]
+    lines = [f"define void @{MAIN}(ptr %arguments, ptr addrspace(1) %result) {{"]
+    for n, (type, _) in enumerate(function.parameters):
+        lines.append(f"%at{n} = getelementptr i8, ptr %arguments, i64 {n * SLOT_BYTES}")
+        load = [f"load {type}, ptr %at{n}, align 1"]
+        if type.startswith(("[", "%", "{")):
+            # An aggregate may not fit, so its slot holds a checked pointer to it.
+            lines.append(f"%in{n} = load ptr, ptr %at{n}")
+            load = rewrite_load(emitter, f"{type}, ptr %in{n}, align 1")
+        lines += [*load[:-1], f"%a{n} = {load[-1]}"]
+    arguments = ", ".join(f"{type} %a{n}" for n, (type, _) in enumerate(function.parameters))
+    call = f"call {function.result} @{entry}({arguments})"
+    lines.append(call if function.result == "void" else f"%r = {call}")
+    for n, type in enumerate(results):
+        value = "%r"
+        if type != function.result:
+            value = f"%r{n}"
+            lines.append(f"{value} = extractvalue {function.result} %r, {n}")
+        lines.append(f"%to{n} = getelementptr i8, ptr addrspace(1) %result, i64 {n * SLOT_BYTES}")
+        lines += rewrite_store(emitter, f"{type} {value}, ptr addrspace(1) %to{n}, align 1")
+    return [*lines, "ret void", "}"]
+
+
+def _object_table(emitter: CheckEmitter) -> list[str]:
+    """Defines `OBJECT_TABLE`, which has LLVM work out each object's size and initial bytes."""
+    lines, words = [], []
+    for number, item in enumerate(emitter.objects):
+        variable = emitter.module.variables.get(item.name)
+        address = "0"
+        if variable and variable.initializer not in ("", "undef", "poison"):
+            value = emitter.relocate(variable.initializer)
+            lines.append(f"@m2v.initial.{number} = internal constant {item.type} {value}")
+            address = f"ptrtoint (ptr @m2v.initial.{number} to i64)"
+        words += [f"i64 {size_of(item.type)}", f"i64 {address}"]
+    return [*lines, f"@{OBJECT_TABLE} = constant [{len(words)} x i64] [{', '.join(words)}]"]

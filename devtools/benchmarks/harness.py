@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from devtools.benchmarks.measuring import M2V_GATES, Figure, run
-from metal2vulkan.container.entry import Entry
+from metal2vulkan import Entry
 
 
 def gates(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:

@@ -15,6 +15,7 @@ from metal2vulkan import (
     CrashError,
     InputError,
     OptionError,
+    Tier,
     TransformOptions,
     TranslationError,
     ValidationError,
@@ -88,7 +89,7 @@ def _spirv_seeds() -> list[bytes]:
 
 
 def _ledger_seeds() -> list[bytes]:
-    baseline = Baseline("0a1b", "primary", ("default", "raw"), "2c3d", "4e5f", ("psb",))
+    baseline = Baseline("0a1b", Tier.Primary, ("default", "raw"), "2c3d", "4e5f", ("psb",))
     return [format_ledger(kind, {"a/b c": baseline, "d": baseline}).encode() for kind in COLUMNS]
 
 

@@ -1,0 +1,1 @@
+"""The gates of metal2vulkan: checks that AIR translates to stable, valid and correct SPIR-V."""

@@ -1,4 +1,4 @@
-"""What the harness asks of git."""
+"""Runs git, and exports files from a revision."""
 
 from __future__ import annotations
 

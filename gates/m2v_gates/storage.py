@@ -1,4 +1,4 @@
-"""What every stored file needs: a place, a lock, a whole write, a digest and a format version."""
+"""Helpers for stored files: the cache folder, locks, atomic writes, digests, format versions."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from m2v_gates.errors import GateError
 from metal2vulkan import env_vars
@@ -56,7 +55,7 @@ def read_text(path: Path) -> str:
         raise GateError(f"cannot read {path}: {error.strerror}") from None
 
 
-def digest(*parts: Any, length: int = 16) -> str:
+def digest(*parts: object, length: int = 16) -> str:
     """A short SHA-256 of bytes and JSON values."""
     state = hashlib.sha256()
     for part in parts:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Final, TypedDict
 
-from metal2vulkan.options import TransformOptions
+from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.reflect import ShaderReflection
 
 
@@ -17,19 +17,99 @@ class Status(StrEnum):
     Inconclusive = "inconclusive"
 
 
+class VerdictReason(StrEnum):
+    """Why a case does not match. Result files store these strings, so none may change."""
+
+    NoReason = ""
+    """That of a match."""
+
+    # Inconclusive. The reference's own `Reason` has the same strings.
+    OutOfBounds = "out of bounds"
+    Undefined = "undefined behaviour"
+    Race = "race"
+    Unstable = "unstable output"
+    Trivial = "trivial output"
+    Timeout = "timeout"
+    DeviceLimit = "over a device limit"
+    Unsupported = "not supported by the reference"
+    ReferenceCrashed = "reference crashed"
+
+    # Inconclusive: the harness did not get as far as the device.
+    NotTranslated = "not translated"
+    Crash = "crash"
+
+    # A mismatch that is known before the device runs.
+    BadSidecar = "bad sidecar"
+    Contradicted = "the reference contradicts the expected values"
+    WrongReflection = "the reflection does not fit the launch"
+
+    # A mismatch on the device.
+    WrongValues = "wrong values"
+    StrayBytes = "wrote bytes that the reference left alone"
+    StrayTexels = "wrote texels that the reference left alone"
+    Overrun = "wrote outside a buffer"
+    MissingOutput = "an output is missing"
+    WrongOutputType = "an output has another type"
+    ValidationLayer = "validation layer"
+    DriverError = "driver error"
+    CouldNotRun = "could not run"
+    CrashOnDevice = "crash on the device"
+    TimeoutOnDevice = "timeout on the device"
+
+
+TIMEOUTS: Final = frozenset({VerdictReason.Timeout, VerdictReason.TimeoutOnDevice})
+
+
+class VerdictExtra(TypedDict, total=False):
+    """What reports show besides the verdict."""
+
+    family: str
+    """What made the inputs: a recipe, `automatic` or `sidecar`."""
+    traits: Sequence[str]
+    """What the shader uses, such as `barrier`."""
+    runs: int
+    simd: str | None
+    """The simd mode of the modules that ran."""
+    tiers: Sequence[Tier | None]
+    """The tiers in which a generated kernel matched."""
+    pictures: Mapping[str, str]
+    """Of an image that differs: `expected`, `actual` and `difference`, as PNG in Base64."""
+    picture_folder: str
+
+
 @dataclass(frozen=True)
 class Verdict:
     """Whether a module computes what its AIR computes."""
 
     status: Status
-    reason: str = ""
-    """A few words that are the same for every case that ends in this way: `out of bounds`."""
+    reason: VerdictReason = VerdictReason.NoReason
     detail: str = ""
     """What is particular to this case, such as the first differing elements."""
     coverage: float | None = None
     """The share of AIR blocks that ran."""
-    extra: Mapping[str, Any] = field(default_factory=dict)
-    """Anything else for the reports, as plain JSON values."""
+    extra: VerdictExtra = field(default_factory=lambda: VerdictExtra())
+
+
+class ConstantRoute(StrEnum):
+    """How the values of function constants reach a module."""
+
+    Mixed = "mixed"
+    """Both ways for a sidecar's launches, and each way in turn for the others."""
+    Baked = "baked"
+    Specialized = "specialized"
+    Both = "both"
+
+
+class JudgeSettings(TypedDict, total=False):
+    """The command-line flags that the judge obeys, each under its flag's name."""
+
+    device: str | None
+    simd: str | None
+    constants: ConstantRoute
+    every_tier: bool
+    validation_layer: bool
+    export: str
+    """The folder of the bundle to write."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +136,8 @@ class Subject:
     options: TransformOptions
     """The case's own options under those of the command line."""
     translate: Callable[[TransformOptions], ValidModule]
-    """The only way to a module, since the cache is keyed on what it returns. It raises
-    `TranslationError` when there is no valid one."""
+    """Gives the module for some options, or raises `TranslationError`. The judge must get every
+    module from here, since a cached verdict is tied to what this returned."""
     on_device: Callable[[], None]
     """Called just before Vulkan runs. A crash or a hang from then on is a mismatch."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """`device`, and the judge's own command-line flags."""
+    settings: JudgeSettings = field(default_factory=lambda: JudgeSettings())

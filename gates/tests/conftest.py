@@ -5,6 +5,7 @@ import os
 import resource
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -13,6 +14,7 @@ from functools import cache
 from io import StringIO
 from pathlib import Path
 
+import execnet.script.socketserver
 import pytest
 
 import metal2vulkan
@@ -80,6 +82,23 @@ if "m2v_gates.workers.child" in " ".join(sys.orig_argv):
         return emitted
 
     pipeline.emit = planted
+"""
+
+FAILING_VERIFIER = """\
+# Runs in each worker, and makes the verifier reject the entry point `add` before any tier.
+import sys
+if "m2v_gates.workers.child" in " ".join(sys.orig_argv):
+    import json
+    sys.path[:] = json.loads(sys.argv[1])
+    import metal2vulkan
+    run_cascade = metal2vulkan.run_cascade
+
+    def planted(source, *arguments, verify=False, **keywords):
+        if verify and source.name == "add":
+            return metal2vulkan.Cascade((), metal2vulkan.CrashError("bad IR", "after a pass"))
+        return run_cascade(source, *arguments, verify=verify, **keywords)
+
+    metal2vulkan.run_cascade = planted
 """
 
 
@@ -152,6 +171,10 @@ class Project:
         """
         body = "\n".join(" " * 8 + line for line in lines)
         self.customize(PLANT.format(body))
+
+    def fail_verification(self):
+        """Make `add` crash the translator, but only when that is asked to verify its passes."""
+        self.customize(FAILING_VERIFIER)
 
     def customize(self, source):
         """Run this Python in every process that starts from now on."""
@@ -289,3 +312,26 @@ def full_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
     return limited
+
+
+@pytest.fixture
+def remote(tmp_path):
+    """The `--tx` of an execnet server on the loopback interface, in an empty folder."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        folder = tmp_path / "remote"
+        folder.mkdir()
+        serve = (
+            f"import socket, {execnet.script.socketserver.__name__} as server\n"
+            "from execnet.gateway_base import get_execmodel\n"
+            "server.execmodel = get_execmodel('thread')\n"
+            f"server.startserver(socket.socket(fileno={listener.fileno()}))"
+        )
+        server = subprocess.Popen(
+            [sys.executable, "-c", serve],
+            cwd=folder,
+            pass_fds=[listener.fileno()],
+            stdout=subprocess.DEVNULL,
+        )
+        yield f"socket=127.0.0.1:{listener.getsockname()[1]}"
+        server.kill()
+        server.wait()

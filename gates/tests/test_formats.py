@@ -6,9 +6,15 @@ from pathlib import Path
 import pytest
 
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.baselines.store import load_baselines, readable_stem
+from m2v_gates.baselines.store import load_baselines, readable_stem, save_baselines
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
+from m2v_gates.outcomes import FailureKind
+from m2v_gates.reference.result import Reason
+from m2v_gates.reports.results import read_run, render
+from m2v_gates.suites.findings import EditClasses, FindingKind
+from m2v_gates.verdicts import VerdictReason
+from metal2vulkan import Tier
 
 FIRST = Path(__file__).parent / "formats" / "1"
 
@@ -60,3 +66,42 @@ def test_readable_files_stay_inside_and_apart_on_any_disk():
     parts = {part for stem in stems for part in stem.split("/")}
     assert not parts & {"", ".", ".."}
     assert max(map(len, parts)) + len(".reflection.json") <= 255
+
+
+def test_every_outcome_reason_and_kind_of_the_first_results_is_written_back_as_it_was():
+    run = read_run(FIRST / "every-kind.json")
+    assert render(run) == (FIRST / "every-kind.json").read_text()
+    verdicts = [verdict for record in run.records for verdict in record.executions.values()]
+    assert all(isinstance(verdict.reason, VerdictReason) for verdict in verdicts)
+    assert all(isinstance(record.result.outcome, Tier | FailureKind) for record in run.records)
+    assert all(isinstance(finding.kind, FindingKind | EditClasses) for finding in run.findings)
+
+
+def test_each_reason_of_the_reference_is_that_of_a_verdict():
+    assert set(Reason) <= set(VerdictReason)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"reason": "race"', '"reason": "a race on the device"'),
+        ('{"outcome": "bda"', '{"outcome": "best"'),
+        ('"kind": "slipped"', '"kind": "slid"'),
+        ('"size": 3', '"size": "3"'),
+        ('"stale": true', '"stale": true, "fresh": false'),
+        ('"repeat": null, ', ""),
+        ('"key": "4e",', ""),
+    ],
+)
+def test_results_with_a_wrong_or_missing_value_are_refused(tmp_path, old, new):
+    text = (FIRST / "every-kind.json").read_text()
+    assert old in text
+    (tmp_path / "run.json").write_text(text.replace(old, new))
+    with pytest.raises(GateError, match="not a whole result"):
+        read_run(tmp_path / "run.json")
+
+
+def test_the_first_baselines_are_written_back_as_they_were(tmp_path):
+    first = load_baselines(FIRST / "baselines")
+    save_baselines(tmp_path / "baselines", first, "")
+    assert load_baselines(tmp_path / "baselines") == first

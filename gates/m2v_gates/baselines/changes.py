@@ -4,23 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import TypedDict
 
 from m2v_gates.baselines.differences import differences
-from m2v_gates.baselines.ledger import COLUMNS, Baseline, slipped
+from m2v_gates.baselines.ledger import COLUMNS, Baseline
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.selection import Selection
+from m2v_gates.outcomes import slipped
+from m2v_gates.typed_json import Json
+
+
+class ChangeKind(StrEnum):
+    Added = "added"
+    Changed = "changed"
+    Removed = "removed"
+
+
+class ChangeSummary(TypedDict):
+    """A `Change` as result files store it."""
+
+    case: str
+    kind: ChangeKind
+    loss: str
 
 
 @dataclass(frozen=True)
 class Change:
+    """The baseline of one case, before and after. None is no baseline."""
+
     case: str
     old: Baseline | None
     new: Baseline | None
 
     @property
-    def kind(self) -> str:
-        return "added" if self.old is None else "removed" if self.new is None else "changed"
+    def kind(self) -> ChangeKind:
+        if self.old is None:
+            return ChangeKind.Added
+        return ChangeKind.Removed if self.new is None else ChangeKind.Changed
 
     @property
     def loss(self) -> str:
@@ -28,18 +50,22 @@ class Change:
 
     def describe(self) -> str:
         if self.old is None or self.new is None:
-            return (self.old or self.new or Baseline()).outcome
-        old, new = (
-            {column: getattr(each, column) for columns in COLUMNS.values() for column in columns}
-            for each in (self.old, self.new)
-        )
-        return "; ".join(differences(old, new)) or "readable files"
+            return (self.old or self.new or Baseline()).outcome or ""
+        return "; ".join(differences(_columns(self.old), _columns(self.new))) or "readable files"
+
+    def summary(self) -> ChangeSummary:
+        return ChangeSummary(case=self.case, kind=self.kind, loss=self.loss)
+
+
+def _columns(baseline: Baseline) -> dict[str, Json]:
+    values = {name: getattr(baseline, name) for names in COLUMNS.values() for name in names}
+    return values | {"outcome": str(baseline.outcome or "")}
 
 
 def losses(old: Baseline, new: Baseline | None) -> str:
-    """What `old` guarantees and `new` does not, in words."""
+    """Describe what `old` guarantees and `new` does not. Empty if nothing is lost."""
     if new is None:
-        return f"dropped (it was {old.outcome})"
+        return f"dropped (it was {old.outcome or ''})"
     lost = []
     if slipped(old.outcome, new.outcome):
         lost.append(f"{old.outcome} is now {new.outcome}")
@@ -55,7 +81,10 @@ def losses(old: Baseline, new: Baseline | None) -> str:
 def orphans(
     corpus: Sequence[Case], selection: Selection, baselines: Baselines
 ) -> dict[str, Baseline | None]:
-    """The baselines that hold more than the corpus asks for, each with what would remain of it."""
+    """Find the baselines whose case has left the corpus or its sample.
+
+    Each comes with what remains of it: the floor of a case that only left the sample, else None.
+    """
     sampled = {case.id: case.sampled for case in corpus}
     found: dict[str, Baseline | None] = {}
     for case_id, baseline in baselines.cases.items():
@@ -65,5 +94,5 @@ def orphans(
             found[case_id] = replace(
                 Baseline(), input=baseline.input, outcome=baseline.outcome, matches=baseline.matches
             )
-    named = (case_id for case_id in sorted(found) if selection.names(case_id))
+    named = (case_id for case_id in sorted(found) if selection.admits(case_id))
     return {} if selection.families else {case_id: found[case_id] for case_id in named}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from m2v_gates.typed_json import Json
 
 
-def differences(old: Any, new: Any) -> list[str]:
+def differences(old: Json, new: Json) -> list[str]:
     from deepdiff import DeepDiff  # slow to import, and needed only when something changed
 
     lines = []

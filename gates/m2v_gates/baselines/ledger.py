@@ -5,21 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Final, TypedDict, cast
 from urllib.parse import quote, unquote
 
-from m2v_gates.corpus.manifest import FAILURES
 from m2v_gates.errors import GateError
+from m2v_gates.outcomes import OUTCOMES, Outcome, parse_outcome
 from m2v_gates.storage import check_version
-from metal2vulkan.options import Tier
 
 LEDGER_VERSION: Final = 1
-OUTCOMES: Final = (*map(str, Tier), *FAILURES)
-"""From best to worst."""
 COLUMNS: Final = {
     "floor": ("input", "outcome", "matches"),
     "bytes": ("spirv", "reflection", "forced"),
 }
+"""The fields of `Baseline` that each kind of ledger holds."""
 _LISTS: Final = ("matches", "forced")
 
 
@@ -29,7 +27,7 @@ class Baseline:
 
     input: str = ""
     """A digest of the AIR, the options and the sidecar."""
-    outcome: str = ""
+    outcome: Outcome | None = None
     matches: tuple[str, ...] = ()
     """The executions that matched: `default`, and forced tiers."""
     spirv: str = ""
@@ -41,13 +39,21 @@ class Baseline:
     reflection_json: str = ""
 
 
-def slipped(old: str, new: str) -> bool:
-    """Whether a case that had a module now has a later tier's, or none."""
-    return old in list(Tier) and new in OUTCOMES[OUTCOMES.index(old) + 1 :]
+class LedgerRow(TypedDict, total=False):
+    """The fields of a `Baseline` that have been read so far."""
+
+    input: str
+    outcome: Outcome
+    matches: tuple[str, ...]
+    spirv: str
+    reflection: str
+    forced: tuple[str, ...]
+    disassembly: str
+    reflection_json: str
 
 
 def format_ledger(kind: str, cases: Mapping[str, Baseline]) -> str:
-    """The ledger of the cases that have an entry of this kind, or nothing if none has."""
+    """Write a ledger of the cases that have an entry of this kind. With none, the text is empty."""
     lines = []
     for case_id, baseline in sorted(cases.items()):
         values = [getattr(baseline, column) for column in COLUMNS[kind]]
@@ -58,8 +64,8 @@ def format_ledger(kind: str, cases: Mapping[str, Baseline]) -> str:
     return "".join([header + "\n", *lines]) if lines else ""
 
 
-def parse_ledger(kind: str, text: str, where: object) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each case's id with its fields of `Baseline`."""
+def parse_ledger(kind: str, text: str, where: object) -> Iterator[tuple[str, LedgerRow]]:
+    """Read a ledger, and yield each case's id with its fields. `where` names the file in errors."""
     first, *lines = text.splitlines() or [""]
     header = re.match(rf"# m2v-gates {kind} ledger, version ([0-9]{{1,9}})\b", first)
     if not header:
@@ -75,8 +81,10 @@ def parse_ledger(kind: str, text: str, where: object) -> Iterator[tuple[str, dic
         if case_id in seen:
             raise GateError(f"{where}:{number} lists {case_id!r} a second time")
         seen.add(case_id)
-        row: dict[str, Any] = {}
+        row: dict[str, object] = {}
         for column, cell in zip(COLUMNS[kind], cells[1:], strict=True):
-            if cell != "-":
+            if column == "outcome":
+                row[column] = parse_outcome(cell)
+            elif cell != "-":
                 row[column] = tuple(cell.split(",")) if column in _LISTS else cell
-        yield case_id, row
+        yield case_id, cast(LedgerRow, row)

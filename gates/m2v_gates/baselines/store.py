@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Final
+from typing import Final, TypedDict
 
-from m2v_gates.baselines.ledger import COLUMNS, Baseline, format_ledger, parse_ledger
+from m2v_gates.baselines.ledger import COLUMNS, Baseline, LedgerRow, format_ledger, parse_ledger
 from m2v_gates.errors import GateError
 from m2v_gates.storage import check_version, digest, locked, read_text
 from metal2vulkan.files import digest_suffix, safe_name
@@ -22,6 +22,15 @@ INDEX: Final = "index.json"
 _READABLE: Final = {"disassembly": ".spvasm", "reflection_json": ".reflection.json"}
 _AT_FDCWD: Final = -100
 _EXCHANGE: Final = 2
+"""Linux's `AT_FDCWD` and `RENAME_EXCHANGE`, for `renameat2`."""
+
+
+class Lowering(TypedDict):
+    """One refresh that lowered the floor."""
+
+    reason: str
+    cases: dict[str, str]
+    """What each case lost, by its id."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,7 @@ class Baselines:
     cases: Mapping[str, Baseline] = field(default_factory=dict)
     tools: Mapping[str, str] = field(default_factory=dict)
     """The `llvm`, `validator` and `driver` that they were made with."""
-    lowerings: Sequence[Mapping[str, Any]] = ()
-    """Each time that the floor was lowered: a `reason`, and what each of its `cases` lost."""
+    lowerings: Sequence[Lowering] = ()
     strays: Sequence[str] = ()
     """Readable files that belong to no line of a ledger."""
     digest: str = ""
@@ -80,7 +88,10 @@ def save_baselines(folder: Path, baselines: Baselines, replacing: str) -> None:
 
 
 def readable_stem(case_id: str) -> str:
-    """The path of a case's readable files. No id leaves the folder or meets another's path."""
+    """The path of a case's readable files, without their suffixes.
+
+    No id leads out of the folder, and no two ids share a path, even on a disk that ignores case.
+    """
 
     def safe(part: str) -> str:
         name = safe_name(part)
@@ -89,19 +100,21 @@ def readable_stem(case_id: str) -> str:
     return "/".join(map(safe, case_id.replace(":", "/", 1).split("/", 8)))
 
 
-def _set_aside(folder: Path) -> Path:
+def _backup_of(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.old")
 
 
 def _read_files(folder: Path) -> dict[str, str]:
     if not folder.exists():
-        folder = _set_aside(folder)  # where a kill between the two renames of `_swap` left them
+        folder = _backup_of(folder)  # where a kill between the two renames of `_swap` left them
     elif not folder.is_dir():
         raise GateError(f"{folder} is a file, not a folder of baselines")
-    return {path.relative_to(folder).as_posix(): read_text(path) for path in _our_files(folder)}
+    return {
+        path.relative_to(folder).as_posix(): read_text(path) for path in _baseline_files(folder)
+    }
 
 
-def _our_files(folder: Path) -> Iterator[Path]:
+def _baseline_files(folder: Path) -> Iterator[Path]:
     yield from folder.glob(INDEX)
     for kind in COLUMNS:
         yield from folder.glob(f"*.{kind}.txt")
@@ -117,12 +130,12 @@ def _parse(files: dict[str, str], folder: Path) -> Baselines:
         check_version(index.get("version"), BASELINES_VERSION, folder / INDEX)
         tools = dict(index["tools"])
         lowerings = [
-            {"reason": entry["reason"], "cases": dict(entry["cases"])}
+            Lowering(reason=entry["reason"], cases=dict(entry["cases"]))
             for entry in index["lowerings"]
         ]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise GateError(f"{folder / INDEX} is damaged: {error!r}") from None
-    rows: dict[str, dict[str, Any]] = defaultdict(dict)
+    rows: dict[str, LedgerRow] = defaultdict(LedgerRow)
     readable = {name: text for name, text in files.items() if "/" in name}
     for name in sorted(files.keys() - readable.keys() - {INDEX}):
         source, kind, _ = name.rsplit(".", 2)
@@ -131,13 +144,15 @@ def _parse(files: dict[str, str], folder: Path) -> Baselines:
                 raise GateError(f"{folder / name} lists {case_id!r}, a case of another source")
             if kind == "bytes":
                 stem = readable_stem(case_id)
-                row |= {key: readable.pop(stem + end, "") for key, end in _READABLE.items()}
+                row["disassembly"] = readable.pop(stem + _READABLE["disassembly"], "")
+                row["reflection_json"] = readable.pop(stem + _READABLE["reflection_json"], "")
             rows[case_id] |= row
     cases = {case_id: Baseline(**row) for case_id, row in rows.items()}
     return Baselines(cases, tools, lowerings, sorted(readable), digest(files))
 
 
 def _format(baselines: Baselines) -> dict[str, str]:
+    """The text of every file of these baselines, by its path in the folder."""
     index = {
         "version": BASELINES_VERSION,
         "tools": baselines.tools,
@@ -158,8 +173,9 @@ def _format(baselines: Baselines) -> dict[str, str]:
 
 
 def _stage(folder: Path, staging: Path, old: Mapping[str, str], new: Mapping[str, str]) -> None:
-    if not folder.exists() and _set_aside(folder).exists():
-        _set_aside(folder).rename(folder)
+    """Copy the folder to `staging`, and turn the files `old` into the files `new` there."""
+    if not folder.exists() and _backup_of(folder).exists():
+        _backup_of(folder).rename(folder)
     folder.mkdir(exist_ok=True)
     shutil.copytree(folder, staging, symlinks=True)
     for name in old.keys() - new.keys():
@@ -181,7 +197,7 @@ def _swap(staging: Path, folder: Path) -> None:
         _AT_FDCWD, one, _AT_FDCWD, other, _EXCHANGE
     ):
         return
-    aside = _set_aside(folder)
+    aside = _backup_of(folder)
     shutil.rmtree(aside, ignore_errors=True)
     folder.rename(aside)
     staging.rename(folder)

@@ -7,16 +7,17 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import DEFAULT_MANIFEST
+from m2v_gates.corpus.rules import with_options
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
 from m2v_gates.execution import flags as judge_flags
 from m2v_gates.measure.session import Setup
 from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.reports import WRITERS
+from m2v_gates.verdicts import JudgeSettings
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, processors
 from metal2vulkan.options import SimdMode, Tier
 
@@ -33,7 +34,7 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
 
 
 def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
-    """`everything` says whether the command takes more than the samples when not told."""
+    """Add the corpus and the filters. `everything`: by default take every case, not the samples."""
     add_corpus(parser)
     parser.add_argument(
         "--baselines", type=Path, metavar="DIR", help="the folder of baselines to judge by"
@@ -49,7 +50,10 @@ def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
 
 
 def add_local_workers(parser: argparse.ArgumentParser) -> Callable[..., object]:
-    """For commands that need the translator of this machine. Returns how to add to the group."""
+    """Add `-n` and `--timeout`, and return their group's `add_argument`.
+
+    Alone, this is for commands that need the translator of this machine.
+    """
     parser.set_defaults(tx=[], cold=False, translator="")
     add = parser.add_argument_group("workers").add_argument
     add(
@@ -98,7 +102,7 @@ def selection(args: argparse.Namespace) -> Selection:
 
 
 def setup(args: argparse.Namespace) -> Setup:
-    judge: dict[str, Any] = {name: getattr(args, name, None) for name in ("device", "simd")}
+    judge = JudgeSettings(device=getattr(args, "device", None), simd=getattr(args, "simd", None))
     if args.command == "exec":
         judge |= judge_flags.settings(args)
     outside = OutsideTranslator.parse(args.translator) if args.translator else None
@@ -108,14 +112,14 @@ def setup(args: argparse.Namespace) -> Setup:
 
 def overridden(cases: Sequence[Case], args: argparse.Namespace) -> Sequence[Case]:
     """The cases under `--tier` and `--simd`."""
-    given: dict[str, Any] = {"tier": args.tier} if args.tier else {}
+    given: dict[str, object] = {"tier": args.tier} if args.tier else {}
     if args.simd:
         given |= {"simd": args.simd, "simd_cluster32": False}
     if not given:
         return cases
     if args.translator:
         raise GateError("--tier and --simd do not reach an outside translator: put them in COMMAND")
-    return [replace(case, options=replace(case.options, **given)) for case in cases]
+    return [replace(case, options=with_options(case.options, given)) for case in cases]
 
 
 def replay_flags(args: argparse.Namespace) -> list[str]:

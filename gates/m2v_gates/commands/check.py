@@ -15,7 +15,7 @@ from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, GATES
-from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.judging import judge, require_comparable
 from m2v_gates.suites.measuring import collect, measure
 from m2v_gates.suites.run import GateRun
@@ -37,58 +37,62 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    this = steps.begin(args)
-    with steps.reporting(this, args):
-        this.choose_gates(args.gate, args.skip)
-        with steps.open_session(this, args) as session:
+    gate_run = steps.begin(args)
+    with steps.reporting(gate_run, args):
+        gate_run.choose_gates(args.gate, args.skip)
+        with steps.open_session(gate_run, args) as session:
             session.pool.start(OTHER_SEED)
-            cases, baselines = prepare(this, args.against)
-            session.identify(driver=EXECUTION.name in this.gates)
-            this.tools = session.tools
-            require_comparable(this, baselines)
-            measure(session, this, cases)
-            collect(session, this)
-        judge(this, baselines)
-        if any(finding.gate == BYTE_BASELINE.name for finding in this.findings):
-            this.notes.append("`m2v-gates diff` shows the changes in groups")
+            cases, baselines = prepare(gate_run, args.against)
+            session.identify(driver=EXECUTION.name in gate_run.gates)
+            gate_run.tools = session.tools
+            require_comparable(gate_run, baselines)
+            measure(session, gate_run, cases)
+            collect(session, gate_run)
+        judge(gate_run, baselines)
+        if any(finding.gate == BYTE_BASELINE.name for finding in gate_run.findings):
+            gate_run.notes.append("`m2v-gates diff` shows the changes in groups")
             if args.html:
-                diff.describe(this, args, list(diff.byte_changes(this, baselines)), cases)
-        show(this)
-    return this.exit_code
+                diff.describe(gate_run, args, list(diff.byte_changes(gate_run, baselines)), cases)
+        show(gate_run)
+    return gate_run.exit_code
 
 
-def prepare(this: GateRun, against: str | None = None) -> tuple[Sequence[Case], Baselines]:
-    """The cases to measure and their baselines. Notes the findings that need no measurement."""
-    corpus, cases = steps.find_cases(this)
-    folder = Path(this.baselines)
+def prepare(gate_run: GateRun, against: str | None = None) -> tuple[Sequence[Case], Baselines]:
+    """Load the cases to measure and their baselines, and note the findings that need no
+    measurement.
+    """
+    corpus, cases = steps.find_cases(gate_run)
+    folder = Path(gate_run.baselines)
     baselines = require_baselines(folder)
-    this.baselines_digest = baselines.digest
-    this.standing += (f for f in orphan_findings(this, corpus, baselines) if f.gate in this.gates)
+    gate_run.baselines_digest = baselines.digest
+    gate_run.standing += (
+        f for f in orphan_findings(gate_run, corpus, baselines) if f.gate in gate_run.gates
+    )
     if against:
         with tempfile.TemporaryDirectory() as scratch:
-            this.standing += _given_up(this, against, baselines, Path(scratch))
+            gate_run.standing += _lowered_since(gate_run, against, baselines, Path(scratch))
     return cases, baselines
 
 
-def _given_up(
-    this: GateRun, revision: str, baselines: Baselines, scratch: Path
+def _lowered_since(
+    gate_run: GateRun, revision: str, baselines: Baselines, scratch: Path
 ) -> Iterator[Finding]:
-    """What the baselines and the manifest asked for at a revision, and no longer do."""
-    git.export(revision, Path(this.baselines), scratch / "baselines")
+    """Find what the baselines and the manifest asked for at a revision, and no longer do."""
+    git.export(revision, Path(gate_run.baselines), scratch / "baselines")
     earlier = load_baselines(scratch / "baselines")
     if not earlier.digest:
-        raise GateError(f"{revision} has no baselines in {this.baselines} to compare with")
-    yield from lowering_findings(this, revision, earlier, baselines)
-    manifest = Path(this.corpus)
+        raise GateError(f"{revision} has no baselines in {gate_run.baselines} to compare with")
+    yield from lowering_findings(gate_run, revision, earlier, baselines)
+    manifest = Path(gate_run.corpus)
     if manifest.suffix.lower() == ".toml" and manifest.is_file():
         git.export(revision, manifest.parent, scratch / "corpus", manifest.name)
         if (exported := scratch / "corpus" / manifest.name).exists():
             before, now = load_manifest(exported), load_manifest(manifest)
-            yield from narrowing_findings(this, revision, before, now)
+            yield from narrowing_findings(gate_run, revision, before, now)
 
 
-def show(this: GateRun) -> None:
-    terminal.show_findings(this)
-    terminal.show_rates(this)
-    terminal.show_executions(this, by_family=False)
-    terminal.show_gates(this)
+def show(gate_run: GateRun) -> None:
+    terminal.show_findings(gate_run)
+    terminal.show_rates(gate_run)
+    terminal.show_executions(gate_run, by_family=False)
+    terminal.show_gates(gate_run)

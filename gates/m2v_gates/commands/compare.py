@@ -27,10 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    this = steps.begin(args)
+    gate_run = steps.begin(args)
     package = _translator()
     with checked_out(package, args.revision) as copy:
-        cases = arguments.overridden(steps.find_cases(this)[1], args)
+        cases = arguments.overridden(steps.find_cases(gate_run)[1], args)
         validator = identify_tools()["validator"]
         setup = arguments.setup(args)
         old, new = (
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
             for folder, title in ((copy, f"at {args.revision}"), (package, "in the working tree"))
         )
     sources = compare(old, new)
-    print(to_markdown(sources, args.revision, validator, this.selection.is_filtered), end="")
+    print(to_markdown(sources, args.revision, validator, gate_run.selection.is_filtered), end="")
     if args.json:
         plain = {
             "format": "m2v-gates comparison",
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _translator() -> Path:
-    """That of the working folder's repository, or else the one that is running."""
+    """Find the translator in the working folder's repository, or else in the running one's."""
     try:
         return tracked_translator(Path.cwd())
     except GateError:

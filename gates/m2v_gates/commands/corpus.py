@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.baselines.changes import orphans
 from m2v_gates.baselines.store import load_baselines
@@ -27,11 +27,13 @@ from m2v_gates.corpus.manifest import (
     load_manifest,
 )
 from m2v_gates.corpus.selection import Selection
+from m2v_gates.corpus.tables import toml_lines
 from m2v_gates.corpus.wheels import locate, wheel_sha256
-from m2v_gates.corpus.writing import toml_lines
 from m2v_gates.errors import GateError
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.reports.terminal import say, show_table
 from m2v_gates.storage import locked
+from m2v_gates.typed_json import Json
 from metal2vulkan import Entry
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import write_atomic
@@ -70,16 +72,18 @@ def run(args: argparse.Namespace) -> int:
 
 
 def source_name(path: str) -> str:
-    """A name that a manifest accepts."""
+    """Derive from a path a name that a manifest accepts for a source."""
     return re.sub(r"[^a-z0-9_]+", "-", Path(path).stem.lower()).strip("-_")[:64] or "shaders"
 
 
 def _add(args: argparse.Namespace) -> int:
+    """Append a source to the manifest, once a draft with it loads and has a case to read."""
     path: Path = args.corpus
     if path.suffix.lower() != ".toml" or not path.is_file():
         raise GateError(f"no manifest at {path}: `m2v-gates init` writes one")
     table = _location(args) | {k: v for k in _KEYS if (v := getattr(args, k)) is not None}
-    name = args.name or source_name(table.get("requirement", "").partition("==")[0] or args.source)
+    wheel_name = str(table.get("requirement", "")).partition("==")[0]
+    name = args.name or source_name(wheel_name or args.source)
     with locked(path.parent):
         sources = load_manifest(path).sources
         if name in (source.name for source in sources):
@@ -94,7 +98,7 @@ def _add(args: argparse.Namespace) -> int:
                 added = load_manifest(Path(draft.name)).sources[-1]
             except GateError as error:
                 raise GateError(str(error).replace(draft.name, str(path))) from None
-        _require_new(added, sources)
+        _refuse_overlap(added, sources)
         cases = load_cases(Manifest(path, (added,)))
         if not any(isinstance(case.entry, Entry) for case in cases):
             raise GateError(f"{args.source} holds no entry point that can be read")
@@ -103,7 +107,8 @@ def _add(args: argparse.Namespace) -> int:
     return 0
 
 
-def _location(args: argparse.Namespace) -> dict[str, Any]:
+def _location(args: argparse.Namespace) -> dict[str, Json]:
+    """The keys that say where a new source is: a path, or a pinned wheel."""
     if os.path.exists(args.source) or not re.fullmatch(REQUIREMENT, args.source):
         if args.member or args.sha256:
             raise GateError("--member and --sha256 are for a wheel, given as NAME==VERSION")
@@ -118,7 +123,7 @@ def _location(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _require_new(added: Source, sources: Sequence[Source]) -> None:
+def _refuse_overlap(added: Source, sources: Sequence[Source]) -> None:
     for source in sources:
         ours, theirs = added.location, source.location
         if isinstance(ours, Path) and isinstance(theirs, Path):
@@ -171,7 +176,7 @@ def _verify(args: argparse.Namespace) -> int:
     for source in manifest.sources:
         locate(source, verify=True)
     cases = Selection(full=True).choose(load_cases(manifest))
-    problems = [*_damage(cases), *_drift(manifest, cases)]
+    problems = [*_damaged_cases(cases), *_baseline_problems(manifest, cases)]
     for case_id, problem in problems:
         say(f"FAIL {case_id}: {problem}", "red")
     counts = f"{len(manifest.sources)} sources, {len(cases)} cases, {len(problems)} problems"
@@ -179,7 +184,7 @@ def _verify(args: argparse.Namespace) -> int:
     return int(bool(problems))
 
 
-def _damage(cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
+def _damaged_cases(cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
     for case in cases:
         try:
             if not isinstance(case.entry, Entry):
@@ -187,11 +192,12 @@ def _damage(cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
             if not case.entry.matches_hash():
                 yield case.id, "its bytes do not have the hash that the library records"
         except TranslationError as error:
-            if not (case.expect and case.expect.outcome == "refused"):
+            if not (case.expect and case.expect.outcome is FailureKind.Refused):
                 yield case.id, f"cannot be read: {error}"
 
 
-def _drift(manifest: Manifest, cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
+def _baseline_problems(manifest: Manifest, cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
+    """Find the cases whose input is not the recorded one, and the baselines with no case."""
     baselines = load_baselines(manifest.baselines)
     if not baselines.digest:
         say(f"note: no baselines in {manifest.baselines} to hold the inputs to", "yellow")

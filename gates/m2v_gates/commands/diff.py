@@ -13,12 +13,13 @@ from m2v_gates.baselines.store import Baselines, require_baselines
 from m2v_gates.commands import arguments, steps
 from m2v_gates.corpus.cases import Case
 from m2v_gates.diffs.earlier import BaselineModules
-from m2v_gates.diffs.groups import UNKNOWN, DiffGroup, group_changes
+from m2v_gates.diffs.edits import EditClass
+from m2v_gates.diffs.groups import DiffGroup, group_changes
 from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.reports import terminal
 from m2v_gates.reports.review import show_group
 from m2v_gates.suites import BYTE_BASELINE
-from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.findings import EditClasses, Finding
 from m2v_gates.suites.judging import require_comparable
 from m2v_gates.suites.measuring import collect
 from m2v_gates.suites.run import GateRun
@@ -42,49 +43,53 @@ def add_old_translator(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    this = steps.begin(args)
-    with steps.reporting(this, args):
-        with steps.open_session(this, args) as session:
-            corpus, cases = steps.find_cases(this)
-            baselines = require_baselines(Path(this.baselines))
+    gate_run = steps.begin(args)
+    with steps.reporting(gate_run, args):
+        with steps.open_session(gate_run, args) as session:
+            corpus, cases = steps.find_cases(gate_run)
+            baselines = require_baselines(Path(gate_run.baselines))
             session.identify(driver=False)
-            this.tools = session.tools
-            require_comparable(this, baselines)
+            gate_run.tools = session.tools
+            require_comparable(gate_run, baselines)
             session.translate(cases, fresh=False)
-            collect(session, this)
-        changes = list(byte_changes(this, baselines))
-        for case_id, kept in orphans(corpus, this.selection, baselines).items():
+            collect(session, gate_run)
+        changes = list(byte_changes(gate_run, baselines))
+        for case_id, kept in orphans(corpus, gate_run.selection, baselines).items():
             changes.append(Change(case_id, baselines.cases[case_id], kept))
-        groups = describe(this, args, changes, corpus)
+        groups = describe(gate_run, args, changes, corpus)
         for index, group in enumerate(groups):
             show_group(groups, index, everything=args.all)
             for case_id in group.edits:
-                command = this.replay("diff", "--case", case_id, "--all")
-                kind = ", ".join(group.classes)
-                this.findings.append(Finding(BYTE_BASELINE.name, case_id, kind, "", command))
-        if unknown := sum(len(group.edits) for group in groups if UNKNOWN in group.classes):
-            this.error = f"{unknown} changed modules could not be compared"
-        summary = f"{len(this.findings)} of {len(cases)} cases differ, in {len(groups)} group"
+                command = gate_run.replay("diff", "--case", case_id, "--all")
+                kind = EditClasses(tuple(group.classes))
+                gate_run.findings.append(Finding(BYTE_BASELINE.name, case_id, kind, "", command))
+        if unknown := sum(
+            len(group.edits) for group in groups if EditClass.Unknown in group.classes
+        ):
+            gate_run.error = f"{unknown} changed modules could not be compared"
+        summary = f"{len(gate_run.findings)} of {len(cases)} cases differ, in {len(groups)} group"
         summary += "s" * (len(groups) != 1)
         terminal.say(summary if groups else "no differences")
-    return this.exit_code
+    return gate_run.exit_code
 
 
 def describe(
-    this: GateRun, args: argparse.Namespace, changes: Sequence[Change], corpus: Sequence[Case]
+    gate_run: GateRun, args: argparse.Namespace, changes: Sequence[Change], corpus: Sequence[Case]
 ) -> list[DiffGroup]:
-    """The groups of these changes. They are noted in the run, for its reports."""
+    """Group these changes by their edits, and note the groups in the run for its reports."""
     given = getattr(args, "old_translator", None)
     command = OutsideTranslator.parse(given) if given else None
-    past = BaselineModules(Path(this.baselines), command, arguments.setup(args), terminal.progress)
-    groups = group_changes(changes, corpus, past)
-    this.diffs = [group.to_json() for group in groups]
+    recorded = BaselineModules(
+        Path(gate_run.baselines), command, arguments.setup(args), terminal.progress
+    )
+    groups = group_changes(changes, corpus, recorded)
+    gate_run.diffs = [group.summary() for group in groups]
     return groups
 
 
-def byte_changes(this: GateRun, baselines: Baselines) -> Iterator[Change]:
+def byte_changes(gate_run: GateRun, baselines: Baselines) -> Iterator[Change]:
     """The measured cases whose input, outcome, bytes or reflection is not the recorded one."""
-    for record in this.records:
+    for record in gate_run.records:
         old = baselines.cases.get(record.id)
         if record.result is None or not (old or record.sampled):
             continue

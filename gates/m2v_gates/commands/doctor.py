@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -28,16 +29,26 @@ from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import env_vars, tools
 from metal2vulkan.contract import SIMD_WIDTH
+from metal2vulkan.options import SimdMode
 
 _PACKAGES: Final = ("llvmlite", "numpy", "vulkan", "pytest", "pytest-xdist")
-_STYLES: Final = {"ok": "", "note": "yellow", "FAIL": "red"}
+
+
+class Health(StrEnum):
+    Ok = "ok"
+    Note = "note"
+    Fail = "FAIL"
+
+
+_STYLES: Final = {Health.Ok: "", Health.Note: "yellow", Health.Fail: "red"}
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """One line of the report."""
+
     name: str
-    status: str
-    """`ok`, `note` or `FAIL`."""
+    status: Health
     text: str
 
 
@@ -50,11 +61,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     here = Path(metal2vulkan.__file__).parent
     items = [
-        Diagnosis("metal2vulkan", "ok", f"{metal2vulkan.__version__} in {here}"),
-        Diagnosis("Python", "ok", f"{platform.python_version()} on {platform.platform()}"),
+        Diagnosis("metal2vulkan", Health.Ok, f"{metal2vulkan.__version__} in {here}"),
+        Diagnosis("Python", Health.Ok, f"{platform.python_version()} on {platform.platform()}"),
     ]
     variables = ((variable.name, variable.get()) for variable in env_vars.REGISTRY)
-    items += (Diagnosis("variable", "ok", f"{name}={value}") for name, value in variables if value)
+    items += (
+        Diagnosis("variable", Health.Ok, f"{name}={value}") for name, value in variables if value
+    )
     probes: list[tuple[str, Callable[[], list[Diagnosis]], str]] = [
         ("packages", _packages, "install metal2vulkan again, with its dependencies"),
         ("validator", _validator, "install spirv-tools, from conda-forge or Debian"),
@@ -76,9 +89,9 @@ def run(args: argparse.Namespace) -> int:
                     raise GateError(f"{reply.cause}\n{reply.detail}")
                 items += reply
             except GateError as error:
-                items.append(Diagnosis(name, "FAIL", f"{error}\n{remedy}".strip()))
+                items.append(Diagnosis(name, Health.Fail, f"{error}\n{remedy}".strip()))
     items += _git()
-    failures = sum(item.status == "FAIL" for item in items)
+    failures = sum(item.status is Health.Fail for item in items)
     if args.json:
         plain = {"format": "m2v-gates doctor", "version": 1, "items": items}
         print(json.dumps(plain, indent=1, default=asdict))
@@ -91,6 +104,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _guarded(probe: Callable[[], list[Diagnosis]]) -> list[Diagnosis]:
+    """Run a probe, and turn a missing file or package into a `GateError`."""
     try:
         return probe()
     except (OSError, ImportError) as error:
@@ -99,17 +113,22 @@ def _guarded(probe: Callable[[], list[Diagnosis]]) -> list[Diagnosis]:
 
 def _packages() -> list[Diagnosis]:
     versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
-    return [Diagnosis("packages", "ok", versions), Diagnosis("LLVM", "ok", llvm_version())]
+    return [
+        Diagnosis("packages", Health.Ok, versions),
+        Diagnosis("LLVM", Health.Ok, llvm_version()),
+    ]
 
 
 def _validator() -> list[Diagnosis]:
     name, validator = identify_tools()["validator"], tools.require_validator()
     items = [
-        Diagnosis("validator", "ok", f"{name} at {validator.path}; it rejects known-bad modules")
+        Diagnosis(
+            "validator", Health.Ok, f"{name} at {validator.path}; it rejects known-bad modules"
+        )
     ]
     if not validator.library:
         items.append(
-            Diagnosis("validator", "note", "no shared library beside it: a process a module")
+            Diagnosis("validator", Health.Note, "no shared library beside it: a process a module")
         )
     return items
 
@@ -119,19 +138,23 @@ def _devices(selector: str | None) -> list[Diagnosis]:
     from m2v_gates.runner import list_devices
 
     items = [
-        Diagnosis("device", "note" if "ends loops" in chosen else "ok", f"the gates use {chosen}")
+        Diagnosis(
+            "device",
+            Health.Note if "ends loops" in chosen else Health.Ok,
+            f"the gates use {chosen}",
+        )
     ]
     for facts in list_devices():
         text = f"{facts} ({facts.kind}), Vulkan {'.'.join(map(str, facts.api_version))}"
         if facts.limits is None:
-            items.append(Diagnosis(f"device {facts.index}", "note", f"{text}: older than 1.3"))
+            items.append(Diagnosis(f"device {facts.index}", Health.Note, f"{text}: older than 1.3"))
             continue
         is_native = facts.subgroup_size(SIMD_WIDTH, exactly=True)
         is_wide = facts.subgroup_size(SIMD_WIDTH, exactly=False)
-        mode = "native" if is_native else "cluster32" if is_wide else "emulate"
+        mode = SimdMode.Native if is_native else SimdMode.Cluster32 if is_wide else SimdMode.Emulate
         memory = facts.limit("maxComputeSharedMemorySize") // 1024
         text += f"; simd mode {mode}, {memory} KiB of threadgroup memory"
-        items.append(Diagnosis(f"device {facts.index}", "ok", text))
+        items.append(Diagnosis(f"device {facts.index}", Health.Ok, text))
     return items
 
 
@@ -139,7 +162,9 @@ def _cache(folder: Path) -> list[Diagnosis]:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=folder):
         return [
-            Diagnosis("cache", "ok", f"{folder}, {shutil.disk_usage(folder).free >> 20} MiB free")
+            Diagnosis(
+                "cache", Health.Ok, f"{folder}, {shutil.disk_usage(folder).free >> 20} MiB free"
+            )
         ]
 
 
@@ -150,24 +175,26 @@ def _corpus(path: Path, working_folder: Path) -> list[Diagnosis]:
             raise GateError(f"source {source.name}: {source.location} does not exist")
     folder = working_folder / manifest.baselines
     baselines = load_baselines(folder)
-    items = [Diagnosis("corpus", "ok", f"{path}: {', '.join(s.name for s in manifest.sources)}")]
+    items = [
+        Diagnosis("corpus", Health.Ok, f"{path}: {', '.join(s.name for s in manifest.sources)}")
+    ]
     if not baselines.digest:
         return [
             *items,
-            Diagnosis("baselines", "note", f"none in {folder}: run `m2v-gates refresh`"),
+            Diagnosis("baselines", Health.Note, f"none in {folder}: run `m2v-gates refresh`"),
         ]
     made = "; ".join(f"{tool} {name}" for tool, name in baselines.tools.items())
     text = f"{len(baselines.cases)} cases in {folder}\nmade with {made}"
     if baselines.tools.get("llvm") != llvm_version():
         return [
             *items,
-            Diagnosis("baselines", "FAIL", f"{text}\nthat is another LLVM than this one"),
+            Diagnosis("baselines", Health.Fail, f"{text}\nthat is another LLVM than this one"),
         ]
-    return [*items, Diagnosis("baselines", "ok", text)]
+    return [*items, Diagnosis("baselines", Health.Ok, text)]
 
 
 def _git() -> Iterator[Diagnosis]:
     try:
-        yield Diagnosis("git", "ok", git.git(Path(), "--version").decode().strip())
+        yield Diagnosis("git", Health.Ok, git.git(Path(), "--version").decode().strip())
     except GateError as error:
-        yield Diagnosis("git", "note", f"{error}; diff, compare and --against need it")
+        yield Diagnosis("git", Health.Note, f"{error}; diff, compare and --against need it")

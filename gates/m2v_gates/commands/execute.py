@@ -13,6 +13,7 @@ from m2v_gates.reports import summaries, terminal
 from m2v_gates.suites import EXECUTION
 from m2v_gates.suites.judging import judge
 from m2v_gates.suites.measuring import collect
+from m2v_gates.verdicts import Status
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,23 +28,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.export:  # Fails once here, and not in every worker.
         args.export.mkdir(parents=True, exist_ok=True)
-    this = steps.begin(args)
-    this.gates = [EXECUTION.name]
-    with steps.reporting(this, args):
+    gate_run = steps.begin(args)
+    gate_run.gates = [EXECUTION.name]
+    with steps.reporting(gate_run, args):
         baselines = require_baselines(args.baselines) if args.baselines else Baselines()
-        with steps.open_session(this, args) as session:
-            _, chosen = steps.find_cases(this)
+        with steps.open_session(gate_run, args) as session:
+            _, chosen = steps.find_cases(gate_run)
             cases = arguments.overridden(chosen, args)
             session.identify(driver=True)
             session.execute([replace(case, executions=(args.tier or DEFAULT,)) for case in cases])
-            collect(session, this)
-        judge(this, baselines)
-        counts = summaries.execution_counts(this.records)
-        if not (counts["match"] or this.findings):
-            this.error = "no case was conclusive"
-        terminal.show_findings(this)
-        terminal.show_executions(this, by_family=True)
-        terminal.show_groups("No match, by reason", summaries.execution_groups(this.records))
+            collect(session, gate_run)
+        judge(gate_run, baselines)
+        counts = summaries.execution_counts(gate_run.records)
+        if not (counts[Status.Match] or gate_run.findings):
+            gate_run.error = "no case was conclusive"
+        terminal.show_findings(gate_run)
+        terminal.show_executions(gate_run, by_family=True)
+        terminal.show_groups("No match, by reason", summaries.execution_groups(gate_run.records))
         totals = ", ".join(f"{count} {status}" for status, count in counts.items())
-        terminal.say(f"{totals} on {this.tools['driver']}")
-    return this.exit_code
+        terminal.say(f"{totals} on {gate_run.tools['driver']}")
+    return gate_run.exit_code

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +14,14 @@ from m2v_gates.corpus.cases import DEFAULT, Case, chosen_options
 from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Session
 from m2v_gates.measure.tracing import read_passes, trace_case
+from m2v_gates.outcomes import Outcome
 from m2v_gates.reports.terminal import say
 from m2v_gates.storage import write_text
 from m2v_gates.verdicts import Status
 from m2v_gates.workers.child import Lost
 from metal2vulkan import Entry
 from metal2vulkan.files import safe_name
+from metal2vulkan.options import Tier
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -76,8 +79,8 @@ def _show_case(case: Case) -> None:
         say(f"    the corpus expects {case.expect.outcome} {case.expect.message}".rstrip())
 
 
-def _show_passes(args: argparse.Namespace, passes: dict[str, str], outcome: str) -> None:
-    """Of the tiers' modules only one is printed unasked: that which ships, or else the first."""
+def _show_passes(args: argparse.Namespace, passes: dict[str, str], outcome: Outcome) -> None:
+    """Print the passes that the arguments ask for, or write all of them to files."""
     if args.output:
         for number, (name, text) in enumerate(passes.items(), 1):
             write_text(args.output / f"{number:02}-{safe_name(name.replace(' ', '-'))}.txt", text)
@@ -85,9 +88,16 @@ def _show_passes(args: argparse.Namespace, passes: dict[str, str], outcome: str)
         return
     if unknown := set(args.passes) - passes.keys():
         raise GateError(f"no pass {min(unknown)!r} finished; these did: {', '.join(passes)}")
-    modules = [name for name in passes if name.startswith("emit ")]
-    chosen = [f"emit {outcome}"] if f"emit {outcome}" in modules else modules[:1]
-    unasked = [name for name in passes if name not in modules] + chosen
-    for name in () if args.no_passes else args.passes or unasked:
+    for name in () if args.no_passes else args.passes or default_passes(list(passes), outcome):
         say(f"=== after {name} ===", "bold")
         say(passes[name])
+
+
+def default_passes(names: Sequence[str], outcome: Outcome) -> list[str]:
+    """Choose the passes that all tiers share, and those of the tier that ships, else of the first.
+
+    A tier's own passes are those whose name ends in it, such as `lower raw` and `emit raw`.
+    """
+    tiers = {name: tier for name in names for tier in Tier if name.endswith(f" {tier}")}
+    shown = outcome if outcome in tiers.values() else next(iter(tiers.values()), None)
+    return [name for name in names if tiers.get(name, shown) is shown]

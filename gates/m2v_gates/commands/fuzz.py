@@ -5,10 +5,9 @@ from __future__ import annotations
 import argparse
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from m2v_gates.commands import arguments
 from m2v_gates.errors import GateError
@@ -18,7 +17,7 @@ from m2v_gates.generator.kernels import Generated, generate
 from m2v_gates.measure.executing import lost_verdict
 from m2v_gates.reports import terminal
 from m2v_gates.storage import write_text
-from m2v_gates.verdicts import Status, Verdict
+from m2v_gates.verdicts import JudgeSettings, Status, Verdict
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import tools
@@ -46,11 +45,11 @@ def run(args: argparse.Namespace) -> int:
         tools.require_validator()
     except ValidatorError as error:
         raise GateError(str(error)) from None
-    settings = {"device": args.device, "simd": args.simd}
+    settings = JudgeSettings(device=args.device, simd=args.simd)
     driver = describe_device(settings)
     statuses: Counter[Status] = Counter()
     traits: Counter[tuple[str, Status]] = Counter()
-    tiers: Counter[Tier] = Counter()
+    tiers: Counter[Tier | None] = Counter()
     for number, kernel, verdict in _verdicts(args, settings):
         statuses[verdict.status] += 1
         traits.update((trait, verdict.status) for trait in kernel.traits)
@@ -68,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _verdicts(
-    args: argparse.Namespace, settings: Mapping[str, Any]
+    args: argparse.Namespace, settings: JudgeSettings
 ) -> Iterator[tuple[int, Generated, Verdict]]:
     kernels = ((n, generate(args.seed, n)) for n in range(args.first, args.first + args.count))
     jobs = (((n, kernel), partial(check, kernel, settings)) for n, kernel in kernels)

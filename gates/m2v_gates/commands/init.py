@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Final
 
+from m2v_gates import templates
 from m2v_gates.corpus.manifest import DEFAULT_MANIFEST
 from m2v_gates.errors import GateError
 from m2v_gates.reports.terminal import say
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     if present := [path for path in chosen if path.exists() or path.is_symlink()]:
         raise GateError(f"{present[0]} exists already; nothing was written")
     for path, template in chosen.items():
-        write_text(path, files("m2v_gates").joinpath("templates", template).read_text("utf-8"))
+        write_text(path, files(templates).joinpath(template).read_text("utf-8"))
         say(f"wrote {path}")
     say(_NEXT if args.no_workflow else f"{_NEXT}\n{_FOR_WORKFLOW}")
     return 0

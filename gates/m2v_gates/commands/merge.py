@@ -24,13 +24,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    this = GateRun("merge", "", Selection())
-    with steps.reporting(this, args):
-        vars(this).update(vars(merge_shards([(str(path), read_run(path)) for path in args.shards])))
-        this.baselines = str(args.baselines or this.baselines)
-        baselines = require_baselines(Path(this.baselines))
-        if baselines.digest != this.baselines_digest:
-            raise GateError(f"the shards ran against other baselines than {this.baselines}")
-        judge(this, baselines)
-        check.show(this)
-    return this.exit_code
+    gate_run = GateRun("merge", "", Selection())
+    with steps.reporting(gate_run, args):
+        vars(gate_run).update(
+            vars(merge_shards([(str(path), read_run(path)) for path in args.shards]))
+        )
+        gate_run.baselines = str(args.baselines or gate_run.baselines)
+        baselines = require_baselines(Path(gate_run.baselines))
+        if baselines.digest != gate_run.baselines_digest:
+            raise GateError(f"the shards ran against other baselines than {gate_run.baselines}")
+        judge(gate_run, baselines)
+        check.show(gate_run)
+    return gate_run.exit_code

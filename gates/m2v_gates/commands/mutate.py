@@ -6,7 +6,6 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Final
 
@@ -15,7 +14,7 @@ from m2v_gates.corpus.cases import load_cases
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
 from m2v_gates.execution.judging import describe_device
-from m2v_gates.mutation.campaign import Mutation, measure
+from m2v_gates.mutation.campaign import Mutation, run_campaign
 from m2v_gates.mutation.mutants import MutantKind
 from m2v_gates.reports import terminal
 from m2v_gates.storage import write_text
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
         Pool(setup.workers, setup.timeout, setup.remotes) as pool,
         terminal.progress("mutating", args.count) as step,
     ):
-        mutations = measure(cases, args.count, args.seed, pool, setup.judge, step)
+        mutations = run_campaign(cases, args.count, args.seed, pool, setup.judge, step)
 
     planted = [mutation for mutation in mutations if mutation.kind]
     for mutation in planted:
@@ -69,13 +68,13 @@ def run(args: argparse.Namespace) -> int:
     terminal.say(f"seed {args.seed} on {driver}")
     if args.json:
         document = {"version": FORMAT, "seed": args.seed, "driver": driver}
-        listed = {"mutations": [asdict(mutation) for mutation in mutations]}
+        listed = {"mutations": [mutation.to_json() for mutation in mutations]}
         write_text(args.json, json.dumps(document | listed, indent=1) + "\n")
     return 0
 
 
 def _rates(planted: Sequence[Mutation]) -> Iterator[tuple[str, int, int, str]]:
-    groups = {str(kind): [m for m in planted if m.kind == kind] for kind in MutantKind}
+    groups = {str(kind): [m for m in planted if m.kind is kind] for kind in MutantKind}
     for name, members in (*groups.items(), ("all", planted)):
         if members:
             caught = sum(mutation.caught for mutation in members)

@@ -20,18 +20,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    this = steps.begin(args)
-    with steps.reporting(this, args):
+    gate_run = steps.begin(args)
+    with steps.reporting(gate_run, args):
         baselines = args.baselines and require_baselines(args.baselines)
-        with steps.open_session(this, args) as session:
-            _, cases = steps.find_cases(this)
+        with steps.open_session(gate_run, args) as session:
+            _, cases = steps.find_cases(gate_run)
             session.identify(driver=False)
             session.translate(arguments.overridden(cases, args), fresh=False, readable=False)
-            collect(session, this)
+            collect(session, gate_run)
         if baselines:
-            this.gates = [FLOOR.name]
-            judge(this, baselines)
-        terminal.show_findings(this)
-        terminal.show_rates(this)
-        terminal.show_groups("Failures by cause", summaries.failure_groups(this.records))
-    return this.exit_code
+            gate_run.gates = [FLOOR.name]
+            judge(gate_run, baselines)
+        terminal.show_findings(gate_run)
+        terminal.show_rates(gate_run)
+        terminal.show_groups("Failures by cause", summaries.failure_groups(gate_run.records))
+    return gate_run.exit_code

@@ -21,6 +21,7 @@ from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import Origin
 from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Session
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.reduction.failures import (
     MISMATCH,
     Failure,
@@ -33,6 +34,7 @@ from m2v_gates.reduction.program import TextProgram, printed, read_program
 from m2v_gates.reduction.search import Reducer
 from m2v_gates.reports.terminal import say
 from m2v_gates.storage import write_text
+from m2v_gates.verdicts import TIMEOUTS, ConstantRoute, VerdictReason
 from m2v_gates.workers.child import Lost
 from metal2vulkan import env_vars, tools
 from metal2vulkan.errors import TranslationError
@@ -40,7 +42,7 @@ from metal2vulkan.files import printable, safe_name
 
 _HEADING: Final = "; Reduced from"
 _LEAST_SECONDS: Final = 10
-_PATIENCE: Final = 5
+_TIMEOUT_FACTOR: Final = 5
 """A candidate may take this many times as long as the case did: an edit can make a loop endless."""
 
 Answer = TypeVar("Answer")
@@ -69,8 +71,8 @@ def run(args: argparse.Namespace) -> int:
     sidecar = portable_sidecar(case)
     case = replace(case.loaded(), sidecar=sidecar)
     setup = arguments.setup(args)
-    # Otherwise the route of function constants depends on the case's id, which will be another.
-    with Session(replace(setup, judge={**setup.judge, "constants": "both"})) as session:
+    # By default a case's id chooses the route of its constants, and the result has another id.
+    with Session(replace(setup, judge={**setup.judge, "constants": ConstantRoute.Both})) as session:
         failure = _failure(session, case)
         say(f"{case.id}: {failure}")
 
@@ -82,7 +84,9 @@ def run(args: argparse.Namespace) -> int:
             failing = {text for text, each in zip(sound, seen, strict=True) if each == failure}
             return [text in failing for text in texts]
 
-        first = next((each for each in _starts(session, case) if fails([str(each)])[0]), None)
+        first = next(
+            (each for each in _starting_points(session, case) if fails([str(each)])[0]), None
+        )
         if first is None:
             raise GateError("the failure does not remain once LLVM has read and printed the module")
         output = args.output or _new_folder(case) / "reduced.ll"
@@ -119,24 +123,26 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _failure(session: Session, case: Case) -> Failure:
-    """Also sets how long a candidate may take."""
+    """Find how a case fails, in translation or else in execution, and set the candidates' time
+    limit.
+    """
     for executing in (False, True):
         session.identify(driver=executing)
         began = time.monotonic()
         if failure := observe(session.pool, session.setup, [case], executing)[0]:
-            if failure.cause == "bad sidecar":
+            if failure.cause == VerdictReason.BadSidecar:
                 raise GateError(
                     f"{case.id} has a bad sidecar, not a fault to reduce: {failure.detail}"
                 )
-            limit = max(_LEAST_SECONDS, _PATIENCE * (time.monotonic() - began))
-            if failure.outcome != "timed-out" and "timeout" not in failure.cause:
+            limit = max(_LEAST_SECONDS, _TIMEOUT_FACTOR * (time.monotonic() - began))
+            if failure.outcome != FailureKind.TimedOut and failure.cause not in TIMEOUTS:
                 session.pool.timeout = min(session.pool.timeout, limit)
             return failure
     raise GateError(f"nothing to reduce: {case.id} translates, and execution finds no mismatch")
 
 
-def _starts(session: Session, case: Case) -> Iterator[TextProgram]:
-    """With calls inlined and allocas split, and else as it is."""
+def _starting_points(session: Session, case: Case) -> Iterator[TextProgram]:
+    """Yield the forms to start from: with calls inlined and allocas split, then as it is."""
     entry = one_case.entry_of(case)
     forms = [entry.data]
     with suppress(TranslationError):
@@ -157,6 +163,7 @@ def _new_folder(case: Case) -> Path:
 
 
 def _check_output(args: argparse.Namespace, case: Case) -> None:
+    """Refuse an `-o` that would replace an input, or put a compiler's output in the repository."""
     if args.output is None:
         return
     if args.output.suffix.lower() != ".ll":
@@ -183,6 +190,7 @@ def _check_output(args: argparse.Namespace, case: Case) -> None:
 
 
 def _replay(args: argparse.Namespace, output: Path, failure: Failure) -> str:
+    """The command that shows the failure on the reduced file."""
     flags = arguments.replay_flags(args)
     if failure.outcome == MISMATCH:
         words = ["exec", str(output), "--constants=both", *flags]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
-from m2v_gates.baselines.changes import Change
+from m2v_gates.baselines.changes import Change, ChangeKind
 from m2v_gates.baselines.store import load_baselines, save_baselines
 from m2v_gates.commands import arguments, diff, steps
 from m2v_gates.errors import GateError
@@ -45,39 +45,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    this = steps.begin(args)
-    with steps.reporting(this, args):
-        this.choose_gates((), args.skip)
-        with steps.open_session(this, args) as session:
-            corpus, cases = steps.find_cases(this)
-            folder = Path(this.baselines)
+    gate_run = steps.begin(args)
+    with steps.reporting(gate_run, args):
+        gate_run.choose_gates((), args.skip)
+        with steps.open_session(gate_run, args) as session:
+            corpus, cases = steps.find_cases(gate_run)
+            folder = Path(gate_run.baselines)
             _require_own_folder(folder, args.corpus)
             old = load_baselines(folder)
-            session.identify(driver=EXECUTION.name in this.gates)
-            this.tools = session.tools
-            if not this.has_every_case:
-                require_comparable(this, old)
-            measure(session, this, cases)
-            collect(session, this)
+            session.identify(driver=EXECUTION.name in gate_run.gates)
+            gate_run.tools = session.tools
+            if not gate_run.has_every_case:
+                require_comparable(gate_run, old)
+            measure(session, gate_run, cases)
+            collect(session, gate_run)
         allowed = Permissions(args.lower_floor or "", args.prune)
-        changes = plan_refresh(this, corpus, old, allowed)
-        is_refused = bool(this.findings) and not args.keep_going
-        terminal.show_findings(this)
+        changes = plan_refresh(gate_run, corpus, old, allowed)
+        is_refused = bool(gate_run.findings) and not args.keep_going
+        terminal.show_findings(gate_run)
         if args.review and not is_refused:
-            accepted = set(review(diff.describe(this, args, changes, corpus)))
+            accepted = set(review(diff.describe(gate_run, args, changes, corpus)))
             if rejected := len(changes) - len(accepted):
-                this.notes.append(f"{rejected} rejected cases keep their old baselines")
+                gate_run.notes.append(f"{rejected} rejected cases keep their old baselines")
             changes = [change for change in changes if change.case in accepted]
         elif args.html:
-            diff.describe(this, args, changes, corpus)
-        _show_changes(this, changes)
+            diff.describe(gate_run, args, changes, corpus)
+        _show_changes(gate_run, changes)
         if args.dry_run or is_refused:
             why = "a dry run" if args.dry_run else "--keep-going would record the sound cases"
             terminal.say(f"{folder} is left as it was ({why})")
         else:
-            save_baselines(folder, apply_changes(this, old, changes, allowed), old.digest)
+            save_baselines(folder, apply_changes(gate_run, old, changes, allowed), old.digest)
             terminal.say(f"{folder} is written" if changes else f"no case in {folder} changed")
-    return this.exit_code
+    return gate_run.exit_code
 
 
 def _reason(text: str) -> str:
@@ -93,11 +93,11 @@ def _require_own_folder(folder: Path, corpus: Path) -> None:
         )
 
 
-def _show_changes(this: GateRun, changes: Sequence[Change]) -> None:
-    """Every loss, and the first few of the rest."""
-    shown: Counter[str] = Counter()
+def _show_changes(gate_run: GateRun, changes: Sequence[Change]) -> None:
+    """Note the changes in the run, and print every loss and the first few of the rest."""
+    shown: Counter[ChangeKind] = Counter()
     for change in changes:
-        this.changes.append({"case": change.case, "kind": change.kind, "loss": change.loss})
+        gate_run.changes.append(change.summary())
         shown[change.kind] += 1
         if change.loss:
             terminal.say(f"{change.kind:8}{change.case}: {change.loss}", "yellow")
@@ -105,4 +105,4 @@ def _show_changes(this: GateRun, changes: Sequence[Change]) -> None:
             terminal.say(f"{change.kind:8}{change.case}: {change.describe()}")
     if max(shown.values(), default=0) > _SHOWN_CHANGES:
         terminal.say("... (--json lists every change)")
-    terminal.say(", ".join(f"{shown[kind]} {kind}" for kind in ("added", "changed", "removed")))
+    terminal.say(", ".join(f"{shown[kind]} {kind}" for kind in ChangeKind))

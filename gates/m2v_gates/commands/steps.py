@@ -55,13 +55,13 @@ def open_session(run: GateRun, args: argparse.Namespace) -> Session:
 
 
 def find_cases(run: GateRun) -> tuple[list[Case], list[Case]]:
-    """The whole corpus and this run's part of it. Also settles where the baselines are."""
+    """Load the whole corpus and this run's part of it, and settle where the baselines are."""
     manifest = load_manifest(Path(run.corpus))
     run.baselines = run.baselines or str(manifest.baselines)
     corpus = load_cases(manifest)
     chosen = run.selection.choose(corpus)
     run.plan(case.id for case in chosen)
-    return corpus, run.selection.share(chosen)
+    return corpus, run.selection.shard_of(chosen)
 
 
 def write_reports(run: GateRun, args: argparse.Namespace) -> None:

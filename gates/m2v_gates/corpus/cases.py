@@ -6,46 +6,44 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
-from m2v_gates.corpus.manifest import (
-    CaseRule,
-    Expectation,
-    Manifest,
-    Origin,
-    Source,
-    parse_toml,
-    sidecar_rules,
-)
+from m2v_gates.corpus.manifest import Manifest, Origin, Source
+from m2v_gates.corpus.rules import RULE_KEYS, CaseRule, Expectation, sidecar_rules, with_options
 from m2v_gates.corpus.sampling import sample_order
+from m2v_gates.corpus.tables import parse_toml
 from m2v_gates.corpus.wheels import locate
 from m2v_gates.errors import GateError
+from m2v_gates.outcomes import RETRY_TIERS
 from m2v_gates.storage import digest, read_text
 from metal2vulkan import Entry, open_library
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable
-from metal2vulkan.options import Tier, TransformOptions
+from metal2vulkan.options import TransformOptions
 
 DEFAULT: Final = "default"
 """The name of the execution that takes whatever tier the cascade gives."""
-RETRY_TIERS: Final = tuple(tier.value for tier in Tier if tier is not Tier.Primary)
-_PLAIN: Final = TransformOptions()
+_DEFAULT_OPTIONS: Final = TransformOptions()
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One entry point of the corpus, with all that the manifest and its sidecar say about it."""
+
     id: str
     """`SOURCE/ENTRY` in a library, `SOURCE/FILE:ENTRY` in a folder."""
-    origin: str
+    origin: Origin
     family: str
     entry: Entry | TranslationError
     """The entry point, or why its file cannot be read."""
-    options: TransformOptions = _PLAIN
+    options: TransformOptions = _DEFAULT_OPTIONS
     expect: Expectation | None = None
     sidecar: str | None = None
+    """The text of the TOML file beside its input."""
     readable: bool = False
+    """Its baseline keeps the disassembly and the reflection."""
     sampled: bool = True
-    """It belongs to the every-change set."""
+    """It is in its source's sample, which `check` takes on every change."""
     executions: tuple[str, ...] = ()
     """What `check` executes on every change: `DEFAULT`, and forced tiers."""
 
@@ -67,19 +65,24 @@ class Case:
             return replace(self, entry=error)
 
     def input_digest(self) -> str:
-        """Changes with the AIR, the options and the sidecar's values, not with line ends."""
+        """Digest the AIR, the options and the sidecar's values. Line ends and spelling do not
+        count.
+        """
         try:
             data = self.entry.data if isinstance(self.entry, Entry) else self.entry.cause.encode()
         except TranslationError as error:
             data = error.cause.encode()
         sidecar = parse_toml(self.sidecar, self.id) if self.sidecar else {}
-        given = {k: v for k, v in sidecar.items() if k not in ("options", "expect", "entries")}
+        given = {k: v for k, v in sidecar.items() if k not in RULE_KEYS}
         return digest(data, chosen_options(self.options), given, length=12)
 
 
-def chosen_options(options: TransformOptions) -> dict[str, Any]:
-    """The fields that differ from the defaults, so that a new option changes no digest."""
-    return {name: v for name, v in vars(options).items() if v != getattr(_PLAIN, name)}
+def chosen_options(options: TransformOptions) -> dict[str, object]:
+    """The options that differ from their defaults, by name.
+
+    Digests use these, so that adding an option to the translator changes none.
+    """
+    return {name: v for name, v in vars(options).items() if v != getattr(_DEFAULT_OPTIONS, name)}
 
 
 def load_cases(manifest: Manifest) -> list[Case]:
@@ -103,7 +106,7 @@ def load_cases(manifest: Manifest) -> list[Case]:
 
 def _apply(rule: CaseRule, case: Case) -> Case:
     try:
-        options = replace(case.options, **rule.options)
+        options = with_options(case.options, rule.options)
     except OptionError as error:
         raise GateError(f"{case.id}: {error}") from None
     return replace(case, options=options, expect=rule.expect or case.expect)
@@ -131,7 +134,7 @@ def _source_cases(source: Source) -> Iterator[Case]:
         sampled = source.sample is None or rank < source.sample
         case = Case(
             case_id,
-            source.origin.value,
+            source.origin,
             families[case_id],
             entry,
             sidecar=text,
@@ -145,7 +148,7 @@ def _source_cases(source: Source) -> Iterator[Case]:
 
 
 def _family(source: Source, label: str, in_folder: bool) -> str:
-    """The manifest's family; without any, the first folder or the name's first word."""
+    """Name a case's family: by the source's patterns, else its first folder or first word."""
     if source.families:
         return next((name for name, rule in source.families.items() if rule.search(label)), "other")
     if in_folder:
@@ -157,7 +160,11 @@ def _family(source: Source, label: str, in_folder: bool) -> str:
 
 
 def _executions(source: Source, case_id: str, rank: int) -> tuple[str, ...]:
-    """The project's own cases run in every tier, and one in two of the others in one more."""
+    """Choose what `check` executes of a sampled case.
+
+    The project's own cases run in every tier. Of the others, half run in one forced tier besides
+    their own, which their id chooses.
+    """
     if source.execute is not None and rank >= source.execute:
         return ()
     if source.origin is Origin.Project:
@@ -169,7 +176,9 @@ def _executions(source: Source, case_id: str, rank: int) -> tuple[str, ...]:
 def _sidecars(
     entries: Sequence[Entry],
 ) -> dict[str | None, tuple[str, Mapping[str | None, CaseRule]]]:
-    """By the path of each input that has one: its sidecar's text and rules."""
+    """Read the sidecars of these entry points: the text and rules of each, by the path of its
+    input.
+    """
     names: dict[str | None, set[str | None]] = {}
     for entry in entries:
         names.setdefault(entry.path, {None}).add(entry.name)

@@ -27,7 +27,7 @@ class Selection:
     def is_filtered(self) -> bool:
         return bool(self.keyword or self.cases or self.families)
 
-    def names(self, case_id: str) -> bool:
+    def admits(self, case_id: str) -> bool:
         """Whether `-k` and `--case` let this id through."""
         if self.cases and case_id not in self.cases:
             return False
@@ -38,7 +38,7 @@ class Selection:
         named = [
             case
             for case in corpus
-            if self.names(case.id) and (not self.families or case.family in self.families)
+            if self.admits(case.id) and (not self.families or case.family in self.families)
         ]
         chosen = [case for case in named if self.full or case.sampled]
         if named and not chosen:
@@ -52,7 +52,7 @@ class Selection:
             raise GateError(f"the corpus has no family {min(unknown)}")
         return chosen
 
-    def share(self, chosen: Sequence[Case]) -> list[Case]:
+    def shard_of(self, chosen: Sequence[Case]) -> list[Case]:
         """This shard's cases, dealt out in the order of their ids."""
         index, count = self.shard or (1, 1)
         return sorted(chosen, key=lambda case: case.id)[index - 1 :: count]
@@ -60,7 +60,7 @@ class Selection:
 
 @cache
 def _parse(expression: str) -> Predicate:
-    """Words with `and`, `or`, `not` and parentheses, as in pytest's `-k`."""
+    """Compile a `-k` expression: words with `and`, `or`, `not` and parentheses, as in pytest."""
     tokens = re.findall(r"[()]|[^\s()]+", expression)[::-1]
     malformed = GateError(f"-k {expression!r} is not words joined by and, or, not and parentheses")
 
@@ -73,15 +73,15 @@ def _parse(expression: str) -> Predicate:
             parts.append(part())
         return parts[0] if len(parts) == 1 else lambda text: combine(p(text) for p in parts)
 
-    def either() -> Predicate:
-        return joined("or", any, lambda: joined("and", all, single))
+    def disjunction() -> Predicate:
+        return joined("or", any, lambda: joined("and", all, operand))
 
-    def single() -> Predicate:
+    def operand() -> Predicate:
         if accept("not"):
-            negated = single()
+            negated = operand()
             return lambda text: not negated(text)
         if accept("("):
-            inner = either()
+            inner = disjunction()
             if not accept(")"):
                 raise malformed
             return inner
@@ -90,7 +90,7 @@ def _parse(expression: str) -> Predicate:
         word = tokens.pop().casefold()
         return lambda text: word in text
 
-    predicate = either()
+    predicate = disjunction()
     if tokens:
         raise malformed
     return predicate

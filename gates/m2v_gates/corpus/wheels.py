@@ -32,16 +32,16 @@ def locate(source: Source, *, verify: bool = False) -> Path:
         return wheel
     home = cache_folder() / "wheels" / wheel.sha256
     unpacked = home / digest(wheel.member) / PurePosixPath(wheel.member[-1]).name
-    if _is_whole(unpacked, verify):
+    if _is_intact(unpacked, verify):
         return unpacked
     staging = home / "staging"
     try:
         home.mkdir(parents=True, exist_ok=True)
         with locked(home):
-            if not _is_whole(unpacked, verify):
+            if not _is_intact(unpacked, verify):
                 shutil.rmtree(staging, ignore_errors=True)
                 try:
-                    _unpack(_download(wheel, home, staging), wheel, staging, unpacked)
+                    _unpack(_pinned_wheel(wheel, home, staging), wheel, staging, unpacked)
                 finally:
                     shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
@@ -52,7 +52,7 @@ def locate(source: Source, *, verify: bool = False) -> Path:
 def wheel_sha256(wheel: Wheel) -> str:
     """The hash of the wheel that pip finds now, for a new pin."""
     with tempfile.TemporaryDirectory() as scratch:
-        return _sha256(_fetch(wheel, Path(scratch)))
+        return _sha256(_pip_download(wheel, Path(scratch)))
 
 
 def _sha256(path: Path) -> str:
@@ -60,19 +60,20 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _stamp(unpacked: Path) -> Path:
+def _stamp_file(unpacked: Path) -> Path:
+    """The file that records the size and the SHA-256 of an unpacked one."""
     return unpacked.with_name(unpacked.name + ".stamp")
 
 
-def _is_whole(unpacked: Path, verify: bool) -> bool:
+def _is_intact(unpacked: Path, verify: bool) -> bool:
     try:
-        size, sha256 = _stamp(unpacked).read_text().split()
+        size, sha256 = _stamp_file(unpacked).read_text().split()
         return unpacked.stat().st_size == int(size) and (not verify or _sha256(unpacked) == sha256)
     except (OSError, ValueError):
         return False
 
 
-def _fetch(wheel: Wheel, staging: Path) -> Path:
+def _pip_download(wheel: Wheel, staging: Path) -> Path:
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-input"]
     command += ["--only-binary=:all:", f"--platform={wheel.platform}", "--no-cache-dir"]
     command += [f"--python-version={wheel.python}", f"--dest={staging}", wheel.requirement]
@@ -83,19 +84,21 @@ def _fetch(wheel: Wheel, staging: Path) -> Path:
     return found[0]
 
 
-def _download(wheel: Wheel, home: Path, staging: Path) -> Path:
+def _pinned_wheel(wheel: Wheel, home: Path, staging: Path) -> Path:
+    """Return the wheel in the cache, downloading it unless it is there with its pinned hash."""
     kept = home / "download.whl"
     staging.mkdir()
     if kept.exists() and _sha256(kept) == wheel.sha256:
         return kept
     print(f"m2v-gates: downloading {wheel.requirement} into {home}", file=sys.stderr)
-    found = _fetch(wheel, staging)
+    found = _pip_download(wheel, staging)
     if (actual := _sha256(found)) != wheel.sha256:
         raise GateError(f"{found.name} has SHA-256 {actual}, but the manifest pins {wheel.sha256}")
     return found.replace(kept)
 
 
 def _unpack(archive: Path, wheel: Wheel, staging: Path, unpacked: Path) -> None:
+    """Extract the member of a wheel, through any archives within it, and write its stamp file."""
     for depth, member in enumerate(wheel.member):
         inner = staging / f"member-{depth}"
         try:
@@ -109,7 +112,7 @@ def _unpack(archive: Path, wheel: Wheel, staging: Path, unpacked: Path) -> None:
         archive = inner
     unpacked.parent.mkdir(exist_ok=True)
     archive.replace(unpacked)
-    _stamp(unpacked).write_text(f"{unpacked.stat().st_size} {_sha256(unpacked)}\n")
+    _stamp_file(unpacked).write_text(f"{unpacked.stat().st_size} {_sha256(unpacked)}\n")
 
 
 def _open_member(archive: Path, member: str, stack: ExitStack) -> IO[bytes]:

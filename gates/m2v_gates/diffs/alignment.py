@@ -16,14 +16,14 @@ _MAX_SEARCHED: Final = 250_000
 
 
 def align(exact: Sequence[tuple[Keys, Keys]], loose: Sequence[tuple[Keys, Keys]]) -> list[Pair]:
-    """The indices of the items that correspond.
+    """Return the pairs of indices of the items that correspond.
 
     Each level gives a key for every old and every new item, and the strictest comes first. Items
     are paired by a later level only in the gaps that the earlier ones leave. The last of the
     `exact` levels is searched thoroughly before any `loose` one is tried.
     """
-    steps = [(_anchors, level) for level in exact]
-    steps += [(_searched, exact[-1]), *((_anchors, level) for level in loose)]
+    steps = [(_patience_pairs, level) for level in exact]
+    steps += [(_difflib_pairs, exact[-1]), *((_patience_pairs, level) for level in loose)]
     pairs: list[Pair] = []
     gaps = [(range(len(exact[0][0])), range(len(exact[0][1])))]
     while gaps:
@@ -39,19 +39,22 @@ def align(exact: Sequence[tuple[Keys, Keys]], loose: Sequence[tuple[Keys, Keys]]
     return sorted(pairs)
 
 
-def places(keys: Keys) -> dict[Hashable, list[int]]:
+def indices_by_key(keys: Keys) -> dict[Hashable, list[int]]:
     found = defaultdict(list)
     for index, key in enumerate(keys):
         found[key].append(index)
     return found
 
 
-def _anchors(old: Keys, new: Keys) -> list[Pair]:
-    """The longest run, in order, of items whose key is equally frequent on both sides."""
-    theirs = places(new)
+def _patience_pairs(old: Keys, new: Keys) -> list[Pair]:
+    """Pair the items whose key is equally frequent on both sides, as patience diff does.
+
+    Of those pairs, the longest subsequence that is in order on both sides is returned.
+    """
+    theirs = indices_by_key(new)
     candidates = sorted(
         pair
-        for key, ours in places(old).items()
+        for key, ours in indices_by_key(old).items()
         if len(ours) == len(theirs.get(key, ()))
         for pair in zip(ours, theirs[key], strict=True)
     )
@@ -67,6 +70,6 @@ def _anchors(old: Keys, new: Keys) -> list[Pair]:
     return run[::-1]
 
 
-def _searched(old: Keys, new: Keys) -> list[Pair]:
+def _difflib_pairs(old: Keys, new: Keys) -> list[Pair]:
     matcher = SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > _MAX_SEARCHED)
     return [(i + n, j + n) for i, j, size in matcher.get_matching_blocks() for n in range(size)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from m2v_gates.baselines.ledger import slipped
 from m2v_gates.diffs.revision_job import Build
+from m2v_gates.outcomes import slipped
 from m2v_gates.storage import digest
 from metal2vulkan.spirv import parse
 
@@ -33,7 +33,10 @@ class BuildSummary:
 
 @dataclass
 class SourceComparison:
-    """Pairs hold the old and the new figure. Each list has a case's id, old state and new state."""
+    """How one source's cases changed between two revisions.
+
+    A pair holds the old and the new figure. A list holds each case's id, old state and new state.
+    """
 
     name: str
     cases: int = 0

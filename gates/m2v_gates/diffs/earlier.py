@@ -1,4 +1,4 @@
-"""Finds the modules that baselines stand for. A module counts only if it has the stored digest."""
+"""Recovers the modules that baselines record only by their digests."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ _REFRESHES_TRIED: Final = 4
 
 @dataclass(frozen=True)
 class BaselineModule:
+    """The module that a baseline stands for."""
+
     module: str | bytes = ""
     """Disassembly or SPIR-V."""
     reflection_json: str = ""
@@ -35,7 +37,7 @@ class BaselineModule:
 
 @dataclass(frozen=True)
 class BaselineModules:
-    """Where earlier modules come from."""
+    """Gets such modules from stored disassembly, from `command`, or from the translator in git."""
 
     baselines: Path
     command: OutsideTranslator | None
@@ -45,6 +47,9 @@ class BaselineModules:
     def modules(
         self, cases: Sequence[Case], stored: Mapping[str, Baseline]
     ) -> dict[str, BaselineModule]:
+        """Find the module of each case. One that is made again counts only if it has the stored
+        digest.
+        """
         found = {
             case.id: BaselineModule(stored[case.id].disassembly, stored[case.id].reflection_json)
             for case in cases
@@ -64,10 +69,17 @@ class BaselineModules:
         return found | dict.fromkeys(wanted, BaselineModule(missing=why))
 
     def _candidates(self, wanted: Mapping[str, Case]) -> Iterator[tuple[str, BaselineModule]]:
-        """The caller takes from `wanted` what it has found."""
+        """Yield modules that may be the recorded ones, the likeliest first.
+
+        The caller removes from `wanted` each case that it has found, which later revisions then
+        skip.
+        """
         if self.command:
             self.command.require_program()
-            jobs = [(i, partial(_outside, self.command, c.loaded())) for i, c in wanted.items()]
+            jobs = [
+                (i, partial(_translate_by_command, self.command, c.loaded()))
+                for i, c in wanted.items()
+            ]
             with Pool(self.setup.workers, self.setup.timeout) as pool:
                 yield from (
                     (i, BaselineModule(m)) for i, m in pool.map(jobs) if isinstance(m, bytes)
@@ -88,7 +100,7 @@ class BaselineModules:
                         yield case_id, BaselineModule(built.primary, built.reflection_json)
 
 
-def _outside(command: OutsideTranslator, case: Case) -> bytes | None:
+def _translate_by_command(command: OutsideTranslator, case: Case) -> bytes | None:
     try:
         return (
             command.translate(case.entry, case.options) if isinstance(case.entry, Entry) else None

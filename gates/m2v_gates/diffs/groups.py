@@ -7,24 +7,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.baselines.changes import Change
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.corpus.cases import Case
-from m2v_gates.corpus.manifest import FAILURES
 from m2v_gates.diffs.earlier import BaselineModule, BaselineModules
-from m2v_gates.diffs.modules import INTERFACE, ModuleEdit, module_edits, reflection_edits, remark
+from m2v_gates.diffs.edits import DiffSummary, EditClass, ModuleEdit, remark
+from m2v_gates.diffs.modules import module_edits, reflection_edits
 from m2v_gates.measure.translating import translate_case
 from m2v_gates.measure.translator_command import OutsideTranslator
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.storage import digest
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan.spirv import disassemble
 
-OUTCOME: Final = "outcome"
-UNKNOWN: Final = "unknown"
-"""The class of a module that changed, when the earlier one cannot be had."""
 _STORED_LINES: Final = 400
 
 
@@ -42,7 +40,7 @@ class DiffGroup:
         return next(iter(self.edits))
 
     @property
-    def classes(self) -> list[str]:
+    def classes(self) -> list[EditClass]:
         return sorted({edit.kind for edits in self.edits.values() for edit in edits})
 
     def lines(self, case: str) -> list[str]:
@@ -52,15 +50,15 @@ class DiffGroup:
         """A case's lines. If they are too many, one edit of each sort stands for the others."""
         if len(lines := self.lines(case)) <= limit:
             return lines
-        left = Counter(edit.gist for edit in self.edits[case])
+        left = Counter(edit.signature for edit in self.edits[case])
         shown: list[str] = []
         for edit in self.edits[case]:
-            if edit.gist and (count := left.pop(edit.gist, 0)):
+            if edit.signature and (count := left.pop(edit.signature, 0)):
                 *opening, last = edit.lines
                 shown += [*opening, f"{last}    ; {count} like this" if count > 1 else last]
         return [*(shown or lines)[:limit], f"  ... {len(lines)} lines in all"]
 
-    def to_json(self) -> dict[str, Any]:
+    def summary(self) -> DiffSummary:
         return {
             "key": self.key,
             "classes": self.classes,
@@ -71,14 +69,18 @@ class DiffGroup:
 
 
 def group_changes(
-    changes: Sequence[Change], corpus: Sequence[Case], past: BaselineModules
+    changes: Sequence[Change], corpus: Sequence[Case], recorded: BaselineModules
 ) -> list[DiffGroup]:
-    """The largest group comes first."""
+    """Find the edits of each change, and group the cases by them. The largest group comes first."""
     edits = {change.case: list(_ledger_edits(change)) for change in changes}
-    pairs = {c.case: (c.old, c.new) for c in changes if c.old and c.new and _differ(c.old, c.new)}
+    pairs = {
+        c.case: (c.old, c.new)
+        for c in changes
+        if c.old and c.new and _has_modules_to_compare(c.old, c.new)
+    }
     cases = [case for case in corpus if case.id in pairs]
-    earlier = past.modules(cases, {case_id: old for case_id, (old, _) in pairs.items()})
-    setup = past.setup
+    earlier = recorded.modules(cases, {case_id: old for case_id, (old, _) in pairs.items()})
+    setup = recorded.setup
 
     def jobs() -> Iterator[tuple[str, partial[list[ModuleEdit]]]]:
         for case in cases:
@@ -87,47 +89,58 @@ def group_changes(
 
     with (
         Pool(setup.workers, setup.timeout, setup.remotes) as pool,
-        past.progress("comparing", len(cases)) as step,
+        recorded.progress("comparing", len(cases)) as step,
     ):
         for case_id, reply in pool.map(jobs()):
-            edits[case_id] += [remark(UNKNOWN, reply.cause)] if isinstance(reply, Lost) else reply
+            edits[case_id] += (
+                [remark(EditClass.Unknown, reply.cause)] if isinstance(reply, Lost) else reply
+            )
             step()
     groups: dict[str, dict[str, Sequence[ModuleEdit]]] = defaultdict(dict)
     for case_id in sorted(edits, key=lambda case_id: (len(edits[case_id]), case_id)):
-        found = edits[case_id] or [remark(OUTCOME, "its readable files are written anew")]
-        gists = {edit.gist for edit in found} - {""}
-        shared = gists or {line for edit in found for line in edit.lines}
+        found = edits[case_id] or [remark(EditClass.Outcome, "its readable files are written anew")]
+        signatures = {edit.signature for edit in found} - {""}
+        shared = signatures or {line for edit in found for line in edit.lines}
         groups[digest(sorted(shared))][case_id] = found
     return sorted(starmap(DiffGroup, groups.items()), key=lambda group: -len(group.edits))
 
 
-def _differ(old: Baseline, new: Baseline) -> bool:
-    """Whether there are two modules to compare, and something to find."""
-    has_modules = all(each.spirv and each.outcome not in FAILURES for each in (old, new))
-    is_at_hand = old.input == new.input or bool(old.disassembly)
-    return has_modules and is_at_hand and (old.spirv, old.reflection) != (new.spirv, new.reflection)
+def _has_modules_to_compare(old: Baseline, new: Baseline) -> bool:
+    """Whether both baselines have a module, the two differ, and the old one can be had."""
+    has_modules = all(
+        each.spirv and not isinstance(each.outcome, FailureKind) for each in (old, new)
+    )
+    can_rebuild_old = old.input == new.input or bool(old.disassembly)
+    return (
+        has_modules
+        and can_rebuild_old
+        and (old.spirv, old.reflection) != (new.spirv, new.reflection)
+    )
 
 
 def _ledger_edits(change: Change) -> Iterator[ModuleEdit]:
+    """Describe the changes that the ledgers show: of input, outcome, sample, matches and tiers."""
     old, new = change.old, change.new
     if old is None or new is None:
-        yield remark(OUTCOME, f"{change.kind}: {change.describe()}")
+        yield remark(EditClass.Outcome, f"{change.kind}: {change.describe()}")
         return
     if old.input != new.input:
-        yield remark(OUTCOME, "the input changed")
+        yield remark(EditClass.Outcome, "the input changed")
     if old.outcome != new.outcome:
-        yield remark(OUTCOME, f"{old.outcome} is now {new.outcome}")
+        yield remark(EditClass.Outcome, f"{old.outcome or ''} is now {new.outcome}")
     elif bool(old.spirv) != bool(new.spirv):
-        yield remark(OUTCOME, "it joined the sample" if new.spirv else "it left the sample")
-    elif new.outcome in FAILURES and old.spirv != new.spirv:
-        yield remark(OUTCOME, f"{new.outcome} in another way")
+        yield remark(
+            EditClass.Outcome, "it joined the sample" if new.spirv else "it left the sample"
+        )
+    elif isinstance(new.outcome, FailureKind) and old.spirv != new.spirv:
+        yield remark(EditClass.Outcome, f"{new.outcome} in another way")
     for what, before, after in (
         ("match in", old.matches, new.matches),
         ("valid when forced to", old.forced, new.forced),
     ):
         for word, names in (("now", {*after} - {*before}), ("no longer", {*before} - {*after})):
             if names:
-                yield remark(OUTCOME, f"{word} {what} {', '.join(sorted(names))}")
+                yield remark(EditClass.Outcome, f"{word} {what} {', '.join(sorted(names))}")
 
 
 def _module_edits(
@@ -137,13 +150,14 @@ def _module_edits(
     old: Baseline,
     new: Baseline,
 ) -> list[ModuleEdit]:
+    """Compare a case's earlier module with its present one, which is made again if need be."""
     if earlier.missing:
-        return [remark(UNKNOWN, f"the module changed, but {earlier.missing}")]
+        return [remark(EditClass.Unknown, f"the module changed, but {earlier.missing}")]
     text, reflection = new.disassembly, new.reflection_json
     if not text:
         result = translate_case(case, outside, readable=True)
         if result.fingerprint != new.spirv:
-            return [remark(UNKNOWN, "translating it again gave other bytes")]
+            return [remark(EditClass.Unknown, "translating it again gave other bytes")]
         text, reflection = result.disassembly, result.reflection_json
     module = earlier.module
     edits = module_edits(module if isinstance(module, str) else disassemble(module), text)
@@ -152,5 +166,5 @@ def _module_edits(
             fields = reflection_edits(earlier.reflection_json, reflection)
         except ValueError:
             fields = []
-        edits += fields or [remark(INTERFACE, "the reflection changed")]
+        edits += fields or [remark(EditClass.Interface, "the reflection changed")]
     return edits

@@ -11,6 +11,8 @@ _TOKEN: Final = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
 
 
 class Line(NamedTuple):
+    """One instruction of a disassembly."""
+
     result: str
     """Its id, or nothing."""
     words: tuple[str, ...]
@@ -25,6 +27,8 @@ class Line(NamedTuple):
 
 
 class Listing:
+    """A disassembly as `statements`, `globals` (types, constants, variables) and `code`."""
+
     def __init__(self, disassembly: str) -> None:
         self.statements: list[Line] = []
         """Capabilities, modes and decorations: what has no id and stands before the functions."""
@@ -47,7 +51,7 @@ class Listing:
     def decorations_of(self, line: Line) -> Hashable:
         return frozenset(self.decorations.get(line.result, ()))
 
-    def structures(self, *, decorated: bool) -> list[Hashable]:
+    def structural_keys(self, *, decorated: bool) -> list[Hashable]:
         """For each global, a key that depends on what it is made of and on no id."""
         keys: dict[str, Hashable] = {}
         for line in self.globals:
@@ -55,7 +59,7 @@ class Listing:
             keys[line.result] = hash((repr(parts), decorated and self.decorations_of(line)))
         return [keys[line.result] for line in self.globals]
 
-    def telling_names(self) -> dict[str, str]:
+    def descriptive_names(self) -> dict[str, str]:
         """Names that say what a simple type or a constant is, as in `%v4f32` and `%u32_7`."""
         names: dict[str, str] = {}
         for line in self.globals:

@@ -1,7 +1,7 @@
-"""The job that translates with another revision's package.
+"""The job that translates with the package of another git revision.
 
-Nothing here imports the translator before `adopt` has chosen it, and jobs carry plain values, so
-the two revisions need share only `run_cascade` and the names of their options.
+`adopt` replaces the translator in the worker. Jobs carry plain values, so the two revisions need
+share only `run_cascade` and the names of their options.
 """
 
 from __future__ import annotations
@@ -12,26 +12,32 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pkgutil import walk_packages
-from typing import Any, Final
+from typing import Final
+
+from m2v_gates.outcomes import FailureKind
 
 _OUTCOMES: Final = {
-    "ValidationError": "invalid",
-    "TimeLimitError": "timed-out",
-    "CrashError": "crashed",
-    "ValidatorError": "crashed",
+    "ValidationError": FailureKind.Invalid,
+    "TimeLimitError": FailureKind.TimedOut,
+    "CrashError": FailureKind.Crashed,
+    "ValidatorError": FailureKind.Crashed,
 }
+"""By the name of the error's class, which is another class in each revision."""
 
 
 @dataclass(frozen=True)
 class Build:
+    """What one revision makes of one case."""
+
     outcome: str
+    """A `FailureKind`, or the name of a tier that this revision of the gates may not know."""
     cause: str = ""
     primary: bytes = b""
     """The first bytes that a tier emitted."""
     reflection_json: str = ""
     shipped: bytes = b""
     seconds: float = 0.0
-    """Of the processor."""
+    """Processor time."""
 
 
 def adopt(parent: str) -> None:
@@ -39,19 +45,19 @@ def adopt(parent: str) -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == "metal2vulkan"]:
         del sys.modules[name]
     sys.path.insert(0, parent)
-    # Whole, so that no case's time includes compiling a module that is imported late.
+    # Import every module now, so that no case's time includes an import.
     for module in walk_packages(import_module("metal2vulkan").__path__, "metal2vulkan."):
         if not module.name.endswith("__main__"):
             import_module(module.name)
 
 
-def build(data: bytes, entry: str, options: Mapping[str, Any]) -> Build:
+def build(data: bytes, entry: str, options: Mapping[str, object]) -> Build:
     import metal2vulkan
 
     try:
-        given = metal2vulkan.TransformOptions(**options)
+        given = metal2vulkan.TransformOptions(**options)  # type: ignore[arg-type]
     except (TypeError, ValueError) as error:
-        return Build("refused", f"this revision lacks an option: {error}")
+        return Build(FailureKind.Refused, f"this revision lacks an option: {error}")
     began = time.process_time()
     cascade = metal2vulkan.run_cascade(data, None, given, entry=entry, isolate=False)
     seconds = time.process_time() - began
@@ -62,5 +68,5 @@ def build(data: bytes, entry: str, options: Mapping[str, Any]) -> Build:
         tier, shipped = cascade.result.tier, cascade.result.spirv
         return Build(str(tier), "", primary, reflection, shipped, seconds)
     assert cascade.error is not None
-    outcome = _OUTCOMES.get(type(cascade.error).__name__, "refused")
+    outcome = _OUTCOMES.get(type(cascade.error).__name__, FailureKind.Refused)
     return Build(outcome, cascade.error.cause, primary, reflection, b"", seconds)

@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates import git
 from m2v_gates.corpus.cases import Case, chosen_options
 from m2v_gates.diffs.revision_job import Build, adopt, build
 from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Progress, Setup
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
@@ -47,7 +48,7 @@ def checked_out(package: Path, revision: str) -> Iterator[Path]:
 def build_all(
     package: Path, cases: Sequence[Case], setup: Setup, progress: Progress, title: str
 ) -> Iterator[tuple[str, Build]]:
-    """Each case's id, with what this package makes of it."""
+    """Translate the cases with the translator in `package`, and yield each id with its build."""
 
     def jobs() -> Iterator[tuple[str, partial[Build]]]:
         for case in cases:
@@ -57,7 +58,7 @@ def build_all(
                 options = {name: _plain(v) for name, v in chosen_options(case.options).items()}
                 yield case.id, partial(build, case.entry.data, case.entry.name, options)
             except TranslationError as error:
-                yield case.id, partial(Build, "refused", error.cause)
+                yield case.id, partial(Build, FailureKind.Refused, error.cause)
 
     with (
         Pool(setup.workers, setup.timeout, warm_up=partial(adopt, str(package.parent))) as pool,
@@ -68,7 +69,8 @@ def build_all(
             step()
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
+    """Replace enums by their values, since each revision has its own enum classes."""
     if isinstance(value, tuple | frozenset):
         return type(value)(map(_plain, value))
     return value.value if isinstance(value, Enum) else value

@@ -5,43 +5,69 @@ from __future__ import annotations
 import hashlib
 import io
 import json
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
-from importlib import resources
 from pathlib import Path
-from typing import Any, Final
+from typing import Final, TypedDict, TypeVar, cast
 from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.lib.npyio import NpzFile
 
+from m2v_gates.dependencies import required_files
 from m2v_gates.errors import GateError
 from m2v_gates.execution.packing import pack, unpack
 from m2v_gates.execution.renders import TexturedTrial
 from m2v_gates.execution.trials import Trial
 from m2v_gates.reference.result import Floats, Output
+from m2v_gates.reference.scalars import Numbers
 from m2v_gates.runner import Launch, Pointer
+from m2v_gates.runner.interface import Reflection
+from metal2vulkan.files import write_atomic
 
 FORMAT: Final = 1
 CASES: Final = "cases"
 
-# What `replay` imports. Their packages' own `__init__` files are left out, except the runner's.
-_SHIPPED: Final = {
-    "metal2vulkan": ("contract", "dispatch", "errors", "options", "reflect"),
-    "metal2vulkan.spirv": ("names",),
-    "m2v_gates": ("errors",),
-    "m2v_gates.execution": ("bundles", "packing", "png", "renders", "replay", "trials"),
-    "m2v_gates.reference.graphics": ("expected", "scene"),
-    "m2v_gates.reference": ("images", "launch", "result", "scalars"),
-}
+_PROGRAM: Final = "m2v_gates.execution.replay"
 _MAIN: Final = b"""from m2v_gates.execution.replay import main
 
 if __name__ == "__main__":
     raise SystemExit(main())
 """
+
+
+T = TypeVar("T")
+
+
+class _StoredLaunch(TypedDict):
+    buffers: dict[str, str]
+    threads: tuple[int, int, int]
+    local_size: tuple[int, int, int]
+    constants: dict[str, float | list[float]]
+    threadgroup_bytes: dict[str, int]
+    pointers: list[dict[str, int]]
+    offsets: dict[str, int]
+
+
+class _StoredOutput(TypedDict):
+    data: str
+    written: str
+    unstable: str
+    floats: list[dict[str, str]]
+    element: str
+
+
+class _StoredTrial(TypedDict):
+    """A kernel's trial in a case's index. An array is given by its name in the .npz."""
+
+    name: str
+    spirv: str
+    reflection: Reflection
+    launch: _StoredLaunch
+    outputs: dict[str, _StoredOutput]
+    varied: bool
 
 
 @dataclass(frozen=True)
@@ -53,9 +79,9 @@ class BundledCase:
 
 def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -> None:
     """Adds a case to a bundle, or replaces it. Several processes may write at once."""
-    arrays: dict[str, Any] = {}
+    arrays: dict[str, Numbers] = {}
 
-    def store(array: NDArray[Any]) -> str:
+    def store(array: Numbers) -> str:
         name = hashlib.sha256(array.dtype.str.encode() + array.tobytes()).hexdigest()[:16]
         arrays[name] = array
         return name
@@ -82,7 +108,8 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
     }
     text = json.dumps(index, default=store)
     archive = io.BytesIO()
-    np.savez_compressed(archive, index=np.frombuffer(text.encode(), np.uint8), **arrays)
+    members = {"index": np.frombuffer(text.encode(), np.uint8), **arrays}
+    np.savez_compressed(archive, **members)  # type: ignore[arg-type]  # no key is allow_pickle
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", case)[-100:]
     digest = hashlib.sha256(case.encode()).hexdigest()[:8]
     _ship_program(folder)
@@ -95,26 +122,23 @@ def read_case(path: Path) -> BundledCase:
             index = json.loads(arrays["index"].tobytes())
             if index["format"] > FORMAT:
                 raise GateError(f"{path}: bundle format {index['format']} needs a newer release")
-            trials = tuple(_trial(trial, arrays) for trial in index["trials"])
-            renders = unpack(index.get("renders", []), arrays)
+            trials = tuple(_read_trial(trial, arrays) for trial in index["trials"])
+            renders = cast(tuple[Trial, ...], unpack(index.get("renders", []), arrays))
             return BundledCase(index["id"], index["family"], trials + renders)
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise GateError(f"{path} is not a bundled case: {error}") from None
 
 
-def _trial(described: dict[str, Any], arrays: Any) -> Trial:
-    def by_slot(table: dict[str, Any]) -> dict[int, Any]:
-        return {int(slot): value for slot, value in table.items()}
-
-    given = described["launch"]
+def _read_trial(stored: _StoredTrial, arrays: NpzFile) -> Trial:
+    given = stored["launch"]
     launch = Launch(
-        {slot: arrays[name] for slot, name in by_slot(given["buffers"]).items()},
+        {slot: arrays[name] for slot, name in _by_slot(given["buffers"]).items()},
         threads=given["threads"],
         local_size=given["local_size"],
-        constants=by_slot(given["constants"]),
-        threadgroup_bytes=by_slot(given["threadgroup_bytes"]),
+        constants=dict(_by_slot(given["constants"]).items()),
+        threadgroup_bytes=dict(_by_slot(given["threadgroup_bytes"]).items()),
         pointers=[Pointer(**pointer) for pointer in given["pointers"]],
-        offsets=by_slot(given["offsets"]),
+        offsets=dict(_by_slot(given["offsets"]).items()),
     )
     outputs = {
         slot: Output(
@@ -127,30 +151,24 @@ def _trial(described: dict[str, Any], arrays: Any) -> Trial:
             ),
             output["element"],
         )
-        for slot, output in by_slot(described["outputs"]).items()
+        for slot, output in _by_slot(stored["outputs"]).items()
     }
-    spirv = arrays[described["spirv"]].tobytes()
-    name, reflection = described["name"], described["reflection"]
-    return Trial(name, spirv, reflection, launch, outputs, described["varied"])
+    spirv = arrays[stored["spirv"]].tobytes()
+    return Trial(stored["name"], spirv, stored["reflection"], launch, outputs, stored["varied"])
+
+
+def _by_slot(table: Mapping[str, T]) -> dict[int, T]:
+    return {int(slot): value for slot, value in table.items()}
 
 
 @cache
 def _ship_program(folder: Path) -> None:
-    for package, modules in _SHIPPED.items():
-        target = folder.joinpath(*package.split("."))
-        _write(target / "__init__.py", b"")
-        for module in modules:
-            _write(
-                target / f"{module}.py", (resources.files(package) / f"{module}.py").read_bytes()
-            )
-    for source in resources.files("m2v_gates.runner").iterdir():
-        if source.name.endswith(".py"):
-            _write(folder / "m2v_gates" / "runner" / source.name, source.read_bytes())
+    """Copy the replay program into a bundle, with every file of ours that it needs."""
+    for name, path in required_files(_PROGRAM).items():
+        _write(folder / name, path.read_bytes())
     _write(folder / "__main__.py", _MAIN)
 
 
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_bytes(content)
-    partial.replace(path)
+    write_atomic(path, content)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.reference.launch import FIRST_INDIRECT, Launch
 from m2v_gates.runner.interface import Reflection
+from m2v_gates.typed_json import Json
 from metal2vulkan import contract, spirv
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.options import SimdMode
@@ -60,9 +61,12 @@ class _ModuleInterface:
 
 
 def contract_reflection(module: bytes, launch: Launch, simd: SimdMode) -> Reflection:
-    """Binds buffer n of the launch at binding n, and whatever else the contract gives a number."""
+    """Make the reflection that the module contract implies for a module and a launch.
+
+    Buffer n is at binding n. Raises `UnsupportedError` for a resource that the contract lacks.
+    """
     declared = _ModuleInterface(module)
-    bindings: list[dict[str, Any]] = []
+    bindings: list[dict[str, Json]] = []
     unbound = {slot for slot in launch.buffers if slot < FIRST_INDIRECT}
     for place in declared.places:
         slot = place["binding"]
@@ -99,7 +103,7 @@ def contract_reflection(module: bytes, launch: Launch, simd: SimdMode) -> Reflec
     }
 
 
-def _buffer(slot: int, place: dict[str, int] | None) -> dict[str, Any]:
+def _buffer(slot: int, place: dict[str, int] | None) -> dict[str, Json]:
     return {
         "kind": "Buffer",
         "metal_index": slot,
@@ -109,7 +113,7 @@ def _buffer(slot: int, place: dict[str, int] | None) -> dict[str, Any]:
     }
 
 
-def _constant(index: int, lanes: int, declared: _ModuleInterface) -> dict[str, Any]:
+def _constant(index: int, lanes: int, declared: _ModuleInterface) -> dict[str, Json]:
     ids = [contract.lane_id(index, lane) for lane in range(lanes)]
     types = (declared.constants[number][0] for number in ids if number in declared.constants)
     return {

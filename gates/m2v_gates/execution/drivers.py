@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import struct
-from collections.abc import Mapping
 from functools import cache
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 
 from m2v_gates.runner import Device, Launch, open_device, run_kernel
+from m2v_gates.verdicts import JudgeSettings
 from metal2vulkan import spirv
 from metal2vulkan.spirv.names import (
     AddressingModel,
@@ -26,7 +26,8 @@ from metal2vulkan.spirv.names import (
 
 _PROBED_ITERATIONS: Final = 70_000
 
-# A judge compiles a new module for every few microseconds of work, and one runs on each core.
+# Compiling is nearly all of a run, and no module runs twice: so no optimizer and no shader cache.
+# Each core has a worker of its own, so no threads either.
 _LAVAPIPE_DEFAULTS: Final = {
     "GALLIVM_PERF": "nopt",
     "MESA_SHADER_CACHE_DISABLE": "true",
@@ -34,7 +35,8 @@ _LAVAPIPE_DEFAULTS: Final = {
 }
 
 
-def judge_device(settings: Mapping[str, Any]) -> Device:
+def judge_device(settings: JudgeSettings) -> Device:
+    """Open the device that the settings choose."""
     for name, value in _LAVAPIPE_DEFAULTS.items():
         os.environ.setdefault(name, value)
     return open_device(settings.get("device"), validation=bool(settings.get("validation_layer")))
@@ -48,17 +50,17 @@ def describe(device: Device) -> str:
 
 
 def loop_cap(device: Device) -> int | None:
-    """The iterations after which the driver silently ends a loop, as older lavapipes do."""
+    """Probe for the iterations after which the driver silently ends a loop, as old lavapipes do."""
     place = {"set": 0, "binding": 0}
     counter = {"kind": "Buffer", "metal_index": 0, "descriptor": place}
     launch = Launch({0: np.array([_PROBED_ITERATIONS], np.uint32)}, groups=1)
     reflection = {"stage": "kernel", "bindings": [counter]}
-    left = int(run_kernel(_countdown(), reflection, launch, device=device).buffers[0][0])
+    left = int(run_kernel(_countdown_kernel(), reflection, launch, device=device).buffers[0][0])
     return _PROBED_ITERATIONS - left if left else None
 
 
-def _countdown() -> bytes:
-    """`while (atomicSub(counter, 1) != 1);`, built without the translator that is on trial."""
+def _countdown_kernel() -> bytes:
+    """Assemble `while (atomicSub(counter, 1) != 1);`, without the translator that is under test."""
     void, function, boolean, word, block, block_pointer, word_pointer = range(1, 8)
     zero, one, scope, buffer, main, start, counter, loop, old, last, end, bound = range(8, 20)
     storage = StorageClass.StorageBuffer

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Final
 
-CONSTANT_ROUTES: Final = ("mixed", "baked", "specialized", "both")
+from m2v_gates.verdicts import ConstantRoute, JudgeSettings
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("judge")
     group.add_argument(
         "--constants",
-        choices=CONSTANT_ROUTES,
-        default="mixed",
+        choices=[route.value for route in ConstantRoute],
+        default=ConstantRoute.Mixed.value,
         help="how function constants reach the module (default: mixed, which takes both routes "
         "for a sidecar's runs and alternates for the others)",
     )
@@ -35,17 +33,20 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def settings(args: argparse.Namespace) -> dict[str, Any]:
+def settings(args: argparse.Namespace) -> JudgeSettings:
     """The flags that differ from their defaults."""
-    given = {
-        "constants": args.constants != "mixed" and args.constants,
-        "every_tier": args.every_tier,
-        "validation_layer": args.validation_layer,
-        "export": args.export and str(args.export.resolve()),
-    }
-    return {name: value for name, value in given.items() if value}
+    given = JudgeSettings()
+    if args.constants != ConstantRoute.Mixed:
+        given["constants"] = ConstantRoute(args.constants)
+    if args.every_tier:
+        given["every_tier"] = True
+    if args.validation_layer:
+        given["validation_layer"] = True
+    if args.export:
+        given["export"] = str(args.export.resolve())
+    return given
 
 
-def has_side_effects(settings: Mapping[str, Any]) -> bool:
+def has_side_effects(settings: JudgeSettings) -> bool:
     """Whether every case must really be judged, since a cached verdict would write nothing."""
     return "export" in settings

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from m2v_gates.errors import GateError
 from m2v_gates.execution.bundles import export_case
@@ -21,19 +20,19 @@ from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Rea
 from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.reference.signature import STAGES
 from m2v_gates.runner import ArgumentError, Device, DeviceLimitError, DriverError, RunnerError
-from m2v_gates.verdicts import Status, Subject, Verdict
+from m2v_gates.verdicts import JudgeSettings, Status, Subject, Verdict, VerdictExtra, VerdictReason
 from metal2vulkan.errors import TranslationError
 
 
 class EarlyVerdict(Exception):
     """The verdict is known without running anything on the device."""
 
-    def __init__(self, status: Status, reason: str, detail: object) -> None:
+    def __init__(self, status: Status, reason: VerdictReason, detail: object) -> None:
         super().__init__(reason)
-        self.verdict = Verdict(status, str(reason), str(detail))
+        self.verdict = Verdict(status, reason, str(detail))
 
 
-def describe_device(settings: Mapping[str, Any]) -> str:
+def describe_device(settings: JudgeSettings) -> str:
     """The device and driver that these settings choose."""
     try:
         return describe(judge_device(settings))
@@ -46,9 +45,9 @@ def judge(subject: Subject) -> Verdict:
     device = judge_device(subject.settings)
     try:
         trials, evidence = prepare(subject, device)
-    except EarlyVerdict as settled:
-        return settled.verdict
-    extra: dict[str, Any] = {
+    except EarlyVerdict as early:
+        return early.verdict
+    extra: VerdictExtra = {
         "family": evidence.family,
         "traits": sorted(map(str, evidence.traits)),
         "runs": len(trials),
@@ -56,25 +55,29 @@ def judge(subject: Subject) -> Verdict:
     }
     subject.on_device()
     if found := first_difference(trials, device):
-        extra |= {"pictures": found.pictures} if found.pictures else {}
+        if found.pictures:
+            extra["pictures"] = found.pictures
         return Verdict(Status.Mismatch, found.reason, found.detail, evidence.coverage, extra)
     return Verdict(Status.Match, coverage=evidence.coverage, extra=extra)
 
 
 def prepare(subject: Subject, device: Device) -> tuple[list[Trial], Evidence]:
-    """The trials that the device can run, and the results behind them. Raises `EarlyVerdict`."""
+    """Run the reference, and plan the trials that the device can run.
+
+    Returns them with the reference's results. Raises `EarlyVerdict` if there is nothing to run.
+    """
     options = device_options(subject, device.facts)
     try:
         try:
             evidence = _evidence(subject)
         except Inconclusive as inconclusive:
-            subject.translate(options)
+            subject.translate(options)  # A case with no module is "not translated" above all.
             raise EarlyVerdict(
-                Status.Inconclusive, inconclusive.reason, inconclusive.detail
+                Status.Inconclusive, VerdictReason(inconclusive.reason), inconclusive.detail
             ) from None
         planned = Planner(subject, options).trials(evidence)
     except TranslationError as error:
-        raise EarlyVerdict(Status.Inconclusive, "not translated", error) from None
+        raise EarlyVerdict(Status.Inconclusive, VerdictReason.NotTranslated, error) from None
     if folder := subject.settings.get("export"):
         export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
     fitting = _within_limits(planned, device)
@@ -89,17 +92,23 @@ def prepare(subject: Subject, device: Device) -> tuple[list[Trial], Evidence]:
 
 
 def first_difference(trials: list[Trial], device: Device) -> Difference | None:
+    """Run the trials until one disagrees with the reference, and say how it does."""
     for trial in trials:
         try:
             if found := trial.run(device):
                 return found
         except RunnerError as error:
-            reason = "driver error" if isinstance(error, DriverError) else "could not run"
+            reason = (
+                VerdictReason.DriverError
+                if isinstance(error, DriverError)
+                else VerdictReason.CouldNotRun
+            )
             return Difference(reason, f"{trial.name}: {error}")
     return None
 
 
 def _evidence(subject: Subject) -> Evidence:
+    """Run the case's AIR in the reference, and check it against the sidecar's expected values."""
     if subject.stage not in STAGES:
         raise Inconclusive(Reason.Unsupported, f"a {subject.stage} function")
     baked = dict(subject.options.constants)
@@ -109,7 +118,7 @@ def _evidence(subject: Subject) -> Evidence:
     try:
         evidence = _gather(subject, numbers)
     except LaunchError as error:
-        raise EarlyVerdict(Status.Mismatch, "bad sidecar", error) from None
+        raise EarlyVerdict(Status.Mismatch, VerdictReason.BadSidecar, error) from None
     for result in evidence.results:
         _check_expected(result)
     return evidence
@@ -130,19 +139,20 @@ def _check_expected(result: LaunchResult) -> None:
         output = result.outputs.get(slot)
         if output is None or expected.data.size > output.data.size:
             raise EarlyVerdict(
-                Status.Mismatch, "bad sidecar", f"{place} does not fit in that buffer"
+                Status.Mismatch, VerdictReason.BadSidecar, f"{place} does not fit in that buffer"
             )
         claimed = output.data.copy()
         claimed[: expected.data.size] = expected.data
         shown = replace(output, element=expected.element or output.element)
         if found := compare_buffer(shown, claimed):
-            reason = "the reference contradicts the expected values"
+            reason = VerdictReason.Contradicted
             raise EarlyVerdict(Status.Mismatch, reason, f"{place}: {found.detail}")
 
 
 def _within_limits(
     planned: list[tuple[Trial, LaunchResult]], device: Device
 ) -> list[tuple[Trial, LaunchResult]]:
+    """Keep the trials that fit the device's limits. At least one must have varied output."""
     fitting, limit = [], ""
     for trial, result in planned:
         try:
@@ -151,8 +161,12 @@ def _within_limits(
         except DeviceLimitError as error:
             limit = str(error)
         except ArgumentError as error:
-            reason = "the reflection does not fit the launch"
+            reason = VerdictReason.WrongReflection
             raise EarlyVerdict(Status.Mismatch, reason, f"{trial.name}: {error}") from None
     if not any(trial.varied for trial, _ in fitting):
-        raise EarlyVerdict(Status.Inconclusive, Reason.Limit if limit else Reason.Trivial, limit)
+        raise EarlyVerdict(
+            Status.Inconclusive,
+            VerdictReason.DeviceLimit if limit else VerdictReason.Trivial,
+            limit,
+        )
     return fitting

@@ -1,55 +1,72 @@
-"""Trials with images as JSON values and arrays, for bundles."""
+"""Converts trials with images to JSON values and arrays, and back, for bundles."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any, Final
+from typing import Final, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates import runner
 from m2v_gates.execution.renders import FragmentTrial, TexturedTrial, VertexTrial
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.result import Floats, Output
+from m2v_gates.reference.scalars import Numbers
+from m2v_gates.typed_json import Json
 
-_CLASSES: Final = {
-    kind.__name__: kind
-    for kind in (
-        *(TexturedTrial, VertexTrial, FragmentTrial, Expected, Output, Floats),
-        *(runner.Launch, runner.Pointer, runner.Texture, runner.Sampler, runner.Stage),
-        *(runner.Geometry, runner.Frame, runner.State, runner.Stencil, runner.Blend),
-    )
+_CLASSES: Final[dict[str, type]] = {
+    "TexturedTrial": TexturedTrial,
+    "VertexTrial": VertexTrial,
+    "FragmentTrial": FragmentTrial,
+    "Expected": Expected,
+    "Output": Output,
+    "Floats": Floats,
+    "Launch": runner.Launch,
+    "Pointer": runner.Pointer,
+    "Texture": runner.Texture,
+    "Sampler": runner.Sampler,
+    "Stage": runner.Stage,
+    "Geometry": runner.Geometry,
+    "Frame": runner.Frame,
+    "State": runner.State,
+    "Stencil": runner.Stencil,
+    "Blend": runner.Blend,
 }
-"""All that reading a bundle may construct."""
+"""All that reading a bundle may construct. These tags and the classes' fields are its format."""
+_TAGS: Final = {kind: tag for tag, kind in _CLASSES.items()}
 
 
-def pack(value: Any, store: Callable[[NDArray[Any]], str]) -> Any:
-    """What JSON lacks becomes an object whose one key says what it is."""
+def pack(value: object, store: Callable[[Numbers], str]) -> Json:
+    """Convert a value to JSON. `store` keeps an array, and returns its name.
+
+    A value that JSON has no form for becomes an object with one key, which says what it is.
+    """
     if is_dataclass(value):
         members = {field.name: pack(getattr(value, field.name), store) for field in fields(value)}
-        return {type(value).__name__: members}
+        return {_TAGS[type(value)]: members}
     if isinstance(value, np.ndarray):
         return {"array": [store(value.reshape(-1)), value.shape]}
     if isinstance(value, bytes):
         return {"bytes": store(np.frombuffer(value, np.uint8))}
     if isinstance(value, Mapping):
         return {"mapping": [pack(pair, store) for pair in value.items()]}
-    return [pack(item, store) for item in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [pack(item, store) for item in value]
+    return cast(Json, value)
 
 
-def unpack(packed: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
-    """Lists come back as tuples."""
+def unpack(packed: object, arrays: Mapping[str, Numbers]) -> object:
+    """Undo `pack`, given the stored arrays by name. Lists come back as tuples."""
     if isinstance(packed, list):
         return tuple(unpack(item, arrays) for item in packed)
     if not isinstance(packed, dict):
         return packed
-    ((kind, content),) = packed.items()
-    if kind == "array":
+    ((tag, content),) = packed.items()
+    if tag == "array":
         return arrays[content[0]].reshape(content[1])
-    if kind == "bytes":
+    if tag == "bytes":
         return arrays[content].tobytes()
-    if kind == "mapping":
-        return dict(unpack(content, arrays))
-    return _CLASSES[kind](**{name: unpack(item, arrays) for name, item in dict(content).items()})
+    if tag == "mapping":
+        return {unpack(key, arrays): unpack(item, arrays) for key, item in content}
+    return _CLASSES[tag](**{name: unpack(item, arrays) for name, item in dict(content).items()})

@@ -16,13 +16,14 @@ from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.result import Evidence, LaunchResult
 from m2v_gates.runner import DeviceFacts, Launch, Pointer
 from m2v_gates.runner.interface import Reflection
-from m2v_gates.verdicts import Subject, ValidModule
+from m2v_gates.verdicts import ConstantRoute, Subject, ValidModule
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.errors import TranslationError, UnsupportedError
 from metal2vulkan.options import SimdMode, Tier, TransformOptions
 
 _OFFSET_STEP: Final = 16
 """Buffer offsets are multiples of this, which no Metal type's alignment forbids."""
+_IN_TURN: Final = (ConstantRoute.Baked, ConstantRoute.Specialized)
 
 
 def device_options(subject: Subject, facts: DeviceFacts) -> TransformOptions:
@@ -45,14 +46,15 @@ class Planner:
         self._modules: dict[TransformOptions, ValidModule] = {}
 
     def trials(self, evidence: Evidence) -> list[tuple[Trial, LaunchResult]]:
-        """Raises `TranslationError` if one of the launches has no module."""
+        """Plan the trials of every launch. Raises `TranslationError` if one has no module."""
+        routes = self._subject.settings.get("constants", ConstantRoute.Mixed)
+        if routes == ConstantRoute.Mixed and evidence.family == "sidecar":
+            routes = ConstantRoute.Both
+        # The id decides which route comes first, so that cases with one launch cover both.
         first = zlib.crc32(self._subject.id.encode())
-        routes = self._subject.settings.get("constants", "mixed")
-        if routes == "mixed" and evidence.family == "sidecar":
-            routes = "both"
         planned = []
         for number, result in enumerate(evidence.results):
-            route = ("baked", "specialized")[(first + number) % 2] if routes == "mixed" else routes
+            route = _IN_TURN[(first + number) % 2] if routes == ConstantRoute.Mixed else routes
             name = result.launch.name or f"launch {number + 1}"
             for how, module in self._modules_for(result, route):
                 trials = self._trials(", ".join([name, *how]), module, result)
@@ -60,8 +62,9 @@ class Planner:
         return planned
 
     def _modules_for(
-        self, result: LaunchResult, route: str
+        self, result: LaunchResult, route: ConstantRoute
     ) -> Iterator[tuple[list[str], ValidModule]]:
+        """Yield each module to run for one launch, with words that tell it from the others."""
         seen = set()
         for how, options in self._routes(result, route):
             module = self._translate(options, result)
@@ -77,8 +80,9 @@ class Planner:
                     yield [*how, f"tier {tier}"], forced
 
     def _routes(
-        self, result: LaunchResult, route: str
+        self, result: LaunchResult, route: ConstantRoute
     ) -> Iterator[tuple[list[str], TransformOptions]]:
+        """Yield the options that give a launch's function constants: specialized, baked or both."""
         launch, options = result.launch, self._options
         if launch.partial:
             options = replace(options, dispatch_threads=True)
@@ -89,10 +93,10 @@ class Planner:
             yield [], options
             return
         # A kernel whose slots depend on its constants has no module until they are baked.
-        specialized = route != "baked" and self._attempt(options, result) is not None
+        specialized = route != ConstantRoute.Baked and self._attempt(options, result) is not None
         if specialized:
             yield ["specialized"], options
-        if route == "both" or not specialized:
+        if route == ConstantRoute.Both or not specialized:
             yield ["baked"], baked
 
     def _attempt(self, options: TransformOptions, result: LaunchResult) -> ValidModule | None:
@@ -126,6 +130,7 @@ class Planner:
 
 
 def _host_launch(reflection: Reflection, result: LaunchResult) -> Launch:
+    """Convert the reference's launch to the runner's, as a host would from the reflection."""
     launch = result.launch
     offsets: dict[int, int] = {}
     if any(binding["kind"] == "OffsetTable" for binding in reflection["bindings"]):

@@ -6,22 +6,24 @@ import base64
 import math
 import struct
 import zlib
-from typing import Any, Final
+from typing import Final, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from m2v_gates.reference.graphics.expected import Expected
-from m2v_gates.reference.scalars import Mask
+from m2v_gates.reference.scalars import Mask, Numbers
 
 _LONGER_SIDE: Final = 512
 """Small images are scaled up to about this."""
 _NOT_A_NUMBER: Final = (255, 0, 255)
 _UNCHECKED: Final = (40, 40, 110)
 
+Scalar = TypeVar("Scalar", bound=np.generic)
+
 
 def encode_png(pixels: NDArray[np.uint8]) -> bytes:
-    """`pixels` is (y, x, RGB)."""
+    """Encode an array of (y, x, RGB) as a PNG file."""
 
     def chunk(kind: bytes, data: bytes) -> bytes:
         return struct.pack(f">I{4 + len(data)}sI", len(data), kind + data, zlib.crc32(kind + data))
@@ -33,8 +35,8 @@ def encode_png(pixels: NDArray[np.uint8]) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + header + data + chunk(b"IEND", b"")
 
 
-def _sheet(array: NDArray[Any]) -> NDArray[Any]:
-    """(y, x, RGB), with layers one below the other, and any fourth channel in grey on the right."""
+def _sheet(array: NDArray[Scalar]) -> NDArray[Scalar]:
+    """Lay an image out as (y, x, RGB), with layers stacked and a fourth channel on the right."""
     if array.ndim > 3:
         array = array.reshape(-1, math.prod(array.shape[-3:-1]), array.shape[-1])
     channels = array.shape[2]
@@ -46,8 +48,11 @@ def _sheet(array: NDArray[Any]) -> NDArray[Any]:
     )
 
 
-def pictures(expected: Expected, actual: NDArray[Any], wrong: Mask) -> dict[str, str]:
-    """Three PNG files in Base64. The first two have one scale, which fits the expected values."""
+def pictures(expected: Expected, actual: Numbers, wrong: Mask) -> dict[str, str]:
+    """Draw `expected`, `actual` and `difference` as PNG files in Base64.
+
+    The first two share one scale, which fits the expected values.
+    """
     values = expected.values.astype(np.float64)
     usual = values[np.isfinite(values) & ~expected.unstable]
     low, high = min(usual.min(initial=0), 0), max(usual.max(initial=1), 1)

@@ -1,13 +1,12 @@
-"""Puts what the reference ran into the runner's terms, as a host would from the reflection."""
+"""Plans the trials with images, from the reference's textures, samplers and draws."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Final
+from typing import Final, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates import runner
 from m2v_gates.execution.renders import FragmentTrial, TexturedTrial, VertexTrial
@@ -15,13 +14,17 @@ from m2v_gates.execution.trials import Trial
 from m2v_gates.reference import images
 from m2v_gates.reference.graphics.expected import Expected, Rendering
 from m2v_gates.reference.graphics.scene import POINT_SIZE, SECOND_SOURCE, FragmentDraw, VertexDraw
-from m2v_gates.reference.images import PixelFormat
+from m2v_gates.reference.images import HandleKey, PixelFormat
+from m2v_gates.reference.result import Output
+from m2v_gates.reference.scalars import Numbers
 from m2v_gates.runner.helper_shaders import Passthrough, passthrough_shader
 from m2v_gates.runner.interface import Reflection
 from m2v_gates.runner.textures import DTYPES
 from metal2vulkan.options import TransformOptions
 
-_COMPONENTS: Final = {np.dtype(dtype): component for component, dtype in DTYPES.items()}
+_COMPONENTS: Final[dict[np.dtype[np.number], str]] = {
+    np.dtype(dtype): component for component, dtype in DTYPES.items()
+}
 _COMPARE_OPS: Final = {
     "none": None,
     "less_equal": "less_or_equal",
@@ -31,8 +34,20 @@ _LEVEL_ZERO: Final = 0.25
 """The maxLod that Vulkan's specification gives for a sampler with no mip filter."""
 
 
+class _SharedFields(TypedDict):
+    """The fields of `TexturedTrial`, which every trial with images has."""
+
+    name: str
+    spirv: bytes
+    reflection: Reflection
+    launch: runner.Launch
+    outputs: Mapping[int, Output]
+    varied: bool
+    textures: Mapping[HandleKey, Sequence[Sequence[Expected]]]
+
+
 def _texture(texture: images.HostTexture) -> runner.Texture:
-    def shaped(level: NDArray[Any]) -> NDArray[Any]:
+    def shaped(level: Numbers) -> Numbers:
         _, depth, height, width, samples, channels = level.shape
         shape = [-1] * ("array" in texture.shape) + [6] * ("cube" in texture.shape)
         shape += {"1": [], "b": [], "3": [depth, height]}.get(texture.shape[0], [height])
@@ -62,24 +77,26 @@ def _sampler(sampler: images.HostSampler, compares: bool) -> runner.Sampler:
 def _with_handles(
     launch: runner.Launch, reflection: Reflection, result: Rendering
 ) -> runner.Launch:
+    """Add the reference's textures and samplers to a launch."""
     given = result.launch
     textures = {key: list(map(_texture, elements)) for key, elements in given.textures.items()}
     samplers = {
         key: [_sampler(sampler, (key, n) in result.comparing) for n, sampler in enumerate(elements)]
         for key, elements in given.samplers.items()
     }
-    # Of an array of argument structs, a module that looks only at the first binds only that.
+    # A module that reads only the first of an array of argument structs binds only its handles.
     for binding in reflection["bindings"]:
         if (member := binding["argument_buffer"]) and not member["stride"]:
-            table: dict[Any, Any] = textures if binding["image"] else samplers
-            views = binding["image"]["level_views"] if binding["image"] else 1
-            key = member["buffer_index"], member["offset"]
-            table[key] = table.get(key, [])[: binding["descriptor_count"] // views]
+            key, count = (member["buffer_index"], member["offset"]), binding["descriptor_count"]
+            if binding["image"]:
+                textures[key] = textures.get(key, [])[: count // binding["image"]["level_views"]]
+            else:
+                samplers[key] = samplers.get(key, [])[:count]
     return replace(launch, textures=textures, samplers=samplers)
 
 
 def _vertex_trial(
-    fields: dict[str, Any], draw: VertexDraw, result: Rendering, options: TransformOptions
+    fields: _SharedFields, draw: VertexDraw, result: Rendering, options: TransformOptions
 ) -> Trial:
     def is_kept(name: int | str) -> bool:
         if options.varying_locations is not None and "(" in str(name):
@@ -96,7 +113,7 @@ def _vertex_trial(
 def _feeder(draw: FragmentDraw, reflection: Reflection) -> tuple[runner.Stage, runner.Geometry]:
     """A vertex stage that gives the fragment module its primitives, at its own locations."""
     corners = draw.positions.shape[:2]
-    columns: dict[int | str, NDArray[Any]] = {"position": draw.positions}
+    columns: dict[int | str, Numbers] = {"position": draw.positions}
     for varying in reflection["varyings"]:
         disabled = np.zeros((*corners, varying["lanes"]), DTYPES[varying["component"]])
         columns[varying["location"]] = draw.varyings.get(varying["tag"], disabled)
@@ -111,11 +128,12 @@ def _feeder(draw: FragmentDraw, reflection: Reflection) -> tuple[runner.Stage, r
 
 
 def _frame(
-    draw: FragmentDraw, contents: Mapping[int | str, NDArray[Any]], reflection: Reflection
+    draw: FragmentDraw, contents: Mapping[int | str, Numbers], reflection: Reflection
 ) -> runner.Frame:
+    """Make the attachments of a draw, holding `contents`."""
     layers, (width, height) = 1 + int(draw.layers.max()), draw.size
     shape = layers, height, width, draw.samples
-    # What a constant may enable needs an attachment even while it is off.
+    # An output or input that a function constant can enable needs an attachment even when off.
     optional = {t["location"]: t for t in reflection["render_targets"] if t["optional"]} | {
         binding["metal_index"]: binding["image"]
         for binding in reflection["bindings"]
@@ -136,15 +154,21 @@ def _frame(
 
 
 def _blended(image: Expected, other: Expected) -> Expected:
-    """Blending multiplies the other source by zero, and may flush or lose the sign of a zero."""
+    """Loosen an expected image for having been blended.
+
+    Blending multiplies the other source by zero, which is NaN if that is not finite. It may also
+    flush a denormal or lose the sign of a zero.
+    """
     tolerance = np.maximum(image.tolerance, np.finfo(np.float32).tiny)
     unstable = image.unstable | other.unstable | ~np.isfinite(other.values)
     return replace(image, tolerance=tolerance, unstable=unstable)
 
 
 def _fragment_trials(
-    fields: dict[str, Any], draw: FragmentDraw, result: Rendering, options: TransformOptions
+    fields: _SharedFields, draw: FragmentDraw, result: Rendering, options: TransformOptions
 ) -> Iterator[Trial]:
+    """Yield the trial of a draw, and for dual-source blending one that shows the second source."""
+
     def is_kept(name: int | str) -> bool:
         spelled = (
             {SECOND_SOURCE: "color0"}.get(name, name) if isinstance(name, str) else f"color{name}"
@@ -165,17 +189,20 @@ def _fragment_trials(
         for name, array in contents.items()
     }
     ones, second = contents.pop(SECOND_SOURCE, None), returned.pop(SECOND_SOURCE, None)
-    fields = {**fields, "feeder": feeder, "geometry": geometry}
     frame = _frame(draw, contents, reflection)
-    yield FragmentTrial(**fields, frame=frame, state=state, returned=returned)
+    trial = FragmentTrial(
+        **fields, feeder=feeder, geometry=geometry, frame=frame, state=state, returned=returned
+    )
+    yield trial
     if (
         second
         and ones is not None
         and not any(b["kind"] == "ColorInput" for b in reflection["bindings"])
     ):
-        # Over ones, a blend of destination times second source shows that source.
-        yield FragmentTrial(
-            **{**fields, "name": f"{fields['name']}, {SECOND_SOURCE}"},
+        # To see the second source, blend `destination * source1` into an attachment of ones.
+        yield replace(
+            trial,
+            name=f"{trial.name}, {SECOND_SOURCE}",
             frame=_frame(draw, {**contents, 0: ones}, reflection),
             state=replace(
                 state, blend={0: runner.Blend("zero", "src1_color", "add", None, "src1_alpha")}
@@ -185,9 +212,17 @@ def _fragment_trials(
 
 
 def image_trials(plain: Trial, result: Rendering, options: TransformOptions) -> list[Trial]:
-    """`plain` is the trial that has the result's buffers and constants alone."""
+    """Extend `plain`, a trial of the result's buffers and constants, by its images."""
     launch = _with_handles(plain.launch, plain.reflection, result)
-    fields = {**vars(plain), "launch": launch, "textures": result.textures}
+    fields = _SharedFields(
+        name=plain.name,
+        spirv=plain.spirv,
+        reflection=plain.reflection,
+        launch=launch,
+        outputs=plain.outputs,
+        varied=plain.varied,
+        textures=result.textures,
+    )
     if isinstance(result.launch, VertexDraw):
         return [_vertex_trial(fields, result.launch, result, options)]
     if isinstance(result.launch, FragmentDraw):

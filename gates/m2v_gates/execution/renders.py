@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
 from m2v_gates.execution.png import pictures
 from m2v_gates.execution.trials import SHOWN, Difference, Trial
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS
-from m2v_gates.reference.images import PixelFormat
+from m2v_gates.reference.images import HandleKey, PixelFormat
+from m2v_gates.reference.scalars import Numbers
 from m2v_gates.runner import (
     Device,
     DeviceFacts,
@@ -29,6 +29,7 @@ from m2v_gates.runner.capture import Capturing
 from m2v_gates.runner.drawing import Drawing, StageResult
 from m2v_gates.runner.interface import read_interface
 from m2v_gates.runner.textures import BoundTextures, Texture
+from m2v_gates.verdicts import VerdictReason
 
 _TEXEL_AXES: Final = ("layer", "z", "y", "x", "sample", "channel")
 _PIXEL_AXES: Final = ("layer", "y", "x", "sample", "channel")
@@ -36,7 +37,7 @@ _VERTEX_AXES: Final = ("instance", "vertex", "lane")
 
 
 def compare_image(
-    place: str, expected: Expected, actual: NDArray[Any], axes: Sequence[str]
+    place: str, expected: Expected, actual: Numbers, axes: Sequence[str]
 ) -> Difference | None:
     """The first numbers of `actual` that the reference rules out, with pictures."""
     actual = actual.reshape(expected.values.shape)
@@ -53,17 +54,19 @@ def compare_image(
             f"{where} should be {expected.values[index]!s}{margin}{note}, is {actual[index]!s}"
         )
     stray_only = not (wrong & expected.written).any()
-    reason = "wrote texels that the reference left alone" if stray_only else "wrong values"
+    reason = VerdictReason.StrayTexels if stray_only else VerdictReason.WrongValues
     return Difference(reason, f"{place}: {'; '.join(parts)}", pictures(expected, actual, wrong))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TexturedTrial(Trial):
-    textures: Mapping[Any, Sequence[Sequence[Expected]]] = field(default_factory=dict)
+    """A trial of a function that has textures or samplers."""
+
+    textures: Mapping[HandleKey, Sequence[Sequence[Expected]]] = field(default_factory=dict)
     """What each level of each element of the writable textures must hold."""
 
     def check(self, facts: DeviceFacts) -> None:
-        # Formats are asked of the device itself.
+        # Which formats are supported is not among the facts, so this needs the device.
         self._prepare(open_device(facts.index))
         sampled = any(
             binding["kind"].endswith("Sampler") for binding in self.reflection["bindings"]
@@ -72,7 +75,7 @@ class TexturedTrial(Trial):
             raise DeviceLimitError(f"{facts.name} filters with {bits} bits, not {SUBTEXEL_BITS}")
 
     def _prepare(self, device: Device) -> object:
-        """Raises what a run would before it starts."""
+        """Set up what a run needs, which raises if the device or the launch does not fit."""
         super().check(device.facts)
         interface = read_interface(self.reflection)
         return BoundTextures(device, interface, self.launch.textures, self.launch.samplers)
@@ -99,7 +102,7 @@ class TexturedTrial(Trial):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _DrawTrial(TexturedTrial):
-    """Of its `launch`, only the resources count."""
+    """A trial that draws. It takes the resources of its `launch`, and ignores the grid."""
 
     geometry: Geometry
     returned: Mapping[int | str, Expected]
@@ -118,7 +121,7 @@ class _DrawTrial(TexturedTrial):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class VertexTrial(_DrawTrial):
-    """`returned` goes by tag, or by the name of a built-in."""
+    """Captures a vertex function's outputs. `returned` is keyed by tag or built-in name."""
 
     def _prepare(self, device: Device) -> Capturing:
         return Capturing(device, self.stage, self.geometry)
@@ -130,11 +133,13 @@ class VertexTrial(_DrawTrial):
             place, want = f"{self.name}, output {name}", expected.values
             actual = capture.outputs.get(locations.get(name, name))
             if actual is None:
-                return Difference("an output is missing", place)
+                return Difference(VerdictReason.MissingOutput, place)
             if isinstance(locations.get(name), int) and actual.dtype != want.dtype:
-                return Difference("an output has another type", f"{place}: {actual.dtype}")
+                return Difference(VerdictReason.WrongOutputType, f"{place}: {actual.dtype}")
             if actual.shape != want.shape:
-                return Difference("an output has another type", f"{place}: {actual.shape[2]} lanes")
+                return Difference(
+                    VerdictReason.WrongOutputType, f"{place}: {actual.shape[2]} lanes"
+                )
             if found := compare_image(place, expected, actual.view(want.dtype), _VERTEX_AXES):
                 return found
         return self._compare_stage(capture.vertex, capture.messages)
@@ -142,7 +147,7 @@ class VertexTrial(_DrawTrial):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FragmentTrial(_DrawTrial):
-    """`returned` goes by colour index, `depth` or `stencil`."""
+    """Draws with a fragment function. `returned` is by colour index, `depth` or `stencil`."""
 
     feeder: Stage
     """A vertex stage that passes its attributes on."""

@@ -4,100 +4,78 @@ from __future__ import annotations
 
 import argparse
 import json
-import multiprocessing
 import sys
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from multiprocessing.connection import Connection
+from functools import partial
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from m2v_gates.errors import GateError
 from m2v_gates.execution.bundles import CASES, FORMAT, BundledCase, read_case
 from m2v_gates.runner import Device, DeviceLimitError, RunnerError, open_device
-
-_STATUSES: Final = ("match", "mismatch", "inconclusive")
+from m2v_gates.verdicts import Status, VerdictReason
+from m2v_gates.workers.child import LossKind, Lost, retire
+from m2v_gates.workers.pool import Pool
 
 
 class Replayed(NamedTuple):
     id: str
     family: str
-    status: str
+    status: Status
     detail: str
 
 
-def _replay(case: BundledCase, device: Device) -> tuple[str, str]:
-    fitting, limit = [], "trivial output"
+def _run_trials(case: BundledCase, device: Device) -> tuple[Status, str]:
+    """Run the trials that fit the device, and return the verdict with its detail."""
+    fitting, limit = [], str(VerdictReason.Trivial)
     for trial in case.trials:
         try:
             trial.check(device.facts)
             fitting.append(trial)
         except DeviceLimitError as error:
-            limit = f"over a device limit: {error}"
+            limit = f"{VerdictReason.DeviceLimit}: {error}"
     if not any(trial.varied for trial in fitting):
-        return "inconclusive", limit
+        return Status.Inconclusive, limit
     for trial in fitting:
         if found := trial.run(device):
-            return "mismatch", f"{found.reason}: {found.detail}"
-    return "match", ""
+            return Status.Mismatch, f"{found.reason}: {found.detail}"
+    return Status.Match, ""
 
 
-def _serve(pipe: Connection, selector: str | None) -> None:
-    device = open_device(selector)
-    while not device.busy and (case := pipe.recv()):
-        try:
-            pipe.send((*_replay(case, device), True))
-        except RunnerError as error:
-            pipe.send(("mismatch", str(error), False))
+def _replay_case(case: BundledCase, selector: str | None) -> tuple[Status, str]:
+    """Replay one case in a worker. After a driver's error, the next case gets a new process."""
+    try:
+        return _run_trials(case, open_device(selector))
+    except RunnerError as error:
+        retire()
+        return Status.Mismatch, str(error)
 
 
-def _work(paths: deque[Path], args: argparse.Namespace) -> list[Replayed]:
-    """Replays cases in a child process, which is replaced when its driver crashes or hangs."""
-    context = multiprocessing.get_context("spawn")
-    replayed = []
-    cases = _take(paths, args.k)
-    case = next(cases, None)
-    while case:
-        pipe, other_end = context.Pipe()
-        child = context.Process(target=_serve, args=(other_end, args.device), daemon=True)
-        child.start()
-        other_end.close()
-        healthy = True
-        while case and healthy:
-            try:
-                pipe.send(case)
-                late = ("mismatch", f"no answer in {args.timeout:g} s", False)
-                status, detail, healthy = pipe.recv() if pipe.poll(args.timeout) else late
-            except (EOFError, OSError):
-                status, detail, healthy = "mismatch", "the driver crashed", False
-            replayed.append(Replayed(case.id, case.family, status, detail))
-            case = next(cases, None)
-        child.kill()
-        child.join()
-    return replayed
-
-
-def _take(paths: deque[Path], text: str) -> Iterator[BundledCase]:
-    while True:
-        try:
-            path = paths.popleft()
-        except IndexError:
-            return
-        if text in (case := read_case(path)).id:
-            yield case
+def _replay_all(folder: Path, args: argparse.Namespace) -> Iterator[Replayed]:
+    cases = (case for case in map(read_case, sorted(folder.glob("*.npz"))) if args.k in case.id)
+    jobs = (((case.id, case.family), partial(_replay_case, case, args.device)) for case in cases)
+    with Pool(args.j, args.timeout) as pool:
+        for (case_id, family), reply in pool.map(jobs):
+            if not isinstance(reply, Lost):
+                yield Replayed(case_id, family, *reply)
+            elif reply.outcome is LossKind.TimedOut:
+                yield Replayed(case_id, family, Status.Mismatch, f"no answer in {args.timeout:g} s")
+            else:
+                print(f"replay: {reply.cause}\n{reply.detail}".strip(), file=sys.stderr)
+                yield Replayed(case_id, family, Status.Mismatch, "the driver crashed")
 
 
 def _report(results: list[Replayed], device: str) -> None:
     for result in results:
-        if result.status != "match":
+        if result.status is not Status.Match:
             print(ascii(f"{result.status} {result.id}: {result.detail}")[1:-1])
     counts = Counter((result.family, result.status) for result in results)
-    print(f"{'family':24}", *(f"{status:>12}" for status in _STATUSES))
+    print(f"{'family':24}", *(f"{status:>12}" for status in Status))
     for family in sorted({result.family for result in results}):
-        print(f"{ascii(family)[1:-1]:24}", *(f"{counts[family, s]:12}" for s in _STATUSES))
+        print(f"{ascii(family)[1:-1]:24}", *(f"{counts[family, s]:12}" for s in Status))
     totals = Counter(result.status for result in results)
-    print(f"{'all':24}", *(f"{totals[status]:12}" for status in _STATUSES))
+    print(f"{'all':24}", *(f"{totals[status]:12}" for status in Status))
     print(f"on {device}")
 
 
@@ -116,24 +94,18 @@ def main(argv: Sequence[str] | None = None, folder: Path | None = None) -> int:
     parser.add_argument("--timeout", type=_positive, default=120, help="seconds for each case")
     parser.add_argument("--json", type=Path, metavar="F", help="write the results to F")
     args = parser.parse_args(argv)
-    paths = deque(sorted(((folder or Path(sys.argv[0])) / CASES).glob("*.npz")))
     try:
         device = str(open_device(args.device).facts)
-        with ThreadPoolExecutor(args.j) as threads:
-            try:
-                parts = [threads.submit(_work, paths, args) for _ in range(args.j)]
-                results = sorted(result for part in parts for result in part.result())
-            finally:
-                paths.clear()
+        results = sorted(_replay_all((folder or Path(sys.argv[0])) / CASES, args))
         _report(results, device)
-        counts = {s: sum(result.status == s for result in results) for s in _STATUSES}
+        counts = {s: sum(result.status == s for result in results) for s in Status}
         if args.json:
             cases = [result._asdict() for result in results]
             document = {"format": FORMAT, "device": device, "counts": counts, "cases": cases}
             args.json.write_text(json.dumps(document, indent=1) + "\n")
-        if not counts["match"] and not counts["mismatch"]:
+        if not counts[Status.Match] and not counts[Status.Mismatch]:
             raise GateError("no case ran")
     except (GateError, RunnerError, OSError) as error:
         print(f"replay: {error}", file=sys.stderr)
         return 2
-    return 1 if counts["mismatch"] else 0
+    return 1 if counts[Status.Mismatch] else 0

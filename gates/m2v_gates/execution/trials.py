@@ -1,16 +1,18 @@
-"""One run of a module with the results that it must give. Bundles carry this file."""
+"""One run of a module, with the results that it must give."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 
 from m2v_gates.reference.result import Output
-from m2v_gates.reference.scalars import DTYPES, Bytes, decode
+from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
 from m2v_gates.runner import Device, DeviceFacts, KernelResult, Launch, check_kernel, run_kernel
+from m2v_gates.runner.interface import Reflection
+from m2v_gates.verdicts import VerdictReason
 
 SHOWN: Final = 4
 """Differing elements in a message."""
@@ -20,7 +22,7 @@ SHOWN: Final = 4
 class Difference:
     """How a run went wrong, in the two parts of a verdict."""
 
-    reason: str
+    reason: VerdictReason
     detail: str
     pictures: Mapping[str, str] = field(default_factory=dict)
     """Of an image that differs: `expected`, `actual` and `difference`, as PNG in Base64."""
@@ -28,20 +30,23 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """A kernel's module, a launch, and what the reference left in the buffers."""
+
     name: str
     spirv: bytes
-    reflection: Mapping[str, Any]
+    reflection: Reflection
     launch: Launch
     outputs: Mapping[int, Output]
     """What each buffer must hold afterwards, from its offset on."""
     varied: bool = True
-    """Whether agreeing with these outputs says anything."""
+    """Whether the outputs hold several values. A match on uniform output shows too little."""
 
     def check(self, facts: DeviceFacts) -> None:
         """Raises `DeviceLimitError` if the device cannot run this."""
         check_kernel(facts, self.reflection, self.launch)
 
     def run(self, device: Device, timeout: float | None = None) -> Difference | None:
+        """Run the module, and return the first difference from the reference, if any."""
         result = run_kernel(
             self.spirv, self.reflection, self.launch, device=device, timeout=timeout
         )
@@ -52,11 +57,11 @@ class Trial:
             start = self.launch.offsets.get(slot, 0)
             actual, given = result.buffers[slot], self.launch.buffers[slot]
             if slot in result.overruns or not np.array_equal(actual[:start], given[:start]):
-                return Difference("wrote outside a buffer", self._place(slot))
+                return Difference(VerdictReason.Overrun, self._place(slot))
             if found := compare_buffer(output, actual[start:]):
                 return Difference(found.reason, f"{self._place(slot)}: {found.detail}")
         if result.messages:
-            return Difference("validation layer", f"{self.name}: {result.messages[0]}")
+            return Difference(VerdictReason.ValidationLayer, f"{self.name}: {result.messages[0]}")
         return None
 
     def _place(self, slot: int) -> str:
@@ -77,12 +82,14 @@ def compare_buffer(output: Output, actual: Bytes) -> Difference | None:
     count = f"{np.count_nonzero(wrong)} of {wrong.size} bytes differ"
     stray_only = not (wrong & output.written).any()
     return Difference(
-        "wrote bytes that the reference left alone" if stray_only else "wrong values",
+        VerdictReason.StrayBytes if stray_only else VerdictReason.WrongValues,
         "; ".join([count, *(text for _, text in shown)]),
     )
 
 
-def _elements(output: Output, actual: Bytes, wrong: Any) -> Iterator[tuple[int, str]]:
+def _elements(output: Output, actual: Bytes, wrong: Mask) -> Iterator[tuple[int, str]]:
+    """Describe the first wrong elements of each type, each with its byte offset."""
+
     def describe(element: str, offset: int, margin: str = "") -> tuple[int, str]:
         size = DTYPES[element].itemsize
         want, got = (

@@ -1,6 +1,6 @@
-"""Gives junk to a module's uninitialized variables.
+"""Starts a module's uninitialized variables at a pattern that is not zero.
 
-    %v = OpVariable %pointer Function     ->     %v = OpVariable %pointer Function %junk
+    %v = OpVariable %pointer Function     ->     %v = OpVariable %pointer Function %fill
 
 They start undefined, so a sound module computes the same. Lavapipe starts them at zero, which
 hides a dropped store of zero that a GPU would show.
@@ -15,7 +15,7 @@ from metal2vulkan import spirv
 from metal2vulkan.spirv import Instruction
 from metal2vulkan.spirv.names import Op, StorageClass
 
-_JUNK: Final = 0x4B4B4B4B
+_FILL_PATTERN: Final = 0x4B4B4B4B
 """Finite and far from zero as a float of any width, and positive as an integer."""
 _MAX_ELEMENTS: Final = 256
 """Filling a longer array costs lavapipe more time than the kernel."""
@@ -24,16 +24,16 @@ _MAX_ELEMENTS: Final = 256
 def fill_uninitialized(module_bytes: bytes) -> bytes:
     module = spirv.parse(module_bytes)
     ids = count(module.bound)
-    junk: dict[int, int] = {}
-    """The id of a constant, by its type and by the type of a pointer to that."""
+    fills: dict[int, int] = {}
+    """The id of each fill constant, by its type and by the type of a pointer to that."""
     lengths: dict[int, int] = {}
     sizes: dict[int, int] = {}
     code: list[Instruction] = []
     changed = False
 
     def define(kind: int, size: int, opcode: int, *operands: int) -> None:
-        junk[kind], sizes[kind] = next(ids), size
-        code.append(Instruction(opcode, (kind, junk[kind], *operands)))
+        fills[kind], sizes[kind] = next(ids), size
+        code.append(Instruction(opcode, (kind, fills[kind], *operands)))
 
     for instruction in module.instructions:
         opcode, words = instruction
@@ -44,16 +44,18 @@ def fill_uninitialized(module_bytes: bytes) -> bytes:
             case Op.TypeBool:
                 define(words[0], 1, Op.ConstantTrue)
             case Op.TypeInt | Op.TypeFloat:
-                literal = [_JUNK] * 2 if words[1] == 64 else [_JUNK % (1 << words[1])]
+                literal = (
+                    [_FILL_PATTERN] * 2 if words[1] == 64 else [_FILL_PATTERN % (1 << words[1])]
+                )
                 define(words[0], 1, Op.Constant, *literal)
-            case Op.TypeVector | Op.TypeArray if words[1] in junk:
+            case Op.TypeVector | Op.TypeArray if words[1] in fills:
                 length = words[2] if opcode == Op.TypeVector else lengths.get(words[2], 0)
                 if 0 < (size := length * sizes[words[1]]) <= _MAX_ELEMENTS:
-                    define(words[0], size, Op.ConstantComposite, *[junk[words[1]]] * length)
-            case Op.TypePointer if words[2] in junk and _is_private(words[1]):
-                junk[words[0]] = junk[words[2]]
-            case Op.Variable if len(words) == 3 and words[0] in junk:
-                code[-1] = Instruction(opcode, (*words, junk[words[0]]))
+                    define(words[0], size, Op.ConstantComposite, *[fills[words[1]]] * length)
+            case Op.TypePointer if words[2] in fills and _is_private(words[1]):
+                fills[words[0]] = fills[words[2]]
+            case Op.Variable if len(words) == 3 and words[0] in fills:
+                code[-1] = Instruction(opcode, (*words, fills[words[0]]))
                 changed = True
     if not changed:
         return module_bytes

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from m2v_gates.execution.drivers import judge_device
 from m2v_gates.execution.judging import first_difference
@@ -15,7 +14,7 @@ from m2v_gates.inputs.evidence import gather_here
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.measure.static_checks import static_faults
 from m2v_gates.reference.result import Inconclusive
-from m2v_gates.verdicts import Status, Subject, ValidModule, Verdict
+from m2v_gates.verdicts import JudgeSettings, Status, Subject, ValidModule, Verdict, VerdictReason
 from m2v_gates.workers.child import mark
 from metal2vulkan import run_cascade
 from metal2vulkan.errors import TierError, TranslationError, ValidationError
@@ -23,7 +22,7 @@ from metal2vulkan.options import SimdMode, Tier, TransformOptions
 
 
 def check(
-    kernel: Generated, settings: Mapping[str, Any], tiers: Iterable[Tier] = tuple(Tier)
+    kernel: Generated, settings: JudgeSettings, tiers: Iterable[Tier] = tuple(Tier)
 ) -> Verdict:
     """A generated kernel is sound AIR, so a refusal or an invalid module is a mismatch too.
 
@@ -33,8 +32,8 @@ def check(
     try:
         evidence = gather_here(data, ENTRY, read_launches(kernel.sidecar), {}, None)
     except Inconclusive as inconclusive:
-        return Verdict(Status.Inconclusive, inconclusive.reason, inconclusive.detail)
-    given = TransformOptions(simd=settings.get("simd") or SimdMode.Native)
+        return Verdict(Status.Inconclusive, VerdictReason(inconclusive.reason), inconclusive.detail)
+    given = TransformOptions(simd=SimdMode(settings.get("simd") or SimdMode.Native))
     modules: dict[Tier | None, ValidModule] = {}
     facts = (ENTRY, ENTRY, "kernel", data, kernel.sidecar, given)
     subject = Subject(*facts, lambda options: modules[options.tier], mark, settings)
@@ -42,7 +41,7 @@ def check(
     try:
         modules.update(_modules(data, options, tiers))
     except TranslationError as error:
-        return Verdict(Status.Mismatch, f"not translated: {error.cause}", error.detail)
+        return Verdict(Status.Mismatch, VerdictReason.NotTranslated, str(error))
     mark()
     for tier in {module.spirv: tier for tier, module in reversed(modules.items())}.values():
         planned = Planner(subject, replace(options, tier=tier)).trials(evidence)

@@ -7,23 +7,25 @@ import sqlite3
 import time
 from collections import Counter
 from contextlib import suppress
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.storage import cache_folder, digest
+from m2v_gates.typed_json import Json
 
 _FILE: Final = "results-1.sqlite"
 _KEPT_ROWS: Final = 400_000
 
 
 class Cache:
-    """A store that may forget but never errs. Each write is a transaction of its own.
+    """JSON values by key, in SQLite. Each write is a transaction of its own.
 
-    A damaged row is a miss. When the file fails, the run goes on without it and says so.
+    A row with a wrong checksum is a miss. If the file fails, the run goes on without it.
     """
 
     def __init__(self, *, read: bool = True, write: bool = True) -> None:
         self.counts = Counter(hits=0, misses=0)
         self.trouble: str | None = None
+        """Why the file could not be used."""
         self._read = read
         self._path = cache_folder() / _FILE
         self._database: sqlite3.Connection | None = None
@@ -33,16 +35,17 @@ class Cache:
             except (OSError, sqlite3.Error) as error:
                 self._give_up(error)
 
-    def get(self, key: str) -> Any:
+    def get(self, key: str) -> Json:
         """The value, or None. The caller decides whether it counts as a hit."""
         if not self._read:
             return None
         for value, check in self._run("SELECT value, checksum FROM results WHERE key = ?", key):
             if check == digest(key, value):
-                return json.loads(value)
+                plain: Json = json.loads(value)
+                return plain
         return None
 
-    def put(self, key: str, plain: Any) -> None:
+    def put(self, key: str, plain: object) -> None:
         value = json.dumps(plain)
         self._run("REPLACE INTO results VALUES (?, ?, ?)", key, value, digest(key, value))
 
@@ -50,7 +53,7 @@ class Cache:
         self.counts["hits" if hit else "misses"] += 1
 
     def close(self) -> None:
-        """Drops the rows that were written longest ago."""
+        """Drop the oldest rows beyond the limit, and close the file."""
         self._run(
             "DELETE FROM results WHERE rowid < (SELECT max(rowid) FROM results) - ?", _KEPT_ROWS
         )
@@ -71,7 +74,7 @@ class Cache:
             "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value TEXT, checksum TEXT)"
         )
 
-    def _run(self, statement: str, *values: object) -> list[Any]:
+    def _run(self, statement: str, *values: object) -> list[tuple[str, str]]:
         if self._database is not None:
             try:
                 return self._database.execute(statement, values).fetchall()

@@ -6,17 +6,24 @@ worker that only translates do not need.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from m2v_gates.corpus.cases import Case, chosen_options
-from m2v_gates.measure.records import verdict_from_json
 from m2v_gates.measure.translating import valid_module
 from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.storage import digest
-from m2v_gates.verdicts import Status, Subject, ValidModule, Verdict
-from m2v_gates.workers.child import Lost, mark
+from m2v_gates.verdicts import (
+    TIMEOUTS,
+    JudgeSettings,
+    Status,
+    Subject,
+    ValidModule,
+    Verdict,
+    VerdictReason,
+)
+from m2v_gates.workers.child import LossKind, Lost, mark
 from metal2vulkan import Entry
 from metal2vulkan.errors import CrashError, TranslationError, ValidatorError
 from metal2vulkan.options import TransformOptions
@@ -24,30 +31,34 @@ from metal2vulkan.options import TransformOptions
 
 @dataclass(frozen=True)
 class Execution:
-    """A verdict, with what it rests on."""
+    """A verdict, with the modules that it was reached on."""
 
     verdict: Verdict
-    modules: Sequence[tuple[Mapping[str, Any], str]] = ()
-    """The options of each translation that the judge asked for, and a digest of the answer."""
+    modules: Sequence[tuple[str, str]] = ()
+    """For each translation that the judge asked for: its options as JSON, and a digest of the
+    module or the error that it got."""
     reused: bool = False
-    had_trouble: bool = False
-    """The translator or the validator crashed on the way."""
+    """It is an earlier verdict, whose modules have not changed."""
+    translator_crashed: bool = False
+    """The translator or the validator crashed in one of those translations."""
 
     @property
-    def is_lasting(self) -> bool:
-        """Whether to keep it. A mismatch is judged anew, so that its evidence is written again."""
+    def is_cacheable(self) -> bool:
+        """Whether to cache it. A mismatch is judged anew, which writes its pictures again."""
         is_mismatch = self.verdict.status is Status.Mismatch
-        return not (is_mismatch or self.had_trouble or "timeout" in self.verdict.reason)
-
-    def to_json(self) -> dict[str, Any]:
-        return {"verdict": asdict(self.verdict), "modules": self.modules}
-
-    @staticmethod
-    def from_json(plain: Mapping[str, Any]) -> Execution:
-        return Execution(verdict_from_json(plain["verdict"]), plain["modules"], reused=True)
+        return not (is_mismatch or self.translator_crashed or self.verdict.reason in TIMEOUTS)
 
 
-def describe_driver(settings: Mapping[str, Any]) -> str:
+@dataclass(frozen=True)
+class CachedExecution:
+    """What the cache holds of an execution."""
+
+    execution: Execution
+    translator: str | None
+    """Identifies the translator. While it is the same, the modules need not be made again."""
+
+
+def describe_driver(settings: JudgeSettings) -> str:
     from m2v_gates.execution.judging import describe_device
 
     return describe_device(settings)
@@ -56,7 +67,7 @@ def describe_driver(settings: Mapping[str, Any]) -> str:
 def execute_case(
     case: Case,
     outside: OutsideTranslator | None,
-    settings: Mapping[str, Any],
+    settings: JudgeSettings,
     earlier: Execution | None,
 ) -> Execution:
     """Judge a case, unless every module behind its earlier verdict is still the same."""
@@ -71,13 +82,15 @@ def execute_case(
                 answers[repr(options)] = error
         return answers[repr(options)]
 
-    if earlier and all(_digest(answer(_options(given))) == was for given, was in earlier.modules):
-        return earlier
-    asked: dict[str, tuple[Mapping[str, Any], str]] = {}
+    if earlier and all(
+        _digest(answer(_options_from_json(given))) == was for given, was in earlier.modules
+    ):
+        return replace(earlier, reused=True)
+    asked: dict[str, tuple[str, str]] = {}
 
     def translate(options: TransformOptions) -> ValidModule:
         module = answer(options)
-        asked[repr(options)] = _plain(options), _digest(module)
+        asked[repr(options)] = _options_to_json(options), _digest(module)
         if isinstance(module, TranslationError):
             raise module
         return module
@@ -87,24 +100,25 @@ def execute_case(
             raise case.entry
         entry, data = case.entry, case.entry.data
     except TranslationError as error:
-        return Execution(Verdict(Status.Inconclusive, "not translated", str(error)))
+        return Execution(Verdict(Status.Inconclusive, VerdictReason.NotTranslated, str(error)))
     from m2v_gates.execution.judging import judge
 
     subject = Subject(
         case.id, entry.name, entry.kind, data, case.sidecar, case.options, translate, mark, settings
     )
     verdict = judge(subject)
-    trouble = any(isinstance(each, CrashError | ValidatorError) for each in answers.values())
-    return Execution(verdict, list(asked.values()), had_trouble=trouble)
+    crashed = any(isinstance(each, CrashError | ValidatorError) for each in answers.values())
+    return Execution(verdict, list(asked.values()), translator_crashed=crashed)
 
 
 def lost_verdict(lost: Lost) -> Verdict:
-    """A crash or a hang is a mismatch once the device has the module, and no verdict before."""
-    what = "timeout" if lost.outcome == "timed-out" else "crash"
-    detail = f"{lost.cause}\n{lost.detail}".strip()
+    """The verdict on a lost job: a mismatch if the device had the module, else inconclusive."""
+    is_late, detail = lost.outcome is LossKind.TimedOut, f"{lost.cause}\n{lost.detail}".strip()
     if lost.marked:
-        return Verdict(Status.Mismatch, f"{what} on the device", detail)
-    return Verdict(Status.Inconclusive, what, detail)
+        reason = VerdictReason.TimeoutOnDevice if is_late else VerdictReason.CrashOnDevice
+        return Verdict(Status.Mismatch, reason, detail)
+    reason = VerdictReason.Timeout if is_late else VerdictReason.Crash
+    return Verdict(Status.Inconclusive, reason, detail)
 
 
 def _digest(answer: ValidModule | TranslationError) -> str:
@@ -113,13 +127,14 @@ def _digest(answer: ValidModule | TranslationError) -> str:
     return digest(answer.spirv, answer.reflection and answer.reflection.to_dict())
 
 
-def _plain(options: TransformOptions) -> dict[str, Any]:
-    """Options as JSON values. A constant given as bytes becomes a string of hex digits."""
+def _options_to_json(options: TransformOptions) -> str:
+    """A constant that is given as bytes becomes a string of hexadecimal digits."""
     constants = dict(options.constants).items()
     plain = [(i, value.hex() if isinstance(value, bytes) else value) for i, value in constants]
-    return chosen_options(replace(options, constants=())) | {"constants": plain}
+    return json.dumps(chosen_options(replace(options, constants=())) | {"constants": plain})
 
 
-def _options(plain: Mapping[str, Any]) -> TransformOptions:
+def _options_from_json(text: str) -> TransformOptions:
+    plain = json.loads(text)
     constants = [(i, bytes.fromhex(v) if isinstance(v, str) else v) for i, v in plain["constants"]]
     return TransformOptions(**{**plain, "constants": constants})

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from m2v_gates.storage import digest
-from m2v_gates.verdicts import Verdict
+from m2v_gates.verdicts import Verdict, VerdictExtra
 from metal2vulkan.env_vars import REPRO_DIR
 from metal2vulkan.files import safe_name, write_atomic
 
@@ -26,5 +26,5 @@ def save_pictures(verdict: Verdict, case: str) -> Verdict:
             write_atomic(folder / f"{safe_name(name)}.png", base64.b64decode(text))
     except OSError as error:
         return replace(verdict, detail=f"{verdict.detail}; no pictures were written: {error}")
-    extra = {**verdict.extra, "picture_folder": str(folder)}
+    extra: VerdictExtra = {**verdict.extra, "picture_folder": str(folder)}
     return replace(verdict, detail=f"{verdict.detail}; pictures in {folder}", extra=extra)

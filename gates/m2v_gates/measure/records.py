@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
-from m2v_gates.corpus.manifest import FAILURES, Expectation
+from m2v_gates.corpus.manifest import Origin
+from m2v_gates.corpus.rules import Expectation
+from m2v_gates.outcomes import FailureKind, Outcome
 from m2v_gates.storage import digest
-from m2v_gates.verdicts import Status, Verdict
+from m2v_gates.typed_json import Json, from_json
+from m2v_gates.verdicts import Verdict
+from metal2vulkan.options import Tier
 
 
 @dataclass(frozen=True, slots=True)
 class TranslationResult:
     """One translation."""
 
-    outcome: str
-    """A tier, or one of `FAILURES`."""
+    outcome: Outcome
     cause: str = ""
     """What a failure shares with every other of its kind."""
     detail: str = ""
@@ -31,10 +33,12 @@ class TranslationResult:
     disassembly: str = ""
     reflection_json: str = ""
     """The primary bytes and their reflection as text, for a readable source."""
+    failed_verification: bool = False
+    """It crashed only because the translator was asked to verify the result of each pass."""
 
     @property
     def failed(self) -> bool:
-        return self.outcome in FAILURES
+        return isinstance(self.outcome, FailureKind)
 
     @property
     def fingerprint(self) -> str:
@@ -42,23 +46,15 @@ class TranslationResult:
         if self.primary:
             return self.primary
         return "!" + digest(
-            self.outcome, self.cause if self.outcome == "refused" else "", length=11
+            self.outcome, self.cause if self.outcome is FailureKind.Refused else "", length=11
         )
 
     @property
     def message(self) -> str:
         return f"{self.cause}: {self.detail}" if self.detail else self.cause
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         return {name: value for name in self.__slots__ if (value := getattr(self, name))}
-
-    @staticmethod
-    def from_json(plain: Mapping[str, Any]) -> TranslationResult:
-        return TranslationResult(**{**plain, "attempts": tuple(plain.get("attempts", ()))})
-
-
-def verdict_from_json(plain: Mapping[str, Any]) -> Verdict:
-    return Verdict(**{**plain, "status": Status(plain["status"])})
 
 
 @dataclass(slots=True)
@@ -66,20 +62,21 @@ class CaseRecord:
     """One case in one run. What the run did not measure stays empty."""
 
     id: str
-    origin: str
+    origin: Origin
     family: str
     stage: str
     size: int
     """Bytes of AIR."""
     input: str = ""
+    """The case's `input_digest`."""
     sampled: bool = True
     expect: Expectation | None = None
     result: TranslationResult | None = None
     repeat: TranslationResult | None = None
-    """The same translation in another process."""
+    """The same translation in another process, verified after every pass."""
     stale: bool = False
     """The cache held another result under this case's key."""
-    forced: dict[str, TranslationResult] = field(default_factory=dict)
+    forced: dict[Tier, TranslationResult] = field(default_factory=dict)
     executions: dict[str, Verdict] = field(default_factory=dict)
     """By `default` or forced tier."""
 
@@ -87,23 +84,18 @@ class CaseRecord:
     def source(self) -> str:
         return self.id.partition("/")[0]
 
-    def to_json(self) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in self.__slots__}
-        return plain | {
-            "expect": self.expect and asdict(self.expect),
-            "result": self.result and self.result.to_json(),
-            "repeat": self.repeat and self.repeat.to_json(),
-            "forced": {tier: result.to_json() for tier, result in self.forced.items()},
-            "executions": {name: asdict(verdict) for name, verdict in self.executions.items()},
-        }
+    def to_json(self) -> dict[str, Json]:
+        plain: dict[str, Json] = {name: getattr(self, name) for name in self.__slots__}
+        plain["expect"] = asdict(self.expect) if self.expect else None
+        plain["result"] = self.result.to_json() if self.result else None
+        plain["repeat"] = self.repeat.to_json() if self.repeat else None
+        plain["forced"] = {str(tier): result.to_json() for tier, result in self.forced.items()}
+        plain["executions"] = {name: asdict(verdict) for name, verdict in self.executions.items()}
+        return plain
 
     @staticmethod
-    def from_json(plain: Mapping[str, Any]) -> CaseRecord:
-        parsed = {
-            "expect": plain["expect"] and Expectation(**plain["expect"]),
-            "result": plain["result"] and TranslationResult.from_json(plain["result"]),
-            "repeat": plain["repeat"] and TranslationResult.from_json(plain["repeat"]),
-            "forced": {tier: TranslationResult.from_json(r) for tier, r in plain["forced"].items()},
-            "executions": {name: verdict_from_json(v) for name, v in plain["executions"].items()},
-        }
-        return CaseRecord(**{**plain, **parsed})
+    def from_json(plain: Mapping[str, Json]) -> CaseRecord:
+        """Read what `to_json` wrote. A record that leaves out a measurement is an error."""
+        if missing := {"expect", "result", "repeat", "forced", "executions"} - plain.keys():
+            raise KeyError(min(missing))
+        return from_json(CaseRecord, plain)

@@ -1,30 +1,47 @@
-"""Drives the workers through the passes of a run, and fills in a record for each case."""
+"""Drives the workers through the phases of a run, and fills in a record for each case."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self, TypeVar
 
-from m2v_gates.corpus.cases import DEFAULT, RETRY_TIERS, Case, chosen_options
+from m2v_gates.corpus.cases import DEFAULT, Case, chosen_options
 from m2v_gates.errors import GateError
 from m2v_gates.measure.cache import Cache
-from m2v_gates.measure.executing import Execution, describe_driver, execute_case, lost_verdict
+from m2v_gates.measure.executing import (
+    CachedExecution,
+    Execution,
+    describe_driver,
+    execute_case,
+    lost_verdict,
+)
 from m2v_gates.measure.pictures import save_pictures
 from m2v_gates.measure.records import CaseRecord, TranslationResult
 from m2v_gates.measure.toolchain import identify_tools
-from m2v_gates.measure.translating import force_tiers, translate_case, warm_up
+from m2v_gates.measure.translating import (
+    force_tiers,
+    lost_result,
+    translate_case,
+    verify_case,
+    warm_up,
+)
 from m2v_gates.measure.translator_command import OutsideTranslator
+from m2v_gates.outcomes import RETRY_TIERS, TRANSIENT, FailureKind, Outcome
 from m2v_gates.storage import digest
+from m2v_gates.typed_json import from_json
+from m2v_gates.verdicts import JudgeSettings
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, FIRST_SEED, OTHER_SEED, Pool
 from metal2vulkan import Entry
 from metal2vulkan.options import Tier
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
-"""Given a pass's name and length, a block whose value is called after each step."""
+"""Given a phase's name and length, a block whose value is called after each step."""
+
+T = TypeVar("T")
 
 
 def _silently(name: str, total: int) -> AbstractContextManager[Callable[[], None]]:
@@ -41,12 +58,11 @@ class Setup:
     outside: OutsideTranslator | None = None
     cold: bool = False
     """Read nothing from the cache."""
-    judge: Mapping[str, Any] = field(default_factory=dict)
-    """The `settings` of each `Subject`."""
+    judge: JudgeSettings = field(default_factory=lambda: JudgeSettings())
 
 
 class Session:
-    """Workers and the cache, for the length of a `with` block. Each pass adds to `records`."""
+    """Workers and the cache, for the length of a `with` block. Each phase adds to `records`."""
 
     def __init__(self, setup: Setup, progress: Progress = _silently) -> None:
         self.setup = setup
@@ -68,7 +84,7 @@ class Session:
         self.cache.close()
 
     def identify(self, *, driver: bool) -> None:
-        """Fill in `tools`. Every pass needs this first."""
+        """Fill in `tools`. Every other phase needs this first."""
         if self.setup.outside and not self.setup.remotes:
             self.setup.outside.require_program()
         found = self._ask("identify the tools", identify_tools)
@@ -82,7 +98,9 @@ class Session:
             self.tools["driver"] = "; ".join(sorted(set(drivers)))
 
     def translate(self, cases: Sequence[Case], *, fresh: bool, readable: bool = True) -> None:
-        """Each case's outcome. With `fresh`, the cache is only checked against it."""
+        """Translate each case. With `fresh`, a cached result is not used, but compared with the new
+        one.
+        """
         outside = self.setup.outside
 
         def jobs() -> Iterator[
@@ -91,7 +109,7 @@ class Session:
             for record, case in self._load(cases):
                 key = self._key("translate", record, case, None)
                 plain = None if outside else self.cache.get(key)
-                kept = TranslationResult.from_json(plain) if plain else None
+                kept = from_json(TranslationResult, plain) if plain else None
                 if not fresh:
                     self.cache.count(hit=kept is not None)
                 if kept and not fresh:
@@ -107,16 +125,20 @@ class Session:
             for (record, key, kept), reply in self.pool.map(jobs()):
                 record.result = _result(reply)
                 result = replace(record.result, disassembly="", reflection_json="")
-                if _is_lasting(result) and not outside and kept != result:
+                if _is_cacheable(result) and not outside and kept != result:
                     record.stale = kept is not None
                     self.cache.put(key, result.to_json())
                 step()
 
     def repeat(self, cases: Sequence[Case]) -> None:
-        """Translate again: in other processes, hash seeds and folders, and in reverse order."""
-        again = [case for case in cases if self._outcome(case) != "timed-out"]
+        """Translate again, with the translator's verifiers on.
+
+        The processes, their hash seeds and folders, and the order of the cases all differ from the
+        first time.
+        """
+        again = [case for case in cases if self._outcome(case) is not FailureKind.TimedOut]
         jobs = (
-            (record, partial(translate_case, case, self.setup.outside, False))
+            (record, partial(verify_case, case, self.setup.outside))
             for record, case in self._load(again, largest_first=False)
         )
         with self._progress("repeating", len(again)) as step:
@@ -126,10 +148,10 @@ class Session:
 
     def force(self, cases: Sequence[Case]) -> None:
         """Force each retry tier on the cases that have a module."""
-        translated = [case for case in cases if self._outcome(case) in list(Tier)]
+        translated = [case for case in cases if isinstance(self._outcome(case), Tier)]
 
         def jobs() -> Iterator[
-            tuple[tuple[CaseRecord, str], Callable[[], dict[str, TranslationResult]]]
+            tuple[tuple[CaseRecord, str], Callable[[], dict[Tier, TranslationResult]]]
         ]:
             for record, case in self._load(translated):
                 key = self._key("force", record, case, record.result and record.result.shipped)
@@ -138,9 +160,7 @@ class Session:
                 if plain is None:
                     yield (record, key), partial(force_tiers, case, RETRY_TIERS)
                 else:
-                    record.forced = {
-                        tier: TranslationResult.from_json(r) for tier, r in plain.items()
-                    }
+                    record.forced = from_json(dict[Tier, TranslationResult], plain)
                     step()
 
         with self._progress("forcing tiers", len(translated)) as step:
@@ -148,7 +168,7 @@ class Session:
                 if isinstance(reply, Lost):
                     reply = dict.fromkeys(RETRY_TIERS, _result(reply))
                 record.forced = reply
-                if all(map(_is_lasting, record.forced.values())):
+                if all(map(_is_cacheable, record.forced.values())):
                     self.cache.put(key, {t: r.to_json() for t, r in record.forced.items()})
                 step()
 
@@ -172,13 +192,14 @@ class Session:
                         judge, record.input, _entry(case), chosen_options(options), length=32
                     )
                     plain = self.cache.get(key)
-                    earlier = Execution.from_json(plain) if plain else None
-                    if earlier and translator and translator == plain["by"] and not record.stale:
-                        record.executions[name] = earlier.verdict
+                    kept = from_json(CachedExecution, plain) if plain else None
+                    if kept and translator and translator == kept.translator and not record.stale:
+                        record.executions[name] = kept.execution.verdict
                         self.cache.count(hit=True)
                         step()
                     else:
                         forced = replace(case, options=options)
+                        earlier = kept.execution if kept else None
                         job = partial(execute_case, forced, outside, settings, earlier)
                         yield (record, name, key), job
 
@@ -188,22 +209,27 @@ class Session:
                     record.executions[name] = lost_verdict(reply)
                 else:
                     record.executions[name] = save_pictures(reply.verdict, record.id)
-                    if reply.is_lasting:
-                        self.cache.put(key, reply.to_json() | {"by": translator})
+                    if reply.is_cacheable:
+                        self.cache.put(key, asdict(CachedExecution(reply, translator)))
                 self.cache.count(hit=not isinstance(reply, Lost) and reply.reused)
                 step()
 
-    def _ask(self, purpose: str, job: Callable[[], Any]) -> list[Any]:
-        replies = self.pool.ask_machines(job)
-        for reply in replies:
+    def _ask(self, purpose: str, job: Callable[[], T]) -> list[T]:
+        """Run a job on each machine. `purpose` completes the error "cannot ..."."""
+        replies = []
+        for reply in self.pool.ask_machines(job):
             if isinstance(reply, Lost):
                 raise GateError(f"cannot {purpose}: {reply.cause}\n{reply.detail}")
+            replies.append(reply)
         return replies
 
     def _load(
         self, cases: Iterable[Case], largest_first: bool = True
     ) -> Iterator[tuple[CaseRecord, Case]]:
-        """Each case with its input read, only when it is asked for."""
+        """Yield each case with its record, reading its input only when it is asked for.
+
+        By default the largest come first, so that no worker is left with a long case at the end.
+        """
         for case in sorted(cases, key=lambda case: (case.size, case.id), reverse=largest_first):
             case = case.loaded()
             if case.id not in self.records:
@@ -213,11 +239,12 @@ class Session:
                 )
             yield self.records[case.id], case
 
-    def _outcome(self, case: Case) -> str | None:
+    def _outcome(self, case: Case) -> Outcome | None:
         result = self.records[case.id].result
         return result.outcome if result else None
 
     def _translator(self) -> str:
+        """What identifies the translator and its validator in a cache key."""
         return "".join(self.tools[key] for key in ("translator", "validator", "installation"))
 
     def _key(self, purpose: str, record: CaseRecord, case: Case, extra: object) -> str:
@@ -230,13 +257,9 @@ def _entry(case: Case) -> tuple[str, str]:
 
 
 def _result(reply: TranslationResult | Lost) -> TranslationResult:
-    return (
-        TranslationResult(reply.outcome, reply.cause, reply.detail)
-        if isinstance(reply, Lost)
-        else reply
-    )
+    return lost_result(reply) if isinstance(reply, Lost) else reply
 
 
-def _is_lasting(result: TranslationResult) -> bool:
-    """Whether a result is the input's doing. A crash or a timeout may be the machine's."""
-    return result.outcome not in ("crashed", "timed-out")
+def _is_cacheable(result: TranslationResult) -> bool:
+    """Whether to cache a result. A crash or a timeout may be the machine's doing."""
+    return result.outcome not in TRANSIENT

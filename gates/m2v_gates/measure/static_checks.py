@@ -1,4 +1,4 @@
-"""Rules for a valid module that neither spirv-val nor a CPU driver would miss if broken."""
+"""Checks of a valid module against its reflection, for what spirv-val and lavapipe let pass."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _FEATURES: Final = {
     Capability.StorageBuffer16BitAccess: "storageBuffer16BitAccess",
     Capability.PhysicalStorageBufferAddresses: "bufferDeviceAddress",
 }
-_DERIVES: Final = {Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain, Op.CopyObject}
+_DERIVES_POINTER: Final = {Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain, Op.CopyObject}
 _WRITES: Final = {
     opcode: 2
     for name, opcode in vars(Op).items()
@@ -66,60 +66,64 @@ class _ModuleSummary:
 
 
 def static_faults(spirv: bytes, reflection: ShaderReflection) -> Iterator[StaticFault]:
-    facts = _walk(spirv)
+    """Yield each way in which a module disagrees with its reflection, or aliases unsafely."""
+    summary = _summarize(spirv)
     declared: dict[tuple[int, int], Binding] = {}
     for binding in reflection.bindings:
         if binding.descriptor is not None:
             place = binding.descriptor.set, binding.descriptor.binding
             if declared.setdefault(place, binding) is not binding:
-                pair = f"{declared[place].name} and {binding.name} at {_name(place)}"
+                pair = f"{declared[place].name} and {binding.name} at {_place_name(place)}"
                 yield "two resources share a binding", pair
     views: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for variable, number in facts.decorations[Decoration.Binding].items():
-        views[facts.decorations[Decoration.DescriptorSet].get(variable, 0), number].append(variable)
+    for variable, number in summary.decorations[Decoration.Binding].items():
+        views[summary.decorations[Decoration.DescriptorSet].get(variable, 0), number].append(
+            variable
+        )
     for place, variables in views.items():
-        yield from _binding_faults(facts, _name(place), variables, declared.get(place))
+        yield from _binding_faults(summary, _place_name(place), variables, declared.get(place))
     for place in sorted(declared.keys() - views.keys()):
-        yield _DISAGREE, f"{_name(place)} is in the reflection only"
-    yield from ((_DISAGREE, detail) for detail in _interface_faults(facts, reflection))
+        yield _DISAGREE, f"{_place_name(place)} is in the reflection only"
+    yield from ((_DISAGREE, detail) for detail in _interface_faults(summary, reflection))
 
 
-def _name(place: tuple[int, int]) -> str:
+def _place_name(place: tuple[int, int]) -> str:
     return f"set {place[0]} binding {place[1]}"
 
 
-def _walk(spirv: bytes) -> _ModuleSummary:
-    facts = _ModuleSummary()
+def _summarize(spirv: bytes) -> _ModuleSummary:
+    summary = _ModuleSummary()
     roots: dict[int, int] = {}
     for instruction in parse(spirv).instructions:
         opcode, words = instruction.opcode, instruction.operands
-        if opcode in _DERIVES:
+        if opcode in _DERIVES_POINTER:
             roots[words[1]] = roots.get(words[2], words[2])
         elif opcode in _WRITES:
-            facts.written.add(roots.get(words[_WRITES[opcode]], words[_WRITES[opcode]]))
+            summary.written.add(roots.get(words[_WRITES[opcode]], words[_WRITES[opcode]]))
         elif opcode == Op.FunctionCall:  # the callee may write through any argument
-            facts.written.update(roots.get(word, word) for word in words[3:])
+            summary.written.update(roots.get(word, word) for word in words[3:])
         elif opcode == Op.Decorate:
-            facts.decorations[words[1]][words[0]] = words[2] if len(words) > 2 else 0
+            summary.decorations[words[1]][words[0]] = words[2] if len(words) > 2 else 0
         elif opcode in (Op.Constant, Op.SpecConstant):
-            facts.constants[words[1]] = words[2]
+            summary.constants[words[1]] = words[2]
         elif opcode in _TYPES:
-            facts.types[words[0]] = (opcode, *words[1:])
+            summary.types[words[0]] = (opcode, *words[1:])
         elif opcode == Op.Variable:
-            facts.variables[words[1]] = words[0], words[2]
+            summary.variables[words[1]] = words[0], words[2]
         elif opcode == Op.Capability:
-            facts.capabilities.add(words[0])
+            summary.capabilities.add(words[0])
         elif opcode == Op.EntryPoint:
-            facts.entry_points.append((words[0], decode_string(words[2:])))
-    return facts
+            summary.entry_points.append((words[0], decode_string(words[2:])))
+    return summary
 
 
 def _binding_faults(
-    facts: _ModuleSummary, where: str, variables: list[int], binding: Binding | None
+    summary: _ModuleSummary, where: str, variables: list[int], binding: Binding | None
 ) -> Iterator[StaticFault]:
-    written = not facts.written.isdisjoint(variables)
+    """Check the variables that share one binding against the reflection's entry for it."""
+    written = not summary.written.isdisjoint(variables)
     # SPIR-V lets a driver assume that two variables do not overlap unless both are Aliased.
-    aliased = facts.decorations[Decoration.Aliased]
+    aliased = summary.decorations[Decoration.Aliased]
     if written and len(variables) > 1 and not all(view in aliased for view in variables):
         yield "a view of a written binding is not Aliased", where
     if binding is None:
@@ -130,18 +134,18 @@ def _binding_faults(
     host_sized = binding.argument_buffer is not None and binding.argument_buffer.stride
     reflected = binding.descriptor_type, 0 if host_sized else binding.descriptor_count
     for variable in variables:
-        if (actual := _descriptor(facts, variable)) != reflected:
+        if (actual := _descriptor(summary, variable)) != reflected:
             yield _DISAGREE, f"{where} is {actual}, but reflected as {reflected}"
 
 
-def _descriptor(facts: _ModuleSummary, variable: int) -> tuple[str, int]:
+def _descriptor(summary: _ModuleSummary, variable: int) -> tuple[str, int]:
     """The descriptor type and count that a variable needs. Count 0 is for the host to choose."""
-    pointer, storage = facts.variables[variable]
-    pointee, count = facts.types.get(facts.types[pointer][2], (0,)), 1
+    pointer, storage = summary.variables[variable]
+    pointee, count = summary.types.get(summary.types[pointer][2], (0,)), 1
     if pointee[0] == Op.TypeArray:
-        pointee, count = facts.types.get(pointee[1], (0,)), facts.constants.get(pointee[2], 0)
+        pointee, count = summary.types.get(pointee[1], (0,)), summary.constants.get(pointee[2], 0)
     elif pointee[0] == Op.TypeRuntimeArray:
-        pointee, count = facts.types.get(pointee[1], (0,)), 0
+        pointee, count = summary.types.get(pointee[1], (0,)), 0
     if pointee[0] == Op.TypeSampler:
         return "sampler", count
     if pointee[0] == Op.TypeSampledImage:
@@ -156,12 +160,12 @@ def _descriptor(facts: _ModuleSummary, variable: int) -> tuple[str, int]:
     return "storage_image" if is_storage else "sampled_image", count
 
 
-def _interface_faults(facts: _ModuleSummary, reflection: ShaderReflection) -> Iterator[str]:
-    if facts.entry_points != [(_MODELS[reflection.stage], contract.ENTRY_POINT)]:
+def _interface_faults(summary: _ModuleSummary, reflection: ShaderReflection) -> Iterator[str]:
+    if summary.entry_points != [(_MODELS[reflection.stage], contract.ENTRY_POINT)]:
         yield f"the module's entry point is not one {reflection.stage} {contract.ENTRY_POINT}"
-    ids = {number: target for target, number in facts.decorations[Decoration.SpecId].items()}
+    ids = {number: target for target, number in summary.decorations[Decoration.SpecId].items()}
     reflected = {constant.id for constant in reflection.specialization_constants}
-    yield from _one_sided("specialization id", set(ids), reflected)
+    yield from _unmatched("specialization id", set(ids), reflected)
     is_vertex = reflection.stage is Stage.Vertex
     inputs = reflection.vertex_attributes if is_vertex else reflection.varyings
     outputs = reflection.varyings if is_vertex else reflection.render_targets
@@ -169,21 +173,22 @@ def _interface_faults(facts: _ModuleSummary, reflection: ShaderReflection) -> It
         ("input location", StorageClass.Input, inputs),
         ("output location", StorageClass.Output, outputs),
     ):
-        located = facts.decorations[Decoration.Location].items()
-        declared = {at for variable, at in located if facts.variables[variable][1] == storage}
-        yield from _one_sided(name, declared, {variable.location for variable in variables})
+        located = summary.decorations[Decoration.Location].items()
+        declared = {at for variable, at in located if summary.variables[variable][1] == storage}
+        yield from _unmatched(name, declared, {variable.location for variable in variables})
     for axis, size in enumerate(reflection.local_size or ()):
-        actual = facts.constants.get(ids.get(contract.LOCAL_SIZE_ID + axis, 0), size)
+        actual = summary.constants.get(ids.get(contract.LOCAL_SIZE_ID + axis, 0), size)
         if actual != size:
             yield f"the threadgroup size is {actual} on axis {axis}, but reflected as {size}"
-    pushes = any(storage == StorageClass.PushConstant for _, storage in facts.variables.values())
+    pushes = any(storage == StorageClass.PushConstant for _, storage in summary.variables.values())
     if pushes != bool(reflection.push_constants):
         yield f"push constants are in the {'module' if pushes else 'reflection'} only"
     for capability, feature in _FEATURES.items():
-        if capability in facts.capabilities and feature not in reflection.required_features:
+        if capability in summary.capabilities and feature not in reflection.required_features:
             yield f"the module needs {feature}, which is not reflected"
 
 
-def _one_sided(what: str, declared: set[int], reflected: set[int]) -> Iterator[str]:
+def _unmatched(what: str, declared: set[int], reflected: set[int]) -> Iterator[str]:
+    """Describe each number that only the module or only the reflection has."""
     for number in sorted(declared ^ reflected):
         yield f"{what} {number} is in the {'module' if number in declared else 'reflection'} only"

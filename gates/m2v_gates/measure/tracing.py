@@ -12,7 +12,7 @@ from typing import Final
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.translating import attempt_result, bounded_memory
 from metal2vulkan import Attempt, Entry, run_cascade
-from metal2vulkan.errors import ValidationError
+from metal2vulkan.errors import CrashError, ValidationError
 from metal2vulkan.spirv import disassemble
 
 _LOG: Final = "passes.jsonl"
@@ -20,7 +20,10 @@ _HEADER_LINES: Final = 3
 
 
 def trace_case(case: Case, folder: Path) -> list[str]:
-    """Lines on each tier's outcome. Passes go to `folder` as they end, and so survive a crash."""
+    """Translate a case in every tier, with the verifiers on, and return lines on each outcome.
+
+    The IR after each pass is appended to a file in `folder` at once, so that it survives a crash.
+    """
     assert isinstance(case.entry, Entry)
 
     def note(name: str, printer: Callable[[], str]) -> None:
@@ -30,9 +33,13 @@ def trace_case(case: Case, folder: Path) -> list[str]:
     options = replace(case.options, tier=None)
     tiers = [case.options.tier] if case.options.tier else None
     with bounded_memory():
-        cascade = run_cascade(case.entry, None, options, tiers=tiers, exhaustive=True, trace=note)
+        cascade = run_cascade(
+            case.entry, None, options, tiers=tiers, exhaustive=True, trace=note, verify=True
+        )
     if not cascade.attempts:
-        return ["no tier was tried"]
+        # The case's own outcome comes from a translation without verifiers, so it may lack this.
+        crash = f": crashed: {cascade.error}" if isinstance(cascade.error, CrashError) else ""
+        return [f"no tier was tried{crash}"]
     lines = []
     for attempt in cascade.attempts:
         listing = _annotated(attempt)
@@ -44,14 +51,14 @@ def trace_case(case: Case, folder: Path) -> list[str]:
         elif isinstance(attempt.error, ValidationError):
             lines.append(f"{attempt.tier}: invalid: {attempt.error.cause}")
             lines += (f"    {line}" for line in attempt.error.detail.splitlines())
-            lines += (f"    {line}" for line in _blame(attempt, attempt.error.detail))
+            lines += (f"    {line}" for line in _locate_complaint(attempt, attempt.error.detail))
         else:
             lines.append(f"{attempt.tier}: {result.outcome}: {result.message}")
     return lines
 
 
 def read_passes(folder: Path) -> dict[str, str]:
-    """What `trace_case` has printed, by pass."""
+    """Read what `trace_case` has written: the IR after each pass, by the name of the pass."""
     log = folder / _LOG
     whole_lines = log.read_text().split("\n")[:-1] if log.exists() else []
     return dict(map(json.loads, whole_lines))
@@ -65,6 +72,7 @@ def _instructions(attempt: Attempt) -> list[tuple[str, str | None]]:
 
 
 def _annotated(attempt: Attempt) -> list[str]:
+    """The module's disassembly, with the AIR as a comment wherever it changes."""
     listing, last = [], None
     for line, origin in _instructions(attempt):
         listing.append(f"{line:60} ; {origin}" if origin and origin != last else line)
@@ -72,8 +80,11 @@ def _annotated(attempt: Attempt) -> list[str]:
     return listing
 
 
-def _blame(attempt: Attempt, message: str) -> Iterator[str]:
-    """The validator counts instructions from 1, and calls them lines."""
+def _locate_complaint(attempt: Attempt, message: str) -> Iterator[str]:
+    """Name the instruction that a validator's message is about, and the AIR behind it.
+
+    The message says `line N` for the Nth instruction.
+    """
     instructions = _instructions(attempt)
     match = re.search(r"\bline (\d+):", message)
     if not match or not 0 < int(match[1]) <= len(instructions):
@@ -84,13 +95,13 @@ def _blame(attempt: Attempt, message: str) -> Iterator[str]:
     yield f"SPIR-V: {line}"
     if origin:
         yield f"from AIR: {origin}"
-    elif near := _nearest(instructions, index):
+    elif near := _nearest_origin(instructions, index):
         yield f"from no one AIR instruction; near: {near}"
     else:
         yield "from no AIR instruction: it belongs to the module's interface"
 
 
-def _nearest(instructions: Sequence[tuple[str, str | None]], index: int) -> str | None:
+def _nearest_origin(instructions: Sequence[tuple[str, str | None]], index: int) -> str | None:
     """The AIR of the first user of what an instruction defines, or else that just before it."""
     name = instructions[index][0].partition(" = ")[0]
     users = (origin for line, origin in instructions[index:] if name in line.split())

@@ -8,14 +8,16 @@ import resource
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib import import_module
+from typing import Final
 
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.records import TranslationResult
 from m2v_gates.measure.static_checks import static_faults
 from m2v_gates.measure.translator_command import OutsideTranslator
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.storage import digest
 from m2v_gates.verdicts import ValidModule
+from m2v_gates.workers.child import Lost
 from metal2vulkan import Attempt, Cascade, Entry, limits, run_cascade, tools
 from metal2vulkan.errors import (
     CrashError,
@@ -28,17 +30,23 @@ from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
 
+_NO_SHADER: Final = b'target triple = "air64-apple-macosx"\n'
+
 
 def warm_up(outside: OutsideTranslator | None) -> None:
+    """Load the translator and LLVM, by asking for a module that has no entry point.
+
+    It is refused before any pass runs, so a pass that crashes cannot keep a worker from starting.
+    """
     if outside is None:
-        import_module("metal2vulkan.host.pipeline")
+        run_cascade(_NO_SHADER, options=TransformOptions(validate=False), isolate=False)
 
 
 def translate_case(
-    case: Case, outside: OutsideTranslator | None, readable: bool
+    case: Case, outside: OutsideTranslator | None, readable: bool, verify: bool = False
 ) -> TranslationResult:
-    """The case's one outcome, with digests of what was emitted."""
-    cascade = _cascade(case, case.options, outside)
+    """Translate a case. With `readable`, the result also holds the disassembly and reflection."""
+    cascade = _cascade(case, case.options, outside, verify)
     result = attempt_result(cascade.result, cascade.error)
     passed_over = (f"{a.tier}: {a.error}" for a in cascade.attempts[:-1])
     result = replace(result, attempts=tuple(passed_over))
@@ -53,23 +61,33 @@ def translate_case(
     return result
 
 
-def force_tiers(case: Case, tiers: Sequence[str]) -> dict[str, TranslationResult]:
-    """The outcome of each tier, forced."""
+def verify_case(case: Case, outside: OutsideTranslator | None) -> TranslationResult:
+    """Translate a case with the translator's verifiers on, which crash it at the first fault."""
+    result = translate_case(case, outside, readable=False, verify=True)
+    if result.outcome is not FailureKind.Crashed or outside:
+        return result
+    unverified = translate_case(case, outside, readable=False)
+    return replace(result, failed_verification=unverified.outcome is not FailureKind.Crashed)
+
+
+def force_tiers(case: Case, tiers: Sequence[Tier]) -> dict[Tier, TranslationResult]:
+    """Translate a case in each of these tiers, whatever the cascade would choose."""
     assert isinstance(case.entry, Entry)
     options = replace(case.options, tier=None)
-    chosen = [Tier(tier) for tier in tiers]
-    cascade = run_cascade(case.entry, None, options, tiers=chosen, exhaustive=True, isolate=False)
+    cascade = run_cascade(case.entry, None, options, tiers=tiers, exhaustive=True, isolate=False)
     if not cascade.attempts:
         return dict.fromkeys(tiers, attempt_result(None, cascade.error))
-    return {
-        attempt.tier.value: attempt_result(attempt, attempt.error) for attempt in cascade.attempts
-    }
+    return {attempt.tier: attempt_result(attempt, attempt.error) for attempt in cascade.attempts}
+
+
+def lost_result(lost: Lost) -> TranslationResult:
+    return TranslationResult(FailureKind(lost.outcome), lost.cause, lost.detail)
 
 
 def valid_module(
     case: Case, options: TransformOptions, outside: OutsideTranslator | None
 ) -> ValidModule:
-    """The shipped module. Raises `TranslationError` when there is none."""
+    """Translate a case to the module that ships. Raises `TranslationError` when there is none."""
     cascade = _cascade(case, replace(options, validate=True), outside)
     if cascade.error is not None:
         raise cascade.error
@@ -79,7 +97,11 @@ def valid_module(
 
 @contextmanager
 def bounded_memory() -> Iterator[None]:
-    """Damaged bitcode can make LLVM ask for all memory. A driver, later, may rightly need it."""
+    """Limit the process's memory for the length of the block.
+
+    Damaged bitcode can make LLVM ask for all there is. The limit is lifted afterwards, since a
+    driver in the same worker may need more.
+    """
     before = resource.getrlimit(resource.RLIMIT_DATA)
     if not 0 <= before[0] < limits.MAX_WORKER_BYTES:
         with suppress(ValueError):  # not every system has this limit
@@ -97,12 +119,15 @@ def _reflection_digest(reflection: ShaderReflection | None) -> str:
     return digest(json.dumps(reflection, default=vars, sort_keys=True).encode(), length=8)
 
 
-def _cascade(case: Case, options: TransformOptions, outside: OutsideTranslator | None) -> Cascade:
+def _cascade(
+    case: Case, options: TransformOptions, outside: OutsideTranslator | None, verify: bool = False
+) -> Cascade:
+    """Run our translator, or give an outside one's answer the form of a cascade of one tier."""
     if not isinstance(case.entry, Entry):
         return Cascade((), case.entry)
     if outside is None:
         with bounded_memory():
-            cascade = run_cascade(case.entry, None, options, isolate=False)
+            cascade = run_cascade(case.entry, None, options, isolate=False, verify=verify)
         if cascade.result is not None and not cascade.validated:
             return Cascade((), ValidatorError("spirv-val not found"))
         return cascade
@@ -116,25 +141,30 @@ def _cascade(case: Case, options: TransformOptions, outside: OutsideTranslator |
 
 
 def attempt_result(attempt: Attempt | None, error: TranslationError | None) -> TranslationResult:
+    """The result of one tier. A module that validates is still invalid if a static check fails."""
     if error is not None:
         return _failure(error)
     assert attempt is not None and attempt.spirv is not None
     if attempt.reflection is not None:
         for cause, detail in static_faults(attempt.spirv, attempt.reflection):
-            return TranslationResult("invalid", cause, detail)
-    return TranslationResult(attempt.tier.value, shipped=digest(attempt.spirv))
+            return TranslationResult(FailureKind.Invalid, cause, detail)
+    return TranslationResult(attempt.tier, shipped=digest(attempt.spirv))
 
 
 def _failure(error: TranslationError) -> TranslationResult:
     if isinstance(error, ValidationError):
-        return TranslationResult("invalid", f"{error.cause} ({_gist(error.detail)})", error.detail)
+        return TranslationResult(
+            FailureKind.Invalid, f"{error.cause} ({_without_numbers(error.detail)})", error.detail
+        )
     if isinstance(error, TimeLimitError):
-        return TranslationResult("timed-out", error.cause, error.detail)
+        return TranslationResult(FailureKind.TimedOut, error.cause, error.detail)
     crashed = isinstance(error, CrashError | ValidatorError)
-    return TranslationResult("crashed" if crashed else "refused", error.cause, error.detail)
+    return TranslationResult(
+        FailureKind.Crashed if crashed else FailureKind.Refused, error.cause, error.detail
+    )
 
 
-def _gist(message: str) -> str:
+def _without_numbers(message: str) -> str:
     """A validator's complaint without its ids and numbers, to group equal ones."""
     line = re.sub(r"^error: (line \d+: )?", "", message.partition("\n")[0])
     return re.sub(r"'[^']*'|\b\d+(\[%\w+\])?", "_", line)[:120]

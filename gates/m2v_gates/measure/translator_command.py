@@ -26,13 +26,16 @@ _BITCODE: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 @dataclass(frozen=True)
 class OutsideTranslator:
-    """A command's words. No shell sees them, so a name from a shader stays one word of text."""
+    """A translator that is run as a command, with no shell: a shader's name stays one word."""
 
     words: tuple[str, ...]
 
     @staticmethod
     def parse(command: str) -> OutsideTranslator:
-        """Workers run it in their own folders, so words that name files here become absolute."""
+        """Split a command into words, and check its placeholders.
+
+        Workers run it in their own folders, so a word that names a file here is made absolute.
+        """
         try:
             words = shlex.split(command)
         except ValueError as error:
@@ -55,7 +58,7 @@ class OutsideTranslator:
             raise GateError(f"--translator: cannot find the program {self.words[0]}")
 
     def translate(self, entry: Entry, options: TransformOptions) -> bytes:
-        """The command's module, canonical but not validated."""
+        """Run the command on one entry point. Its module is made canonical, but not validated."""
         data = entry.data
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "input.air" if data.startswith(_BITCODE) else "input.ll")

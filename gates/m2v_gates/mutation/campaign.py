@@ -6,22 +6,25 @@ import random
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
 from functools import partial
 from itertools import islice
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.manifest import Origin
 from m2v_gates.errors import GateError
 from m2v_gates.execution.drivers import judge_device
 from m2v_gates.execution.judging import EarlyVerdict, first_difference, prepare
 from m2v_gates.execution.trials import Trial
 from m2v_gates.measure.translating import valid_module
-from m2v_gates.mutation.mutants import Mutant, mutants
+from m2v_gates.mutation.mutants import Mutant, MutantKind, mutants
 from m2v_gates.reference.signature import STAGES
-from m2v_gates.verdicts import Subject
-from m2v_gates.workers.child import Lost, mark
+from m2v_gates.typed_json import Json
+from m2v_gates.verdicts import ConstantRoute, JudgeSettings, Subject, VerdictReason
+from m2v_gates.workers.child import LossKind, Lost, mark
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry, tools
 from metal2vulkan.errors import ValidationError
@@ -31,19 +34,31 @@ _SITES_TRIED: Final = 50
 _BATCH: Final = 64
 
 
+class MutationOutcome(StrEnum):
+    """How a draw ends, where no reason of a verdict says it."""
+
+    Missed = "match"
+    DeviceLost = "crash or hang on the device"
+    AlreadyWrong = "mismatch before the mutation"
+    NoSite = "no site"
+
+
 @dataclass(frozen=True)
 class Mutation:
-    """One draw. `kind` is empty if its case gave no mutant, and `outcome` then says why."""
+    """One draw. `kind` is None if its case gave no mutant, and `outcome` then says why."""
 
     draw: int
     case: str
-    origin: str
+    origin: Origin
     family: str
-    outcome: str
+    outcome: MutationOutcome | VerdictReason | LossKind = MutationOutcome.Missed
     caught: bool = False
-    kind: str = ""
+    kind: MutantKind | None = None
     site: int | None = None
     change: str = ""
+
+    def to_json(self) -> dict[str, Json]:
+        return asdict(self) | {"kind": self.kind or ""}
 
 
 @dataclass(frozen=True)
@@ -51,53 +66,57 @@ class _Planted:
     mutant: Mutant
     trials: list[Trial]
     seconds: float
-    """The CPU time that the sound module took."""
+    """The CPU time that the original module took."""
 
 
-def measure(
+def run_campaign(
     cases: Sequence[Case],
     count: int,
     seed: int,
     pool: Pool,
-    settings: Mapping[str, Any],
+    settings: JudgeSettings,
     step: Callable[[], None],
 ) -> list[Mutation]:
-    """Draws until there are `count` mutants: families in turn, then a case, then a site."""
+    """Plant `count` faults, and run each mutant against the reference.
+
+    Each draw takes the next family, a case of it, and a site in its module. A draw that gives no
+    mutant is kept in the result, and another is made.
+    """
     # With constants left open, every launch of a case runs the one module that is mutated.
-    settings = {**settings, "constants": "specialized"}
-    draws = islice(enumerate(_draw(cases, seed)), _DRAWS_PER_MUTATION * count)
+    settings = {**settings, "constants": ConstantRoute.Specialized}
+    draws = islice(enumerate(_draw_cases(cases, seed)), _DRAWS_PER_MUTATION * count)
     done: list[Mutation] = []
     while missing := count - sum(bool(mutation.kind) for mutation in done):
         plantings = [
             (
-                Mutation(draw, case.id, case.origin, case.family, ""),
+                Mutation(draw, case.id, case.origin, case.family),
                 partial(_plant, case.loaded(), f"{seed}/{draw}", settings),
             )
             for draw, case in islice(draws, min(missing, _BATCH))
         ]
         if not plantings:
             raise GateError(f"too few of these cases match to plant {count} faults in them")
-        hunts = []
+        runs = []
         for drawn, reply in pool.map(plantings):
             if isinstance(reply, _Planted):
                 kind, site, change = reply.mutant.kind, reply.mutant.site, reply.mutant.change
-                mutation = replace(drawn, kind=str(kind), site=site, change=change)
-                hunts.append((mutation, partial(_hunt, reply, settings)))
+                mutation = replace(drawn, kind=kind, site=site, change=change)
+                runs.append((mutation, partial(_run_mutant, reply, settings)))
             else:
                 done.append(
                     replace(drawn, outcome=reply.outcome if isinstance(reply, Lost) else reply)
                 )
-        for mutation, found in pool.map(hunts):
-            if isinstance(found, Lost):
-                if not found.marked:
-                    raise GateError(f"{mutation.case}: {found.cause}\n{found.detail}")
-                found = "crash or hang on the device"
-            done.append(replace(mutation, outcome=found or "match", caught=found is not None))
+        for mutation, found in pool.map(runs):
+            if isinstance(found, Lost) and not found.marked:
+                raise GateError(f"{mutation.case}: {found.cause}\n{found.detail}")
+            outcome = MutationOutcome.DeviceLost if isinstance(found, Lost) else found
+            caught = outcome is not None
+            done.append(replace(mutation, outcome=outcome or MutationOutcome.Missed, caught=caught))
             step()
     return sorted(done, key=lambda mutation: mutation.draw)
 
 
-def _draw(cases: Sequence[Case], seed: int) -> Iterator[Case]:
+def _draw_cases(cases: Sequence[Case], seed: int) -> Iterator[Case]:
     families: dict[tuple[str, str], list[Case]] = defaultdict(list)
     for case in sorted(cases, key=lambda case: case.id):
         if case.stage in STAGES:
@@ -108,37 +127,43 @@ def _draw(cases: Sequence[Case], seed: int) -> Iterator[Case]:
             yield generator.choice(members)
 
 
-def _plant(case: Case, seed: str, settings: Mapping[str, Any]) -> _Planted | str:
-    """A mutant that validates, of a module that matches. Otherwise why there is none."""
+def _plant(
+    case: Case, seed: str, settings: JudgeSettings
+) -> _Planted | MutationOutcome | VerdictReason:
+    """Make a mutant that validates, of a case's module that matches. Otherwise say why not."""
     entry, device = case.entry, judge_device(settings)
     if not isinstance(entry, Entry):
-        return "not translated"
+        return VerdictReason.NotTranslated
     translate = partial(valid_module, case, outside=None)
     facts = (case.id, entry.name, entry.kind, entry.data, case.sidecar, case.options)
     try:
         trials, _ = prepare(Subject(*facts, translate, mark, settings), device)
-    except EarlyVerdict as settled:
-        return settled.verdict.reason
+    except EarlyVerdict as early:
+        return early.verdict.reason
     start = time.process_time()
     if first_difference(trials, device):
-        return "mismatch before the mutation"
+        return MutationOutcome.AlreadyWrong
     seconds = time.process_time() - start
     generator = random.Random(seed)
-    sound = generator.choice(trials).spirv
-    for mutant in islice(mutants(sound, generator), _SITES_TRIED):
+    original = generator.choice(trials).spirv
+    for mutant in islice(mutants(original, generator), _SITES_TRIED):
         try:
             tools.spirv_val(mutant.spirv)
         except ValidationError:
             continue
-        mutated = [replace(trial, spirv=mutant.spirv) for trial in trials if trial.spirv == sound]
+        mutated = [
+            replace(trial, spirv=mutant.spirv) for trial in trials if trial.spirv == original
+        ]
         return _Planted(mutant, mutated, seconds)
-    return "no site"
+    return MutationOutcome.NoSite
 
 
-def _hunt(planted: _Planted, settings: Mapping[str, Any]) -> str | None:
+def _run_mutant(planted: _Planted, settings: JudgeSettings) -> VerdictReason | None:
+    """Run a mutant, and return the reason of its mismatch, or None if it matches."""
     device = judge_device(settings)
     mark()
-    # The timer ends this worker. It counts CPU time, so that a busy machine catches nothing.
+    # A mutant may loop forever, and the timer then kills this worker. It counts CPU time, so that
+    # a busy machine does not pass for a hang.
     signal.setitimer(signal.ITIMER_PROF, 3 + 10 * planted.seconds)
     try:
         found = first_difference(planted.trials, device)

@@ -30,6 +30,7 @@ class Mutant:
 
 
 def _comparisons(order: str, equality: str) -> tuple[int, ...]:
+    """The six comparisons of one operand type: the four orderings, then equal and not equal."""
     names = ("LessThan", "LessThanEqual", "GreaterThan", "GreaterThanEqual")
     orders = (getattr(Op, order + name) for name in names)
     return (*orders, getattr(Op, f"{equality}Equal"), getattr(Op, f"{equality}NotEqual"))
@@ -51,6 +52,7 @@ _CHAINS: Final = (Op.AccessChain, Op.InBoundsAccessChain, Op.PtrAccessChain)
 
 
 def _kinds(instruction: Instruction) -> Iterator[MutantKind]:
+    """The kinds of fault that can be planted in an instruction."""
     opcode, words = instruction
     if opcode in _SWAPPABLE and words[-1] != words[-2]:
         yield MutantKind.Swap

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Protocol
 
 import pytest
 
@@ -21,13 +21,25 @@ from m2v_gates.errors import GateError
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.measure.session import Setup
 from m2v_gates.plugin import WORKER_KEY
-from m2v_gates.plugin.items import ROOT, GatePlan, ItemRunner, batch_of
+from m2v_gates.plugin.items import ROOT, GatePlan, ItemRunner, Measurements, batch_of
 from m2v_gates.reports.terminal import describe_finding, describe_verdict
 from m2v_gates.suites.judging import judge
 
 
+class _WorkerNode(Protocol):
+    """What is used of pytest-xdist's handle on a worker."""
+
+    workerinput: dict[str, object]
+
+
+class _Terminal(Protocol):
+    """What is used of pytest's terminal reporter, which has no public type in pytest 8.0."""
+
+    def write_line(self, line: str) -> None: ...
+
+
 class Controller:
-    """`words` are the arguments of the `m2v-gates check` that gives the same verdict."""
+    """Gives a pytest run the verdict of the `m2v-gates check` whose arguments are `words`."""
 
     def __init__(self, config: pytest.Config, words: Sequence[str]) -> None:
         parser = argparse.ArgumentParser(prog="--m2v-args")
@@ -60,11 +72,11 @@ class Controller:
         return pickle.dumps(replace(self._plan, cases=cases))
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node: Any) -> None:
+    def pytest_configure_node(self, node: _WorkerNode) -> None:
         node.workerinput[WORKER_KEY] = self._pickled_plan
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: object) -> object:
         from xdist.scheduler import LoadScopeScheduling
 
         class ByBatch(LoadScopeScheduling):  # type: ignore[misc]
@@ -76,12 +88,13 @@ class Controller:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" and report.nodeid.startswith(f"{ROOT}::"):
             self._judged.add(report.nodeid)
-        news = json.loads(getattr(report, "m2v_news", "{}"))
-        self._run.error = self._run.error or news.get("error", "")
-        self._run.tools = news.get("tools", self._run.tools)
-        self._cache.update(news.get("cache", {}))
-        for plain in news.get("records", ()):
-            self._records[plain["id"]] = CaseRecord.from_json(plain)
+        measured: Measurements = json.loads(getattr(report, "m2v_measurements", "{}"))
+        self._run.error = self._run.error or measured.get("error", "")
+        self._run.tools = measured.get("tools", self._run.tools)
+        self._cache.update(measured.get("cache", {}))
+        for plain in measured.get("records", ()):
+            record = CaseRecord.from_json(plain)
+            self._records[record.id] = record
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -95,7 +108,7 @@ class Controller:
         if self._run.error:
             session.exitstatus = self._run.exit_code
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+    def pytest_terminal_summary(self, terminalreporter: _Terminal) -> None:
         if self._judged:
             for note in self._run.notes:
                 terminalreporter.write_line(f"note: {note}")

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any, Final
+from typing import Final, NotRequired, TypedDict, Unpack
 
 import pytest
 
@@ -22,6 +22,7 @@ from m2v_gates.suites import EXECUTION
 from m2v_gates.suites.judging import drivers, judge_case, require_comparable
 from m2v_gates.suites.measuring import measure
 from m2v_gates.suites.run import GateRun
+from m2v_gates.typed_json import Json
 
 ROOT: Final = "m2v-gates"
 """The start of every item's node id."""
@@ -40,8 +41,29 @@ class GatePlan:
     """The other things that pytest collects."""
 
 
+class Measurements(TypedDict, total=False):
+    """What a process that runs items tells the controller, as JSON on a test's report."""
+
+    records: list[dict[str, Json]]
+    tools: dict[str, str]
+    cache: dict[str, int]
+    error: str
+    """Why the gates cannot judge."""
+
+
+class _NodeArguments(TypedDict):
+    """What pytest's `from_parent` passes on to a node."""
+
+    name: str
+    parent: pytest.Collector
+    nodeid: NotRequired[str]
+
+
 def batch_of(node_id: str) -> int:
-    """Under pytest-xdist a batch stays on one worker, which measures its cases together."""
+    """The batch of an item's case.
+
+    Under pytest-xdist a batch stays on one worker, which measures its cases together.
+    """
     return zlib.crc32(node_id.rpartition("::")[0].encode()) % _BATCHES
 
 
@@ -58,7 +80,7 @@ class ItemRunner:
         self.plan = plan
         self._stack = ExitStack()
         self._session: Session | None = None
-        self._news: dict[str, Any] = {}
+        self._unreported: Measurements = {}
         """What the next report carries to the controller."""
         self._has_failed = False
 
@@ -75,14 +97,15 @@ class ItemRunner:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if self._news:
-            report.m2v_news, self._news = json.dumps(self._news), {}  # type: ignore[attr-defined]
+        if self._unreported:
+            report.m2v_measurements, self._unreported = json.dumps(self._unreported), {}  # type: ignore[attr-defined]
         return report
 
     def pytest_unconfigure(self) -> None:
         self._stack.close()
 
     def run_item(self, item: GateItem) -> None:
+        """Apply one gate to one case, and fail the test on any finding."""
         run, baselines = self.plan.run, self.plan.baselines
         if self._has_failed:
             pytest.skip("the gates cannot judge")
@@ -91,14 +114,15 @@ class ItemRunner:
                 raise GateError(run.error)
             session = self._measure(item, item.case)
         except GateError as error:
-            self._has_failed, self._news = True, {"error": str(error)}
+            self._has_failed, self._unreported = True, {"error": str(error)}
             raise pytest.fail.Exception(f"cannot judge: {error}", pytrace=False) from None
         record, baseline = session.records[item.case.id], baselines.cases.get(item.case.id)
-        on = drivers(run, baselines)
-        if findings := judge_case(run, item.name, record, baseline or Baseline(), on):
+        run_drivers = drivers(run, baselines)
+        if findings := judge_case(run, item.name, record, baseline or Baseline(), run_drivers):
             pytest.fail("\n".join(map(describe_finding, findings)), pytrace=False)
 
     def _measure(self, item: GateItem, case: Case) -> Session:
+        """Measure a case on first use, along with the other cases that this process runs."""
         run = self.plan.run
         if self._session is None:
             self._session = self._stack.enter_context(Session(self.plan.setup))
@@ -114,7 +138,7 @@ class ItemRunner:
             before = session.cache.counts.copy()
             gates = {each.name for each in chosen}
             measure(session, replace(run, gates=tuple(gates)), list(cases.values()))
-            self._news = {
+            self._unreported = {
                 "records": [session.records[case_id].to_json() for case_id in cases],
                 "tools": session.tools,
                 "cache": {name: n - before[name] for name, n in session.cache.counts.items()},
@@ -123,7 +147,9 @@ class ItemRunner:
 
 
 class CorpusNode(pytest.Collector):
-    def __init__(self, *, items: ItemRunner, **arguments: Any) -> None:
+    """The collector under which all the items stand."""
+
+    def __init__(self, *, items: ItemRunner, **arguments: Unpack[_NodeArguments]) -> None:
         super().__init__(**arguments)
         self.items = items
 
@@ -142,7 +168,9 @@ class CorpusNode(pytest.Collector):
 class GateItem(pytest.Item):
     """One gate on one case. With no case, it reports why the corpus could not be planned."""
 
-    def __init__(self, *, items: ItemRunner, case: Case | None, **arguments: Any) -> None:
+    def __init__(
+        self, *, items: ItemRunner, case: Case | None, **arguments: Unpack[_NodeArguments]
+    ) -> None:
         super().__init__(**arguments)
         self.items = items
         self.case = case

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Final
+from typing import Final
 
 from m2v_gates.corpus.cases import Case, chosen_options
-from m2v_gates.corpus.manifest import parse_toml
-from m2v_gates.corpus.writing import toml_lines
+from m2v_gates.corpus.tables import parse_toml, toml_lines
 from m2v_gates.measure.executing import execute_case, lost_verdict
 from m2v_gates.measure.session import Setup
 from m2v_gates.measure.translating import translate_case
 from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.reduction.program import printed
-from m2v_gates.verdicts import Status, Verdict
+from m2v_gates.verdicts import JudgeSettings, Status, Verdict
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
@@ -54,7 +53,7 @@ def portable_sidecar(case: Case) -> str:
             ]
     options = chosen_options(case.options)
     if "constants" in options:
-        options["constants"] = dict(options["constants"])
+        options["constants"] = dict(case.options.constants)
     return toml_lines(
         {key: value for key, value in (table | {"options": options}).items() if value}
     )
@@ -90,7 +89,7 @@ def _translate(outside: OutsideTranslator | None, case: Case) -> Failure | None:
 
 
 def _execute(
-    settings: Mapping[str, Any], outside: OutsideTranslator | None, case: Case
+    settings: JudgeSettings, outside: OutsideTranslator | None, case: Case
 ) -> Failure | None:
     return _mismatch(execute_case(case, outside, settings, None).verdict)
 

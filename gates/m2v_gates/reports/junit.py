@@ -10,14 +10,14 @@ from xml.etree.ElementTree import Element, SubElement
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.reports.terminal import describe_finding
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, RETRY_TIER
-from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.files import printable
 
 
 def render(run: GateRun) -> str:
-    """All text goes through `printable`, since XML has no way to hold most control characters."""
+    """Write a run as XML. All text goes through `printable`: XML cannot hold control characters."""
     root = Element("testsuites", name=f"m2v-gates {run.command}", time=str(run.seconds))
     findings: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in run.findings:
@@ -32,7 +32,7 @@ def render(run: GateRun) -> str:
             test = _test(suite, case_id)
             if found := findings[gate].get(case_id):
                 _fail(test, found)
-            elif why := _unjudged(gate, records[case_id]):
+            elif why := _why_skipped(gate, records[case_id]):
                 SubElement(test, "skipped", message=printable(why))
     for gate in run.skipped:
         test = _test(SubElement(root, "testsuite", name=gate), "")
@@ -55,12 +55,12 @@ def _test(suite: Element, case_id: str) -> Element:
 
 
 def _fail(test: Element, findings: Sequence[Finding]) -> None:
-    kinds = printable("; ".join(dict.fromkeys(finding.kind for finding in findings)))
+    kinds = printable("; ".join(dict.fromkeys(str(finding.kind) for finding in findings)))
     SubElement(test, "failure", message=kinds).text = "\n".join(map(describe_finding, findings))
 
 
-def _unjudged(gate: str, record: CaseRecord) -> str:
-    """Why a case with no finding has not shown anything to this gate either."""
+def _why_skipped(gate: str, record: CaseRecord) -> str:
+    """Say why a gate did not judge a case that has no finding. Empty if it did."""
     if gate == EXECUTION.name:
         verdicts = record.executions.values()
         if any(verdict.status is Status.Match for verdict in verdicts):

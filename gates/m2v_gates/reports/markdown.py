@@ -12,7 +12,7 @@ from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.files import printable
 
-# GitHub drops a summary of more than 1 MiB, so every list and every line has an end.
+# GitHub drops a summary of more than 1 MiB, so lists and lines are cut short.
 _SHOWN: Final = 20
 _SHOWN_LINES: Final = 30
 _WIDTH: Final = 300
@@ -29,6 +29,7 @@ def code(text: object) -> str:
 
 
 def block(lines: Sequence[str], language: str = "text") -> str:
+    """Make a fenced block of the first lines."""
     shown = [printable(line)[:_WIDTH] for line in lines[:_SHOWN_LINES]]
     text = "\n".join(shown + ["..."] * (len(lines) > _SHOWN_LINES))
     fence = _fence(text, 3)
@@ -36,7 +37,7 @@ def block(lines: Sequence[str], language: str = "text") -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], names: int) -> str:
-    """The first `names` columns hold text, and the rest figures. Cells are Markdown."""
+    """Make a table of Markdown cells. The first `names` columns hold text, and the rest figures."""
     rule = ["---" if index < names else "--:" for index in range(len(header))]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, rule, *rows))
 
@@ -46,6 +47,7 @@ def render(run: GateRun) -> str:
 
 
 def _fence(text: str, least: int) -> str:
+    """Enough backticks to enclose a text that may itself hold some."""
     return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
 
 

@@ -3,30 +3,30 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
-from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.reports import summaries
 from m2v_gates.storage import check_version, read_text
 from m2v_gates.suites import GATES
-from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.run import GateRun
+from m2v_gates.typed_json import from_json
 
 FORMAT: Final = "m2v-gates run"
 RESULTS_VERSION: Final = 1
 
 
 def render(run: GateRun) -> str:
-    """One case a line, after the verdict and the summaries."""
+    """Write a run as JSON: the verdict and the summaries, and then one case a line."""
     stored = {each.name: getattr(run, each.name) for each in fields(run) if each.name != "records"}
     head = {
         "format": FORMAT,
         "version": RESULTS_VERSION,
-        "status": ("pass", "fail", "error")[run.exit_code],
+        "status": run.status,
         "exit_code": run.exit_code,
         "partial": run.is_partial,
         "counts": summaries.execution_counts(run.records),
@@ -37,30 +37,31 @@ def render(run: GateRun) -> str:
         "execution_groups": summaries.execution_groups(run.records),
     }
     cases = ",\n".join(json.dumps(record.to_json()) for record in run.records)
-    opening = json.dumps(head, indent=1, default=asdict).removesuffix("\n}")
+    opening = json.dumps(head, indent=1, default=_to_json).removesuffix("\n}")
     return f'{opening},\n "cases": [\n{cases}\n]}}\n'
 
 
+def _to_json(value: object) -> object:
+    if isinstance(value, Finding):
+        return value.to_json()
+    return vars(value)
+
+
 def read_run(path: Path) -> GateRun:
+    """Read what `render` wrote. The summaries are not read, since they follow from the rest."""
     try:
         plain = json.loads(read_text(path))
         if plain["format"] != FORMAT:
             raise ValueError(f"its format is {plain['format']!r}")
         check_version(plain.get("version"), RESULTS_VERSION, path)
-        return _parse(plain)
+        plain.setdefault("diffs", [])
+        names = {each.name for each in fields(GateRun)} - {"records", "findings", "standing"}
+        run = from_json(GateRun, {name: plain[name] for name in names})
+        run.findings = list(map(Finding.from_json, plain["findings"]))
+        run.standing = list(map(Finding.from_json, plain["standing"]))
+        run.records = list(map(CaseRecord.from_json, plain["cases"]))
+        if unknown := set(run.gates) - GATES.keys():
+            raise ValueError(f"no gate is called {unknown.pop()}")
+        return run
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise GateError(f"{path} is not a whole result of m2v-gates: {error!r}") from None
-
-
-def _parse(plain: dict[str, Any]) -> GateRun:
-    plain = {"diffs": [], **plain}
-    stored = {each.name: plain[each.name] for each in fields(GateRun) if each.name != "records"}
-    selection: dict[str, Any] = {
-        k: tuple(v) if isinstance(v, list) else v for k, v in plain["selection"].items()
-    }
-    stored["selection"] = Selection(**selection)
-    for name in ("findings", "standing"):
-        stored[name] = [Finding(**finding) for finding in plain[name]]
-    if unknown := set(plain["gates"]) - GATES.keys():
-        raise ValueError(f"no gate is called {unknown.pop()}")
-    return GateRun(**stored, records=[CaseRecord.from_json(case) for case in plain["cases"]])

@@ -34,7 +34,7 @@ def show_group(groups: Sequence[DiffGroup], index: int, *, everything: bool = Fa
 
 
 def review(groups: Sequence[DiffGroup]) -> Iterator[str]:
-    """The cases that are accepted. To quit rejects all that are left."""
+    """Ask about each group, and yield the accepted cases. To quit rejects all that are left."""
     for index, group in enumerate(groups):
         show_group(groups, index)
         while (answer := _ask("this group", _FOR_GROUP)) == "s":

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TypeVar
 
-from m2v_gates.baselines.ledger import OUTCOMES
+from m2v_gates.corpus.manifest import Origin
 from m2v_gates.measure.records import CaseRecord
+from m2v_gates.outcomes import OUTCOMES, Outcome
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
+from metal2vulkan.options import Tier
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=tuple[str, ...])
@@ -19,20 +21,24 @@ Key = TypeVar("Key", bound=tuple[str, ...])
 
 @dataclass(frozen=True)
 class Rate:
-    origin: str
+    """The outcomes of one source's cases of one stage."""
+
+    origin: Origin
     source: str
     stage: str
     total: int
     primary_valid: int
-    outcomes: dict[str, int]
+    outcomes: dict[Outcome, int]
 
 
 @dataclass(frozen=True)
 class Family:
-    origin: str
+    """The executions of one family of cases."""
+
+    origin: Origin
     source: str
     family: str
-    counts: dict[str, int]
+    counts: dict[Status, int]
     """Executions by status."""
     coverage: float | None
     """The mean share of AIR blocks that ran in the matches."""
@@ -42,7 +48,7 @@ class Family:
 class CauseGroup:
     """The cases that end in the same way."""
 
-    outcome: str
+    outcome: Outcome | Status
     cause: str
     count: int
     example: str
@@ -62,13 +68,13 @@ def rates(records: Iterable[CaseRecord]) -> list[Rate]:
     for key, members in _group(measured, lambda m: (m[0].origin, m[0].source, m[0].stage)):
         counts = Counter(outcome for _, outcome in members)
         outcomes = {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]}
-        rows.append(Rate(*key, len(members), counts["primary"], outcomes))
+        rows.append(Rate(*key, len(members), counts[Tier.Primary], outcomes))
     return rows
 
 
-def execution_counts(records: Iterable[CaseRecord]) -> dict[str, int]:
+def execution_counts(records: Iterable[CaseRecord]) -> dict[Status, int]:
     counts = Counter(verdict.status for r in records for verdict in r.executions.values())
-    return {status.value: counts[status] for status in Status}
+    return {status: counts[status] for status in Status}
 
 
 def families(records: Iterable[CaseRecord]) -> list[Family]:
@@ -97,14 +103,16 @@ def failure_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:
 def execution_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:
     """The executions that did not match, by reason, largest group first."""
     return _largest_first(
-        (verdict.status.value, verdict.reason, r.size, r.id, verdict.detail)
+        (verdict.status, verdict.reason, r.size, r.id, verdict.detail)
         for r in records
         for verdict in r.executions.values()
         if verdict.status is not Status.Match
     )
 
 
-def _largest_first(items: Iterable[tuple[str, str, int, str, str]]) -> list[CauseGroup]:
+def _largest_first(
+    items: Iterable[tuple[Outcome | Status, str, int, str, str]],
+) -> list[CauseGroup]:
     groups = [
         CauseGroup(*key, len(members), *min(members)[3:])
         for key, members in _group(items, lambda item: (item[0], item[1]))

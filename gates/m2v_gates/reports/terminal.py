@@ -13,17 +13,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from m2v_gates.baselines.ledger import OUTCOMES
+from m2v_gates.corpus.manifest import Origin
+from m2v_gates.outcomes import OUTCOMES
 from m2v_gates.reports import summaries
-from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.files import printable
 
 _ORIGINS: Final = {
-    "compiler": "real compiler output",
-    "project": "AIR written for the project",
-    "unstated": "the corpus",
+    Origin.Compiler: "real compiler output",
+    Origin.Project: "AIR written for the project",
+    Origin.Unstated: "the corpus",
 }
 _SHOWN_GROUPS: Final = 40
 _QUIET_SECONDS: Final = 30
@@ -46,7 +47,7 @@ def say(text: str, style: str = "") -> None:
 def show_table(
     title: str, header: Sequence[str], rows: Iterable[Sequence[object]], names: int
 ) -> None:
-    """The first `names` columns hold text, and the rest figures."""
+    """Print a table. The first `names` columns hold text, and the rest figures."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, name in enumerate(header):
         table.add_column(name, justify="left" if index < names else "right", overflow="fold")
@@ -59,7 +60,7 @@ def show_table(
 
 @contextmanager
 def progress(name: str, total: int) -> Iterator[Callable[[], None]]:
-    """A bar on a terminal; elsewhere a line now and then."""
+    """Show progress: a bar on a terminal, and elsewhere a line now and then."""
     if sys.stderr.isatty():
         from rich.progress import MofNCompleteColumn, Progress
 

@@ -11,7 +11,8 @@ from m2v_gates.baselines.differences import differences
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.diffs.modules import module_edits
 from m2v_gates.measure.records import CaseRecord
-from m2v_gates.suites.gate import Drivers, Gate, Violation
+from m2v_gates.suites.findings import FindingKind, Violation
+from m2v_gates.suites.gate import Drivers, Gate
 
 _SHOWN_LINES: Final = 12
 
@@ -21,15 +22,15 @@ def _judge(record: CaseRecord, baseline: Baseline, _: Drivers) -> Iterator[Viola
     if result is None or not record.sampled:
         return
     if not baseline.spirv:
-        yield Violation("missing baseline", "no bytes are recorded")
+        yield Violation(FindingKind.MissingBaseline, "no bytes are recorded")
         return
     if result.fingerprint != baseline.spirv:
-        kind = "fails differently" if result.failed else "bytes changed"
+        kind = FindingKind.FailsDifferently if result.failed else FindingKind.BytesChanged
         detail = result.message or f"{baseline.spirv} is now {result.fingerprint}"
-        yield Violation(kind, _lines(baseline.disassembly, result.disassembly) or detail)
+        yield Violation(kind, _changed_lines(baseline.disassembly, result.disassembly) or detail)
     elif result.disassembly != baseline.disassembly:
-        detail = _lines(baseline.disassembly, result.disassembly)
-        yield Violation("stored disassembly differs", detail or "it is missing or left over")
+        detail = _changed_lines(baseline.disassembly, result.disassembly)
+        yield Violation(FindingKind.DisassemblyDiffers, detail or "it is missing or left over")
     if result.failed:
         return
     if (result.reflection, result.reflection_json) != (
@@ -37,18 +38,19 @@ def _judge(record: CaseRecord, baseline: Baseline, _: Drivers) -> Iterator[Viola
         baseline.reflection_json,
     ):
         yield Violation(
-            "reflection changed", _fields(baseline.reflection_json, result.reflection_json)
+            FindingKind.ReflectionChanged,
+            _changed_fields(baseline.reflection_json, result.reflection_json),
         )
 
 
-def _lines(old: str, new: str) -> str:
+def _changed_lines(old: str, new: str) -> str:
     if not (old and new):
         return ""
     changes = (line for edit in module_edits(old, new) for line in edit.lines)
     return "\n".join(islice(changes, _SHOWN_LINES))
 
 
-def _fields(old: str, new: str) -> str:
+def _changed_fields(old: str, new: str) -> str:
     try:
         return "\n".join(differences(json.loads(old), json.loads(new))[:_SHOWN_LINES])
     except ValueError:

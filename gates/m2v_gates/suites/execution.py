@@ -7,8 +7,9 @@ from typing import Final
 
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.measure.records import CaseRecord
-from m2v_gates.suites.gate import Drivers, Gate, Violation
-from m2v_gates.verdicts import Status, Verdict
+from m2v_gates.suites.findings import FindingKind, Violation
+from m2v_gates.suites.gate import Drivers, Gate
+from m2v_gates.verdicts import Status, Verdict, VerdictReason
 
 
 def known_fault(record: CaseRecord, drivers: Drivers) -> str:
@@ -19,7 +20,7 @@ def known_fault(record: CaseRecord, drivers: Drivers) -> str:
 
 def is_beyond_device(verdict: Verdict, drivers: Drivers) -> bool:
     """Whether a recorded match cannot be repeated here only because the device is another."""
-    is_limit = verdict.status is Status.Inconclusive and "device" in verdict.reason
+    is_limit = verdict.status is Status.Inconclusive and verdict.reason is VerdictReason.DeviceLimit
     return is_limit and drivers.now != drivers.recorded
 
 
@@ -29,14 +30,15 @@ def _judge(record: CaseRecord, baseline: Baseline, drivers: Drivers) -> Iterator
         detail = f"{verdict.reason}: {verdict.detail}".removesuffix(": ")
         if verdict.status is Status.Mismatch:
             if not excused:
-                yield Violation("mismatch", detail, name)
+                yield Violation(FindingKind.Mismatch, detail, name)
         elif verdict.status is Status.Inconclusive and name in baseline.matches:  # noqa: SIM102
             if not is_beyond_device(verdict, drivers):
-                yield Violation("no longer matches", detail, name)
+                yield Violation(FindingKind.NoLongerMatches, detail, name)
     statuses = {verdict.status for verdict in record.executions.values()}
     if excused and statuses and Status.Mismatch not in statuses:
-        how = "passes" if Status.Match in statuses else "fails differently"
-        yield Violation(f"expected failure {how}", f"expected a mismatch: {excused}")
+        passes = Status.Match in statuses
+        kind = FindingKind.ExpectedFailurePasses if passes else FindingKind.ExpectedFailureDiffers
+        yield Violation(kind, f"expected a mismatch: {excused}")
 
 
 EXECUTION: Final = Gate("execution", _judge)

@@ -7,28 +7,7 @@ from dataclasses import dataclass
 
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.measure.records import CaseRecord
-
-
-@dataclass(frozen=True)
-class Violation:
-    kind: str
-    """A few words that are the same for every fault of its sort."""
-    detail: str = ""
-    execution: str = ""
-    """The execution in which it showed: `default` or a forced tier."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A reason for red."""
-
-    gate: str
-    case: str
-    """Empty when it concerns the whole run."""
-    kind: str
-    detail: str = ""
-    command: str = ""
-    """Reproduces it."""
+from m2v_gates.suites.findings import Violation
 
 
 @dataclass(frozen=True)
@@ -43,6 +22,6 @@ class Drivers:
 class Gate:
     name: str
     judge_case: Callable[[CaseRecord, Baseline, Drivers], Iterable[Violation]]
-    """A case that has no baseline gets an empty one."""
+    """Judges one case. A case that has no baseline gets an empty one."""
     judge_whole: Callable[[Sequence[CaseRecord]], Iterable[Violation]] = lambda records: ()
-    """Called only when no case was filtered out."""
+    """Judges all the cases together. It is called only when none was filtered out."""

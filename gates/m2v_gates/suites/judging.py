@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from m2v_gates.baselines.ledger import Baseline, slipped
+from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.errors import GateError
 from m2v_gates.measure.records import CaseRecord
+from m2v_gates.outcomes import slipped
 from m2v_gates.suites import EXECUTION, GATES
 from m2v_gates.suites.execution import is_beyond_device, known_fault
-from m2v_gates.suites.gate import Drivers, Finding
+from m2v_gates.suites.findings import Finding
+from m2v_gates.suites.gate import Drivers
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 
@@ -20,28 +22,30 @@ def drivers(run: GateRun, baselines: Baselines) -> Drivers:
 
 
 def judge_case(
-    run: GateRun, gate: str, record: CaseRecord, baseline: Baseline, on: Drivers
+    run: GateRun, gate: str, record: CaseRecord, baseline: Baseline, run_drivers: Drivers
 ) -> list[Finding]:
-    return [run.finding(gate, record, f) for f in GATES[gate].judge_case(record, baseline, on)]
+    return [
+        run.finding(gate, record, f) for f in GATES[gate].judge_case(record, baseline, run_drivers)
+    ]
 
 
 def judge(run: GateRun, baselines: Baselines) -> None:
     """Fill in the findings and notes of a measured run. Every way to run the gates ends here."""
-    on = drivers(run, baselines)
+    run_drivers = drivers(run, baselines)
     run.findings = list(run.standing)
     for gate in run.gates:
         for record in run.records:
             baseline = baselines.cases.get(record.id, Baseline())
-            run.findings += judge_case(run, gate, record, baseline, on)
+            run.findings += judge_case(run, gate, record, baseline, run_drivers)
         if run.has_every_case:
-            for fault in GATES[gate].judge_whole(run.records):
+            for violation in GATES[gate].judge_whole(run.records):
                 command = run.replay("check", "--gate", gate)
-                run.findings.append(Finding(gate, "", fault.kind, fault.detail, command))
-    run.notes += _notes(run, baselines, on)
+                run.findings.append(Finding(gate, "", violation.kind, violation.detail, command))
+    run.notes += _notes(run, baselines, run_drivers)
 
 
 def require_comparable(run: GateRun, baselines: Baselines) -> None:
-    """LLVM shapes the bytes, so baselines that another version made say nothing."""
+    """Refuse baselines that were made with another LLVM, whose passes shape the bytes."""
     recorded, now = baselines.tools.get("llvm"), run.tools["llvm"]
     if baselines.digest and recorded != now and not run.translator:
         raise GateError(
@@ -50,20 +54,20 @@ def require_comparable(run: GateRun, baselines: Baselines) -> None:
         )
 
 
-def _notes(run: GateRun, baselines: Baselines, on: Drivers) -> Iterator[str]:
+def _notes(run: GateRun, baselines: Baselines, run_drivers: Drivers) -> Iterator[str]:
     for tool in ("validator", "driver"):
         recorded, now = baselines.tools.get(tool), run.tools.get(tool)
         if recorded and now and recorded != now:
             yield f"the baselines were made with the {tool} {recorded}; this is {now}"
     gained = matched = beyond = 0
     for record in run.records:
-        if evidence := record.executions and known_fault(record, on):
+        if evidence := record.executions and known_fault(record, run_drivers):
             yield f"{record.id} is listed as a fault of the driver: {evidence}"
         if baseline := baselines.cases.get(record.id):
             gained += bool(record.result and slipped(record.result.outcome, baseline.outcome))
             for name, verdict in record.executions.items():
                 matched += verdict.status is Status.Match and name not in baseline.matches
-                beyond += is_beyond_device(verdict, on) and name in baseline.matches
+                beyond += is_beyond_device(verdict, run_drivers) and name in baseline.matches
     if gained or matched:
         yield f"{gained} outcomes and {matched} executions are better than recorded: refresh"
     if beyond:

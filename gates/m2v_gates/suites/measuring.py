@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from m2v_gates.corpus.cases import DEFAULT, RETRY_TIERS, Case
+from m2v_gates.corpus.cases import DEFAULT, Case
 from m2v_gates.measure.session import Session
+from m2v_gates.outcomes import RETRY_TIERS, TRANSIENT
 from m2v_gates.suites import DETERMINISM, EXECUTION, RETRY_TIER
 from m2v_gates.suites.run import GateRun
 
 
 def measure(session: Session, run: GateRun, cases: Sequence[Case]) -> None:
-    """Translate each case once for all gates, and once more for determinism."""
+    """Take the measurements that the run's gates need, each of them once."""
     if run.translator:
         cases = [_without_tier(case) for case in cases]
     session.translate(cases, fresh=True)
@@ -34,17 +35,17 @@ def collect(session: Session, run: GateRun) -> None:
 
 
 def _without_tier(case: Case) -> Case:
-    """An outside translator's modules all count as primary, so no tier is expected of it."""
+    """Drop a case's expected tier: an outside translator's modules all count as primary."""
     if case.expect and case.expect.outcome in RETRY_TIERS:
         return replace(case, expect=replace(case.expect, outcome=None))
     return case
 
 
 def _with_executions(session: Session, run: GateRun, case: Case) -> Case:
-    """A forced tier is executed where it gives a module that no earlier execution covers."""
+    """Choose what to execute of a case: its own module, and each forced tier with other bytes."""
     record = session.records[case.id]
     assert record.result is not None
-    if record.result.outcome in ("crashed", "timed-out"):
+    if record.result.outcome in TRANSIENT:
         return replace(case, executions=())
     names = [DEFAULT] if case.executions or run.selection.full else []
     covered = {"", record.result.shipped}

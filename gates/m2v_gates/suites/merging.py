@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
+from m2v_gates.diffs.edits import DiffSummary
 from m2v_gates.errors import GateError
 from m2v_gates.suites.run import GateRun
 
 
 def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
-    """One run, not yet judged, from each shard's file name and content."""
+    """Join shards, each given with its file name, into one run that is not yet judged."""
     for name, shard in shards:
         if shard.error:
             raise GateError(f"{name} has no verdict: {shard.error}")
@@ -23,8 +23,8 @@ def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
         for what, value in _identity(shard).items():
             if value != _identity(first)[what]:
                 raise GateError(f"{name} and {first_name} differ in their {what}")
-    present = Counter(_place(shard)[0] for _, shard in shards)
-    count = _place(first)[1]
+    present = Counter(_shard_number(shard)[0] for _, shard in shards)
+    count = _shard_number(first)[1]
     for index in range(1, count + 1):
         if present[index] != 1:
             how = f"given {present[index]} times" if present[index] else "missing"
@@ -37,7 +37,7 @@ def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
         records=records,
         standing=list(dict.fromkeys(f for _, shard in shards for f in shard.standing)),
         notes=[],
-        diffs=_joined(group for _, shard in shards for group in shard.diffs),
+        diffs=_merged_diffs(group for _, shard in shards for group in shard.diffs),
         cache={key: sum(shard.cache[key] for _, shard in shards) for key in first.cache},
         seconds=max(shard.seconds for _, shard in shards),
         tools={
@@ -54,22 +54,23 @@ def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
     return merged
 
 
-def _joined(diffs: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    groups: dict[str, dict[str, Any]] = {}
+def _merged_diffs(diffs: Iterable[DiffSummary]) -> list[DiffSummary]:
+    """Join the groups of differences that have one key, and put the largest first."""
+    groups: dict[str, DiffSummary] = {}
     for group in diffs:
         kept = groups.setdefault(group["key"], {**group, "cases": []})
         kept["cases"] = sorted([*kept["cases"], *group["cases"]])
     return sorted(groups.values(), key=lambda group: -len(group["cases"]))
 
 
-def _place(shard: GateRun) -> tuple[int, int]:
+def _shard_number(shard: GateRun) -> tuple[int, int]:
     return shard.selection.shard or (1, 1)
 
 
 def _identity(shard: GateRun) -> Mapping[str, object]:
     """What all shards of one run have in common."""
     return {
-        "number of shards": _place(shard)[1],
+        "number of shards": _shard_number(shard)[1],
         "selection": replace(shard.selection, shard=None),
         "cases": shard.planned_digest,
         "gates": tuple(shard.gates),

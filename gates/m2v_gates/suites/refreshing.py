@@ -8,12 +8,13 @@ from typing import Final
 
 from m2v_gates.baselines.changes import Change, orphans
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.baselines.store import Baselines
+from m2v_gates.baselines.store import Baselines, Lowering
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.suites import FLOOR, RETRY_TIER
 from m2v_gates.suites.execution import is_beyond_device, known_fault
-from m2v_gates.suites.gate import Drivers, Finding
+from m2v_gates.suites.findings import Finding, FindingKind
+from m2v_gates.suites.gate import Drivers
 from m2v_gates.suites.judging import drivers, judge_case
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
@@ -24,6 +25,8 @@ _PRUNED: Final = "pruned: no longer in the corpus or its sample"
 
 @dataclass(frozen=True)
 class Permissions:
+    """What the command line allows a refresh to give up."""
+
     lower_floor: str = ""
     """The reason, if the floor may be lowered."""
     prune: bool = False
@@ -32,12 +35,12 @@ class Permissions:
 def plan_refresh(
     run: GateRun, corpus: Sequence[Case], old: Baselines, allowed: Permissions
 ) -> list[Change]:
-    """The changes that may be made. Each that may not becomes a finding of the run.
+    """Return the changes that may be made. Each that may not becomes a finding of the run.
 
     A case is recorded only if `check` would then pass it, so no refresh can clear invalid or
     nondeterministic output, a crash, a mismatch or a broken expectation.
     """
-    on = drivers(run, old)
+    run_drivers = drivers(run, old)
     orphaned = orphans(corpus, run.selection, old)
     changes = {}
     for case_id, kept in orphaned.items():
@@ -45,18 +48,20 @@ def plan_refresh(
             changes[case_id] = Change(case_id, old.cases[case_id], kept)
         else:
             detail = "it left the corpus or the sample: pass --prune"
-            run.findings.append(Finding(FLOOR.name, case_id, "orphaned baseline", detail))
+            run.findings.append(Finding(FLOOR.name, case_id, FindingKind.OrphanedBaseline, detail))
     for record in run.records:
         if record.id in orphaned and not allowed.prune:
             continue
         before = orphaned.get(record.id) or old.cases.get(record.id)
-        new = _baseline(run, record, before or Baseline(), on)
-        faults = [f for gate in run.gates for f in judge_case(run, gate, record, new, on)]
+        new = _new_baseline(run, record, before or Baseline(), run_drivers)
+        faults = [f for gate in run.gates for f in judge_case(run, gate, record, new, run_drivers)]
         loss = Change(record.id, before, new).loss
         if loss and not faults and not allowed.lower_floor:
             detail = f"{loss}: pass --lower-floor REASON to accept this"
             command = run.replay("check", "--case", record.id, "--full")
-            faults.append(Finding(FLOOR.name, record.id, "would lower the floor", detail, command))
+            faults.append(
+                Finding(FLOOR.name, record.id, FindingKind.WouldLowerFloor, detail, command)
+            )
         run.findings += faults
         if not faults and new != before:
             changes[record.id] = Change(record.id, old.cases.get(record.id), new)
@@ -78,24 +83,26 @@ def apply_changes(
             lost[change.case] = change.loss
     lowerings = list(old.lowerings)
     if lost:
-        lowerings.append({"reason": allowed.lower_floor or _PRUNED, "cases": lost})
+        lowerings.append(Lowering(reason=allowed.lower_floor or _PRUNED, cases=lost))
     tools: dict[str, str] = {tool: run.tools[tool] for tool in _RECORDED_TOOLS if tool in run.tools}
     merged = {**old.tools, **tools} if run.has_every_case else {**tools, **old.tools}
     return Baselines(cases, merged, lowerings)
 
 
-def _baseline(run: GateRun, record: CaseRecord, old: Baseline, on: Drivers) -> Baseline:
-    """What a record says, and from `old` what this run did not measure."""
+def _new_baseline(
+    run: GateRun, record: CaseRecord, old: Baseline, run_drivers: Drivers
+) -> Baseline:
+    """Make the baseline of a record. What this run did not measure is kept from `old`."""
     result = record.result
     assert result is not None
     # A case that is refused with its function constants open can still match with them given.
-    broke = result.failed and result.outcome != old.outcome
-    matches = set() if broke else set(old.matches)
+    newly_fails = result.failed and result.outcome != old.outcome
+    matches = set() if newly_fails else set(old.matches)
     matches -= {tier for tier, forced in record.forced.items() if forced.failed}
     for name, verdict in record.executions.items():
         if verdict.status is Status.Match:
             matches.add(name)
-        elif not (is_beyond_device(verdict, on) or known_fault(record, on)):
+        elif not (is_beyond_device(verdict, run_drivers) or known_fault(record, run_drivers)):
             matches.discard(name)
     new = Baseline(record.input, result.outcome, tuple(sorted(matches)))
     if not record.sampled:
@@ -105,7 +112,7 @@ def _baseline(run: GateRun, record: CaseRecord, old: Baseline, on: Drivers) -> B
         new,
         spirv=result.fingerprint,
         reflection=result.reflection,
-        forced=forced if RETRY_TIER.name in run.gates or broke else old.forced,
+        forced=forced if RETRY_TIER.name in run.gates or newly_fails else old.forced,
         disassembly=result.disassembly,
         reflection_json=result.reflection_json,
     )

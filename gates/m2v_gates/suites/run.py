@@ -5,32 +5,44 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from enum import StrEnum
 
+from m2v_gates.baselines.changes import ChangeSummary
 from m2v_gates.corpus.cases import DEFAULT
 from m2v_gates.corpus.selection import Selection
+from m2v_gates.diffs.edits import DiffSummary
 from m2v_gates.errors import GateError
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.storage import digest
 from m2v_gates.suites import GATES, RETRY_TIER
-from m2v_gates.suites.gate import Finding, Violation
+from m2v_gates.suites.findings import Finding, Violation
+
+
+class RunStatus(StrEnum):
+    """In the order of their exit codes, from 0."""
+
+    Pass = "pass"
+    Fail = "fail"
+    Error = "error"
 
 
 @dataclass
 class GateRun:
+    """One command's run over a corpus. Its fields are the keys of the result file."""
+
     command: str
     corpus: str
     selection: Selection
     gates: Sequence[str] = ()
-    """Those that judge this run."""
+    """The names of the gates that judge this run."""
     skipped: Sequence[str] = ()
-    """Those that were asked to stand aside."""
+    """The names of those that `--gate` or `--skip` left out."""
     baselines: str = ""
     baselines_digest: str = ""
     translator: str = ""
     """The command of an outside translator."""
     flags: Sequence[str] = ()
-    """Further arguments that a replay needs."""
+    """Further arguments that a command needs to reproduce a finding."""
     planned: int = 0
     planned_digest: str = ""
     """The number and a digest of the ids that all shards together have to run."""
@@ -40,9 +52,9 @@ class GateRun:
     standing: list[Finding] = field(default_factory=list)
     """The findings that need no measurement. `judge` puts them among `findings`."""
     notes: list[str] = field(default_factory=list)
-    changes: list[dict[str, Any]] = field(default_factory=list)
+    changes: list[ChangeSummary] = field(default_factory=list)
     """What `refresh` changed, or would change."""
-    diffs: list[dict[str, Any]] = field(default_factory=list)
+    diffs: list[DiffSummary] = field(default_factory=list)
     """The groups of equal changes, where they were looked for."""
     cache: dict[str, int] = field(default_factory=dict)
     seconds: float = 0.0
@@ -58,11 +70,19 @@ class GateRun:
         return bool(self.skipped) or not self.has_every_case
 
     @property
+    def status(self) -> RunStatus:
+        if self.error:
+            return RunStatus.Error
+        return RunStatus.Fail if self.findings else RunStatus.Pass
+
+    @property
     def exit_code(self) -> int:
-        return 2 if self.error else 1 if self.findings else 0
+        return list(RunStatus).index(self.status)
 
     def choose_gates(self, only: Sequence[str], skip: Sequence[str]) -> None:
-        """An outside translator has no tiers to force, so that gate does not apply to it."""
+        """Set `gates` and `skipped`. An outside translator has no tiers, so retry-tier is in
+        neither.
+        """
         usable = [gate for gate in GATES if not (self.translator and gate == RETRY_TIER.name)]
         self.gates = [gate for gate in usable if gate in (only or usable) and gate not in skip]
         self.skipped = [gate for gate in usable if gate not in self.gates]
@@ -70,11 +90,12 @@ class GateRun:
             raise GateError("empty selection: no gate is left to run")
 
     def plan(self, ids: Iterable[str]) -> None:
+        """Note the cases that all shards together have to run."""
         ordered = sorted(ids)
         self.planned, self.planned_digest = len(ordered), digest(ordered)
 
     def replay(self, command: str, *arguments: str) -> str:
-        """A shell command on the same corpus, with the same translator."""
+        """Make a shell command that runs on the same corpus, with the same translator."""
         words = ["m2v-gates", command, self.corpus, *arguments, *self.flags]
         if command in ("check", "diff") and self.baselines:
             words += ["--baselines", self.baselines]
@@ -82,13 +103,14 @@ class GateRun:
             words += ["--translator", self.translator]
         return shlex.join(words)
 
-    def finding(self, gate: str, record: CaseRecord, fault: Violation) -> Finding:
+    def finding(self, gate: str, record: CaseRecord, violation: Violation) -> Finding:
+        """Make a finding of a violation, with the command that reproduces it."""
         arguments = ["--case", record.id]
-        if fault.execution:
-            forced = [] if fault.execution == DEFAULT else ["--tier", fault.execution]
+        if violation.execution:
+            forced = [] if violation.execution == DEFAULT else ["--tier", violation.execution]
             command = self.replay("exec", *arguments, *forced)
         else:
             whole = [] if record.sampled else ["--full"]
             command = self.replay("check", *arguments, "--gate", gate, *whole)
-        tier = f"{fault.execution}: " if fault.execution not in ("", DEFAULT) else ""
-        return Finding(gate, record.id, fault.kind, tier + fault.detail, command)
+        tier = f"{violation.execution}: " if violation.execution not in ("", DEFAULT) else ""
+        return Finding(gate, record.id, violation.kind, tier + violation.detail, command)

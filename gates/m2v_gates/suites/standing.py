@@ -9,36 +9,40 @@ from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import Manifest
 from m2v_gates.suites import BYTE_BASELINE, FLOOR
-from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.findings import Finding, FindingKind
 from m2v_gates.suites.run import GateRun
 
 
 def orphan_findings(
     run: GateRun, corpus: Sequence[Case], baselines: Baselines
 ) -> Iterator[Finding]:
-    """Baselines that no case answers to, as when a case is removed."""
+    """Find the baselines that belong to no case, as when a case has been removed."""
     command = run.replay("check")
     for case_id, kept in orphans(corpus, run.selection, baselines).items():
         if kept is None:
-            yield Finding(FLOOR.name, case_id, "orphaned baseline", "the case is gone", command)
+            yield Finding(
+                FLOOR.name, case_id, FindingKind.OrphanedBaseline, "the case is gone", command
+            )
         else:
             detail = "the case has left the sample"
-            yield Finding(BYTE_BASELINE.name, case_id, "orphaned baseline", detail, command)
+            yield Finding(
+                BYTE_BASELINE.name, case_id, FindingKind.OrphanedBaseline, detail, command
+            )
     if not run.selection.is_filtered:
         for name in baselines.strays:
-            yield Finding(BYTE_BASELINE.name, "", "orphaned baseline", name, command)
+            yield Finding(BYTE_BASELINE.name, "", FindingKind.OrphanedBaseline, name, command)
 
 
 def lowering_findings(
     run: GateRun, revision: str, earlier: Baselines, now: Baselines
 ) -> Iterator[Finding]:
-    """What the baselines have given up since a revision, whatever reason was recorded."""
+    """Find what the baselines have given up since a revision, whatever reason was recorded."""
     reasons = {case: entry["reason"] for entry in now.lowerings for case in entry["cases"]}
     command = run.replay("check", "--against", revision)
     for case_id, old in earlier.cases.items():
         new = now.cases.get(case_id)
         if lost := losses(old, new):
-            kind = "lowered floor" if new else "dropped case"
+            kind = FindingKind.LoweredFloor if new else FindingKind.DroppedCase
             reason = f" (recorded reason: {reasons[case_id]})" if case_id in reasons else ""
             yield Finding(FLOOR.name, case_id, kind, f"since {revision}: {lost}{reason}", command)
 
@@ -46,11 +50,13 @@ def lowering_findings(
 def narrowing_findings(
     run: GateRun, revision: str, earlier: Manifest, now: Manifest
 ) -> Iterator[Finding]:
-    """The sources that execute fewer cases than at a revision, which no baseline shows."""
+    """Find the sources that execute fewer cases than at a revision, which no baseline shows."""
     before = {source.name: source.execute for source in earlier.sources}
     command = run.replay("check", "--against", revision)
     for source in now.sources:
         was = before.get(source.name, 0)
         if source.execute is not None and (was is None or source.execute < was):
             detail = f"{source.name} executes {source.execute} cases, not {was or 'all'}"
-            yield Finding(FLOOR.name, "", "lowered floor", f"since {revision}: {detail}", command)
+            yield Finding(
+                FLOOR.name, "", FindingKind.LoweredFloor, f"since {revision}: {detail}", command
+            )

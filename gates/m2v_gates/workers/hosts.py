@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Protocol, TypeVar, cast
 
 from m2v_gates.errors import GateError
+from m2v_gates.workers.child import Lost
 from m2v_gates.workers.process import Worker
+
+T = TypeVar("T")
 
 
 class Host(Protocol):
     """Runs one job at a time. Jobs with different seeds never share a process or a folder."""
 
-    def run(self, job: Callable[[], Any], seed: int, seconds: float) -> Any: ...
+    def run(self, job: Callable[[], T], seed: int, seconds: float) -> T | Lost: ...
 
     def close(self) -> None: ...
 
 
 class LocalHost:
+    """One `Worker` on this machine for each hash seed."""
+
     def __init__(self, warm_up: Callable[[], object], seeds: Sequence[int]) -> None:
         self.workers = {seed: Worker(seed, warm_up) for seed in seeds}
 
-    def run(self, job: Callable[[], Any], seed: int, seconds: float) -> Any:
+    def run(self, job: Callable[[], T], seed: int, seconds: float) -> T | Lost:
         return self.workers[seed].run(job, seconds)
 
     def close(self) -> None:
@@ -32,7 +37,10 @@ class LocalHost:
 
 
 class RemoteHost:
-    """The far end needs metal2vulkan and its tools, but no corpus: jobs carry their input."""
+    """Sends jobs to a `LocalHost` on another machine.
+
+    That machine needs metal2vulkan and its tools, but no corpus: jobs carry their input.
+    """
 
     def __init__(self, spec: str, warm_up: Callable[[], object], seeds: Sequence[int]) -> None:
         import execnet  # only runs with --tx pay for it
@@ -41,12 +49,14 @@ class RemoteHost:
         self._group = execnet.Group()
         try:
             gateway = self._group.makegateway(spec)
-            self._channel = gateway.remote_exec(f"from {__name__} import relay; relay(channel)")
+            self._channel = gateway.remote_exec(
+                f"from {__name__} import serve_remote as s; s(channel)"
+            )
             self._channel.send(pickle.dumps((warm_up, seeds)))
         except Exception as error:  # execnet's errors have no common base
             raise GateError(f"cannot start the worker --tx {spec}: {error!r}") from None
 
-    def run(self, job: Callable[[], Any], seed: int, seconds: float) -> Any:
+    def run(self, job: Callable[[], T], seed: int, seconds: float) -> T | Lost:
         try:
             self._channel.send(pickle.dumps((job, seed, seconds)))
             result = pickle.loads(self._channel.receive(seconds + 300))
@@ -54,7 +64,7 @@ class RemoteHost:
             raise GateError(f"lost the worker --tx {self._spec}: {error}") from None
         if isinstance(result, GateError):
             raise GateError(f"on the worker --tx {self._spec}: {result}")
-        return result
+        return cast("T | Lost", result)
 
     def close(self) -> None:
         with suppress(OSError):
@@ -62,11 +72,25 @@ class RemoteHost:
         self._group.terminate(timeout=10)
 
 
-def relay(channel: Any) -> None:
-    """The far end of a `RemoteHost`. It outlives the workers that it starts."""
+class _Channel(Protocol):
+    """What is used of an execnet channel."""
+
+    def send(self, item: bytes) -> None: ...
+
+    def receive(self) -> bytes: ...
+
+    def __iter__(self) -> Iterator[bytes]: ...
+
+
+def serve_remote(channel: _Channel) -> None:
+    """Run the jobs of a `RemoteHost` on the remote machine.
+
+    They run in workers there too, so that a crash does not end the connection.
+    """
     host = LocalHost(*pickle.loads(channel.receive()))
     try:
         for message in channel:
+            result: object
             try:
                 result = host.run(*pickle.loads(message))
             except GateError as error:

@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from queue import SimpleQueue
-from typing import Any, Final, Self, TypeVar
+from typing import Final, Self, TypeVar
 
 from m2v_gates.errors import GateError
 from m2v_gates.workers.child import Lost
@@ -15,10 +15,11 @@ from m2v_gates.workers.hosts import Host, LocalHost, RemoteHost
 
 FIRST_SEED: Final = 1
 OTHER_SEED: Final = 2
+"""The hash seeds of the first and the second translation of a case."""
 DEFAULT_TIMEOUT: Final = 120.0
 
 Key = TypeVar("Key")
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
 def processors() -> int:
@@ -70,21 +71,25 @@ class Pool:
         if isinstance(self._hosts[0], LocalHost):
             self._hosts[0].workers[seed].start()
 
-    def ask_machines(self, job: Callable[[], Result]) -> list[Result | Lost]:
+    def ask_machines(self, job: Callable[[], T]) -> list[T | Lost]:
         """Run a job once here, or once on each remote host."""
         hosts = self._hosts if self.is_remote else self._hosts[:1]
         return [host.run(job, FIRST_SEED, max(self.timeout, DEFAULT_TIMEOUT)) for host in hosts]
 
     def map(
-        self, jobs: Iterable[tuple[Key, Callable[[], Result]]], seed: int = FIRST_SEED
-    ) -> Iterator[tuple[Key, Result | Lost]]:
-        """Results as they come. `jobs` is drawn on only when a worker is free."""
+        self, jobs: Iterable[tuple[Key, Callable[[], T]]], seed: int = FIRST_SEED
+    ) -> Iterator[tuple[Key, T | Lost]]:
+        """Run jobs, and yield each key with its result in the order in which they finish.
+
+        `jobs` is advanced only when a worker is free, so it can load its inputs one at a time.
+        """
         waiting = iter(jobs)
-        replies: SimpleQueue[tuple[int, Any, Any]] = SimpleQueue()
-        inboxes: list[SimpleQueue[Any]] = []
+        replies: SimpleQueue[tuple[int, Key, T | Lost | Exception]] = SimpleQueue()
+        inboxes: list[SimpleQueue[tuple[Key, Callable[[], T]] | None]] = []
 
         def work(index: int) -> None:
-            for key, job in iter(inboxes[index].get, None):
+            while task := inboxes[index].get():
+                key, job = task
                 try:
                     replies.put((index, key, self._hosts[index].run(job, seed, self.timeout)))
                 except Exception as error:

@@ -17,10 +17,10 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, Final
+from typing import Final, TypeVar, cast
 
 from m2v_gates.errors import GateError
-from m2v_gates.workers.child import Lost
+from m2v_gates.workers.child import LossKind, Lost, Reply, is_worker
 
 _BOOTSTRAP: Final = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
@@ -32,26 +32,36 @@ _PATH_VARIABLES: Final = (
     "METAL2VULKAN_SPIRV_VAL",
     "VK_DRIVER_FILES",
     "VK_ICD_FILENAMES",
+    "VK_ADD_DRIVER_FILES",
+    "VK_LAYER_PATH",
+    "VK_ADD_LAYER_PATH",
+    "LD_LIBRARY_PATH",
 )
+"""Lists of paths, which are made absolute since a worker runs in a folder of its own."""
+_LOG_TAIL_BYTES: Final = 600
 _START_SECONDS: Final = 120
 _LIFE_SECONDS: Final = 90
 """A worker is replaced after this much work, since LLVM and drivers leak memory."""
 
+T = TypeVar("T")
+
 
 class Worker:
-    """Runs jobs in a process with its own hash seed and temp folder, started on demand.
+    """Runs jobs, one at a time, in a process with a temp folder of its own.
 
-    `warm_up` is the first job of every such process, so that imports count against no case.
+    The process starts on demand, and is replaced when it dies or runs out of time. `seed` is its
+    `PYTHONHASHSEED`. `warm_up` is the first job of each such process, so that imports count against
+    no job's time limit.
     """
 
-    def __init__(self, seed: int, warm_up: Callable[[], object]) -> None:
+    def __init__(self, seed: int | None = None, warm_up: Callable[[], object] = os.getpid) -> None:
         self._seed = seed
         self._warm_up = warm_up
         self._lock = threading.Lock()
         self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
         self._folder = Path()
-        self._pipe: Connection[Any, Any]
+        self._pipe: Connection[object, tuple[Reply, object]]
         self._warming = False
         self._worked = 0.0
 
@@ -62,7 +72,7 @@ class Worker:
                 raise GateError("the run was stopped")
             if self._process is not None:
                 return
-            self._folder = Path(tempfile.mkdtemp(prefix=f"m2v-worker-{self._seed}-"))
+            self._folder = Path(tempfile.mkdtemp(prefix=f"m2v-worker-{self._seed or 0}-"))
             self._pipe, theirs = Pipe()
             paths = json.dumps([os.path.abspath(path) for path in sys.path])
             with theirs, (self._folder / "worker.log").open("ab") as log:
@@ -74,13 +84,14 @@ class Worker:
                     cwd=self._folder,
                     env=_environment(self._seed, self._folder),
                     pass_fds=[theirs.fileno()],
-                    start_new_session=True,
+                    # A worker's own workers stay in its process group, and so end with it.
+                    start_new_session=not is_worker(),
                 )
             self._pipe.send((_START_SECONDS, self._warm_up))
             self._warming, self._worked = True, 0.0
 
-    def run(self, job: Callable[[], Any], seconds: float) -> Any:
-        """The job's result, or `Lost`."""
+    def run(self, job: Callable[[], T], seconds: float) -> T | Lost:
+        """Run a job and return its result, or `Lost`. The job's `GateError` is raised here."""
         if self._worked > _LIFE_SECONDS or (self._process and self._process.poll() is not None):
             self._stop()
         self.start()
@@ -93,51 +104,56 @@ class Worker:
             self._pipe.send_bytes(pickle.dumps((seconds, job)))
         result = self._receive(seconds)
         self._worked += time.monotonic() - began
-        return result
+        return cast("T | Lost", result)
 
     def close(self) -> None:
         """End the process for good. Safe to call while another thread waits in `run`."""
         self._closed = True
         self._stop()
 
-    def _receive(self, seconds: float) -> Any:
+    def _receive(self, seconds: float) -> object:
+        """Wait for the current job's result. A process that dies or is late gives `Lost`."""
         deadline = time.monotonic() + seconds
         marked = False
         process = self._process
-        while process is not None:
-            if self._pipe.poll(0.25):
-                try:
-                    kind, value = self._pipe.recv()
-                except (EOFError, ConnectionError):
-                    break
-                if kind == "error":
-                    raise GateError(value)
-                if kind == "done":
-                    return replace(value, marked=marked) if isinstance(value, Lost) else value
-                marked = True
-            elif process.poll() is not None:  # a child of the worker may keep the pipe open
-                break
-            elif time.monotonic() > deadline:
-                return Lost("timed-out", f"no result in {seconds:g} s", self._stop(), marked)
         if process is None:
             raise GateError("the run was stopped")
+        while True:
+            if self._pipe.poll(0.25):
+                try:
+                    reply, value = self._pipe.recv()
+                except (EOFError, ConnectionError):
+                    break
+                if reply is Reply.Mark:
+                    marked = True
+                    continue
+                if reply is Reply.Error:
+                    raise GateError(value)
+                if reply is Reply.Retired:
+                    self._stop()
+                return replace(value, marked=marked) if isinstance(value, Lost) else value
+            if process.poll() is not None:  # a child of the worker may keep the pipe open
+                break
+            if time.monotonic() > deadline:
+                return Lost(LossKind.TimedOut, f"no result in {seconds:g} s", self._stop(), marked)
         with suppress(subprocess.TimeoutExpired):
             process.wait(1)
-        output = self._stop()
-        return Lost("crashed", f"the worker {describe_exit(process.returncode)}", output, marked)
+        output, status = self._stop(), process.returncode
+        return Lost(LossKind.Crashed, f"the worker {describe_exit(status)}", output, marked, status)
 
     def _stop(self) -> str:
-        """End the process and what it started, remove its folder, and return its last words."""
+        """End the process and what it started, remove its folder, and return its last output."""
         with self._lock:
             process, self._process = self._process, None
             if process is None:
                 return ""
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
+            process.kill()  # one that leads no process group
             process.wait()
             output = b""
             with suppress(OSError), (self._folder / "worker.log").open("rb") as log:
-                log.seek(max(0, log.seek(0, os.SEEK_END) - 600))
+                log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
                 output = log.read()
             shutil.rmtree(self._folder, ignore_errors=True)
             return output.decode(errors="replace").strip()
@@ -149,14 +165,15 @@ def describe_exit(status: int) -> str:
     return f"exited with status {status}"
 
 
-def _environment(seed: int, folder: Path) -> dict[str, str]:
+def _environment(seed: int | None, folder: Path) -> dict[str, str]:
     environment = dict(os.environ)
-    for name in _PATH_VARIABLES:  # they must mean the same from the worker's folder
+    for name in _PATH_VARIABLES:
         if environment.get(name):
             paths = environment[name].split(os.pathsep)
             absolute = (os.path.abspath(path) if os.path.exists(path) else path for path in paths)
             environment[name] = os.pathsep.join(absolute)
-    environment["PYTHONHASHSEED"] = str(seed)
+    if seed is not None:
+        environment["PYTHONHASHSEED"] = str(seed)
     environment["TMPDIR"] = environment["METAL2VULKAN_REPRO_DIR"] = str(folder)
     environment.setdefault("OPENBLAS_NUM_THREADS", "1")
     return environment

@@ -2,6 +2,10 @@
 
 import re
 
+import pytest
+
+from m2v_gates.commands.explain import default_passes
+from m2v_gates.outcomes import FailureKind
 from metal2vulkan import Tier
 
 
@@ -58,3 +62,25 @@ def test_a_name_must_fit_one_case(project):
     assert (several.code, none.code) == (2, 2)
     assert "3 cases fit" in several.text and "own/flip.ll:flip" in several.text
     assert "none of the 3 cases" in none.text
+
+
+def test_a_failed_verification_is_shown(project):
+    project.fail_verification()
+    text = explain(project, "add", "corpus.toml").text
+    assert "no tier was tried: crashed: bad IR: after a pass" in text
+
+
+@pytest.mark.parametrize(
+    ("outcome", "of_tier"),
+    [
+        (Tier.Raw, ["lower raw", "ssa raw", "emit raw"]),
+        (Tier.RawThreadgroup, ["lower raw-threadgroup", "emit raw-threadgroup"]),
+        (FailureKind.Invalid, ["lower primary"]),
+    ],
+)
+def test_unasked_only_one_tiers_passes_are_printed(outcome, of_tier):
+    shared = ["read", "null loads"]
+    names = [*shared, "lower primary", "lower raw", "ssa raw", "emit raw"]
+    names += ["lower raw-threadgroup", "emit raw-threadgroup"]
+    assert default_passes(names, outcome) == shared + of_tier
+    assert default_passes(shared, outcome) == shared

@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from m2v_gates.corpus.manifest import load_manifest, parse_toml, sidecar_rules
+from m2v_gates.corpus.manifest import load_manifest
+from m2v_gates.corpus.rules import sidecar_rules
+from m2v_gates.corpus.tables import parse_toml
 
 PAGE = (Path(__file__).parents[3] / "docs" / "gates.md").read_text()
 

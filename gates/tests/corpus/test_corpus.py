@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from m2v_gates.corpus.cases import RETRY_TIERS, load_cases
+from m2v_gates.corpus.cases import load_cases
 from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, Source, Wheel, load_manifest
 from m2v_gates.corpus.sampling import sample_order
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.corpus.wheels import locate
 from m2v_gates.errors import GateError
+from m2v_gates.outcomes import RETRY_TIERS
 from m2v_gates.storage import cache_folder
 
 SOURCE = 'version = 1\n[sources.own]\npath = "shaders"\n'

@@ -77,12 +77,16 @@ def test_a_constant_with_another_value_shows_in_its_users():
     assert lines[-2:] == ["- %13 = OpIAdd %u32 %12 %u32_8", "+ %13 = OpIAdd %u32 %12 %u32_9"]
 
 
-def test_equal_changes_share_a_gist_and_others_do_not():
-    def gists(new):
-        return {edit.gist for edit in module_edits(MODULE, new)}
+def test_equal_changes_share_a_signature_and_others_do_not():
+    def signatures(new):
+        return {edit.signature for edit in module_edits(MODULE, new)}
 
     first, second = (MODULE.replace(f"{n} = OpIAdd", f"{n} = OpISub") for n in ("%11", "%13"))
-    assert gists(first) == gists(second) != gists(MODULE.replace("%11 = OpIAdd", "%11 = OpIMul"))
+    assert (
+        signatures(first)
+        == signatures(second)
+        != signatures(MODULE.replace("%11 = OpIAdd", "%11 = OpIMul"))
+    )
 
 
 def test_one_instruction_anywhere_in_a_real_kernel_is_one_line(real):
@@ -102,7 +106,7 @@ def test_an_opcode_that_turns_into_its_neighbours_is_replaced_in_place(real):
     entry = open_library(real("sdl2")).find("SDL_Copy_vertex")
     text = disassemble(translate_sanitized_native(tools.sanitize(entry)))
     edits = module_edits(renumbered(text), text.replace("OpFMul", "OpFAdd"))
-    assert [edit.gist for edit in edits] == ["- OpFMul + OpFAdd"] * text.count("OpFMul")
+    assert [edit.signature for edit in edits] == ["- OpFMul + OpFAdd"] * text.count("OpFMul")
 
 
 def test_pairs_are_in_order_and_equal():

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from m2v_gates.dependencies import required_files
 from m2v_gates.errors import GateError
 from m2v_gates.execution.bundles import export_case, read_case
 from m2v_gates.execution.judging import judge
@@ -17,6 +18,14 @@ from metal2vulkan import TransformOptions, spirv
 from metal2vulkan.spirv.names import Op
 
 STORED = Path(__file__).with_name("bundle-format-1")
+HANG = """\
+import json, sys, time
+sys.path[:] = json.loads(sys.argv[1])
+from m2v_gates.execution import replay
+
+run = replay._run_trials
+replay._run_trials = lambda case, device: time.sleep(600 * ("hang" in case.id)) or run(case, device)
+"""
 
 
 @pytest.fixture
@@ -71,8 +80,37 @@ def test_a_replay_of_nothing_is_no_pass(tmp_path, capsys):
     assert "no case ran" in capsys.readouterr().err
 
 
-def test_the_first_format_still_replays():
-    assert main(["--device", "cpu"], STORED) == 0
+def test_the_first_format_still_replays(capsys):
+    assert main(["--device", "cpu", "-j", "2"], STORED) == 0
+    assert capsys.readouterr().out.splitlines()[-2].split() == ["all", "5", "0", "0"]
+
+
+@pytest.mark.parametrize("name", ["own-shift", "graphics-vertex", "graphics-fragment", "textures"])
+def test_the_first_format_is_written_back_as_it_was(name, tmp_path):
+    def contents(file):
+        with np.load(file) as arrays:
+            index = arrays["index"].tobytes()
+            return index, {name: arrays[name].tobytes() for name in arrays if name != "index"}
+
+    (path,) = STORED.glob(f"cases/{name}*.npz")
+    case = read_case(path)
+    export_case(tmp_path, case.id, case.family, case.trials)
+    assert contents(tmp_path / "cases" / path.name) == contents(path)
+
+
+def test_a_bundle_carries_its_program_and_neither_translator_nor_reference(bundle):
+    shipped = {path.relative_to(bundle).as_posix() for path in bundle.rglob("*") if path.is_file()}
+    assert set(required_files("m2v_gates.execution.replay")) < shipped
+    assert not [name for name in shipped if b"import llvmlite" in (bundle / name).read_bytes()]
+
+
+def test_a_hang_costs_one_case(bundle, project, capsys):
+    export_case(bundle, "a hang", "planted", only_case(bundle).trials)
+    project.customize(HANG)
+    assert main(["--device", "cpu", "--timeout", "5"], bundle) == 1
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "mismatch a hang: no answer in 5 s"
+    assert lines[-2].split() == ["all", "1", "1", "0"]
 
 
 def test_a_newer_or_damaged_case_is_refused(tmp_path):

@@ -45,7 +45,7 @@ OpFunctionEnd
 """
 
 
-def test_only_uninitialized_variables_get_junk():
+def test_only_uninitialized_variables_are_filled():
     command = ["spirv-as", "--target-env", "vulkan1.3", "-", "-o", "-"]
     module = subprocess.run(command, input=MODULE.encode(), capture_output=True, check=True).stdout
     filled = fill_uninitialized(module)

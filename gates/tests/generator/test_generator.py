@@ -64,7 +64,7 @@ def miscompiled(attempt):
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
-        (miscompiled, "wrong values"),
+        (miscompiled, "wrong values: "),
         (lambda a: replace(a, error=ValidationError("invalid")), "not translated: invalid"),
         (lambda a: replace(a, error=UnsupportedError("refused")), "not translated: refused"),
     ],
@@ -80,7 +80,8 @@ def test_a_fault_in_one_later_tier_is_a_mismatch(monkeypatch, spoil, reason):
     monkeypatch.setattr(checking, "run_cascade", faulty)
     kernel = next(k for n in range(99) if "flow" in (k := generate(1, n)).traits)
     verdict = checking.check(kernel, ON_CPU)
-    assert (verdict.status, verdict.reason) == ("mismatch", reason)
+    assert verdict.status == "mismatch"
+    assert f"{verdict.reason}: {verdict.detail}".startswith(reason)
 
 
 def test_the_command_counts_its_kernels(capsys):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from m2v_gates.corpus.writing import toml_lines
+from m2v_gates.corpus.tables import toml_lines
 from m2v_gates.reduction.edits import edits
 from m2v_gates.reduction.program import printed, read_program
 from m2v_gates.reduction.search import Reducer

@@ -14,10 +14,12 @@ import pytest
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.execution.png import encode_png
 from m2v_gates.measure.records import CaseRecord, TranslationResult
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.reports import junit, markdown, page
-from m2v_gates.suites.gate import Finding
+from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status, Verdict
+from metal2vulkan import Tier
 
 ODD = "</script><img src=x><!-- ]]> &amp; $data ``` \\| [a](b) \x1b[2J\x00\u202e\ud800"
 SHOWN = "</script><img src=x><!-- ]]> &amp; $data ``` \\| [a](b) \\x1b[2J\\x00\\u202e\\ud800"
@@ -30,16 +32,21 @@ def large_run(count):
     )
     for n in range(count):
         record = CaseRecord(f"lib/kernel_{n:05}", "compiler", f"family{n % 9}", "kernel", 900 + n)
-        record.result = TranslationResult("primary" if n % 50 else "bda")
+        record.result = TranslationResult(Tier.Primary if n % 50 else Tier.Bda)
         if n % 100 == 7:
-            record.result = TranslationResult("refused", f"cause {n % 3}", "a detail")
+            record.result = TranslationResult(FailureKind.Refused, f"cause {n % 3}", "a detail")
         elif n % 4:
             record.executions["default"] = Verdict(Status.Match, coverage=0.9)
         run.records.append(record)
     picture = base64.b64encode(encode_png(np.full((48, 96, 3), 200, np.uint8))).decode()
     extra = {"pictures": dict.fromkeys(("expected", "actual", "difference"), picture)}
     run.records[0] = CaseRecord(
-        f"own/{ODD}", "project", ODD, ODD, 1, result=TranslationResult("refused", ODD, ODD)
+        f"own/{ODD}",
+        "project",
+        ODD,
+        ODD,
+        1,
+        result=TranslationResult(FailureKind.Refused, ODD, ODD),
     )
     run.records[1].executions["default"] = Verdict(Status.Mismatch, ODD, ODD, extra=extra)
     run.findings = [Finding("execution", record.id, ODD, ODD, ODD) for record in run.records[:2]]

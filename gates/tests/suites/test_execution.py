@@ -3,11 +3,11 @@
 import pytest
 
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.corpus.manifest import Expectation
+from m2v_gates.corpus.rules import Expectation
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.suites import EXECUTION
 from m2v_gates.suites.gate import Drivers
-from m2v_gates.verdicts import Status, Verdict
+from m2v_gates.verdicts import Status, Verdict, VerdictReason
 
 JUDGE = """\
 import sys
@@ -86,8 +86,8 @@ def test_a_miscompile_in_a_forced_tier_alone_is_red(recorded):
     assert (finding["kind"], finding["command"].count("--tier raw")) == ("mismatch", 1)
 
 
-LIMIT = Verdict(Status.Inconclusive, "over a device limit")
-WRONG = Verdict(Status.Mismatch, "wrong values")
+LIMIT = Verdict(Status.Inconclusive, VerdictReason.DeviceLimit)
+WRONG = Verdict(Status.Mismatch, VerdictReason.WrongValues)
 FAULT = Expectation(mismatch="the same module matches elsewhere", driver="Mesa 22")
 
 
@@ -96,7 +96,12 @@ FAULT = Expectation(mismatch="the same module matches elsewhere", driver="Mesa 2
     [
         (LIMIT, None, "Mesa 26", ["no longer matches"]),
         (LIMIT, None, "Mesa 22", []),
-        (Verdict(Status.Inconclusive, "timeout"), None, "Mesa 22", ["no longer matches"]),
+        (
+            Verdict(Status.Inconclusive, VerdictReason.Timeout),
+            None,
+            "Mesa 22",
+            ["no longer matches"],
+        ),
         (WRONG, FAULT, "Mesa 22", []),
         (WRONG, FAULT, "Mesa 26", ["mismatch"]),
         (Verdict(Status.Match), FAULT, "Mesa 22", ["expected failure passes"]),

@@ -156,6 +156,26 @@ def test_output_that_depends_on_the_hash_seed_the_folder_or_the_order(recorded):
     assert (outcome.code, recorded.stored()) == (1, before)
 
 
+def test_a_pass_whose_result_fails_verification(recorded):
+    recorded.fail_verification()
+    outcome = recorded.gates("check", *QUICK, "--json", "../shard.json")
+    assert "byte-determinism: own/add.ll:add: failed verification" in outcome.text
+    merged = recorded.gates("merge", "../shard.json")
+    assert (merged.code, merged.findings) == (1, {("add", "failed verification")})
+    assert merged.report["findings"][0]["detail"].endswith("bad IR: after a pass")
+    assert "failed verification" in recorded.replay(merged.report["findings"][0]).text
+    assert recorded.gates("refresh", *QUICK).findings == merged.findings
+
+
+def test_a_crash_of_one_process_or_of_both_is_not_blamed_on_the_verifier(recorded):
+    recorded.plant(
+        "is_second = os.environ['PYTHONHASHSEED'] == '2'",
+        "if name == 'add' or (name == 'flip' and is_second): raise CrashError('planted')",
+    )
+    outcome = recorded.gates("check", "--gate", "byte-determinism")
+    assert outcome.findings == {("flip", "nondeterministic")}
+
+
 def test_tiers_that_slip_break_or_go_unused(recorded):
     recorded.plant(
         "if (name, tier) == ('add', 'primary'): raise TierError('planted')",

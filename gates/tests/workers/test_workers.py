@@ -4,12 +4,15 @@ import os
 import signal
 import subprocess
 import time
+from contextlib import closing
 from functools import partial
 
 import pytest
 
-from m2v_gates.workers.child import Lost
+from m2v_gates.reference.sandbox import sandboxed
+from m2v_gates.workers.child import LossKind, Lost, retire
 from m2v_gates.workers.pool import Pool
+from m2v_gates.workers.process import Worker
 
 
 def is_running(pid):
@@ -50,3 +53,32 @@ def test_each_worker_has_a_folder_and_is_replaced_when_it_dies():
     assert "signal 6" in results[2].cause
     assert "ValueError" in results[3].cause
     assert not any(os.path.exists(results[index]) for index in (0, 1, 5))
+
+
+def test_a_retired_worker_gives_its_result_and_is_replaced():
+    with closing(Worker()) as worker:
+        first = worker.run(os.getpid, 60)
+        assert worker.run(os.getpid, 60) == first
+        assert worker.run(retire, 60) is None
+        assert worker.run(os.getpid, 60) != first
+
+
+def test_a_loss_says_how_the_job_ended_and_whether_it_had_marked():
+    source = "import time, m2v_gates.workers.child as child; child.mark(); time.sleep(600)"
+    marks_and_hangs = partial(exec, source)
+    with closing(Worker()) as worker:
+        died, late = worker.run(partial(os._exit, 3), 60), worker.run(marks_and_hangs, 2)
+    assert (died.outcome, died.exit_status, died.marked) == (LossKind.Crashed, 3, False)
+    assert (late.outcome, late.marked) == (LossKind.TimedOut, True)
+
+
+def test_a_workers_own_worker_ends_with_it():
+    with closing(Worker()) as worker:
+        inner = worker.run(partial(sandboxed, os.getpid), 60)
+        folder = worker.run(partial(sandboxed, os.getcwd), 60)
+        assert is_running(str(inner))
+        assert worker.run(partial(sandboxed, time.sleep, 600), 1).outcome is LossKind.TimedOut
+    deadline = time.monotonic() + 5
+    while is_running(str(inner)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not is_running(str(inner)) and not os.path.exists(folder)

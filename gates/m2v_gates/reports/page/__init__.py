@@ -14,13 +14,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.resources import files
 from string import Template
-from typing import Any
 
-from m2v_gates.baselines.ledger import OUTCOMES
 from m2v_gates.measure.records import CaseRecord
+from m2v_gates.outcomes import OUTCOMES
 from m2v_gates.reports import summaries
 from m2v_gates.reports.terminal import describe_verdict
 from m2v_gates.suites.run import GateRun
+from m2v_gates.typed_json import Json
 from metal2vulkan.files import printable
 
 
@@ -29,7 +29,7 @@ def render(run: GateRun) -> str:
         files(__name__).joinpath(f"page.{kind}").read_text("utf-8")
         for kind in ("html", "css", "js")
     )
-    data = json.dumps(_legible(_data(run)), separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(_escaped(_data(run)), separators=(",", ":")).replace("<", "\\u003c")
     return Template(page).substitute(
         style=style,
         script=script,
@@ -39,64 +39,66 @@ def render(run: GateRun) -> str:
     )
 
 
-def _data(run: GateRun) -> dict[str, Any]:
+def _data(run: GateRun) -> dict[str, object]:
     findings = defaultdict(list)
     for finding in run.findings:
         findings[finding.case].append(f"{finding.gate}: {finding.kind}")
-    groups: dict[str, Sequence[Any]] = {
+    groups: dict[str, Sequence[summaries.Rate | summaries.Family | summaries.CauseGroup]] = {
         "rates": summaries.rates(run.records),
         "families": summaries.families(run.records),
         "failures": summaries.failure_groups(run.records),
         "unmatched": summaries.execution_groups(run.records),
     }
     return {
-        "status": ("pass", "fail", "error")[run.exit_code],
+        "status": run.status,
         "corpus": run.corpus,
         "error": run.error,
         "notes": run.notes,
         "tools": {k: v for k, v in run.tools.items() if k in ("llvm", "validator", "driver")},
         "gates": [] if run.error else summaries.gate_verdicts(run),
         "outcomes": OUTCOMES,
-        "findings": [asdict(finding) for finding in run.findings if run.command != "diff"],
+        "findings": [finding.to_json() for finding in run.findings if run.command != "diff"],
         "diffs": run.diffs,
         **{name: [asdict(row) for row in rows] for name, rows in groups.items()},
         "cases": [_case(record, findings[record.id]) for record in run.records],
     }
 
 
-def _case(record: CaseRecord, findings: list[str]) -> dict[str, Any]:
-    """Whatever is empty is left out."""
+def _case(record: CaseRecord, findings: list[str]) -> dict[str, Json]:
+    """A case's row in the page's data."""
     result = record.result
     executions = [
-        _filled(name=name, status=v.status.value, reason=v.reason, detail=v.detail)
-        | _filled(coverage=v.coverage and round(v.coverage, 2), pictures=v.extra.get("pictures"))
+        _without_empty(name=name, status=v.status.value, reason=v.reason, detail=v.detail)
+        | _without_empty(
+            coverage=v.coverage and round(v.coverage, 2), pictures=v.extra.get("pictures")
+        )
         for name, v in record.executions.items()
     ]
-    return _filled(
+    return _without_empty(
         id=record.id,
         stage=record.stage,
         family=record.family,
         size=record.size,
-        outcome=result and result.outcome,
-        cause=result and result.cause,
-        detail=result and result.detail,
-        attempts=result and result.attempts,
+        outcome=result.outcome if result else None,
+        cause=result.cause if result else None,
+        detail=result.detail if result else None,
+        attempts=result.attempts if result else None,
         forced=[f"{t}: {r.message if r.failed else 'valid'}" for t, r in record.forced.items()],
         executions=executions,
         findings=findings,
     )
 
 
-def _filled(**values: Any) -> dict[str, Any]:
+def _without_empty(**values: Json) -> dict[str, Json]:
     return {name: value for name, value in values.items() if value}
 
 
-def _legible(value: Any) -> Any:
-    """With what a browser would hide or reorder, such as a right-to-left mark, spelt out."""
+def _escaped(value: object) -> object:
+    """Escape, in every string of a value, what a browser would hide or reorder."""
     if isinstance(value, dict):
-        return {key: _legible(item) for key, item in value.items()}
+        return {key: _escaped(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_legible(item) for item in value]
+        return [_escaped(item) for item in value]
     if isinstance(value, str) and not value.isprintable():
         return "\n".join(map(printable, value.split("\n")))
     return value

@@ -1,0 +1,1 @@
+"""The files that `m2v-gates init` writes."""

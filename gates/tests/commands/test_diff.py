@@ -113,9 +113,11 @@ def test_compare_reports_each_kind_of_change(checkout):
     checkout.commit()
     checkout.edit("lower/integers.py", "op == 'shl'", "op == 'xor'")
     checkout.edit(
-        "pipeline.py", "    if trace:\n", "    emitted = planted(emitted, tier)\n    if trace:\n"
+        "host/pipeline.py",
+        "    if trace:\n",
+        "    emitted = planted(emitted, tier)\n    if trace:\n",
     )
-    with (checkout.package / "pipeline.py").open("a") as file:
+    with (checkout.package / "host/pipeline.py").open("a") as file:
         file.write(
             "def planted(emitted, tier):\n"
             "    from metal2vulkan.errors import TierError\n"

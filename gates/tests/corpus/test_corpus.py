@@ -125,7 +125,7 @@ def test_the_projects_sample_covers_mlx(real):
 )
 def test_keywords(keyword, chosen):
     ids = ["s/vv_Add", "s/add_rows", "s/sort"]
-    assert list(filter(Selection(keyword=keyword).names, ids)) == chosen
+    assert list(filter(Selection(keyword=keyword).admits, ids)) == chosen
 
 
 @pytest.fixture

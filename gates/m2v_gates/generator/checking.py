@@ -1,4 +1,4 @@
-"""Holds a generated kernel to the property: each tier that takes it agrees with the reference."""
+"""Checks that a generated kernel agrees with the reference in each tier that accepts it."""
 
 from __future__ import annotations
 

@@ -113,7 +113,7 @@ class _KernelBuilder:
         self.objects = Objects(w, size, 2 * size)
         self.results = self.objects.bind(4 * self.objects.threads)
         self.blocks = {0: w.block}
-        self.branch_state: dict[int, _BranchState] = {}
+        self.branch_states: dict[int, _BranchState] = {}
         self.ends: dict[int, str] = {}
         self.phis: list[_PendingPhi] = []
         self.windows: list[BoundedPointer] = []
@@ -145,9 +145,8 @@ class _KernelBuilder:
         ]
         for node in sorted(range(len(dominators)), key=lambda node: len(dominators[node])):
             if node:
-                self._start_block(
-                    node, max(set(dominators[node]) - {node}, key=lambda n: len(dominators[n]))
-                )
+                immediate = max(set(dominators[node]) - {node}, key=lambda n: len(dominators[n]))
+                self._start_block(node, immediate)
             self._fill_block(node)
             self.ends[node] = self._terminator(node)
         phis = [(phi.node, self._phi_text(phi)) for phi in self.phis]
@@ -178,7 +177,7 @@ class _KernelBuilder:
             self.uniform_actions.append(slots.exchange)
         if self.style is KernelStyle.SimdgroupBarrier:
             self.uniform_actions.append(partial(lanes.whole_simdgroup_operation, w))
-        self.branch_state[0] = _BranchState(
+        self.branch_states[0] = _BranchState(
             IntValue(I32, str(_FUEL)), IntValue(I32, str(_FUEL)), shared
         )
         if self.style is KernelStyle.Memory or rng.random() < 0.15:
@@ -207,7 +206,7 @@ class _KernelBuilder:
         """Starts a block with the values of its immediate dominator, and with its phis."""
         w, rng, parent = self.w, self.rng, self.blocks[dominator]
         w.block = self.blocks[node] = BlockText([*parent.values], [*parent.pointers], parent.digest)
-        self.branch_state[node] = self.branch_state[dominator]
+        self.branch_states[node] = self.branch_states[dominator]
         if len(self._predecessors(node)) == 1 and rng.random() < 0.8:
             return
 
@@ -215,12 +214,15 @@ class _KernelBuilder:
             self.phis.append(_PendingPhi(node, target := IntValue(type, w.fresh()), source))
             return target
 
-        def carried(name: str) -> IntValue:
-            return phi(I32, lambda before: getattr(self.branch_state[before], name))
-
         w.block.digest = phi(I32, lambda _: w.block.digest)
-        names = ("fuel", "shared_fuel", "shared") if self.outer else ("fuel",)
-        self.branch_state[node] = replace(self.branch_state[node], **{n: carried(n) for n in names})
+        states = self.branch_states
+        states[node] = replace(states[node], fuel=phi(I32, lambda before: states[before].fuel))
+        if self.outer:
+            states[node] = replace(
+                states[node],
+                shared_fuel=phi(I32, lambda before: states[before].shared_fuel),
+                shared=phi(I32, lambda before: states[before].shared),
+            )
         if rng.random() < 0.4:
             type = IntType(1) if rng.random() < 0.2 else random_type(rng)
             for merged in [phi(type, lambda _: w.operand(type)) for _ in range(rng.randint(1, 2))]:
@@ -253,9 +255,8 @@ class _KernelBuilder:
         if self.style in _SIMDGROUP_STYLES and rng.random() < 0.5:
             ambiguous = self.irreducible_nodes & graphs.reachable(self.graph, [node])
             (lanes.any_lanes_operation if ambiguous else lanes.active_lanes_operation)(w)
-        for _ in range(
-            rng.randint(1, 2) if self.style is KernelStyle.Memory else rng.random() < 0.2
-        ):
+        count = rng.randint(1, 2) if self.style is KernelStyle.Memory else int(rng.random() < 0.2)
+        for _ in range(count):
             rng.choice(self.actions)()
         w.block.digest = w.scrambled(w.binary("xor", w.block.digest, rng.getrandbits(32)))
 
@@ -267,21 +268,18 @@ class _KernelBuilder:
         labels = [f"label %n{target}" for target in targets]
         if len(targets) == 1:
             return f"br {labels[0]}"
-        branch_state = self.branch_state[node]
-        source, counter = w.block.digest, "fuel"
-        if node in self.outer:
-            source, counter = (
-                w.scrambled(w.binary("xor", branch_state.shared, 1 + node)),
-                "shared_fuel",
-            )
-            branch_state = replace(branch_state, shared=source)
+        state, is_outer = self.branch_states[node], node in self.outer
+        source = w.block.digest
+        if is_outer:
+            source = w.scrambled(w.binary("xor", state.shared, 1 + node))
+            state = replace(state, shared=source)
         choice = w.condition(source) if len(targets) == 2 else w.below(len(targets), source)
         if min(targets) <= node:
-            fuel = w.binary("sub", getattr(branch_state, counter), 1)
-            branch_state = replace(branch_state, **{counter: fuel})
+            fuel = w.binary("sub", state.shared_fuel if is_outer else state.fuel, 1)
+            state = replace(state, shared_fuel=fuel) if is_outer else replace(state, fuel=fuel)
             left = w.value(I1, f"icmp sge {fuel}, 0")
             choice = w.value(choice.type, f"select {left}, {choice}, {choice.type} 0")
-        self.branch_state[node] = branch_state
+        self.branch_states[node] = state
         if len(targets) == 2:
             if rng.random() < 0.5:
                 return f"br {w.binary('xor', choice, 1)}, {labels[0]}, {labels[1]}"

@@ -33,6 +33,7 @@ class Failure:
 
 
 def with_module(case: Case, text: str) -> Case:
+    """The case with `text` in the place of its module."""
     assert isinstance(case.entry, Entry)
     data = text.encode()
     entry = replace(case.entry, path=None, size=len(data), held=data, in_metallib=False)
@@ -40,7 +41,10 @@ def with_module(case: Case, text: str) -> Case:
 
 
 def portable_sidecar(case: Case) -> str:
-    """The case's options and inputs. Its expectations hold only for the whole of its code."""
+    """A sidecar for the reduced module, with the case's options and inputs.
+
+    Expected results are left out, since they hold only for the original code.
+    """
     assert isinstance(case.entry, Entry)
     table = parse_toml(case.sidecar or "", case.id)
     table = {key: table[key] for key in table if key not in ("options", "expect", "entries")}
@@ -76,7 +80,10 @@ def observe(
 
 
 def is_well_formed(text: str) -> bool:
-    """Another translator might refuse a broken module in the same words as the sound one."""
+    """Whether LLVM verifies the module.
+
+    A broken one must not count: another translator might refuse it in the same words.
+    """
     try:
         return bool(printed(text.encode()))
     except RuntimeError:

@@ -17,6 +17,8 @@ _COOPERATING_SIZES: Final = {
     2: ((8, 8), (16, 16), (64,), (256,), (32, 4), (32, 32)),
 }
 """Threadgroup sizes to try, by axes, if threads cooperate: such a kernel often needs one size."""
+_STYLES: Final = (DataStyle.Edges, DataStyle.Plain, DataStyle.Odd, DataStyle.Small)
+"""From the data that tests the most to the data that is the likeliest to run."""
 _MAX_SEEDS: Final = 24
 _MAX_CONSTANT_PLANS: Final = 4
 """The search gives up after this many plans whose output is one value."""
@@ -55,9 +57,7 @@ def automatic(search: KernelSearch) -> None:
         # Small values are the likeliest to run, so a plan that fails with them is not tried again.
         probe = search.probe(plan.but(style=DataStyle.Small))
         if probe and probe.written:
-            if kept := search.keep(
-                with_styles(plan, DataStyle.Edges, DataStyle.Plain, DataStyle.Odd, DataStyle.Small)
-            ):
+            if kept := search.keep(with_styles(plan, *_STYLES)):
                 _add_variants(search, kept)
             tried += 1
             if search.varied or tried == _MAX_CONSTANT_PLANS:

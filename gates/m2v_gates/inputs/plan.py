@@ -28,10 +28,11 @@ _SHAPE: Final = (3, 2, 4, 5, 2, 3, 4, 2)
 """The value of a parameter that is named like a shape."""
 
 _POOL_LENGTH: Final = 16381
-"""How many random elements there are of each type and style. A prime, so no row repeats another."""
+"""How many random elements there are of each type and style. A prime, so rows differ."""
 _ARGUMENT_BUFFER_LENGTH: Final = 4
 """The most structs in an argument buffer, since each brings buffers of its own."""
 _LAYOUT: Final = re.compile("shape|stride")
+_STRIDES: Final = re.compile("stride|ld|jump")
 _INDICES: Final = re.compile(r"ind(ex|ices)|idx|(^|_)ids?($|_)|targets|labels")
 """The names of buffers that hold indices, which must be small to stay in bounds."""
 
@@ -147,9 +148,8 @@ def _mutated(
     New values favour multiples of a tile size, and their neighbours. Strides change less often,
     since they keep stores apart and aligned.
     """
-    if generator.random() > (
-        mutation_odds / 4 if re.search("stride|ld|jump", name) else mutation_odds
-    ):
+    odds = mutation_odds / 4 if _STRIDES.search(name) else mutation_odds
+    if generator.random() > odds:
         return numbers
 
     def mutate(n: int) -> int:
@@ -243,23 +243,18 @@ class BufferMaker:
             value = _parameter(name, item.element, length, key, plan)
         elif value is None and item.element not in FLOATS and _INDICES.search(name):
             value = DataStyle.Small
+        elif value is None and argument.writable and plan.style != DataStyle.Small:
+            value = DataStyle.Plain
         elif value is None:
-            value = (
-                DataStyle.Plain
-                if argument.writable and plan.style != DataStyle.Small
-                else plan.style
-            )
+            value = plan.style
         unit = DTYPES[item.element].itemsize
         size = count * len(item.offsets) * unit
         if isinstance(value, DataStyle):
             start = (key * 1009 + plan.seed * 211) % _POOL_LENGTH
             return _repeat(_pool(item.element, value), start * unit, size)
         numbers = np.asarray(value, bool if item.element == "bool" else None)
-        if (
-            plan.mutation
-            and is_integer(item.element)
-            and (by_reference or argument.space == CONSTANT)
-        ):
+        is_parameter = by_reference or argument.space == CONSTANT
+        if plan.mutation and is_parameter and is_integer(item.element):
             numbers = _mutated(numbers, name, self._mutations, plan.mutation_odds)
         typed = numbers if item.element in FLOATS else numbers.astype(DTYPES[item.element])
         return _repeat(encode(item.element, typed), 0, size)

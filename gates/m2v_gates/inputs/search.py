@@ -148,12 +148,8 @@ class KernelSearch:
                 key, offset = machine.overrun or (0, 0)
                 # A buffer that is far below the capacity has a fixed length, and would not grow.
                 grows = machine.overrun and len(launch.buffers[key].data) > self._capacity // 2
-                if (
-                    grows
-                    and not plan.mutation
-                    and 0 < offset < _MAX_BYTES
-                    and self._capacity <= _MAX_BYTES
-                ):
+                has_room = 0 < offset < _MAX_BYTES and self._capacity <= _MAX_BYTES
+                if grows and has_room and not plan.mutation:
                     self._capacity = max(4 * self._capacity, 1 << offset.bit_length())
                     continue
                 self._fuel -= fuel if failure.reason is Reason.Timeout else 0

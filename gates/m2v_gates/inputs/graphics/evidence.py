@@ -31,6 +31,7 @@ _FILTER_SETS: Final = 3
 _CANDIDATES: Final = 3
 """Of so many launches that are probed together, the one with the most variety is kept."""
 _ROUNDS: Final = 4
+"""How many sets of candidates are tried. Only the last may give a constant output."""
 _PATIENCE: Final = 24
 """The search ends after so many launches in a row that reach nothing new: up to four times as
 many while much has not been reached."""
@@ -113,9 +114,8 @@ class _GraphicsSearch:
         """Keeps one launch whose samplers have this set of filters, if it can find one."""
         for left in reversed(range(_ROUNDS)):
             choices = [SeededChoices(next(self._seeds)) for _ in range(_CANDIDATES)]
-            if self.keep(
-                [self.probe(written, one, filter_set) for one in choices], constant_too=not left
-            ):
+            probes = [self.probe(written, one, filter_set) for one in choices]
+            if self.keep(probes, constant_too=not left):
                 return True
         return False
 
@@ -129,10 +129,8 @@ class _GraphicsSearch:
             missing = int(np.count_nonzero(~self.covered))
             if not missing or since_new >= min(_PATIENCE + missing, 4 * _PATIENCE):
                 return
-            choices, since_new = (
-                SeededChoices(next(self._seeds), sweep=turn // 3 + turn % 3 * 16),
-                since_new + 1,
-            )
+            since_new += 1
+            choices = SeededChoices(next(self._seeds), sweep=turn // 3 + turn % 3 * 16)
             if turn % 3 == 2 and self.kept:
                 choices = self.kept[turn // 3 % len(self.kept)][0].choices.mutated(choices.seed)
             probe = self.probe(written, choices, NEAREST)

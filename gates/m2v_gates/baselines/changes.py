@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -57,9 +58,11 @@ class Change:
         return ChangeSummary(case=self.case, kind=self.kind, loss=self.loss)
 
 
-def _columns(baseline: Baseline) -> dict[str, Json]:
+def _columns(baseline: Baseline) -> Json:
+    """A baseline's columns of the ledgers, with plain strings in the place of enums."""
     values = {name: getattr(baseline, name) for names in COLUMNS.values() for name in names}
-    return values | {"outcome": str(baseline.outcome or "")}
+    plain: Json = json.loads(json.dumps(values | {"outcome": baseline.outcome or ""}))
+    return plain
 
 
 def losses(old: Baseline, new: Baseline | None) -> str:

@@ -25,6 +25,7 @@ from m2v_gates.measure.executing import describe_driver
 from m2v_gates.measure.toolchain import identify_tools, llvm_version
 from m2v_gates.reports.terminal import say
 from m2v_gates.storage import cache_folder
+from m2v_gates.verdicts import JudgeSettings
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import env_vars, tools
@@ -134,13 +135,17 @@ def _validator() -> list[Diagnosis]:
 
 
 def _devices(selector: str | None) -> list[Diagnosis]:
-    chosen = describe_driver({"device": selector})
+    # These load NumPy and Vulkan. A broken installation of either must fail only this probe.
+    from m2v_gates.execution.drivers import judge_device, loop_cap
     from m2v_gates.runner import list_devices
+
+    settings = JudgeSettings(device=selector)
+    chosen = describe_driver(settings)
 
     items = [
         Diagnosis(
             "device",
-            Health.Note if "ends loops" in chosen else Health.Ok,
+            Health.Note if loop_cap(judge_device(settings)) else Health.Ok,
             f"the gates use {chosen}",
         )
     ]

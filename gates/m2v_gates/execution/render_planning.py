@@ -99,7 +99,8 @@ def _vertex_trial(
     fields: _SharedFields, draw: VertexDraw, result: Rendering, options: TransformOptions
 ) -> Trial:
     def is_kept(name: int | str) -> bool:
-        if options.varying_locations is not None and "(" in str(name):
+        is_varying = "(" in str(name)  # a tag such as `user(uv)`, and no built-in's name
+        if options.varying_locations is not None and is_varying:
             return name in dict(options.varying_locations)
         return str(name) not in options.omitted_outputs
 

@@ -32,7 +32,7 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Family:
+class FamilyCounts:
     """The executions of one family of cases."""
 
     origin: Origin
@@ -77,7 +77,7 @@ def execution_counts(records: Iterable[CaseRecord]) -> dict[Status, int]:
     return {status: counts[status] for status in Status}
 
 
-def families(records: Iterable[CaseRecord]) -> list[Family]:
+def families(records: Iterable[CaseRecord]) -> list[FamilyCounts]:
     rows = []
     executed = (record for record in records if record.executions)
     for key, members in _group(executed, lambda r: (r.origin, r.source, r.family)):
@@ -87,7 +87,9 @@ def families(records: Iterable[CaseRecord]) -> list[Family]:
             for verdict in record.executions.values()
             if verdict.status is Status.Match and verdict.coverage is not None
         ]
-        rows.append(Family(*key, execution_counts(members), fmean(shares) if shares else None))
+        rows.append(
+            FamilyCounts(*key, execution_counts(members), fmean(shares) if shares else None)
+        )
     return rows
 
 

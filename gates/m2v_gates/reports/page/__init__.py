@@ -43,7 +43,7 @@ def _data(run: GateRun) -> dict[str, object]:
     findings = defaultdict(list)
     for finding in run.findings:
         findings[finding.case].append(f"{finding.gate}: {finding.kind}")
-    groups: dict[str, Sequence[summaries.Rate | summaries.Family | summaries.CauseGroup]] = {
+    groups: dict[str, Sequence[summaries.Rate | summaries.FamilyCounts | summaries.CauseGroup]] = {
         "rates": summaries.rates(run.records),
         "families": summaries.families(run.records),
         "failures": summaries.failure_groups(run.records),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Final
+from typing import Final, Literal
 
 from m2v_gates.corpus.cases import Case, chosen_options
 from m2v_gates.corpus.tables import parse_toml, toml_lines
@@ -13,18 +13,19 @@ from m2v_gates.measure.executing import execute_case, lost_verdict
 from m2v_gates.measure.session import Setup
 from m2v_gates.measure.translating import translate_case
 from m2v_gates.measure.translator_command import OutsideTranslator
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.reduction.program import printed
 from m2v_gates.verdicts import JudgeSettings, Status, Verdict
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
 
-MISMATCH: Final = Status.Mismatch.value
+MISMATCH: Final = Status.Mismatch
 
 
 @dataclass(frozen=True)
 class Failure:
-    outcome: str
+    outcome: FailureKind | Literal[Status.Mismatch]
     cause: str
     detail: str = field(default="", compare=False)
 
@@ -74,7 +75,7 @@ def observe(
         if isinstance(reply, Lost) and executing:
             reply = _mismatch(lost_verdict(reply))
         elif isinstance(reply, Lost):
-            reply = Failure(reply.outcome, reply.cause, reply.detail)
+            reply = Failure(FailureKind(reply.outcome), reply.cause, reply.detail)
         failures.append(reply)
     return failures
 
@@ -92,7 +93,9 @@ def is_well_formed(text: str) -> bool:
 
 def _translate(outside: OutsideTranslator | None, case: Case) -> Failure | None:
     result = translate_case(case, outside, readable=False)
-    return Failure(result.outcome, result.cause, result.detail) if result.failed else None
+    if isinstance(result.outcome, FailureKind):
+        return Failure(result.outcome, result.cause, result.detail)
+    return None
 
 
 def _execute(

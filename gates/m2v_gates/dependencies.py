@@ -5,6 +5,7 @@ Cache keys digest these files, and a replay bundle carries them.
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from importlib.util import find_spec, resolve_name
@@ -13,13 +14,14 @@ from typing import Final
 
 _PACKAGES: Final = ("m2v_gates", "metal2vulkan")
 
-# Every run does this, and parsing each file would take much longer than these patterns do.
-# They rely on each import starting a line, which ruff enforces.
-_FROM_IMPORT: Final = re.compile(r"^ *from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
-_IMPORT: Final = re.compile(r"^ *import ([\w.]+)", re.MULTILINE)
-_IMPORT_BY_NAME: Final = re.compile(r'\bimport_module[(]\s*(?:f?"([\w.]*)("?))?')
-"""Its groups are the known start of the name, and the closing quote if that is all of it."""
-_TYPE_CHECKING: Final = re.compile(r"^if TYPE_CHECKING:.*\n(?: .*\n|\n)*", re.MULTILINE)
+# Every run does this, and parsing each file would take much longer than these patterns do. Each
+# starts with fixed text, which is fast to search for. A match in a string only adds a file.
+_FROM_IMPORT: Final = re.compile(r"from ([\w.]+) import (\([^)]*\)|.*)")
+_IMPORT: Final = re.compile(rf"import ((?:{'|'.join(_PACKAGES)})\b[\w.]*)")
+_IMPORT_BY_NAME: Final = re.compile(r'import_module[(]\s*(?:f?"([\w.{}]*)("?))?')
+"""Its groups are the text at the start of the name, and the closing quote if that is all of it."""
+_TYPE_CHECKING: Final = re.compile(r"if TYPE_CHECKING:(?<! if TYPE_CHECKING:).*\n(?: .*\n|\n)*")
+"""A block at the top level of a file."""
 _NOT_DATA: Final = re.compile(r"^[.#]|~$|^__pycache__$")
 """The scratch files of editors, and bytecode."""
 
@@ -39,58 +41,56 @@ def required_files(module: str) -> dict[str, Path]:
     waiting, seen = [module], set()
     while waiting:
         name = waiting.pop()
-        if name in seen or (path := graph.file_of(name)) is None:
+        if name in seen or name not in graph.sources:
             continue
         seen.add(name)
-        waiting += [name.rpartition(".")[0], *graph.imports_of(name, path)]
-        root = graph.roots[name.partition(".")[0]].parent
-        data = _package_data(path.parent) if path.name == "__init__.py" else ()
-        for file in (path, *data):
-            files[file.relative_to(root).as_posix()] = file
+        waiting += [name.rpartition(".")[0], *graph.imports_of(name)]
+        path, folder = graph.sources[name], graph.package_of(name).replace(".", "/")
+        files[f"{folder}/{path.name}"] = path
+        for data in _package_data(path.parent) if graph.package_of(name) == name else ():
+            files[f"{folder}/{data.relative_to(path.parent)}"] = data
     return dict(sorted(files.items()))
 
 
 class _ImportGraph:
     def __init__(self) -> None:
-        specs = {name: find_spec(name) for name in _PACKAGES}
-        self.roots = {name: Path(s.origin).parent for name, s in specs.items() if s and s.origin}
-        self._files: dict[str, Path | None] = {}
+        self.sources: dict[str, Path] = {}
+        """The file of every module of the gates and the translator, by the module's name."""
         self._lazy_names: dict[str, dict[str, str]] = {}
+        for top in _PACKAGES:
+            spec = find_spec(top)
+            assert spec and spec.origin
+            root = os.path.dirname(spec.origin)
+            for folder, _, names in os.walk(root):
+                package = top + folder.removeprefix(root).replace(os.sep, ".")
+                for name in names:
+                    if name.endswith(".py"):
+                        module = f"{package}.{name[:-3]}".removesuffix(".__init__")
+                        self.sources[module] = Path(folder, name)
 
-    def file_of(self, module: str) -> Path | None:
-        """The source of a module, or None if the name is not that of one of ours."""
-        if module not in self._files:
-            top, *rest = module.split(".")
-            self._files[module] = None
-            if top in self.roots:
-                stem = self.roots[top].joinpath(*rest)
-                candidates = stem / "__init__.py", stem.with_suffix(".py")
-                self._files[module] = next(filter(Path.is_file, candidates), None)
-        return self._files[module]
+    def package_of(self, module: str) -> str:
+        is_package = self.sources[module].name == "__init__.py"
+        return module if is_package else module.rpartition(".")[0]
 
-    def imports_of(self, module: str, path: Path) -> Iterator[str]:
+    def imports_of(self, module: str) -> Iterator[str]:
         """Yield what a module imports. A name that turns out to be no module does no harm."""
-        source = _TYPE_CHECKING.sub("", path.read_text("utf-8"))
-        package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+        source = _TYPE_CHECKING.sub("", self.sources[module].read_text("utf-8"))
+        package = self.package_of(module)
         for origin, name in _from_imports(source, package):
             yield origin
             yield self._lazy_homes(origin).get(name, f"{origin}.{name}")
         whole = _IMPORT.findall(source)
-        named = source.replace("{__name__}", module).replace("{__package__}", package)
-        for start, is_complete in _IMPORT_BY_NAME.findall(named):
-            if is_complete:
-                whole.append(start)
+        for text, is_complete in _IMPORT_BY_NAME.findall(source):
+            text = text.replace("{__name__}", module).replace("{__package__}", package)
+            start, computed, _ = text.partition("{")
+            if is_complete and not computed:
+                whole.append(resolve_name(start, package))
             elif not self._lazy_homes(module):  # Lazy names count where they are imported.
-                yield from self._modules_under(start.rpartition(".")[0] or module.partition(".")[0])
+                start = resolve_name(start, package) or module.partition(".")[0]
+                yield from (name for name in self.sources if name.startswith(start))
         for imported in whole:
             yield imported
             yield from self._lazy_homes(imported).values()  # any of them may be used
-
-    def _modules_under(self, package: str) -> Iterator[str]:
-        if path := self.file_of(package):
-            for file in path.parent.rglob("*.py"):
-                parts = file.relative_to(path.parent).with_suffix("").parts
-                yield ".".join((package, *parts)).removesuffix(".__init__")
 
     def _lazy_homes(self, package: str) -> dict[str, str]:
         """The module that defines each name that a package loads on first use.
@@ -98,13 +98,12 @@ class _ImportGraph:
         Such a package has a `__getattr__`, and imports those names under `if TYPE_CHECKING:`.
         """
         if package not in self._lazy_names:
-            path = self.file_of(package)
-            source = path.read_text("utf-8") if path and path.name == "__init__.py" else ""
+            is_package = package in self.sources and self.package_of(package) == package
+            source = self.sources[package].read_text("utf-8") if is_package else ""
             blocks = _TYPE_CHECKING.findall(source) if "def __getattr__(" in source else []
-            listed = _from_imports("".join(blocks), package)
             self._lazy_names[package] = {
-                name: f"{origin}.{name}" if self.file_of(f"{origin}.{name}") else origin
-                for origin, name in listed
+                name: f"{origin}.{name}" if f"{origin}.{name}" in self.sources else origin
+                for origin, name in _from_imports("".join(blocks), package)
             }
         return self._lazy_names[package]
 

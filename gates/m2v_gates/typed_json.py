@@ -36,6 +36,7 @@ def from_json(kind: type[T], plain: object) -> T:
 
 @cache
 def _reader(kind: object) -> _Reader:
+    """Make the function that converts and checks the values of one annotation."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         return _union_reader(arguments)

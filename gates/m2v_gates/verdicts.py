@@ -123,7 +123,7 @@ class ValidModule:
 
 @dataclass(frozen=True)
 class Subject:
-    """One case, as a worker sees it."""
+    """One case, as the judge gets it."""
 
     id: str
     entry: str

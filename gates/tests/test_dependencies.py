@@ -13,6 +13,7 @@ from m2v_gates import dependencies
 from m2v_gates.dependencies import required_files
 
 TRANSLATING, JUDGING = "m2v_gates.measure.translating", "m2v_gates.execution.judging"
+OURS = ("m2v_gates", "metal2vulkan")
 
 TRANSLATOR = {
     "__init__.py": "if TYPE_CHECKING:\n    from metal2vulkan.lazy import (\n        Name,\n    )\n"
@@ -89,11 +90,14 @@ def test_the_judge_depends_on_the_spirv_reader_and_the_whole_reference():
 
 def test_the_patterns_find_every_import_that_pythons_parser_does():
     for path in (required_files(TRANSLATING) | required_files(JUDGING)).values():
-        if path.suffix == ".py":
-            source = path.read_text()
-            kinds = [type(node) for node in ast.walk(ast.parse(source))]
-            assert len(dependencies._FROM_IMPORT.findall(source)) >= kinds.count(ast.ImportFrom)
-            assert len(dependencies._IMPORT.findall(source)) >= kinds.count(ast.Import)
+        source = path.read_text() if path.suffix == ".py" else ""
+        found = set(dependencies._from_imports(source, "m2v_gates"))
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(OURS):
+                assert {(node.module, alias.name) for alias in node.names} <= found
+            elif isinstance(node, ast.Import):
+                ours = {alias.name for alias in node.names if alias.name.startswith(OURS)}
+                assert ours <= set(dependencies._IMPORT.findall(source))
 
 
 def test_a_verdict_outlives_a_change_to_the_passes_but_not_to_the_spirv_reader(checkout):

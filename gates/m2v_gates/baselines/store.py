@@ -123,6 +123,7 @@ def _baseline_files(folder: Path) -> Iterator[Path]:
 
 
 def _parse(files: dict[str, str], folder: Path) -> Baselines:
+    """Read baselines from the text of their files. `folder` names them in errors."""
     if INDEX not in files:
         raise GateError(f"{folder} has no {INDEX}: restore it, or refresh into an empty folder")
     try:

@@ -135,6 +135,7 @@ def _validator() -> list[Diagnosis]:
 
 
 def _devices(selector: str | None) -> list[Diagnosis]:
+    """Describe the device that the gates would use, and then each device of the machine."""
     # These load NumPy and Vulkan. A broken installation of either must fail only this probe.
     from m2v_gates.execution.drivers import judge_device, loop_cap
     from m2v_gates.runner import list_devices
@@ -174,6 +175,7 @@ def _cache(folder: Path) -> list[Diagnosis]:
 
 
 def _corpus(path: Path, working_folder: Path) -> list[Diagnosis]:
+    """Check that a corpus's local sources exist, and that its baselines fit this LLVM."""
     manifest = load_manifest(path)
     for source in manifest.sources:
         if isinstance(source.location, Path) and not source.location.exists():

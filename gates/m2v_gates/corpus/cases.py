@@ -113,6 +113,7 @@ def _apply(rule: CaseRule, case: Case) -> Case:
 
 
 def _source_cases(source: Source) -> Iterator[Case]:
+    """Yield one source's cases in the order of its sample, with their sidecars' rules applied."""
     path = locate(source)
     try:
         library = open_library(path)

@@ -47,7 +47,7 @@ class DiffGroup:
         return [line for edit in self.edits[case] for line in edit.lines]
 
     def excerpt(self, case: str, limit: int) -> list[str]:
-        """A case's lines. If they are too many, one edit of each sort stands for the others."""
+        """A case's lines, up to `limit`. Of too many, one edit with each signature is shown."""
         if len(lines := self.lines(case)) <= limit:
             return lines
         left = Counter(edit.signature for edit in self.edits[case])

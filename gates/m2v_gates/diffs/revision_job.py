@@ -52,6 +52,7 @@ def adopt(parent: str) -> None:
 
 
 def build(data: bytes, entry: str, options: Mapping[str, object]) -> Build:
+    """Translate one entry point with the translator that this worker has adopted."""
     import metal2vulkan
 
     try:

@@ -112,7 +112,7 @@ def _vertex_trial(
 
 
 def _feeder(draw: FragmentDraw, reflection: Reflection) -> tuple[runner.Stage, runner.Geometry]:
-    """A vertex stage that gives the fragment module its primitives, at its own locations."""
+    """Make the vertex stage and the vertices that give a fragment module its inputs."""
     corners = draw.positions.shape[:2]
     columns: dict[int | str, Numbers] = {"position": draw.positions}
     for varying in reflection["varyings"]:

@@ -86,7 +86,7 @@ def _positive(text: str) -> int:
 
 
 def main(argv: Sequence[str] | None = None, folder: Path | None = None) -> int:
-    """Exit 0: nothing mismatched. 1: something did. 2: nothing could be judged."""
+    """Replay a bundle. Exit 0 if nothing mismatched, 1 if something did, and 2 if no case ran."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help="an index, a kind such as discrete, or part of a name")
     parser.add_argument("-k", default="", metavar="TEXT", help="only cases with TEXT in their id")

@@ -20,7 +20,7 @@ SHOWN: Final = 4
 
 @dataclass(frozen=True)
 class Difference:
-    """How a run went wrong, in the two parts of a verdict."""
+    """How a run went wrong: the reason and the detail of its mismatch."""
 
     reason: VerdictReason
     detail: str

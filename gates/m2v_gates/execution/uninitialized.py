@@ -22,6 +22,7 @@ _MAX_ELEMENTS: Final = 256
 
 
 def fill_uninitialized(module_bytes: bytes) -> bytes:
+    """Give an initializer to each function or private variable that has none."""
     module = spirv.parse(module_bytes)
     ids = count(module.bound)
     fills: dict[int, int] = {}

@@ -161,6 +161,7 @@ def _descriptor(summary: _ModuleSummary, variable: int) -> tuple[str, int]:
 
 
 def _interface_faults(summary: _ModuleSummary, reflection: ShaderReflection) -> Iterator[str]:
+    """Compare the entry point, constants, locations, sizes and features with the reflection."""
     if summary.entry_points != [(_MODELS[reflection.stage], contract.ENTRY_POINT)]:
         yield f"the module's entry point is not one {reflection.stage} {contract.ENTRY_POINT}"
     ids = {number: target for target, number in summary.decorations[Decoration.SpecId].items()}

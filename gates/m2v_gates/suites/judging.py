@@ -55,6 +55,7 @@ def require_comparable(run: GateRun, baselines: Baselines) -> None:
 
 
 def _notes(run: GateRun, baselines: Baselines, run_drivers: Drivers) -> Iterator[str]:
+    """Yield what is worth saying but fails nothing: other tools, excused faults, gains."""
     for tool in ("validator", "driver"):
         recorded, now = baselines.tools.get(tool), run.tools.get(tool)
         if recorded and now and recorded != now:

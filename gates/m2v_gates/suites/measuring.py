@@ -26,7 +26,7 @@ def measure(session: Session, run: GateRun, cases: Sequence[Case]) -> None:
 
 
 def collect(session: Session, run: GateRun) -> None:
-    """Move what a session has measured into the run."""
+    """Copy a session's records, tools and cache counts into the run."""
     run.tools = session.tools
     run.records = sorted(session.records.values(), key=lambda record: record.id)
     run.cache = dict(session.cache.counts)

@@ -28,7 +28,7 @@ class LossKind(StrEnum):
 
 @dataclass(frozen=True)
 class Lost:
-    """What stands for the result of a job that raised, crashed or ran out of time."""
+    """Takes the place of the result of a job that raised, crashed or ran out of time."""
 
     outcome: LossKind
     cause: str

@@ -67,7 +67,7 @@ class Pool:
             host.close()
 
     def start(self, seed: int) -> None:
-        """Let one local worker start up while the caller does something else."""
+        """Start one local worker now, so that it warms up while the caller does other work."""
         if isinstance(self._hosts[0], LocalHost):
             self._hosts[0].workers[seed].start()
 

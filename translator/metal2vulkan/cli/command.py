@@ -20,7 +20,7 @@ from metal2vulkan.cli.report import (
     report_failure,
     report_success,
 )
-from metal2vulkan.container.entry import Entry, Module
+from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable, replacing
 from metal2vulkan.host import isolation
@@ -43,7 +43,7 @@ def _write_together(outputs: dict[str, bytes]) -> None:
         raise OutputError.of(path, error) from None
 
 
-def _translate_one(args: argparse.Namespace, module: Module) -> None:
+def _translate_one(args: argparse.Namespace, module: StoredModule) -> None:
     output = args.output or os.path.splitext(args.input)[0] + ".spv"
     paths = [os.path.realpath(path) for path in (args.input, output, args.emit_meta) if path]
     if any(paths.count(path) > 1 and path != os.devnull for path in paths):
@@ -60,7 +60,7 @@ def _translate_one(args: argparse.Namespace, module: Module) -> None:
     report_success(args, product, output)
 
 
-def _translate_pair(args: argparse.Namespace, vertex: Module, fragment: Module) -> None:
+def _translate_pair(args: argparse.Namespace, vertex: StoredModule, fragment: StoredModule) -> None:
     from metal2vulkan.host.linking import pair_cascades
 
     first, second = args.pair
@@ -107,7 +107,7 @@ def _list_or_translate_all(args: argparse.Namespace) -> int:
 
 def _run(args: argparse.Namespace) -> int:
     paths = [args.input, args.fragment_input or args.input] if args.pair else [args.input]
-    modules: list[Module] = []
+    modules: list[StoredModule] = []
     try:
         if args.all or args.list:
             return _list_or_translate_all(args)

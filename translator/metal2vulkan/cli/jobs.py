@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from metal2vulkan import tools
 from metal2vulkan.cli.arguments import build_options
-from metal2vulkan.container.entry import Module
+from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.host.cascade import Cascade, Job, as_stage
 
 
@@ -21,7 +21,7 @@ class Product(NamedTuple):
     matches_hash: bool
 
     @classmethod
-    def of(cls, cascade: Cascade, module: Module, reflect: bool) -> Product:
+    def of(cls, cascade: Cascade, module: StoredModule, reflect: bool) -> Product:
         translation = cascade.unwrap()
         reflection = translation.reflection.to_json() if reflect else None
         return cls(translation.spirv, reflection, cascade.validated, module.matches_hash())
@@ -37,7 +37,7 @@ def produce(job: Job, reflect: bool) -> Product:
 
 
 @contextmanager
-def job_for(args: argparse.Namespace, module: Module) -> Iterator[Job]:
+def job_for(args: argparse.Namespace, module: StoredModule) -> Iterator[Job]:
     """The job that the arguments ask for. Its scratch files go even if its worker is killed."""
     options = build_options(args)
     validator = tools.find_validator() if options.validate else None

@@ -7,7 +7,7 @@ import sys
 from typing import Final
 
 from metal2vulkan.cli.jobs import Product
-from metal2vulkan.container.entry import Module
+from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
 from metal2vulkan.tools import TARGET_ENV
@@ -44,7 +44,7 @@ def report_success(args: argparse.Namespace, product: Product, path: str) -> Non
 
 
 def report_failure(
-    args: argparse.Namespace, subject: str, error: TranslationError, *sources: Module | str
+    args: argparse.Namespace, subject: str, error: TranslationError, *sources: StoredModule | str
 ) -> None:
     """Says why `subject` failed, and leaves a bundle that fails in the same way."""
     from metal2vulkan.cli.repro import write_bundle

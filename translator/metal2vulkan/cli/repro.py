@@ -14,7 +14,7 @@ from typing import Final
 
 from metal2vulkan import __version__, env_vars, limits
 from metal2vulkan.cli.arguments import flag_words, option_words
-from metal2vulkan.container.entry import Entry, Module
+from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.files import printable, safe_name
 
 _MAX_COPIED_BYTES: Final = 1 << 25
@@ -36,14 +36,14 @@ def _script(words: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _copy_input(source: Module | str, bundle: Path, stem: str) -> str:
+def _copy_input(source: StoredModule | str, bundle: Path, stem: str) -> str:
     """Puts the input in the bundle, or a link to one that is too large. Returns its name."""
-    if isinstance(source, Module) and source.size <= limits.MAX_MODULE_BYTES:
+    if isinstance(source, StoredModule) and source.size <= limits.MAX_MODULE_BYTES:
         stored = source.stored()
         copy = bundle / (stem + (".air" if b"\0" in stored else ".ll"))
         copy.write_bytes(stored)
         return copy.name
-    path = Path((source.path or "") if isinstance(source, Module) else source)
+    path = Path((source.path or "") if isinstance(source, StoredModule) else source)
     copy = bundle / safe_name(stem + path.suffix)
     if path.stat().st_size <= _MAX_COPIED_BYTES:
         shutil.copyfile(path, copy)
@@ -52,15 +52,15 @@ def _copy_input(source: Module | str, bundle: Path, stem: str) -> str:
     return copy.name
 
 
-def _function(source: Module | str, given: str | None) -> str | None:
+def _function(source: StoredModule | str, given: str | None) -> str | None:
     return source.name.replace("\0", "") if isinstance(source, Entry) else given
 
 
 def write_bundle(
-    args: argparse.Namespace, sources: Sequence[Module | str], why: str
+    args: argparse.Namespace, sources: Sequence[StoredModule | str], why: str
 ) -> Path | None:
     """The new bundle, or None if there is no input to put in one. A pair has two sources."""
-    if not all(isinstance(source, Module) or os.path.isfile(source) for source in sources):
+    if not all(isinstance(source, StoredModule) or os.path.isfile(source) for source in sources):
         return None
     entry = _function(sources[0], args.entry)
     root = env_vars.REPRO_DIR.get() or f"{tempfile.gettempdir()}/metal2vulkan-repros-{os.getuid()}"

@@ -15,7 +15,7 @@ _STAGES: Final = {stage.value: stage for stage in Stage}
 
 
 @dataclass(frozen=True, slots=True)
-class Module:
+class StoredModule:
     """One AIR module, as a range of a file or as bytes."""
 
     path: str | None
@@ -57,7 +57,7 @@ class Module:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry(Module):
+class Entry(StoredModule):
     """One function, and the module that holds it."""
 
     name: str

@@ -31,7 +31,7 @@ _KINDS: Final = {
 UNKNOWN_KIND: Final = "unknown"
 
 
-class Function(NamedTuple):
+class FunctionRecord(NamedTuple):
     name: str
     kind: str
     offset: int
@@ -123,7 +123,9 @@ def _module_offset(tags: dict[bytes, bytes]) -> int:
     return int.from_bytes(tags[b"OFFT"][16:], "little")
 
 
-def read_functions(buffer: Buffer, library: Metallib, name: str | None = None) -> list[Function]:
+def read_functions(
+    buffer: Buffer, library: Metallib, name: str | None = None
+) -> list[FunctionRecord]:
     """The library's functions. Given `name`, others may be left out, which is much faster."""
     needle = (name or "").encode(errors="replace") + b"\0"
     functions = []
@@ -146,5 +148,5 @@ def read_functions(buffer: Buffer, library: Metallib, name: str | None = None) -
         kind = _KINDS.get(int.from_bytes(tags.get(b"TYPE") or b"\xff", "little"), UNKNOWN_KIND)
         if library.core_image:
             kind = "Core Image"
-        functions.append(Function(found, kind, library.bitcode + offset, size, sha256))
+        functions.append(FunctionRecord(found, kind, library.bitcode + offset, size, sha256))
     return functions

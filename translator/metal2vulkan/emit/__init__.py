@@ -1,1 +1,1 @@
-"""From structured SPIR-V instructions to canonical bytes."""
+"""Encodes a legalized module as bytes."""

@@ -7,13 +7,11 @@ from collections.abc import Collection, Iterable
 from typing import Final, NamedTuple, TypeAlias
 
 from metal2vulkan.contract import ENTRY_POINT
-from metal2vulkan.emit.blocks import Layout
-from metal2vulkan.emit.features import NEEDS, OF_TYPE, Needs
-from metal2vulkan.emit.module import Module, string_words
-from metal2vulkan.emit.nodes import ABSENT, F16, F32, F64, NOTHING, Node, Statement, Ty
-from metal2vulkan.emit.shorten import shorten
-from metal2vulkan.emit.ssa import resolve
 from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.legalize.blocks import Layout
+from metal2vulkan.legalize.empty_blocks import shorten
+from metal2vulkan.legalize.features import NEEDS, OF_TYPE, Needs
+from metal2vulkan.legalize.ssa import resolve
 from metal2vulkan.spirv.names import (
     OP_CAPABILITY,
     AddressingModel,
@@ -23,6 +21,8 @@ from metal2vulkan.spirv.names import (
     Op,
     StorageClass,
 )
+from metal2vulkan.spv.module import ModuleTree, string_words
+from metal2vulkan.spv.nodes import ABSENT, F16, F32, F64, NOTHING, Node, Statement, Ty
 
 Words: TypeAlias = list[Node | int]
 """A node stands for its id."""
@@ -114,7 +114,9 @@ class _Declarations:
             self.interface.append(node)
 
 
-def assemble(module: Module, body: list[Statement], excluded: Collection[str] = ()) -> Assembled:
+def assemble(
+    module: ModuleTree, body: list[Statement], excluded: Collection[str] = ()
+) -> Assembled:
     """A float control whose feature is among `excluded` is left to the driver."""
     layout = Layout(body)
     resolve(module, layout)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from metal2vulkan import tools
-from metal2vulkan.container.entry import Entry, Module
+from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.container.metallib import UNKNOWN_KIND
 from metal2vulkan.errors import (
     InputError,
@@ -85,7 +85,7 @@ class Cascade:
 class Job:
     """All that a worker needs for one entry point."""
 
-    module: Module
+    module: StoredModule
     entry: str | None
     stage: Stage | None
     options: TransformOptions

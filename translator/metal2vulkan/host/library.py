@@ -14,13 +14,13 @@ from typing import Final, TypeAlias
 
 from metal2vulkan import limits
 from metal2vulkan.container import formats
-from metal2vulkan.container.entry import Entry, Module
-from metal2vulkan.container.metallib import Buffer, Function, find_metallibs, read_functions
+from metal2vulkan.container.entry import Entry, StoredModule
+from metal2vulkan.container.metallib import Buffer, FunctionRecord, find_metallibs, read_functions
 from metal2vulkan.errors import CrashError, InputError, LimitError, TranslationError
 from metal2vulkan.host import isolation
 from metal2vulkan.options import Stage
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Module
+Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | StoredModule
 """A path, the bytes of a file, or an entry of an open library."""
 
 _SUFFIXES: Final = (".air", ".ll", ".metallib")
@@ -76,7 +76,7 @@ def naming(src: Source) -> Iterator[None]:
 
 def name_file(error: TranslationError, src: Source) -> None:
     """Adds the input's path to an error that is about the input as a file."""
-    path = src.path if isinstance(src, Module) else src
+    path = src.path if isinstance(src, StoredModule) else src
     if isinstance(path, str | os.PathLike) and isinstance(
         error, InputError | LimitError | CrashError
     ):
@@ -114,7 +114,7 @@ def _opened(src: Source) -> Iterator[tuple[Buffer, str | None]]:
         yield mapped, os.path.realpath(src)
 
 
-def _distinct(buffer: Buffer, functions: list[Function]) -> list[tuple[Function, str]]:
+def _distinct(buffer: Buffer, functions: list[FunctionRecord]) -> list[tuple[FunctionRecord, str]]:
     """Each function with its label, without the copies made for further architectures."""
     counts = Counter(function.name for function in functions)
     seen = set()
@@ -139,7 +139,7 @@ def _distinct(buffer: Buffer, functions: list[Function]) -> list[tuple[Function,
     return labelled
 
 
-def _read(src: Source, name: str | None = None, *, lenient: bool = False) -> Module | Library:
+def _read(src: Source, name: str | None = None, *, lenient: bool = False) -> StoredModule | Library:
     """The module that the input is, or the functions of its metallibs.
 
     If a function is called `name`, others may be left out. With `lenient`, an input that
@@ -165,10 +165,10 @@ def _read(src: Source, name: str | None = None, *, lenient: bool = False) -> Mod
                 formats.reject_foreign(head)
         if lenient:
             return Library(())
-        return Module(path, 0, len(buffer), held(0, len(buffer)), False, None)
+        return StoredModule(path, 0, len(buffer), held(0, len(buffer)), False, None)
 
 
-def list_module(module: Module) -> list[tuple[str, str]]:
+def list_module(module: StoredModule) -> list[tuple[str, str]]:
     """The name and kind of each entry point. This runs LLVM."""
     data = module.data
     from metal2vulkan.host.pipeline import read_module
@@ -178,7 +178,7 @@ def list_module(module: Module) -> list[tuple[str, str]]:
 
 def _open_file(src: Source, isolate: bool, *, lenient: bool = False) -> Library:
     with naming(src):
-        found = src if isinstance(src, Module) else _read(src, lenient=lenient)
+        found = src if isinstance(src, StoredModule) else _read(src, lenient=lenient)
         if isinstance(found, Library):
             return found
         if isinstance(found, Entry):
@@ -228,10 +228,10 @@ def open_library(src: Source, *, isolate: bool = True) -> Library:
     return _open_file(src, isolate)
 
 
-def locate(src: Source, name: str | None, stage: Stage | None) -> Module:
+def locate(src: Source, name: str | None, stage: Stage | None) -> StoredModule:
     """The module that holds an entry point, found without LLVM. An `Entry` if that is known."""
-    if isinstance(src, Module):
+    if isinstance(src, StoredModule):
         return src
     with naming(src):
         found = _read(src, name)
-        return found if isinstance(found, Module) else found.find(name, stage)
+        return found if isinstance(found, StoredModule) else found.find(name, stage)

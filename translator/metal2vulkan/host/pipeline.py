@@ -9,20 +9,20 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Final, TypeAlias
 
+from metal2vulkan.analysis.pointers.solver import PointerFacts
+from metal2vulkan.analysis.refusals import refuse_by_name
 from metal2vulkan.errors import CrashError, InputError, UnsupportedError
 from metal2vulkan.ir.printer import Printer
 from metal2vulkan.ir.verify import verify as find_faults
 from metal2vulkan.limits import MAX_LOOP_DEPTH
+from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.run import Emitted, lower
-from metal2vulkan.memory.analysis import PointerFacts
 from metal2vulkan.meta import EntryPoint
 from metal2vulkan.options import Stage, Tier, TransformOptions
-from metal2vulkan.program import Program
+from metal2vulkan.passes.specialize.run import specialize
+from metal2vulkan.passes.structure import build_tree
 from metal2vulkan.read.llvm import normal_form
-from metal2vulkan.read.module import Module
-from metal2vulkan.refusals import refuse_by_name
-from metal2vulkan.specialize.run import specialize
-from metal2vulkan.structure.build import build_tree
+from metal2vulkan.read.module import ParsedModule
 
 __all__ = ["Emitted", "Program", "Trace", "emit", "normal_form", "prepare", "read_module"]
 
@@ -49,13 +49,13 @@ def _elbow_room() -> Iterator[None]:
 
 
 @lru_cache(maxsize=1)
-def _read(data: bytes) -> tuple[str, Module]:
+def _read(data: bytes) -> tuple[str, ParsedModule]:
     """The entry points of one module are usually translated one after another."""
     text = normal_form(data)
-    return text, Module(text)
+    return text, ParsedModule(text)
 
 
-def read_module(data: bytes | str) -> Module:
+def read_module(data: bytes | str) -> ParsedModule:
     """`data` is bitcode, wrapped or bare, or IR text."""
     return _read(data.encode() if isinstance(data, str) else bytes(data))[1]
 
@@ -116,7 +116,7 @@ def emit(program: Program, tier: Tier, trace: Trace | None = None) -> Emitted:
     return emitted
 
 
-def _choose(module: Module, name: str | None, stage: Stage | None) -> EntryPoint:
+def _choose(module: ParsedModule, name: str | None, stage: Stage | None) -> EntryPoint:
     if name is not None:
         found = [module.by_name[name]] if name in module.by_name else []
     else:

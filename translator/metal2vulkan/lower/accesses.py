@@ -5,25 +5,25 @@ from __future__ import annotations
 from math import gcd
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import U32, U64, UINT, Node
+from metal2vulkan.analysis.pointers.roots import RootKind
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower.bitcasts import from_words, to_words
 from metal2vulkan.lower.integers import as_number
+from metal2vulkan.lower.memory.bits import repack
+from metal2vulkan.lower.memory.objects import stored_pieces
+from metal2vulkan.lower.memory.pointers import LoweredPointer, moved
 from metal2vulkan.lower.values import Data, Lowered, member_types, native
-from metal2vulkan.memory.bits import repack
-from metal2vulkan.memory.objects import stored_pieces
-from metal2vulkan.memory.pointers import moved
-from metal2vulkan.memory.roots import Pointer, RootKind
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.nodes import U32, U64, UINT, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
 
 
-def _element_pointer(cx: Context, instr: Instr) -> Pointer:
-    pointer: Pointer = cx.values[instr.args[0]]
+def _element_pointer(cx: Context, instr: Instr) -> LoweredPointer:
+    pointer: LoweredPointer = cx.values[instr.args[0]]
     if instr.detail[0]:
         pointer = moved(pointer, instr.detail[0])
     for position in range(1, len(instr.args)):
@@ -47,7 +47,7 @@ def _has_members(type: Type) -> bool:
     return type.kind in (Kind.Array, Kind.Struct)
 
 
-def _check_matrix(pointer: Pointer, type: Type) -> None:
+def _check_matrix(pointer: LoweredPointer, type: Type) -> None:
     """Only a lane's two cells are kept, and the host would see all 64."""
     if type.is_matrix and any(r.kind in (RootKind.Buffer, RootKind.Address) for r in pointer.roots):
         raise UnsupportedError("simdgroup matrix in a buffer", type.name)
@@ -59,7 +59,7 @@ def _pieces(type: Type) -> list[tuple[int, int]]:
     return [(sum(sizes[:n]), size) for n, size in enumerate(sizes)]
 
 
-def load(cx: Context, pointer: Pointer, type: Type, align: int) -> Data:
+def load(cx: Context, pointer: LoweredPointer, type: Type, align: int) -> Data:
     ty = native(type)
     if ty and type.scalar.bits in UINT:
         if type.wide:
@@ -80,7 +80,7 @@ def load(cx: Context, pointer: Pointer, type: Type, align: int) -> Data:
     return from_words(b, words, type)
 
 
-def store(cx: Context, pointer: Pointer, value: Data, type: Type, align: int) -> None:
+def store(cx: Context, pointer: LoweredPointer, value: Data, type: Type, align: int) -> None:
     b = cx.b
     if isinstance(value, Node) and type.scalar.bits in UINT:
         if type.wide:

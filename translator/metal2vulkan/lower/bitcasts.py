@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import ABSENT, BOOL, U32, U64, UINT, Node
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.integers import as_number, cut
+from metal2vulkan.lower.memory.bits import repack
 from metal2vulkan.lower.values import Data, Lowered, held_as, native
-from metal2vulkan.memory.bits import repack
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import ABSENT, BOOL, U32, U64, UINT, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from metal2vulkan.emit.nodes import U32, Break, Get, If, Loop, Node, Set, Statement, Var
 from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.tree import Code, Fork, Goto, Guard, Item, Repeat
 from metal2vulkan.ir.values import Block, Instr
 from metal2vulkan.lower.context import Context, Interface
 from metal2vulkan.lower.instructions import HANDLERS, lower_wide_instruction
@@ -14,7 +14,7 @@ from metal2vulkan.lower.integers import as_number
 from metal2vulkan.lower.values import build, leaves, native
 from metal2vulkan.options import SimdMode
 from metal2vulkan.spirv.names import LoopControl, Op
-from metal2vulkan.structure.tree import Code, Fork, Goto, Guard, Item, Repeat
+from metal2vulkan.spv.nodes import U32, Break, Get, If, Loop, Node, Set, Statement, Var
 
 _CONTROLS: Final[dict[str | None, int]] = {
     "full": LoopControl.Unroll,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import U32, Constant, Node
 from metal2vulkan.ir.values import Instr, Value, bits_of
 from metal2vulkan.lower.bitcasts import from_lanes, lanes_of
 from metal2vulkan.lower.integers import as_number
 from metal2vulkan.lower.values import Data, Lowered, native
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import U32, Constant, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

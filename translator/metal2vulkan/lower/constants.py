@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from metal2vulkan.contract import defined_id, lane_id
-from metal2vulkan.emit.nodes import BOOL, Node
 from metal2vulkan.ir.types import BFLOAT, I32, Kind
 from metal2vulkan.ir.values import Const, Instr, Value
+from metal2vulkan.lower.memory.model import Memory
 from metal2vulkan.lower.values import Data, Lowered, held_as, member_types, native
-from metal2vulkan.memory.model import Memory
+from metal2vulkan.spv.nodes import BOOL, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final, Protocol, TypeAlias
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.module import Module
-from metal2vulkan.emit.nodes import Node
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower.constants import lower_constant
+from metal2vulkan.lower.memory.model import Memory
+from metal2vulkan.lower.memory.pointers import LoweredPointer
+from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.values import Data, Lowered
-from metal2vulkan.memory.model import Memory
-from metal2vulkan.memory.roots import Pointer
 from metal2vulkan.meta import Argument
 from metal2vulkan.options import Tier
-from metal2vulkan.program import Program
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.module import ModuleTree
+from metal2vulkan.spv.nodes import Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.simd.lanes import Lanes
@@ -58,7 +58,7 @@ class Context:
         self.program = program
         self.options = program.options
         self.fast_math = program.fast_math
-        self.module = Module()
+        self.module = ModuleTree()
         self.b = Builder(self.module)
         self.prologue = self.b.body
         """The statements that run first. What is computed there can be used anywhere."""
@@ -78,15 +78,15 @@ class Context:
         """All operands, which are scalars or short vectors."""
         return [self.node(arg) for arg in instr.args]
 
-    def pointer(self, value: Value) -> Pointer:
+    def pointer(self, value: Value) -> LoweredPointer:
         lowered = self.values[value]
-        assert isinstance(lowered, Pointer)
+        assert isinstance(lowered, LoweredPointer)
         return lowered
 
     def data(self, value: Value) -> Data:
         """Any operand; a pointer as its 64 bits."""
         lowered: Lowered = self.values[value]
-        return self.memory.encode(lowered) if isinstance(lowered, Pointer) else lowered
+        return self.memory.encode(lowered) if isinstance(lowered, LoweredPointer) else lowered
 
     @cached_property
     def threads(self) -> Threads:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import BOOL, Constant, Node
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, Type
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.maths import exact, formats, rounded
@@ -12,6 +11,7 @@ from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, FRACTION_MASK, Ex
 from metal2vulkan.lower.maths.operands import operands, unsupported
 from metal2vulkan.lower.values import Lowered
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.nodes import BOOL, Constant, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import BOOL, U32, UINT, Node, Ty, vec
 from metal2vulkan.ir.values import Instr
+from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.values import held_as
-from metal2vulkan.memory.roots import Pointer
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import BOOL, U32, UINT, Node, Ty, vec
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -84,7 +84,7 @@ def _arithmetic(b: Builder, op: str, x: Node, y: Node) -> Node:
 def _compare(cx: Context, instr: Instr) -> Node:
     b, predicate, bits = cx.b, instr.detail, instr.args[0].type.scalar.bits
     x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]
-    if type(x) is Pointer:
+    if type(x) is LoweredPointer:
         return cx.memory.compare(_PREDICATES[predicate.replace("s", "u")], x, y)
     if bits not in UINT:
         x, y = (as_number(b, operand, bits, predicate[0] == "s") for operand in (x, y))

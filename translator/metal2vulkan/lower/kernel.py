@@ -14,7 +14,7 @@ from metal2vulkan.reflect import PushConstant
 from metal2vulkan.spirv.names import BuiltIn, Decoration, ExecutionMode
 
 
-class Kernel:
+class KernelInterface:
     def __init__(self, cx: Context) -> None:
         self.cx = cx
         # LocalSizeId would oblige every host to enable maintenance4.

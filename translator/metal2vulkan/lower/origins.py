@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from metal2vulkan.emit.nodes import NOTHING, Everyone, If, Loop, Node, Statement
 from metal2vulkan.ir.printer import Printer
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.context import Context
+from metal2vulkan.spv.nodes import NOTHING, Everyone, If, Loop, Node, Statement
 
 
 class Origins:

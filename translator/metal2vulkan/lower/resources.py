@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Final
 
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.contract import (
     ADDRESS_TABLE_BINDING,
     DEFAULT_THREADGROUP_BYTES,
@@ -12,9 +13,7 @@ from metal2vulkan.contract import (
     defined_id,
     lane_id,
 )
-from metal2vulkan.emit.nodes import BOOL, U32, Node
 from metal2vulkan.lower.context import Context
-from metal2vulkan.memory.roots import Root, RootKind
 from metal2vulkan.meta import Field
 from metal2vulkan.options import Stage
 from metal2vulkan.reflect import (
@@ -26,6 +25,7 @@ from metal2vulkan.reflect import (
     SpecializationConstant,
 )
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.nodes import BOOL, U32, Node
 
 _STORES: Final = {
     Stage.Vertex: "vertexPipelineStoresAndAtomics",

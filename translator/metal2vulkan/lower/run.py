@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.emit.assemble import assemble
-from metal2vulkan.emit.nodes import Statement
 from metal2vulkan.errors import TierError
 from metal2vulkan.ir.types import Type
 from metal2vulkan.lower import resources
 from metal2vulkan.lower.body import Body
 from metal2vulkan.lower.context import Context, Interface
-from metal2vulkan.lower.kernel import Kernel
+from metal2vulkan.lower.kernel import KernelInterface
+from metal2vulkan.lower.memory.pointers import LoweredPointer
+from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.values import Data, build, member_types
-from metal2vulkan.memory.roots import Pointer, Root, RootKind
 from metal2vulkan.options import SimdMode, Stage, Tier
-from metal2vulkan.program import Program
 from metal2vulkan.reflect import ShaderReflection, ThreadgroupMemory
+from metal2vulkan.spv.nodes import Statement
 
 
 class Emitted(NamedTuple):
@@ -78,7 +79,7 @@ def lower(program: Program, tier: Tier, traced: bool) -> Emitted:
 
 def _interface(cx: Context) -> Interface:
     if cx.program.stage is Stage.Kernel:
-        return Kernel(cx)
+        return KernelInterface(cx)
     from metal2vulkan.lower.graphics import interface_for
 
     return interface_for(cx)
@@ -102,6 +103,6 @@ def _parameters(cx: Context, interface: Interface) -> None:
 def _handles(cx: Context, root: Root, type: Type, offset: int) -> Data:
     """An array of textures or samplers that is passed by value."""
     if type.is_pointer:
-        return cx.memory.encode(Pointer((root,), offset=offset))
+        return cx.memory.encode(LoweredPointer((root,), offset=offset))
     places = (type.member(n) for n in range(len(member_types(type))))
     return [_handles(cx, root, member, offset + at) for member, at in places]

@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.contract import LOCAL_SIZE_ID, SIMD_WIDTH
 from metal2vulkan.dispatch import PUSH_CONSTANTS
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import U32, Node, vec
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import Kind, Type
+from metal2vulkan.lower.memory.objects import spec_op
 from metal2vulkan.lower.values import native
-from metal2vulkan.memory.objects import spec_op
 from metal2vulkan.meta import Argument
 from metal2vulkan.options import SimdMode, Stage
 from metal2vulkan.spirv.names import (
@@ -25,6 +23,8 @@ from metal2vulkan.spirv.names import (
     Op,
     StorageClass,
 )
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import U32, Node, vec
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

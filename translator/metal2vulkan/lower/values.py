@@ -10,7 +10,7 @@
 | a vector of 2 to 4 of those | a vector |
 | a simdgroup matrix | a 2-lane vector: the cells that a lane holds |
 | any other vector, array or struct | a list of its members |
-| a pointer | a `Pointer`; as a member of something, its 64 bits |
+| a pointer | a `LoweredPointer`; as a member of something, its 64 bits |
 """
 
 from __future__ import annotations
@@ -19,14 +19,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Final, TypeAlias
 
-from metal2vulkan.emit.nodes import BOOL, F16, F32, F64, U16, U32, U64, UINT, Node, Ty, vec
 from metal2vulkan.errors import LimitError
 from metal2vulkan.ir.types import I32, Kind, Type, power_of_two_above
 from metal2vulkan.limits import MAX_VALUE_SCALARS
-from metal2vulkan.memory.roots import Pointer
+from metal2vulkan.lower.memory.pointers import LoweredPointer
+from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U16, U32, U64, UINT, Node, Ty, vec
 
 Data: TypeAlias = "Node | list[Data]"
-Lowered: TypeAlias = "Data | Pointer"
+Lowered: TypeAlias = "Data | LoweredPointer"
 
 MATRIX_CELLS: Final = 2
 

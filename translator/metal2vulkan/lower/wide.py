@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING, Final, TypeAlias
 
-from metal2vulkan.emit.nodes import U32, U64, Constant
 from metal2vulkan.errors import LimitError
 from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.ir.values import Instr, Value
@@ -18,6 +17,7 @@ from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.maths.operands import demote, promote, scalars, unsupported
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.nodes import U32, U64, Constant
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

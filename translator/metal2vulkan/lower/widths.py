@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import BOOL, F32, S32, U32, Node, Ty
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import BOOL, F32, S32, U32, Node, Ty
 
 COMPONENTS: Final = {F32: "float", S32: "sint", U32: "uint"}
 """The three wide types, as the reflection names them."""

@@ -31,7 +31,7 @@ class Unit(NamedTuple):
     """Those that the functions or the interface name."""
 
 
-class Module:
+class ParsedModule:
     def __init__(self, text: str) -> None:
         self._strings = Strings(text)
         head, *definitions = self._strings.text.split("\ndefine ")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Final
 
 from metal2vulkan import contract
 from metal2vulkan.errors import OptionError
-from metal2vulkan.scalars import scalar_bits, width_of
 from metal2vulkan.spirv.binary import Instruction, Module, assemble, decode_string, malformed, parse
 from metal2vulkan.spirv.canonical import canonicalize
 from metal2vulkan.spirv.names import Decoration, Op
+from metal2vulkan.spirv.scalars import scalar_bits, width_of
 
 if TYPE_CHECKING:
     from metal2vulkan.options import ConstantValue

@@ -1,8 +1,8 @@
 import pytest
 
 from metal2vulkan import canonicalize_spirv_bytes
+from metal2vulkan.analysis.pointers.facts import Span
 from metal2vulkan.errors import TierError, UnsupportedError
-from metal2vulkan.memory.facts import Span
 
 COPY_BYTE = """
 %from = getelementptr i8, ptr addrspace(1) %b0, i32 %i

@@ -2,13 +2,13 @@ import random
 
 import pytest
 
+from metal2vulkan.analysis.cycles import find_cycles
 from metal2vulkan.errors import LimitError
+from metal2vulkan.ir.tree import Code, Fork, Goto, Guard, Repeat
 from metal2vulkan.ir.types import VOID
 from metal2vulkan.ir.values import Block, Function, Instr, reverse_postorder
 from metal2vulkan.limits import MAX_LOOP_DEPTH
-from metal2vulkan.structure.build import MAX_NESTING, build_tree
-from metal2vulkan.structure.cycles import find_cycles
-from metal2vulkan.structure.tree import Code, Fork, Goto, Guard, Repeat
+from metal2vulkan.passes.structure import MAX_NESTING, build_tree
 
 STEPS = 60
 

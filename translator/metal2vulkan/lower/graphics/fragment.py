@@ -6,8 +6,8 @@ import re
 from typing import Any, Final
 
 from metal2vulkan import contract
-from metal2vulkan.emit.nodes import BOOL, F32, U32, Node, Ty, vec
 from metal2vulkan.errors import InputError, UnsupportedError
+from metal2vulkan.ir.interface import Enabled
 from metal2vulkan.ir.types import Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.graphics.stage import (
@@ -24,7 +24,6 @@ from metal2vulkan.lower.graphics.stage import (
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.lower.widths import COMPONENTS, narrow
 from metal2vulkan.meta import BUFFER_ROLES, Argument, Datum
-from metal2vulkan.program import Enabled
 from metal2vulkan.reflect import (
     Binding,
     BindingKind,
@@ -46,6 +45,7 @@ from metal2vulkan.spirv.names import (
     Op,
     StorageClass,
 )
+from metal2vulkan.spv.nodes import BOOL, F32, U32, Node, Ty, vec
 
 _SAMPLE_ID: Final = Builtin(BuiltIn.SampleId, U32, Capability.SampleRateShading)
 _INPUTS: Final = {

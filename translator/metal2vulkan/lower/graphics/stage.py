@@ -6,16 +6,16 @@ import re
 from collections.abc import Callable
 from typing import Any, Final, NamedTuple
 
-from metal2vulkan.emit.nodes import BOOL, F32, S32, U32, Node, Ty, vec
 from metal2vulkan.errors import InputError, OptionError, UnsupportedError
+from metal2vulkan.ir.interface import Enabled
 from metal2vulkan.ir.types import VOID, Kind, Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.values import Data, Lowered, held_as, native
 from metal2vulkan.lower.widths import COMPONENTS, narrow, widen
 from metal2vulkan.meta import Argument
-from metal2vulkan.program import Enabled
 from metal2vulkan.reflect import Varying
 from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, StorageClass
+from metal2vulkan.spv.nodes import BOOL, F32, S32, U32, Node, Ty, vec
 
 VEC4: Final = vec(F32, 4)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Final
 
-from metal2vulkan.emit.nodes import F32, U32, Node
 from metal2vulkan.errors import InputError
+from metal2vulkan.ir.interface import Enabled
 from metal2vulkan.ir.types import FLOAT, Kind, Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.graphics.stage import (
@@ -21,9 +21,9 @@ from metal2vulkan.lower.graphics.stage import (
 )
 from metal2vulkan.lower.values import Data, leaves
 from metal2vulkan.meta import Argument
-from metal2vulkan.program import Enabled
 from metal2vulkan.reflect import VertexAttribute, VertexBuiltins
 from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, ExecutionModel, StorageClass
+from metal2vulkan.spv.nodes import F32, U32, Node
 
 _ATTRIBUTES: Final = 32
 # Metal's ids include their bases, as Vulkan's indices do.

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Final
 
 from metal2vulkan import as_shadow
-from metal2vulkan.emit.nodes import U32, U64, Node
+from metal2vulkan.analysis.pointers.roots import Root
 from metal2vulkan.errors import InputError
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.context import Context, Handler
 from metal2vulkan.lower.textures.resources import resources
 from metal2vulkan.lower.values import Lowered
-from metal2vulkan.memory.roots import Root
+from metal2vulkan.spv.nodes import U32, U64, Node
 
 
 def _word(cx: Context, instr: Instr, index: Node) -> Node:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import BOOL, U32, U64, Node, Ty
+from metal2vulkan.analysis.uses import async_granule
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.intrinsics.bulk import piece_type
+from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.values import Lowered
-from metal2vulkan.memory.roots import Pointer
-from metal2vulkan.memory.uses import async_granule
 from metal2vulkan.spirv.names import Glsl, MemorySemantics, Op, Scope
+from metal2vulkan.spv.nodes import BOOL, U32, U64, Node, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -34,7 +34,9 @@ def _own_share(cx: Context, total: Node) -> Iterator[Node]:
         yield index
 
 
-def _pieces(cx: Context, instr: Instr, target: Pointer, source: Pointer) -> tuple[Ty, Node]:
+def _pieces(
+    cx: Context, instr: Instr, target: LoweredPointer, source: LoweredPointer
+) -> tuple[Ty, Node]:
     """Their type, and how many make an element."""
     ty = piece_type(cx, async_granule(instr), target, source)
     size = cx.b.resize(cx.node(instr.args[0]), U32)
@@ -63,7 +65,7 @@ def _copy_2d(cx: Context, instr: Instr) -> Lowered:
     tile, source_tile, offset, clamps = (b.resize(cx.node(args[n]), U32) for n in (5, 9, 10, 11))
     width, height = b.lanes(tile)
 
-    def address(operand: int, position: Node, piece: Node) -> Pointer:
+    def address(operand: int, position: Node, piece: Node) -> LoweredPointer:
         per_row, stride = (b.resize(cx.node(arg), U32) for arg in args[operand + 1 : operand + 3])
         x, y = b.lanes(position)
         element = b.add(b.mul(y, per_row), b.mul(x, stride))

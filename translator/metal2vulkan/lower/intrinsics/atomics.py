@@ -6,12 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from metal2vulkan.emit.nodes import U64, UINT, Node, Ty
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.values import Instr, Value, bits_of
 from metal2vulkan.lower.values import held_as
-from metal2vulkan.memory.roots import Root, RootKind
 from metal2vulkan.spirv.names import Capability, Glsl, MemorySemantics, Op, Scope
+from metal2vulkan.spv.nodes import U64, UINT, Node, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.builder import Builder
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.values import Instr, bits_of
 from metal2vulkan.options import SimdMode, Stage
 from metal2vulkan.spirv.names import MemorySemantics, Op, Scope
+from metal2vulkan.spv.builder import Builder
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import U32, UINT, Constant, Node, Ty
+from metal2vulkan.analysis.pointers.roots import RootKind
+from metal2vulkan.analysis.uses import bulk_granule
 from metal2vulkan.ir.values import Instr
-from metal2vulkan.memory.objects import cell_of
-from metal2vulkan.memory.roots import Pointer, RootKind
-from metal2vulkan.memory.uses import bulk_granule
+from metal2vulkan.lower.memory.objects import cell_of
+from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.nodes import U32, UINT, Constant, Node, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _UNROLLED: Final = 16
 
 
-def piece_type(cx: Context, granule: int, *pointers: Pointer) -> Ty:
+def piece_type(cx: Context, granule: int, *pointers: LoweredPointer) -> Ty:
     """What to move at a time: words, or the cells of the objects involved."""
     cells = [
         cell_of(root).size

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import Node
 from metal2vulkan.ir.types import I1, Kind
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.floats import to_integer
 from metal2vulkan.lower.maths import formats
 from metal2vulkan.lower.maths.operands import operands, promote, unsupported
+from metal2vulkan.spv.nodes import Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import BOOL, F32, U32, Node, vec
+from metal2vulkan.analysis.pointers.roots import Root
 from metal2vulkan.errors import InputError, OptionError, UnsupportedError
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.context import Context, Handler
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.lower.widths import narrow, widen
-from metal2vulkan.memory.roots import Root
 from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import Capability, Decoration, Glsl, Op
+from metal2vulkan.spv.nodes import BOOL, F32, U32, Node, vec
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.graphics.fragment import FragmentInterface

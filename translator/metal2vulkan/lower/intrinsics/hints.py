@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import BOOL, Node
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.integers import as_number
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.nodes import BOOL, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
-from metal2vulkan.emit.nodes import U64, Node
 from metal2vulkan.ir.types import I1, Kind
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.maths import bits
@@ -25,12 +24,13 @@ from metal2vulkan.lower.maths.operands import (
 )
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.nodes import U64, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
 
 
-class Format(NamedTuple):
+class IntFormat(NamedTuple):
     width: int
     signed: bool
 
@@ -45,88 +45,88 @@ class Format(NamedTuple):
         return like.like(most).where(low, least)
 
 
-Function: TypeAlias = Callable[..., Expr]
-"""Takes a `Format` and the operands."""
-Checked: TypeAlias = Callable[[Format, Expr, Expr], tuple[Expr, Expr]]
+Formula: TypeAlias = Callable[..., Expr]
+"""Takes a `IntFormat` and the operands."""
+Checked: TypeAlias = Callable[[IntFormat, Expr, Expr], tuple[Expr, Expr]]
 """Gives the wrapped result, and whether it overflowed."""
 
 
-def _min(f: Format, x: Expr, y: Expr) -> Expr:
+def _min(f: IntFormat, x: Expr, y: Expr) -> Expr:
     return x.ext(Glsl.SMin if f.signed else Glsl.UMin, y)
 
 
-def _max(f: Format, x: Expr, y: Expr) -> Expr:
+def _max(f: IntFormat, x: Expr, y: Expr) -> Expr:
     return x.ext(Glsl.SMax if f.signed else Glsl.UMax, y)
 
 
-def _abs(f: Format, x: Expr) -> Expr:
+def _abs(f: IntFormat, x: Expr) -> Expr:
     return abs(x) if f.signed else x
 
 
-def _add(f: Format, x: Expr, y: Expr) -> tuple[Expr, Expr]:
+def _add(f: IntFormat, x: Expr, y: Expr) -> tuple[Expr, Expr]:
     total = f.extend(x + y)
     return total, ((total ^ x) & (total ^ y)).negative() if f.signed else total < x
 
 
-def _subtract(f: Format, x: Expr, y: Expr) -> tuple[Expr, Expr]:
+def _subtract(f: IntFormat, x: Expr, y: Expr) -> tuple[Expr, Expr]:
     difference = f.extend(x - y)
     return difference, ((x ^ y) & (x ^ difference)).negative() if f.signed else x < y
 
 
-def _exceeds(f: Format, low: Expr, high: Expr) -> Expr:
+def _exceeds(f: IntFormat, low: Expr, high: Expr) -> Expr:
     """Whether a number of two words is outside the format."""
     fill = low.shift_right(low.type.bits - 1, signed=True) if f.signed else 0
     return high.ne(fill) | f.extend(low).ne(low)
 
 
-def _multiply(f: Format, x: Expr, y: Expr) -> tuple[Expr, Expr]:
+def _multiply(f: IntFormat, x: Expr, y: Expr) -> tuple[Expr, Expr]:
     low, high = bits.full_product(x, y, f.signed)
     return low, _exceeds(f, low, high)
 
 
-def _add_sat(f: Format, x: Expr, y: Expr) -> Expr:
+def _add_sat(f: IntFormat, x: Expr, y: Expr) -> Expr:
     total, overflow = _add(f, x, y)
     return total.where(overflow, f.limit(x, x.less(0, f.signed)))
 
 
-def _sub_sat(f: Format, x: Expr, y: Expr) -> Expr:
+def _sub_sat(f: IntFormat, x: Expr, y: Expr) -> Expr:
     difference, overflow = _subtract(f, x, y)
     return difference.where(overflow, f.limit(x, x.less(y, f.signed)))
 
 
-def _shl_sat(f: Format, x: Expr, count: Expr) -> Expr:
+def _shl_sat(f: IntFormat, x: Expr, count: Expr) -> Expr:
     shifted = f.extend(x << count)
     lost = shifted.shift_right(count, f.signed).ne(x)
     return shifted.where(lost, f.limit(x, x.less(0, f.signed)))
 
 
-def _mad_sat(f: Format, x: Expr, y: Expr, z: Expr) -> Expr:
+def _mad_sat(f: IntFormat, x: Expr, y: Expr, z: Expr) -> Expr:
     low, high = bits.full_product(x, y, f.signed)
     low += z
     high = high + (low < z).number(z.type.scalar) - z.less(0, f.signed).number(z.type.scalar)
     return low.where(_exceeds(f, low, high), f.limit(x, high.less(0, f.signed)))
 
 
-def _mul_hi(f: Format, x: Expr, y: Expr) -> Expr:
+def _mul_hi(f: IntFormat, x: Expr, y: Expr) -> Expr:
     return bits.full_product(x << x.type.bits - f.width, y, f.signed)[1]
 
 
-def _mul24(f: Format, x: Expr, y: Expr) -> Expr:
+def _mul24(f: IntFormat, x: Expr, y: Expr) -> Expr:
     """Metal defines it only for operands of 24 bits."""
     return x * y
 
 
-def _compare(f: Format, x: Expr, y: Expr) -> Expr:
+def _compare(f: IntFormat, x: Expr, y: Expr) -> Expr:
     return y.less(x, f.signed).number() - x.less(y, f.signed).number()
 
 
-def _funnel(f: Format, high: Expr, low: Expr, count: Expr, left: bool) -> Expr:
+def _funnel(f: IntFormat, high: Expr, low: Expr, count: Expr, left: bool) -> Expr:
     count = count.op(Op.UMod, f.width) if f.width & f.width - 1 else count & f.width - 1
     rest = f.width - 1 - count
     return high << count | low >> 1 >> rest if left else high << 1 << rest | low >> count
 
 
-def _swap_bytes(f: Format, x: Expr) -> Expr:
+def _swap_bytes(f: IntFormat, x: Expr) -> Expr:
     moved = [(x >> shift & 0xFF) << f.width - 8 - shift for shift in range(0, f.width, 8)]
     return reduce(operator.or_, moved)
 
@@ -135,19 +135,19 @@ def _field_mask(like: Expr, count: Expr) -> Expr:
     return (~(like.like(-1) << count)).where(count >= like.type.bits, -1)
 
 
-def _extract_bits(f: Format, x: Expr, offset: Expr, count: Expr) -> Expr:
+def _extract_bits(f: IntFormat, x: Expr, offset: Expr, count: Expr) -> Expr:
     mask = _field_mask(x, count)
     field = x >> (offset & x.type.bits - 1) & mask
     sign = mask ^ mask >> 1
     return (field ^ sign) - sign if f.signed else field
 
 
-def _insert_bits(f: Format, base: Expr, field: Expr, offset: Expr, count: Expr) -> Expr:
+def _insert_bits(f: IntFormat, base: Expr, field: Expr, offset: Expr, count: Expr) -> Expr:
     offset &= base.type.bits - 1
     return base ^ (base ^ field << offset) & _field_mask(base, count) << offset
 
 
-def _promoted(cx: Context, instr: Instr, count: int, signed: bool) -> tuple[Format, list[Expr]]:
+def _promoted(cx: Context, instr: Instr, count: int, signed: bool) -> tuple[IntFormat, list[Expr]]:
     found = operands(cx, instr, count)
     types = [arg.type.scalar for arg in instr.args[:count]]
     if any(type.kind is not Kind.Int for type in types):
@@ -158,10 +158,10 @@ def _promoted(cx: Context, instr: Instr, count: int, signed: bool) -> tuple[Form
         Expr(cx.b, cx.b.vector([x.node] * lanes)) if x.type.lanes < lanes else x for x in found
     ]
     promoted = [promote(x, type.bits, signed) for x, type in zip(found, types, strict=True)]
-    return Format(types[0].bits, signed), promoted
+    return IntFormat(types[0].bits, signed), promoted
 
 
-def _function(function: Function, count: int, signed: bool = False) -> Handler:
+def _function(function: Formula, count: int, signed: bool = False) -> Handler:
     def lower(cx: Context, instr: Instr) -> Node:
         format, promoted = _promoted(cx, instr, count, signed)
         result = function(format, *promoted)
@@ -181,11 +181,11 @@ def _with_overflow(function: Checked, signed: bool) -> Handler:
     return lower
 
 
-def _reduction(function: Function, signed: bool = False) -> Handler:
+def _reduction(function: Formula, signed: bool = False) -> Handler:
     def lower(cx: Context, instr: Instr) -> Node:
         if instr.type.kind is not Kind.Int or instr.type.bits > 64:
             raise unsupported(instr)
-        format = Format(instr.type.bits, signed)
+        format = IntFormat(instr.type.bits, signed)
         lanes = [promote(lane, *format) for lane in scalars(cx, instr.args[0])]
         return demote(reduce(lambda x, y: function(format, x, y), lanes), instr.type).node
 
@@ -201,7 +201,7 @@ def _vote(combine: Callable[[Expr, Expr], Expr]) -> Handler:
     return lower
 
 
-_BY_SIGN: Final[dict[str, tuple[Function, int]]] = {
+_BY_SIGN: Final[dict[str, tuple[Formula, int]]] = {
     "air.abs.{}": (_abs, 1),
     "air.abs_diff.{}": (lambda f, x, y: _max(f, x, y) - _min(f, x, y), 2),
     "air.add_sat.{}": (_add_sat, 2),

@@ -7,17 +7,17 @@ from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.emit.nodes import BOOL, U32, Node
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, Kind, Type
 from metal2vulkan.ir.values import Instr, bits_of
 from metal2vulkan.lower.maths import exact, rounded, trigonometric
 from metal2vulkan.lower.maths.expr import Expr, vector
 from metal2vulkan.lower.maths.formats import PRECISION, infinity_bits, narrow, widen
-from metal2vulkan.lower.maths.functions import FUNCTIONS, Function, maximum, minimum
+from metal2vulkan.lower.maths.functions import FUNCTIONS, FloatFunction, maximum, minimum
 from metal2vulkan.lower.maths.geometric import GEOMETRIC
 from metal2vulkan.lower.maths.operands import demote, operands, promote, scalars, unsupported
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.nodes import BOOL, U32, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -45,14 +45,14 @@ def _floats(cx: Context, instr: Instr, count: int) -> tuple[Type, list[Expr]]:
     return type, [widen(x, type) for x in found]
 
 
-def _apply(function: Function, type: Type, fast: bool, *held: Expr) -> Expr:
+def _apply(function: FloatFunction, type: Type, fast: bool, *held: Expr) -> Expr:
     compute = (fast and function.fast) or function.precise
     if function.any_width and type is not BFLOAT:
         return compute(*held)
     return narrow(compute(*(widen(x, type) for x in held)), type)
 
 
-def _elementwise(function: Function) -> Handler:
+def _elementwise(function: FloatFunction) -> Handler:
     def lower(cx: Context, instr: Instr) -> Node:
         type, held = _held(cx, instr, function.operands)
         if instr.type is not instr.args[0].type or (type is DOUBLE and not function.any_width):
@@ -177,7 +177,7 @@ def _geometric(count: int, function: Callable[..., Expr]) -> Handler:
     return lower
 
 
-def _reduction(function: Function, start: bool = False) -> Handler:
+def _reduction(function: FloatFunction, start: bool = False) -> Handler:
     """In the order of the lanes, after a starting value if there is one."""
 
     def lower(cx: Context, instr: Instr) -> Node:
@@ -223,10 +223,14 @@ TABLE: Final[dict[str, Handler]] = {
     "llvm.maximumnum": _AIR["fmax"],
     "llvm.minimum": _elementwise(minimum),
     "llvm.maximum": _elementwise(maximum),
-    "llvm.canonicalize": _elementwise(Function(1, lambda x: x * 1, any_width=True)),
+    "llvm.canonicalize": _elementwise(FloatFunction(1, lambda x: x * 1, any_width=True)),
     "llvm.is.fpclass": _class_test(None),
-    "llvm.vector.reduce.fadd": _reduction(Function(2, operator.add, any_width=True), start=True),
-    "llvm.vector.reduce.fmul": _reduction(Function(2, operator.mul, any_width=True), start=True),
+    "llvm.vector.reduce.fadd": _reduction(
+        FloatFunction(2, operator.add, any_width=True), start=True
+    ),
+    "llvm.vector.reduce.fmul": _reduction(
+        FloatFunction(2, operator.mul, any_width=True), start=True
+    ),
     "llvm.vector.reduce.fmin": _reduction(FUNCTIONS["fmin"]),
     "llvm.vector.reduce.fmax": _reduction(FUNCTIONS["fmax"]),
     "llvm.vector.reduce.fminimum": _reduction(minimum),

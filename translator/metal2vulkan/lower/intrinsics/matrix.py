@@ -8,13 +8,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from metal2vulkan.emit.nodes import F32, U32, U64, Node, vec
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower.floats import narrow, widen
+from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide
 from metal2vulkan.lower.values import MATRIX_CELLS, held_as
-from metal2vulkan.memory.pointers import is_wide
-from metal2vulkan.memory.roots import Pointer
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.nodes import F32, U32, U64, Node, vec
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -83,7 +82,7 @@ def _diagonal(cx: Context, instr: Instr) -> Node:
     return b.vector([b.select(b.compare(Op.IEqual, place.row, c), value, 0) for c in columns])
 
 
-def _addresses(cx: Context, args: list[Value], size: int) -> list[Pointer]:
+def _addresses(cx: Context, args: list[Value], size: int) -> list[LoweredPointer]:
     """Of this lane's cells. The operands are (pointer, elements per row, origin, transpose) or,
     from AIR 2.8, (pointer, extent, stride, origin)."""
     b, place, base = cx.b, _place(cx), cx.pointer(args[0])

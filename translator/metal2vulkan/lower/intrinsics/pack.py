@@ -12,7 +12,6 @@ from itertools import accumulate
 from math import inf
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from metal2vulkan.emit.nodes import F16, U16, U32, Node
 from metal2vulkan.ir.types import FLOAT, HALF, Kind
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.maths.exponential import power
@@ -20,12 +19,13 @@ from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, Expr, power_of_tw
 from metal2vulkan.lower.maths.formats import narrow, widen
 from metal2vulkan.lower.maths.operands import demote, operands, unsupported
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.nodes import F16, U16, U32, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
 
 
-class Format(NamedTuple):
+class PackedFormat(NamedTuple):
     widths: tuple[int, ...]
     encode: Callable[[Expr, tuple[int, ...]], Iterable[Expr]]
     """From a vector of floats to the fields."""
@@ -123,28 +123,28 @@ def _decode_shared(fields: list[Expr], widths: tuple[int, ...]) -> Expr:
     return vector([field.to_float() * scale for field in fields[:3]])
 
 
-def _unorm(*widths: int) -> Format:
-    return Format(widths, _encode_unorm, _decode_unorm, len(widths))
+def _unorm(*widths: int) -> PackedFormat:
+    return PackedFormat(widths, _encode_unorm, _decode_unorm, len(widths))
 
 
-def _snorm(*widths: int) -> Format:
-    return Format(widths, _encode_snorm, _decode_snorm, len(widths))
+def _snorm(*widths: int) -> PackedFormat:
+    return PackedFormat(widths, _encode_snorm, _decode_snorm, len(widths))
 
 
 _FORMATS: Final = {
     **{f"unorm{n}x{width}": _unorm(*[width] * n) for n in (1, 2, 4) for width in (8, 16)},
     **{f"snorm{n}x{width}": _snorm(*[width] * n) for n in (1, 2, 4) for width in (8, 16)},
-    "unorm4x8.srgb": Format((8, 8, 8, 8), _encode_srgb, _decode_srgb, 4),
-    "half2x16": Format((16, 16), _encode_halves, _decode_halves, 2),
+    "unorm4x8.srgb": PackedFormat((8, 8, 8, 8), _encode_srgb, _decode_srgb, 4),
+    "half2x16": PackedFormat((16, 16), _encode_halves, _decode_halves, 2),
     "unorm.rgb10a2": _unorm(10, 10, 10, 2),
     "snorm.rgb10a2": _snorm(10, 10, 10, 2),
     "unorm.rgb565": _unorm(5, 6, 5),
-    "unorm.rg11b10f": Format((11, 11, 10), _encode_floats, _decode_floats, 3),
-    "unorm.rgb9e5": Format((9, 9, 9, 5), _encode_shared, _decode_shared, 3),
+    "unorm.rg11b10f": PackedFormat((11, 11, 10), _encode_floats, _decode_floats, 3),
+    "unorm.rgb9e5": PackedFormat((9, 9, 9, 5), _encode_shared, _decode_shared, 3),
 }
 
 
-def _format(instr: Instr, packs: bool) -> Format:
+def _format(instr: Instr, packs: bool) -> PackedFormat:
     """The whole name must be known: `unorm4x8.srgb` is not `unorm4x8`."""
     format = _FORMATS.get(".".join(instr.detail.split(".")[2:-1]))
     source = instr.args[0].type

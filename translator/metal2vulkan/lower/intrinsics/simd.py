@@ -7,8 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Final, TypeAlias
 
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import BOOL, U32, Node, Ty
 from metal2vulkan.ir.types import BFLOAT
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.floats import narrow, widen
@@ -16,6 +14,8 @@ from metal2vulkan.lower.integers import as_number, cut
 from metal2vulkan.lower.simd.lanes import Reduction
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Glsl, GroupOperation, Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import BOOL, U32, Node, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler

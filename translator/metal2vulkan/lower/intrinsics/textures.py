@@ -6,13 +6,13 @@ from typing import Final
 
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.context import Context, Handler
+from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.textures import calls, sampling, texels
-from metal2vulkan.memory.roots import Pointer
 
 _QUERIES: Final = ("get_array_size", "get_num_mip_levels", "get_num_samples", "is_null")
 
 
-def _handle(cx: Context, instr: Instr) -> Pointer:
+def _handle(cx: Context, instr: Instr) -> LoweredPointer:
     """A null texture, or the sampler that reads take and do not need."""
     return cx.memory.origin(instr)
 

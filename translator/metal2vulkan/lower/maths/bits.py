@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from metal2vulkan.emit.nodes import U32, U64
 from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.nodes import U32, U64
 
 
 def _halves(x: Expr) -> tuple[Expr, Expr]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from math import inf, nan
 
-from metal2vulkan.emit.nodes import F32
 from metal2vulkan.ir.types import Type
 from metal2vulkan.lower.maths.expr import (
     BIAS,
@@ -16,6 +15,7 @@ from metal2vulkan.lower.maths.expr import (
 )
 from metal2vulkan.lower.maths.formats import infinity_bits
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.nodes import F32
 
 
 def copysign(x: Expr, y: Expr) -> Expr:

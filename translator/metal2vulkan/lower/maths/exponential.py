@@ -6,11 +6,11 @@ import math
 from math import inf, nan
 from typing import Final
 
-from metal2vulkan.emit.nodes import F32
 from metal2vulkan.lower.maths import coefficients
 from metal2vulkan.lower.maths.expr import FRACTION_BITS, MIN_NORMAL, Expr, power_of_two
 from metal2vulkan.lower.maths.rounded import sqrt
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.nodes import F32
 
 LN2: Final = math.log(2)
 _BITS_OF_ROOT_HALF: Final = 0x3F3504F3

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Final, TypeAlias, final
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import BOOL, F32, U32, UINT, Node, Ty
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import BOOL, F32, U32, UINT, Node, Ty
 
 Operand: TypeAlias = "Expr | float"
 

@@ -12,7 +12,7 @@ from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.spirv.names import Glsl
 
 
-class Function(NamedTuple):
+class FloatFunction(NamedTuple):
     operands: int
     precise: Callable[..., Expr]
     fast: Callable[..., Expr] | None = None
@@ -45,7 +45,7 @@ def _smoothstep(low: Expr, high: Expr, x: Expr, divide: Callable[[Expr, Expr], E
     return t * t * t.mad(-2, 3)
 
 
-def _with_nan(choose: Callable[[Expr, Expr], Expr], zeros: Callable[..., Expr]) -> Function:
+def _with_nan(choose: Callable[[Expr, Expr], Expr], zeros: Callable[..., Expr]) -> FloatFunction:
     """IEEE's `minimum` or `maximum`: NaN wins, and -0 is below +0."""
 
     def function(x: Expr, y: Expr) -> Expr:
@@ -55,8 +55,8 @@ def _with_nan(choose: Callable[[Expr, Expr], Expr], zeros: Callable[..., Expr]) 
     return _plain(2, function)
 
 
-def _plain(count: int, function: Callable[..., Expr]) -> Function:
-    return Function(count, function, any_width=True)
+def _plain(count: int, function: Callable[..., Expr]) -> FloatFunction:
+    return FloatFunction(count, function, any_width=True)
 
 
 minimum: Final = _with_nan(Expr.min, operator.or_)
@@ -79,47 +79,47 @@ FUNCTIONS: Final = {
     "clamp": _plain(3, lambda x, low, high: x.max(low).min(high)),
     "saturate": _plain(1, lambda x: x.clamp(0, 1)),
     "step": _plain(2, lambda edge, x: x.like(1).where(x < edge, 0)),
-    "mix": Function(3, lambda x, y, weight: (y - x).mad(weight, x)),
-    "smoothstep": Function(
+    "mix": FloatFunction(3, lambda x, y, weight: (y - x).mad(weight, x)),
+    "smoothstep": FloatFunction(
         3,
         lambda low, high, x: _smoothstep(low, high, x, rounded.divide),
         lambda low, high, x: _smoothstep(low, high, x, operator.truediv),
     ),
-    "divide": Function(2, rounded.divide, operator.truediv),
-    "fmod": Function(2, exact.fmod, lambda x, y: (x / y).ext(Glsl.Trunc).mad(-y, x)),
-    "sqrt": Function(1, rounded.sqrt, _native(Glsl.Sqrt)),
-    "rsqrt": Function(1, rounded.rsqrt, _native(Glsl.InverseSqrt)),
-    "exp": Function(1, exponential.exp, _native(Glsl.Exp)),
-    "exp2": Function(1, lambda x: exponential.exp(x, 2), _native(Glsl.Exp2)),
-    "exp10": Function(
+    "divide": FloatFunction(2, rounded.divide, operator.truediv),
+    "fmod": FloatFunction(2, exact.fmod, lambda x, y: (x / y).ext(Glsl.Trunc).mad(-y, x)),
+    "sqrt": FloatFunction(1, rounded.sqrt, _native(Glsl.Sqrt)),
+    "rsqrt": FloatFunction(1, rounded.rsqrt, _native(Glsl.InverseSqrt)),
+    "exp": FloatFunction(1, exponential.exp, _native(Glsl.Exp)),
+    "exp2": FloatFunction(1, lambda x: exponential.exp(x, 2), _native(Glsl.Exp2)),
+    "exp10": FloatFunction(
         1, lambda x: exponential.exp(x, 10), lambda x: (x * math.log2(10)).ext(Glsl.Exp2)
     ),
-    "log": Function(1, exponential.log, _native(Glsl.Log)),
-    "log2": Function(1, lambda x: exponential.log(x, 2), _native(Glsl.Log2)),
-    "log10": Function(
+    "log": FloatFunction(1, exponential.log, _native(Glsl.Log)),
+    "log2": FloatFunction(1, lambda x: exponential.log(x, 2), _native(Glsl.Log2)),
+    "log10": FloatFunction(
         1, lambda x: exponential.log(x, 10), lambda x: x.ext(Glsl.Log2) * math.log10(2)
     ),
-    "pow": Function(2, exponential.power, _fast_power),
-    "powr": Function(2, exponential.powr, _native(Glsl.Pow)),
-    "sinh": Function(1, exponential.sinh, _native(Glsl.Sinh)),
-    "cosh": Function(1, exponential.cosh, _native(Glsl.Cosh)),
-    "tanh": Function(1, exponential.tanh, _fast_tanh),
-    "asinh": Function(1, exponential.asinh, _native(Glsl.Asinh)),
-    "acosh": Function(1, exponential.acosh, _native(Glsl.Acosh)),
-    "atanh": Function(1, exponential.atanh, _native(Glsl.Atanh)),
-    "sin": Function(1, lambda x: trigonometric.sincos(x)[0], _native(Glsl.Sin)),
-    "cos": Function(1, lambda x: trigonometric.sincos(x)[1], _native(Glsl.Cos)),
-    "tan": Function(1, lambda x: rounded.divide(*trigonometric.sincos(x)), _native(Glsl.Tan)),
-    "sinpi": Function(1, lambda x: trigonometric.sincospi(x)[0], _of_half_turns(Glsl.Sin)),
-    "cospi": Function(1, lambda x: trigonometric.sincospi(x)[1], _of_half_turns(Glsl.Cos)),
-    "tanpi": Function(
+    "pow": FloatFunction(2, exponential.power, _fast_power),
+    "powr": FloatFunction(2, exponential.powr, _native(Glsl.Pow)),
+    "sinh": FloatFunction(1, exponential.sinh, _native(Glsl.Sinh)),
+    "cosh": FloatFunction(1, exponential.cosh, _native(Glsl.Cosh)),
+    "tanh": FloatFunction(1, exponential.tanh, _fast_tanh),
+    "asinh": FloatFunction(1, exponential.asinh, _native(Glsl.Asinh)),
+    "acosh": FloatFunction(1, exponential.acosh, _native(Glsl.Acosh)),
+    "atanh": FloatFunction(1, exponential.atanh, _native(Glsl.Atanh)),
+    "sin": FloatFunction(1, lambda x: trigonometric.sincos(x)[0], _native(Glsl.Sin)),
+    "cos": FloatFunction(1, lambda x: trigonometric.sincos(x)[1], _native(Glsl.Cos)),
+    "tan": FloatFunction(1, lambda x: rounded.divide(*trigonometric.sincos(x)), _native(Glsl.Tan)),
+    "sinpi": FloatFunction(1, lambda x: trigonometric.sincospi(x)[0], _of_half_turns(Glsl.Sin)),
+    "cospi": FloatFunction(1, lambda x: trigonometric.sincospi(x)[1], _of_half_turns(Glsl.Cos)),
+    "tanpi": FloatFunction(
         1, lambda x: rounded.divide(*trigonometric.sincospi(x)), _of_half_turns(Glsl.Tan)
     ),
     # Metal bounds even the fast inverses by 5 ulp, where Vulkan allows 4096.
-    "asin": Function(1, trigonometric.asin),
-    "acos": Function(1, trigonometric.acos),
-    "atan": Function(1, trigonometric.atan),
-    "atan2": Function(
+    "asin": FloatFunction(1, trigonometric.asin),
+    "acos": FloatFunction(1, trigonometric.acos),
+    "atan": FloatFunction(1, trigonometric.atan),
+    "atan2": FloatFunction(
         2,
         lambda y, x: trigonometric.atan2(y, x, rounded.divide),
         lambda y, x: trigonometric.atan2(y, x, operator.truediv),

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from metal2vulkan.emit.nodes import U32, U64, Node
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.values import held_as, leaves
+from metal2vulkan.spv.nodes import U32, U64, Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from math import inf, nan
 
-from metal2vulkan.emit.nodes import F32
 from metal2vulkan.ir.types import FLOAT, Type
 from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, Expr, unpack
 from metal2vulkan.lower.maths.formats import narrow, widen
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.nodes import F32
 
 
 def _nearest(estimate: Expr, shortfall: Callable[[Expr], Expr], per_unit: Expr) -> Expr:

@@ -11,13 +11,12 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.emit.nodes import BOOL, U32, UINT, Everyone, Node, Statement, Ty, Var
+from metal2vulkan.legalize.predicate import make_uniform
 from metal2vulkan.lower.integers import as_number
 from metal2vulkan.lower.intrinsics.barriers import control_barrier
+from metal2vulkan.lower.memory.bits import join, split
+from metal2vulkan.lower.memory.objects import spec_op
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
-from metal2vulkan.lower.simd.predicate import make_uniform
-from metal2vulkan.memory.bits import join, split
-from metal2vulkan.memory.objects import spec_op
 from metal2vulkan.reflect import ThreadgroupMemory
 from metal2vulkan.spirv.names import (
     Glsl,
@@ -28,6 +27,7 @@ from metal2vulkan.spirv.names import (
     Scope,
     StorageClass,
 )
+from metal2vulkan.spv.nodes import BOOL, U32, UINT, Everyone, Node, Statement, Ty, Var
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from metal2vulkan.emit.nodes import Node, Statement
 from metal2vulkan.reflect import ThreadgroupMemory
+from metal2vulkan.spv.nodes import Node, Statement
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

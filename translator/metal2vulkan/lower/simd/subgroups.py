@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.emit.nodes import BOOL, U32, Node, Ty, vec
 from metal2vulkan.lower.intrinsics.barriers import control_barrier
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
 from metal2vulkan.options import SimdMode
 from metal2vulkan.spirv.names import BuiltIn, Capability, GroupOperation, Op, Scope
+from metal2vulkan.spv.nodes import BOOL, U32, Node, Ty, vec
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

@@ -10,11 +10,11 @@ import re
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
-from metal2vulkan.emit.nodes import F32, S32, U32, Ty
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import VOID, Kind, Type
 from metal2vulkan.ir.values import Instr, Value
 from metal2vulkan.spirv.names import Dim
+from metal2vulkan.spv.nodes import F32, S32, U32, Ty
 
 
 class Shape(NamedTuple):
@@ -66,7 +66,7 @@ COMPARE_EXCHANGE: Final = "atomic_compare_exchange_weak_explicit"
 
 
 @dataclass
-class Call:
+class TextureCall:
     """One call, with its operands by name. Those that it lacks are None."""
 
     instr: Instr
@@ -134,14 +134,14 @@ class _Operands:
         return self.take(kind) if present else None
 
 
-def decode(instr: Instr) -> Call | None:
+def decode(instr: Instr) -> TextureCall | None:
     """None if `instr` is no operation on a texture."""
     match = _NAME.fullmatch(instr.detail) if instr.op == "call" else None
     if match is None or match[1] == "get_null":
         return None
     operands = _Operands(instr)
     operation, shape = match[1], SHAPES[match[3]]
-    call = Call(instr, operation, shape, match[2] == "depth", operands.take(Kind.Pointer))
+    call = TextureCall(instr, operation, shape, match[2] == "depth", operands.take(Kind.Pointer))
     if operation in (*SAMPLES, *GATHERS, *LOD_QUERIES):
         _sampling(call, operands, gradients=bool(match[4]))
     elif operation in ("read", "write") or call.is_atomic:
@@ -166,7 +166,7 @@ def decode(instr: Instr) -> Call | None:
     return call
 
 
-def _sampling(call: Call, operands: _Operands, gradients: bool) -> None:
+def _sampling(call: TextureCall, operands: _Operands, gradients: bool) -> None:
     shape = call.shape
     if not shape.has_levels or (call.operation in GATHERS and shape.axes != 2):
         raise operands.refusal()
@@ -193,7 +193,7 @@ def _sampling(call: Call, operands: _Operands, gradients: bool) -> None:
         call.min_lod = operands.maybe(Kind.Float)
 
 
-def _addressing(call: Call, operands: _Operands) -> None:
+def _addressing(call: TextureCall, operands: _Operands) -> None:
     shape, reads = call.shape, call.operation == "read"
     if reads:
         operands.maybe(Kind.Pointer)  # From `air.get_read_sampler`.

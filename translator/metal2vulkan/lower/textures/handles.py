@@ -6,16 +6,16 @@ import re
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import F32, S32, U32, Constant, Node, Ty
 from metal2vulkan.errors import InputError, OptionError, UnsupportedError
 from metal2vulkan.ir.values import bits_of
-from metal2vulkan.lower.textures.calls import SHAPES, Call, Shape
+from metal2vulkan.lower.textures.calls import SHAPES, Shape, TextureCall
 from metal2vulkan.lower.widths import COMPONENTS
 from metal2vulkan.meta import Argument
 from metal2vulkan.options import STORAGE_FORMATS
 from metal2vulkan.reflect import Descriptor, Image
 from metal2vulkan.spirv.names import Capability, Decoration, Dim, ImageFormat, Op, StorageClass
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import F32, S32, U32, Constant, Node, Ty
 
 MAX_LEVELS: Final = 16
 """Of Metal's largest texture, which is 32,768 texels wide."""
@@ -96,13 +96,13 @@ class TextureType(NamedTuple):
     depth: bool
     component: Ty
 
-    def fits(self, call: Call) -> bool:
+    def fits(self, call: TextureCall) -> bool:
         """An integer's sign is left out: some producers write `.u` for all that ignores it."""
         numeric = call.component_type or self.component
         return call.shape is self.shape and numeric.is_float == self.component.is_float
 
 
-def texture_type(argument: Argument, uses: Sequence[Call]) -> TextureType:
+def texture_type(argument: Argument, uses: Sequence[TextureCall]) -> TextureType:
     """From a name such as `array<texture2d<half, sample>, 4>`, or else from what is done to it."""
     match = _TYPE_NAME.search(argument.type_name)
     if match and match[2] in _SHAPES:
@@ -123,7 +123,7 @@ class Texture:
         self,
         b: Builder,
         argument: Argument,
-        uses: Sequence[Call],
+        uses: Sequence[TextureCall],
         extent: Extent,
         format: str | None,
     ) -> None:
@@ -209,7 +209,7 @@ class Texture:
         )
 
 
-def _level_views(uses: Sequence[Call]) -> int:
+def _level_views(uses: Sequence[TextureCall]) -> int:
     """A Vulkan storage image is one mip level, so each level that is reached needs a view."""
     levels = [bits_of(call.level) for call in uses if call.coordinate and call.level]
     highest = max((MAX_LEVELS if level is None else level for level in levels), default=0)

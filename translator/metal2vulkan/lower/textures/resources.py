@@ -8,16 +8,16 @@ from itertools import count
 from typing import Any, Final, NamedTuple
 
 from metal2vulkan import contract
-from metal2vulkan.emit.nodes import U32, Constant, Node, Ty
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.errors import InputError, UnsupportedError
 from metal2vulkan.ir.values import Global, Instr, Value
 from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.memory.buffers import storage_buffer
+from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.resources import require_stores
-from metal2vulkan.lower.textures.calls import Call, decode
+from metal2vulkan.lower.textures.calls import TextureCall, decode
 from metal2vulkan.lower.textures.handles import Descriptors, Extent, Texture
 from metal2vulkan.lower.textures.sampler_state import LEVEL_ZERO_ONLY, decode_state
-from metal2vulkan.memory.buffers import storage_buffer
-from metal2vulkan.memory.roots import Pointer, Root, RootKind
 from metal2vulkan.reflect import (
     ArgumentBufferMember,
     Binding,
@@ -26,6 +26,7 @@ from metal2vulkan.reflect import (
     SamplerState,
 )
 from metal2vulkan.spirv.names import Decoration, Op
+from metal2vulkan.spv.nodes import U32, Constant, Node, Ty
 
 HANDLE_BYTES: Final = 8
 
@@ -57,12 +58,12 @@ def _is_absent(root: Root) -> bool:
     return isinstance(root.source, Instr) and "get_null_" in root.source.detail
 
 
-def possible_roots(handle: Pointer) -> list[Root]:
+def possible_roots(handle: LoweredPointer) -> list[Root]:
     """As for any pointer, LLVM's null and a disabled argument are not what is accessed."""
     return [root for root in handle.roots if root.number]
 
 
-def may_diverge(handle: Pointer) -> bool:
+def may_diverge(handle: LoweredPointer) -> bool:
     """Whether two threads can have different descriptors."""
     indexed = handle.index is not None and not isinstance(handle.index, Constant)
     roots = possible_roots(handle)
@@ -73,7 +74,7 @@ class Resources:
     def __init__(self, cx: Context) -> None:
         self.cx = cx
         self.b = cx.b
-        self.calls: dict[Instr, Call] = {}
+        self.calls: dict[Instr, TextureCall] = {}
         self.textures: dict[Root, Texture] = {}
         self.shadows: dict[Root, Node] = {}
         """The buffer that stands in for each acceleration structure."""
@@ -93,9 +94,9 @@ class Resources:
                 elif root.argument.role.endswith("acceleration_structure"):
                     self._declare_shadow(root)
 
-    def _scan(self) -> dict[Root, list[Call]]:
+    def _scan(self) -> dict[Root, list[TextureCall]]:
         program = self.cx.program
-        uses: dict[Root, list[Call]] = {}
+        uses: dict[Root, list[TextureCall]] = {}
         used: set[Value] = set()
         statuses = []
         for block in program.function.blocks:
@@ -148,7 +149,7 @@ class Resources:
             )
         )
 
-    def _declare_texture(self, root: Root, uses: list[Call]) -> None:
+    def _declare_texture(self, root: Root, uses: list[TextureCall]) -> None:
         assert root.argument is not None
         place = self._place(root, contract.TEXTURE_SLOTS, contract.texture_binding)
         format = _option(self.cx.options.storage_formats, root)
@@ -213,7 +214,7 @@ class Resources:
         level_zero_only = state.max_lod <= LEVEL_ZERO_ONLY and state.mipmap_mode == "nearest"
         return SamplerUse(self._static[number, state], self.b.u32(0), pixel_filter, level_zero_only)
 
-    def _constexpr(self, variable: Global, call: Call) -> SamplerUse:
+    def _constexpr(self, variable: Global, call: TextureCall) -> SamplerUse:
         """Vulkan wants a sampler to say whether it compares, and whether its border is integer."""
         state = decode_state(variable)
         if call.reference is None:
@@ -255,7 +256,7 @@ class Resources:
         return var and b.get(var)
 
     def with_texture(
-        self, call: Call, ty: Ty | None, use: Callable[[TextureUse], Node | None]
+        self, call: TextureCall, ty: Ty | None, use: Callable[[TextureUse], Node | None]
     ) -> Node | None:
         """`use` gives a value of `ty`."""
         return self._each(
@@ -265,7 +266,9 @@ class Resources:
             lambda root, index: use(TextureUse(self.textures[root], index)),
         )
 
-    def with_sampler(self, call: Call, ty: Ty, use: Callable[[SamplerUse], Node]) -> Node | None:
+    def with_sampler(
+        self, call: TextureCall, ty: Ty, use: Callable[[SamplerUse], Node]
+    ) -> Node | None:
         def is_constexpr(root: Root) -> bool:
             return root.kind is RootKind.Handle and isinstance(root.source, Global)
 

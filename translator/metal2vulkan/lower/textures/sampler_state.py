@@ -6,11 +6,11 @@ import math
 from collections.abc import Sequence
 from typing import Final
 
-from metal2vulkan.emit.module import float_value
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import I64, Kind
 from metal2vulkan.ir.values import Const, Global, bits_of
 from metal2vulkan.reflect import SamplerState
+from metal2vulkan.spv.module import float_value
 
 LEVEL_ZERO_ONLY: Final = 0.25
 """The `max_lod` with which Vulkan stays on level 0, yet tells minifying from magnifying."""

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Final
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import F32, S32, U32, Constant, Node, Ty, vec
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.values import Const, Instr, Value, bits_of, signed
 from metal2vulkan.lower.context import Context
-from metal2vulkan.lower.textures.calls import GATHERS, Call
+from metal2vulkan.lower.textures.calls import GATHERS, TextureCall
 from metal2vulkan.lower.textures.resources import (
     SamplerUse,
     TextureUse,
@@ -23,6 +21,8 @@ from metal2vulkan.lower.values import Data, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import F32, S32, U32, Constant, Node, Ty, vec
 
 _OFFSETS: Final = range(-8, 8)
 """What Metal allows on each axis, and what every Vulkan device can do."""
@@ -43,7 +43,7 @@ def _pick(b: Builder, index: Node, among: range, make: Callable[[int], Node]) ->
     )
 
 
-def _literal_offset(call: Call) -> tuple[int, ...] | None:
+def _literal_offset(call: TextureCall) -> tuple[int, ...] | None:
     """None when it is not a constant that Vulkan takes."""
     offset = call.offset
     if offset is None or call.has_offset is None or bits_of(call.has_offset) == 0:
@@ -60,7 +60,7 @@ def _literal_offset(call: Call) -> tuple[int, ...] | None:
 class _Sampling:
     """One call, before its texture and sampler are known."""
 
-    def __init__(self, cx: Context, call: Call) -> None:
+    def __init__(self, cx: Context, call: TextureCall) -> None:
         assert call.coordinate is not None
         self.cx = cx
         self.b = cx.b

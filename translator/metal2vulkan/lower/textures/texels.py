@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Final
 
-from metal2vulkan.emit.builder import Builder
-from metal2vulkan.emit.nodes import F32, U32, Node, Ty, vec
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import VOID, Kind
 from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.context import Context
-from metal2vulkan.lower.textures.calls import COMPARE_EXCHANGE, SIZES, Call
+from metal2vulkan.lower.textures.calls import COMPARE_EXCHANGE, SIZES, TextureCall
 from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse, resources
 from metal2vulkan.lower.values import Data, build, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.reflect import SamplerState
 from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op, Scope, StorageClass
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import F32, U32, Node, Ty, vec
 
 ATOMICS: Final = {  # Unsigned, then signed.
     "atomic_load_explicit": (Op.AtomicLoad, Op.AtomicLoad),
@@ -34,7 +34,7 @@ _FACES: Final = ("1 -t -s", "-1 -t s", "s 1 t", "s -1 -t", "s -t 1", "-s -t -1")
 """The direction to the point (s, t) of each face of a cube."""
 
 
-def texel_result(cx: Context, call: Call, texel: Node | None) -> Data:
+def texel_result(cx: Context, call: TextureCall, texel: Node | None) -> Data:
     """From AIR 2.2 on a texel comes with its residency, which `Resources` knows to be unread."""
     assert texel is not None
     if call.instr.type.kind is not Kind.Struct:
@@ -42,7 +42,7 @@ def texel_result(cx: Context, call: Call, texel: Node | None) -> Data:
     return [texel, *(build(member, cx.module.zero) for member in call.instr.type.members[1:])]
 
 
-def fit_texel(b: Builder, call: Call, texel: Node) -> Node:
+def fit_texel(b: Builder, call: TextureCall, texel: Node) -> Node:
     """Vulkan's four wide lanes, as the call wants them."""
     ty = held_as(call.texel_type)
     return narrow(b, b.lane(texel, 0) if ty.lanes == 1 else texel, ty.scalar)
@@ -86,11 +86,11 @@ def size(b: Builder, use: TextureUse, level: Node) -> list[Node]:
     return lanes
 
 
-def _level(cx: Context, call: Call) -> Node:
+def _level(cx: Context, call: TextureCall) -> Node:
     return cx.b.resize(cx.node(call.level), U32) if call.level else cx.b.u32(0)
 
 
-def _position(cx: Context, call: Call) -> Node:
+def _position(cx: Context, call: TextureCall) -> Node:
     """The texel's coordinates, then its layer. Six layers make a cube."""
     b = cx.b
     assert call.coordinate is not None
@@ -104,7 +104,7 @@ def _position(cx: Context, call: Call) -> Node:
     return b.vector([*b.lanes(position), layer]) if layer else position
 
 
-def _read_cube(cx: Context, call: Call, use: TextureUse) -> Node:
+def _read_cube(cx: Context, call: TextureCall, use: TextureUse) -> Node:
     """Vulkan cannot fetch from a cube, so this samples the centre of the texel."""
     b = cx.b
     assert call.coordinate is not None and call.face is not None

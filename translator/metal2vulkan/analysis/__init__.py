@@ -1,0 +1,1 @@
+"""Questions about the IR. An analysis returns its answer and changes nothing."""

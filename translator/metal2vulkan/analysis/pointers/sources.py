@@ -1,0 +1,114 @@
+"""Makes a root for each thing that a pointer can come from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.contract import BUFFER_SLOTS
+from metal2vulkan.errors import InputError, LimitError, UnsupportedError
+from metal2vulkan.ir.interface import Enabled
+from metal2vulkan.ir.types import CONSTANT, DEVICE, THREAD, THREADGROUP
+from metal2vulkan.ir.values import Global, Instr, Param, Value
+from metal2vulkan.limits import MAX_OBJECT_BYTES
+from metal2vulkan.meta import BUFFER_ROLES, Field
+
+_HANDLE_SPACES: Final = {
+    "air.texture": DEVICE,
+    "air.sampler": CONSTANT,
+    "air.fragment_input": DEVICE,
+}
+"""A fragment input that is a pointer is an interpolant."""
+_HANDLE_CALLS: Final = ("air.get_read_sampler", "air.get_null_texture", "air.get_null_depth")
+_MAX_EMBEDDED: Final = 4096
+
+
+class Sources:
+    def __init__(self) -> None:
+        self.roots: list[Root] = []
+        self.null = self.new(RootKind.Null, -1)
+        self.disabled = self.new(RootKind.Disabled, -1)
+        self.disabled.number = 0
+        self.address = self.new(RootKind.Address, -1)
+        self.opaque = self.new(RootKind.Opaque, -1)
+
+    def new(self, kind: RootKind, space: int, source: Value | None = None) -> Root:
+        self.roots.append(Root(len(self.roots), kind, space, source))
+        return self.roots[-1]
+
+    def of_param(self, param: Param, enabled: Enabled | None) -> Root:
+        if enabled is None:
+            return self.disabled
+        argument, slot, _ = enabled
+        space = param.type.space
+        if argument.role in _HANDLE_SPACES or argument.role.endswith("acceleration_structure"):
+            root = self.new(RootKind.Handle, _HANDLE_SPACES.get(argument.role, DEVICE), param)
+            root.argument, root.slot, root.size = argument, slot, 8 * argument.slots
+            if not param.type.is_pointer or space == root.space:
+                return root
+            holder = self.new(RootKind.Opaque, space, param)  # An array, passed by reference.
+            holder.handles.append((0, root.size, root))
+            return holder
+        if argument.role not in BUFFER_ROLES:
+            raise UnsupportedError(f"unsupported argument {argument.role}", argument.name)
+        if not param.type.is_pointer or space not in (DEVICE, CONSTANT, THREADGROUP):
+            raise UnsupportedError(
+                "buffer of an unsupported type", f"{argument.name}: {param.type}"
+            )
+        if slot is None or slot >= BUFFER_SLOTS:
+            raise InputError("buffer slot out of range", f"{argument.name} is in slot {slot}")
+        root = self.new(
+            RootKind.Threadgroup if space == THREADGROUP else RootKind.Buffer, space, param
+        )
+        root.argument, root.slot = argument, slot
+        if argument.role == "air.indirect_buffer":
+            self._embed(root, argument.fields, 0)
+            if "air.buffer_size" not in argument.keys:
+                root.period = max(argument.number("air.arg_type_size") or 0, 0)
+        return root
+
+    def _embed(self, owner: Root, fields: Iterable[Field], base: int) -> None:
+        """The textures and samplers in an argument buffer."""
+        for field in fields:
+            start, count = base + field.offset, max(field.array_length, 1)
+            if field.argument and field.argument.role in _HANDLE_SPACES:
+                root = self.new(RootKind.Handle, _HANDLE_SPACES[field.argument.role])
+                root.argument, root.owner = field.argument, owner
+                root.slot = field.argument.number("air.location_index")
+                root.size = 8 * max(count, field.argument.slots)
+                owner.handles.append((start, root.size, root))
+            if len(owner.handles) > _MAX_EMBEDDED:
+                raise LimitError("too many textures and samplers in an argument buffer")
+            for n in range(count if field.fields else 0):
+                known = len(owner.handles)
+                self._embed(owner, field.fields, start + n * field.size)
+                if len(owner.handles) == known:
+                    break
+
+    def of_global(self, variable: Global) -> Root:
+        space = variable.type.space
+        if variable.name.startswith("__air_sampler_state"):
+            return self.new(RootKind.Handle, space, variable)
+        if space == THREADGROUP:
+            root = self.new(RootKind.Threadgroup, space, variable)
+        elif variable.initializer is None:
+            raise UnsupportedError("global that the module does not define", variable.name)
+        elif space in (CONSTANT, THREAD):
+            root = self.new(RootKind.Table, space, variable)
+        else:
+            raise UnsupportedError(f"global in address space {space}", variable.name)
+        root.size = variable.content.size
+        return root
+
+    def of_alloca(self, instr: Instr) -> Root:
+        root = self.new(RootKind.Thread, THREAD, instr)
+        root.size = instr.detail.size
+        if root.size > MAX_OBJECT_BYTES:
+            raise LimitError("object too large", f"an array of more than {MAX_OBJECT_BYTES} bytes")
+        return root
+
+    def of_call(self, instr: Instr) -> Root:
+        if instr.detail.startswith(_HANDLE_CALLS):
+            return self.new(RootKind.Handle, instr.type.space, instr)
+        return self.opaque

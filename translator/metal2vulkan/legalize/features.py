@@ -1,0 +1,91 @@
+"""What a device must support for each capability."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from metal2vulkan.spirv.names import Capability
+from metal2vulkan.spv.nodes import F16, F64, U8, U16, U64, Node
+
+
+class Needs(NamedTuple):
+    feature: str | None = None
+    """A member of one of Vulkan's feature structs."""
+    subgroup_operation: str | None = None
+    spirv_extension: str | None = None
+    vulkan_extension: str | None = None
+
+
+OF_TYPE: Final[dict[Node, int]] = {
+    U8: Capability.Int8,
+    U16: Capability.Int16,
+    U64: Capability.Int64,
+    F16: Capability.Float16,
+    F64: Capability.Float64,
+}
+
+NEEDS: Final[dict[int, Needs]] = {
+    Capability.Shader: Needs(),
+    Capability.Int8: Needs("shaderInt8"),
+    Capability.Int16: Needs("shaderInt16"),
+    Capability.Int64: Needs("shaderInt64"),
+    Capability.Float16: Needs("shaderFloat16"),
+    Capability.Float64: Needs("shaderFloat64"),
+    Capability.Int64Atomics: Needs(),
+    Capability.StorageBuffer8BitAccess: Needs("storageBuffer8BitAccess"),
+    Capability.StorageBuffer16BitAccess: Needs("storageBuffer16BitAccess"),
+    Capability.PhysicalStorageBufferAddresses: Needs("bufferDeviceAddress"),
+    Capability.SignedZeroInfNanPreserve: Needs(),
+    Capability.RoundingModeRTE: Needs(),
+    Capability.GroupNonUniform: Needs(subgroup_operation="basic"),
+    Capability.GroupNonUniformArithmetic: Needs(subgroup_operation="arithmetic"),
+    Capability.GroupNonUniformBallot: Needs(subgroup_operation="ballot"),
+    Capability.GroupNonUniformShuffle: Needs(subgroup_operation="shuffle"),
+    Capability.GroupNonUniformClustered: Needs(subgroup_operation="clustered"),
+    Capability.ClipDistance: Needs("shaderClipDistance"),
+    Capability.DrawParameters: Needs("shaderDrawParameters"),
+    Capability.MultiView: Needs("multiview"),
+    Capability.ShaderLayer: Needs("shaderOutputLayer"),
+    Capability.ShaderViewportIndex: Needs("shaderOutputViewportIndex"),
+    Capability.Geometry: Needs("geometryShader"),
+    Capability.SampleRateShading: Needs("sampleRateShading"),
+    Capability.InterpolationFunction: Needs("sampleRateShading"),
+    Capability.DerivativeControl: Needs(),
+    Capability.DemoteToHelperInvocation: Needs("shaderDemoteToHelperInvocation"),
+    Capability.StencilExportEXT: Needs(
+        None, None, "SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"
+    ),
+    Capability.SampleMaskPostDepthCoverage: Needs(
+        None, None, "SPV_KHR_post_depth_coverage", "VK_EXT_post_depth_coverage"
+    ),
+    Capability.FragmentBarycentricKHR: Needs(
+        "fragmentShaderBarycentric",
+        None,
+        "SPV_KHR_fragment_shader_barycentric",
+        "VK_KHR_fragment_shader_barycentric",
+    ),
+    Capability.FragmentShaderPixelInterlockEXT: Needs(
+        "fragmentShaderPixelInterlock",
+        None,
+        "SPV_EXT_fragment_shader_interlock",
+        "VK_EXT_fragment_shader_interlock",
+    ),
+    Capability.RuntimeDescriptorArray: Needs("runtimeDescriptorArray"),
+    Capability.ImageGatherExtended: Needs("shaderImageGatherExtended"),
+    Capability.SampledCubeArray: Needs("imageCubeArray"),
+    Capability.ImageCubeArray: Needs("imageCubeArray"),
+    Capability.StorageImageExtendedFormats: Needs("shaderStorageImageExtendedFormats"),
+    Capability.SampledImageArrayNonUniformIndexing: Needs(
+        "shaderSampledImageArrayNonUniformIndexing"
+    ),
+    Capability.StorageImageArrayNonUniformIndexing: Needs(
+        "shaderStorageImageArrayNonUniformIndexing"
+    ),
+    Capability.UniformTexelBufferArrayNonUniformIndexing: Needs(
+        "shaderUniformTexelBufferArrayNonUniformIndexing"
+    ),
+    Capability.StorageTexelBufferArrayNonUniformIndexing: Needs(
+        "shaderStorageTexelBufferArrayNonUniformIndexing"
+    ),
+}
+"""An opcode's capability follows by itself only if it is listed here."""

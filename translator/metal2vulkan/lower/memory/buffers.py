@@ -1,0 +1,80 @@
+"""Device and constant buffers: one typed view for each way in which they are accessed."""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import Final
+
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.ir.values import Param
+from metal2vulkan.lower.memory.cells import AddressCells, ArrayCells, Cells
+from metal2vulkan.spirv.names import Capability, Decoration, Op, Scope, StorageClass
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.module import ModuleTree
+from metal2vulkan.spv.nodes import U32, UINT, Node, Ty
+
+_NARROW: Final = {8: Capability.StorageBuffer8BitAccess, 16: Capability.StorageBuffer16BitAccess}
+
+
+def storage_buffer(module: ModuleTree, cell: Ty, descriptor_set: int, binding: int) -> Node:
+    """A variable that holds a struct that holds an array of `cell`."""
+    stride = ((Decoration.ArrayStride, cell.size),)
+    array = module.type(Op.TypeRuntimeArray, cell, decorations=stride)
+    # A struct of its own: NVIDIA's driver lets NonWritable spread to all variables of one type.
+    block = Ty(Op.TypeStruct, [array])
+    module.decorate(block, Decoration.Block)
+    module.member_decorations[block] = ((0, Decoration.Offset, 0),)
+    variable = module.variable(StorageClass.StorageBuffer, block)
+    module.bind(variable, descriptor_set, binding)
+    return variable
+
+
+class Buffers:
+    def __init__(self, b: Builder, descriptor_set: int, words: bool, coherent: bool) -> None:
+        self.b = b
+        self.descriptor_set = descriptor_set
+        self.words = words
+        self.coherent = coherent
+        """Whether threads pass data to each other through buffers."""
+        self.views: dict[Root, dict[Ty, Cells]] = {}
+
+    def cell_for(self, ty: Ty, align: int) -> Ty:
+        """The widest cell that an access can use. No vector of three is one: it would bring a
+        stride of four."""
+        if self.words:
+            return U32
+        if ty.lanes != 3 and ty.size <= min(align, 16):
+            return ty
+        unit = gcd(align, ty.scalar.size)
+        return ty.scalar if unit == ty.scalar.size else UINT[8 * unit]
+
+    def view(self, root: Root, cell: Ty) -> Cells:
+        views = self.views.setdefault(root, {})
+        if cell not in views:
+            views[cell] = self._declare(root, cell)
+        return views[cell]
+
+    def _declare(self, root: Root, cell: Ty) -> Cells:
+        b, module = self.b, self.b.module
+        if root.kind is RootKind.Address:
+            addressed = AddressCells(b, cell, Scope.Device, self.coherent)
+            addressed.masks = self.words
+            if cell.bits in _NARROW:
+                module.require(_NARROW[cell.bits], addressed.pointer_type)
+            return addressed
+        assert root.slot is not None and isinstance(root.source, Param)
+        variable = storage_buffer(module, cell, self.descriptor_set, root.slot)
+        if cell.bits in _NARROW:
+            module.require(_NARROW[cell.bits], variable)
+        # Without Aliased, a driver may assume that no two variables share memory.
+        if root.written or root.source.may_alias:
+            module.decorate(variable, Decoration.Aliased)
+        if not root.written:
+            module.decorate(variable, Decoration.NonWritable)
+        if self.coherent and (root.written or root.atomic or root.source.may_alias):
+            module.decorate(variable, Decoration.Coherent)
+        elif not root.written:
+            module.uniform.add(variable)
+        if not self.views[root]:
+            module.kept.append(variable)
+        return ArrayCells(b, cell, Scope.Device, variable, b.u32(0))

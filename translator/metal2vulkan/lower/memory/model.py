@@ -1,0 +1,183 @@
+"""The one interface behind which the tiers differ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Final
+
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.contract import ADDRESS_TABLE_BINDING, OFFSET_TABLE_BINDING
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.values import Value
+from metal2vulkan.lower.memory.buffers import Buffers, storage_buffer
+from metal2vulkan.lower.memory.cells import ArrayCells, Cells
+from metal2vulkan.lower.memory.objects import declare_object, spec_op, threadgroup_cells
+from metal2vulkan.lower.memory.pointers import (
+    BIAS,
+    LoweredPointer,
+    Pointers,
+    byte_offset,
+    known_alignment,
+)
+from metal2vulkan.lower.memory.tiers import plan_tier
+from metal2vulkan.lower.program import Program
+from metal2vulkan.options import Tier
+from metal2vulkan.spirv.names import Decoration, Op, Scope, StorageClass
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import U32, U64, Node, Ty, Var
+
+_IN_BUFFERS: Final = (RootKind.Buffer, RootKind.Address)
+_IN_OBJECTS: Final = (RootKind.Thread, RootKind.Threadgroup, RootKind.Table)
+
+
+class Memory(Pointers):
+    def __init__(self, b: Builder, program: Program, tier: Tier) -> None:
+        options, facts = program.options, program.pointers
+        plan = plan_tier(facts, tier, tuple(options.excluded_features))
+        super().__init__(b, facts, plan, options.buffer_offsets)
+        self.buffers = Buffers(b, options.descriptor_set, plan.words, facts.shares_buffers)
+        self.objects: dict[Root, ArrayCells] = {}
+        self.tables: dict[int, Node] = {}
+        """The address and offset tables, by binding, once they are used."""
+        self._origins: dict[Root, LoweredPointer] = {}
+        if plan.arena:
+            self._lay_out_arena()
+
+    def origin(self, value: Value) -> LoweredPointer:
+        """The pointer that a parameter, global, alloca or null stands for."""
+        (root,) = self.facts.roots_of(value)
+        if root not in self._origins:
+            self._origins[root] = self._start_of(root, self.roots(value))
+        return self._origins[root]
+
+    def _start_of(self, root: Root, placed: tuple[Root, ...]) -> LoweredPointer:
+        if root.kind is not RootKind.Buffer:
+            return LoweredPointer(placed, offset=0 if root.number else -BIAS)
+        start = None
+        if root in self.plan.addressed:
+            start = self._table_entry(ADDRESS_TABLE_BINDING, U64, root)
+        if self.shifted_buffers:
+            offset = self._table_entry(OFFSET_TABLE_BINDING, U32, root)
+            start = offset if start is None else self.b.add(start, self.b.resize(offset, U64))
+        return LoweredPointer(placed, None, start)
+
+    def _table_entry(self, binding: int, ty: Ty, root: Root) -> Node:
+        b = self.b
+        if binding not in self.tables:
+            table = storage_buffer(b.module, ty, self.buffers.descriptor_set, binding)
+            b.module.decorate(table, Decoration.NonWritable)
+            b.module.uniform.add(table)
+            b.module.kept.append(table)
+            self.tables[binding] = table
+        return b.load(b.element(self.tables[binding], ty, b.u32(0), b.u32(root.slot or 0)))
+
+    def _lay_out_arena(self) -> None:
+        """In rows of 16 bytes: the static objects, then those that the host sizes."""
+        b, module = self.b, self.b.module
+        members = [root for root in self.facts.roots if root.kind is RootKind.Threadgroup]
+        rows = 0
+        for root in (root for root in members if root.slot is None):
+            self._origins[root] = LoweredPointer((self.arena,), offset=16 * rows)
+            rows += max(-(-root.size // 16), 1)
+        self.arena.size = 16 * rows
+        end: Node = b.u32(rows)
+        for root in (root for root in members if root.slot is not None):
+            self._origins[root] = LoweredPointer((self.arena,), None, end, 16)
+            end = spec_op(module, Op.IAdd, end, threadgroup_cells(module, root, 16))
+        sized = any(root.slot is not None for root in members)
+        words = spec_op(module, Op.IMul, end, b.u32(4)) if sized else 4 * rows
+        variable = module.variable(StorageClass.Workgroup, module.array(U32, words))
+        self.objects[self.arena] = ArrayCells(b, U32, Scope.Workgroup, variable)
+
+    def cells(self, root: Root, ty: Ty, align: int) -> Cells:
+        """The view of `root` for an access to a `ty`."""
+        if root.kind in _IN_BUFFERS:
+            return self.buffers.view(root, self.buffers.cell_for(ty, align))
+        if root not in self.objects:
+            if root.kind not in _IN_OBJECTS:
+                raise UnsupportedError("access to the bytes of a texture, sampler or other handle")
+            self.objects[root] = declare_object(self.b, root)
+        return self.objects[root]
+
+    def each_root(self, pointer: LoweredPointer, action: Callable[[Root], Any]) -> Any:
+        """Runs `action` for the root that `pointer` has at run time, and gives the node or list of
+        nodes that it returns. A disabled argument is no root: Metal leaves an access to it
+        undefined, but compilers hoist loads above the test that guards them."""
+        roots = pointer.roots
+        if not roots[0].number:
+            roots = tuple(root for root in roots if root.number)
+            if not roots and pointer.roots[-1].kind is RootKind.Null:
+                raise UnsupportedError("access through a null or undefined pointer")
+        if len(roots) < 2:
+            return action(roots[0]) if roots else None
+        results: list[Var] = []
+        shape = self._branch(self.selector(pointer), roots, action, results)
+        values = [self.b.get(var) for var in results]
+        return values[0] if isinstance(shape, Node) else values or None
+
+    def _branch(
+        self, selector: Node, roots: tuple[Root, ...], action: Callable[[Root], Any], to: list[Var]
+    ) -> Any:
+        b = self.b
+        if len(roots) == 1:
+            result = action(roots[0])
+            for n, node in enumerate([result] if isinstance(result, Node) else result or ()):
+                if n == len(to):
+                    to.append(Var(node.type))
+                b.set(to[n], node)
+            return result
+        half = len(roots) // 2
+        fork = b.branch(b.compare(Op.ULessThan, selector, roots[half].number))
+        with b.inside(fork.then):
+            self._branch(selector, roots[:half], action, to)
+        with b.inside(fork.otherwise):
+            return self._branch(selector, roots[half:], action, to)
+
+    def load(self, pointer: LoweredPointer, ty: Ty, align: int) -> Node:
+        """A scalar or short vector, and no bool. `align` is what the shader promises."""
+        if align < ty.size:
+            align = max(align, known_alignment(pointer))
+        loaded: Node | None = self.each_root(
+            pointer, lambda root: self.cells(root, ty, align).load(pointer, ty, align)
+        )
+        return loaded or self.b.module.zero(ty)
+
+    def store(self, pointer: LoweredPointer, value: Node, align: int) -> None:
+        ty = value.type
+        if align < ty.size:
+            align = max(align, known_alignment(pointer))
+        self.each_root(pointer, lambda r: self.cells(r, ty, align).store(pointer, value, align))
+
+    def handle_at(self, pointer: LoweredPointer, source: Value, offset: int) -> Node | None:
+        """The bits of the texture or sampler that the host put where `pointer` points, if it did.
+        `pointer` is `offset` bytes past the value `source`."""
+        fact = self.facts.facts[source]
+        fact = fact._replace(offset=fact.offset + offset)
+        holders = [root for root in self.facts.roots_of(source) if root.handles]
+        found = [
+            (holder, start, handle)
+            for holder in holders
+            for start, size, handle in holder.handles
+            if 0 <= fact.offset % (holder.period or 1 << 64) - start < size
+        ]
+        if not found:
+            return None
+        if len(found) > 1 or sum(bool(root.number) for root in fact.roots) > 1:
+            raise UnsupportedError("texture or sampler from one of several argument buffers")
+        holder, start, handle = found[0]
+        size = next(size for at, size, _ in holder.handles if at == start)
+        if fact.stride >= size and not (handle.repeats and fact.stride % holder.period == 0):
+            raise UnsupportedError(
+                "texture or sampler from an array of structs, at a varying index"
+            )
+        assert holder.source is not None
+        b = self.b
+        place: Node = b.u32(fact.offset)
+        if fact.stride:
+            here, base = (byte_offset(b, p) for p in (pointer, self.origin(holder.source)))
+            place = b.resize(b.binary(Op.ISub, here, base), U32)
+        if handle.repeats:  # The members of all the structs make one array.
+            struct = b.binary(Op.UDiv, place, holder.period)
+            place = b.add(place, b.mul(struct, size - holder.period))
+        place = b.add(place, -start)
+        return self.encode(LoweredPointer((handle,), None, place))

@@ -1,0 +1,191 @@
+"""Pointer arithmetic as integer work.
+
+As 64 bits, a pointer is its root's number above its biased 32-bit offset, and null is zero. A
+pointer whose roots are addresses in this tier is simply that address.
+"""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import Final, final
+
+from metal2vulkan.analysis.pointers.roots import Root, RootKind, in_order
+from metal2vulkan.analysis.pointers.solver import PointerFacts
+from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.types import THREADGROUP
+from metal2vulkan.ir.values import Value
+from metal2vulkan.lower.memory.tiers import Plan
+from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import BOOL, U32, U64, Constant, Node, Ty, vec
+
+BIAS: Final = 1 << 28
+"""Added to offsets that are compared or made integers, so that a pointer just before its object is
+below it. Null has this much less than offset 0."""
+
+
+@final
+class LoweredPointer:
+    """A lowered pointer: byte `index * scale + offset` of one of `roots`."""
+
+    __slots__ = ("index", "offset", "roots", "scale", "selector")
+
+    def __init__(
+        self,
+        roots: tuple[Root, ...],
+        selector: Node | None = None,
+        index: Node | None = None,
+        scale: int = 1,
+        offset: int = 0,
+    ) -> None:
+        self.roots = roots
+        self.selector = selector
+        """The number of the root, when there are several."""
+        self.index = index
+        """A u32; a u64 for an address."""
+        self.scale = scale
+        self.offset = offset
+
+
+def moved(pointer: LoweredPointer, offset: int) -> LoweredPointer:
+    p = pointer
+    return LoweredPointer(p.roots, p.selector, p.index, p.scale, p.offset + offset)
+
+
+def is_wide(roots: tuple[Root, ...]) -> bool:
+    return roots[0].space == -1 and roots[0].kind in (RootKind.Address, RootKind.Opaque)
+
+
+def byte_offset(b: Builder, pointer: LoweredPointer) -> Node:
+    if pointer.index is None:
+        return b.bits(U64 if is_wide(pointer.roots) else U32, pointer.offset)
+    return b.add(b.mul(pointer.index, pointer.scale), pointer.offset)
+
+
+def cell_index(b: Builder, pointer: LoweredPointer, size: int) -> Node:
+    """The number of the cell of `size` bytes, a power of two, that `pointer` lies in."""
+    if pointer.index is None:
+        return b.u32(pointer.offset // size)
+    if pointer.scale % size == 0:
+        return b.add(b.mul(pointer.index, pointer.scale // size), pointer.offset // size)
+    return b.shift_right(byte_offset(b, pointer), size.bit_length() - 1)
+
+
+def known_alignment(pointer: LoweredPointer) -> int:
+    return gcd(0 if pointer.index is None else pointer.scale, pointer.offset, 16)
+
+
+class Pointers:
+    def __init__(self, b: Builder, facts: PointerFacts, plan: Plan, shifted_buffers: bool) -> None:
+        self.b = b
+        self.facts = facts
+        self.plan = plan
+        self.shifted_buffers = shifted_buffers
+        """Whether a buffer may start at any byte of its binding."""
+        self.arena = Root(len(facts.roots), RootKind.Threadgroup, THREADGROUP, None)
+        self._placed: dict[frozenset[Root], tuple[Root, ...]] = {}
+
+    def roots(self, value: Value) -> tuple[Root, ...]:
+        """The roots of `value` in this tier."""
+        fact = self.facts.fact(value)
+        assert fact is not None
+        if fact.roots not in self._placed:
+            self._placed[fact.roots] = self._place(fact.roots)
+        return self._placed[fact.roots]
+
+    def _place(self, roots: frozenset[Root]) -> tuple[Root, ...]:
+        sources = self.facts.sources
+        if sources.address in roots or not roots.isdisjoint(self.plan.addressed):
+            return (sources.address,)
+        if sources.opaque in roots:
+            if not roots <= {sources.opaque, sources.null, sources.disabled}:
+                raise UnsupportedError("pointer that is either opaque or into memory")
+            return (sources.opaque,)
+        if self.plan.arena:
+            return in_order({self.arena if r.kind is RootKind.Threadgroup else r for r in roots})
+        return in_order(roots)
+
+    def index(self, pointer: LoweredPointer, size: int) -> Node:
+        return cell_index(self.b, pointer, size)
+
+    def selector(self, pointer: LoweredPointer) -> Node:
+        return pointer.selector or self.b.u32(pointer.roots[0].number)
+
+    def advance(self, pointer: LoweredPointer, index: Node, scale: int) -> LoweredPointer:
+        """`pointer` plus `index * scale` bytes. The index is a signed integer of any width."""
+        b = self.b
+        index = self._as_offset(index, U64 if is_wide(pointer.roots) else U32)
+        if isinstance(index, Constant):
+            width = index.type.bits
+            return moved(pointer, (index.bits - (index.bits >> (width - 1) << width)) * scale)
+        if pointer.index is not None:
+            common = gcd(pointer.scale, scale)
+            before = b.mul(pointer.index, pointer.scale // common)
+            index, scale = b.add(before, b.mul(index, scale // common)), common
+        return LoweredPointer(pointer.roots, pointer.selector, index, scale, pointer.offset)
+
+    def _as_offset(self, index: Node, ty: Ty) -> Node:
+        """An index that was widened to 64 bits need not be."""
+        if index.type is U64 and ty is U32 and index.op in (Op.UConvert, Op.SConvert):
+            source = index.args[0]
+            assert isinstance(source, Node)
+            return self.b.resize(source, U32, index.op == Op.SConvert)
+        return self.b.resize(index, ty, signed=True)
+
+    def _unit(self, value: Value, roots: tuple[Root, ...]) -> int:
+        """What the offset of `value` is always a multiple of."""
+        if self.shifted_buffers and any(root.kind is RootKind.Buffer for root in roots):
+            return 1
+        return self.facts.facts[value].align
+
+    def part_types(self, value: Value) -> list[Ty]:
+        """The integers that the pointer `value` is merged as, in a phi or a select."""
+        roots = self.roots(value)
+        return [U64] if is_wide(roots) else [U32] * min(len(roots), 2)
+
+    def parts(self, pointer: LoweredPointer, value: Value) -> list[Node]:
+        """`pointer` on its way into `value`."""
+        roots = self.roots(value)
+        if is_wide(roots):
+            return [self.encode(pointer)]
+        index = cell_index(self.b, pointer, self._unit(value, roots))
+        return [index, self.selector(pointer)] if len(roots) > 1 else [index]
+
+    def from_parts(self, parts: list[Node], value: Value) -> LoweredPointer:
+        roots = self.roots(value)
+        unit = 1 if is_wide(roots) else self._unit(value, roots)
+        return LoweredPointer(roots, parts[1] if len(parts) > 1 else None, parts[0], unit)
+
+    def encode(self, pointer: LoweredPointer) -> Node:
+        if is_wide(pointer.roots):
+            return byte_offset(self.b, pointer)
+        offset = byte_offset(self.b, moved(pointer, BIAS))
+        selector = self.selector(pointer)
+        if isinstance(offset, Constant) and isinstance(selector, Constant):
+            return self.b.bits(U64, selector.bits << 32 | offset.bits)
+        return self.b.bitcast(self.b.vector([offset, selector]), U64)
+
+    def decode(self, bits: Node, value: Value) -> LoweredPointer:
+        """The pointer `value`, from its 64 bits."""
+        roots = self.roots(value)
+        if is_wide(roots):
+            return LoweredPointer(roots, None, bits)
+        if isinstance(bits, Constant):
+            named = tuple(root for root in roots if root.number == bits.bits >> 32)
+            return LoweredPointer(named[-1:] or roots[:1], offset=(bits.bits & 0xFFFFFFFF) - BIAS)
+        source = bits.args[0] if bits.op == Op.Bitcast else bits  # Spares the module an Int64.
+        assert isinstance(source, Node)
+        offset, selector = self.b.lanes(self.b.bitcast(source, vec(U32, 2)))
+        return LoweredPointer(roots, selector if len(roots) > 1 else None, offset, 1, -BIAS)
+
+    def compare(self, op: int, x: LoweredPointer, y: LoweredPointer) -> Node:
+        """`op` is an unsigned comparison. Roots are ordered by their numbers."""
+        b = self.b
+        if is_wide(x.roots) or is_wide(y.roots):
+            return b.compare(op, self.encode(x), self.encode(y))
+        within = b.compare(op, *(byte_offset(b, moved(p, BIAS)) for p in (x, y)))
+        first, second = self.selector(x), self.selector(y)
+        if first is second:
+            return within
+        same = b.compare(Op.IEqual, first, second)
+        return b.op(Op.Select, BOOL, same, within, b.compare(op, first, second))

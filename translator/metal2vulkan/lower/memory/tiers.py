@@ -1,0 +1,76 @@
+"""What each tier means: which roots are addresses, which share an arena, which are words."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Final, NamedTuple
+
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.analysis.pointers.solver import PointerFacts
+from metal2vulkan.errors import TierError, UnsupportedError
+from metal2vulkan.options import Tier
+
+MAX_ROOTS: Final = 8
+"""An access branches over its pointer's roots. Past this many, a later tier does better."""
+
+_NARROW_STORAGE: Final = ("storageBuffer8BitAccess", "storageBuffer16BitAccess")
+_NOWHERE: Final = (RootKind.Null, RootKind.Disabled)
+
+
+class Plan(NamedTuple):
+    words: bool
+    """Buffers are accessed as 32-bit words."""
+    arena: bool
+    """All threadgroup memory is one array of words."""
+    addressed: frozenset[Root]
+    """The buffers that are reached through the address table."""
+
+
+def plan_tier(facts: PointerFacts, tier: Tier, excluded: Collection[str]) -> Plan:
+    """Raises `TierError` if the shader needs a later tier."""
+    merges = {
+        fact.roots
+        for value, fact in facts.facts.items()
+        if len(fact.roots) > 1 and value.type.is_pointer
+    }
+    merges = {frozenset(r for r in roots if r.kind not in _NOWHERE) for roots in merges}
+    reason = facts.needs_addresses
+    if any(facts.sources.address in roots for roots in merges):
+        reason = "a pointer is loaded from a buffer or made from an integer"
+    if reason and tier is not Tier.Bda:
+        raise TierError("needs device addresses", reason)
+    crowded = {
+        kind
+        for kind in (RootKind.Threadgroup, RootKind.Buffer)
+        if any(sum(root.kind is kind for root in roots) > MAX_ROOTS for roots in merges)
+    }
+    physical = tier in (Tier.Psb, Tier.Bda)
+    if RootKind.Buffer in crowded and not physical:
+        raise TierError(f"a device pointer has more than {MAX_ROOTS} possible roots")
+    if RootKind.Threadgroup in crowded and tier in (Tier.Primary, Tier.Raw):
+        raise TierError(f"a threadgroup pointer has more than {MAX_ROOTS} possible roots")
+    if not physical:
+        return Plan(tier is not Tier.Primary, tier is Tier.RawThreadgroup, frozenset())
+    if tier is Tier.Bda:
+        wanted = set(facts.roots)
+    else:
+        wanted = {root for roots in merges if len(roots) > 1 for root in roots}
+    logical = _tied_to_descriptors(merges)
+    if facts.sources.address in logical or (
+        facts.needs_addresses and any(root.kind is RootKind.Buffer for root in logical)
+    ):
+        raise UnsupportedError("pointer that is either a device address or into a constant table")
+    return Plan(
+        any(feature in excluded for feature in _NARROW_STORAGE),
+        RootKind.Threadgroup in crowded,
+        frozenset(root for root in wanted - logical if root.kind is RootKind.Buffer),
+    )
+
+
+def _tied_to_descriptors(merges: set[frozenset[Root]]) -> set[Root]:
+    """The roots that share a pointer, however indirectly, with one that has no address."""
+    has_address = (RootKind.Buffer, RootKind.Address)
+    tied = {root for roots in merges for root in roots if root.kind not in has_address}
+    while grown := [roots for roots in merges if not tied.isdisjoint(roots) and not roots <= tied]:
+        tied.update(*grown)
+    return tied

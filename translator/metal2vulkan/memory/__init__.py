@@ -1,1 +1,0 @@
-"""Erases pointers: each becomes a root object and a byte offset."""

@@ -1,0 +1,79 @@
+"""Gives function constants their values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Final
+
+from metal2vulkan.errors import OptionError, UnsupportedError
+from metal2vulkan.ir.types import I1, VOID, Kind, Type
+from metal2vulkan.ir.values import Const, Function, Global, Instr, Value
+from metal2vulkan.meta import ConstantDeclaration
+from metal2vulkan.options import ConstantValue
+from metal2vulkan.spirv.scalars import scalar_bits
+
+_SCALARS: Final = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
+
+
+def bind_constants(
+    function: Function,
+    declared: Mapping[Global, ConstantDeclaration],
+    given: Mapping[int, ConstantValue],
+) -> dict[Value, Value]:
+    """Stores each constant into its global first thing, and answers "is it defined".
+
+        %v = load @n.INIT             store 5, @n.INIT      (given)
+                              ->      %m = constant (1)     (not given)
+                                      store %m, @m.INIT
+                                      %v = load @n.INIT
+
+    Returns the calls that have become constants.
+    """
+    first: list[Instr] = []
+    for variable, constant in declared.items():
+        type = variable.content
+        in_bytes = type is I1 or type.scalar.bits in (8, 16, 32, 64)
+        if not in_bytes or type.wide or type.holds_pointer:
+            raise UnsupportedError("function constant of an unsupported type", type.name)
+        if constant.number in given:
+            value: Value = _encode(constant, type, given[constant.number])
+        else:
+            value = Instr("constant", type, [], constant.number)
+            first.append(value)
+        first.append(Instr("store", VOID, [value, variable], type.align))
+    function.blocks[0].body[:0] = first
+    answers: dict[Value, Value] = {}
+    for block in function.blocks:
+        for instr in block.body:
+            if instr.op == "call" and instr.detail == "air.is_function_constant_defined":
+                subject = instr.args[0] if instr.args else None
+                if not isinstance(subject, Global) or subject not in declared:
+                    raise UnsupportedError(f"{instr.detail} of something that is no constant")
+                instr.op, instr.args, instr.detail = "defined", [], declared[subject].number
+                if instr.detail in given:
+                    answers[instr] = Const(I1, 1)
+    return answers
+
+
+def _encode(constant: ConstantDeclaration, type: Type, value: ConstantValue) -> Const:
+    scalar = type.scalar
+    name = "bool" if constant.type_name.startswith("bool") else scalar.name
+    try:
+        if isinstance(value, bytes):
+            if len(value) not in (type.size, scalar.size * type.count):
+                raise ValueError(f"it has {type.size} bytes")
+            starts = range(0, scalar.size * type.count, scalar.size)
+            lanes = [int.from_bytes(value[at : at + scalar.size], "little") for at in starts]
+        else:
+            numbers = value if isinstance(value, tuple) else (value,)
+            if len(numbers) != type.count:
+                raise ValueError(f"it has {type.count} lanes")
+            lanes = [scalar_bits(number, _SCALARS.get(name, name)) for number in numbers]
+    except (ValueError, OverflowError) as error:
+        what = f"{constant.number} ({constant.type_name} {constant.name})"
+        raise OptionError("bad function constant", f"{value!r} for {what}: {error}") from None
+    if name == "bool":
+        lanes = [int(lane != 0) for lane in lanes]
+    if type.kind is Kind.Vector:
+        return Const(type, tuple(Const(scalar, lane) for lane in lanes))
+    return Const(type, lanes[0])

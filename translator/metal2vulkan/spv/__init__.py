@@ -1,0 +1,1 @@
+"""The SPIR-V tree: a module as objects, which lowering builds and legalization rewrites."""

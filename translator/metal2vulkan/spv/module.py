@@ -1,0 +1,150 @@
+"""What a module declares outside its function. Only what the function uses is written."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from typing import Final, TypeAlias
+
+from metal2vulkan.spirv.names import Decoration, ExecutionModel, Op, StorageClass
+from metal2vulkan.spv.nodes import BOOL, NOTHING, U32, Constant, Node, Ty
+
+Decorations: TypeAlias = tuple[tuple[int, ...], ...]
+"""Each is a decoration and its literals."""
+
+_FLOAT_FORMATS: Final = {16: "<e", 32: "<f", 64: "<d"}
+
+
+def float_bits(value: float, width: int) -> int:
+    return int.from_bytes(struct.pack(_FLOAT_FORMATS[width], value), "little")
+
+
+def float_value(bits: int, width: int) -> float:
+    value: float = struct.unpack(_FLOAT_FORMATS[width], bits.to_bytes(width // 8, "little"))[0]
+    return value
+
+
+def string_words(text: str) -> list[int]:
+    data = text.encode()
+    data += bytes(4 - len(data) % 4)
+    return list(struct.unpack(f"<{len(data) // 4}I", data))
+
+
+def _literal(ty: Ty, bits: int) -> list[Node | int]:
+    return [bits & 0xFFFFFFFF, bits >> 32] if ty.bits == 64 else [bits]
+
+
+class ModuleTree:
+    def __init__(self) -> None:
+        self.model: int = ExecutionModel.GLCompute
+        self.modes: list[list[Node | int]] = []
+        """Each is an execution mode and its operands."""
+        self.glsl = Node(Op.ExtInstImport, NOTHING, [])
+        self.kept: list[Node] = []
+        """Declarations that are written even when nothing uses them."""
+        self.uniform: set[Node] = set()
+        """Variables from which every thread of a threadgroup reads the same."""
+        self.names: dict[Node, str] = {}
+        self.decorations: dict[Node, Decorations] = {}
+        self.member_decorations: dict[Node, Decorations] = {}
+        """Each is a member's index, a decoration and its literals."""
+        self.needs: list[tuple[int | str, Node | None]] = []
+        self.specializations: dict[int, Node] = {}
+        self.float_controls = False
+        """Whether signed zeros, infinities and NaN must be preserved."""
+        self._constants: dict[tuple[Ty, int], Constant] = {}
+        self._interned: dict[tuple[object, ...], Node] = {}
+        self._types: dict[tuple[object, ...], Ty] = {}
+        self._builtins: dict[tuple[int, int], Node] = {}
+
+    def require(self, need: int | str, node: Node | None = None) -> None:
+        """Asks for a capability, or for a Vulkan feature by name; with `node`, only if that is
+        written. Capabilities of scalar types and of opcodes follow by themselves."""
+        self.needs.append((need, node))
+
+    def decorate(self, node: Node, *decoration: int) -> None:
+        self.decorations[node] = (*self.decorations.get(node, ()), decoration)
+
+    def type(
+        self, op: int, *args: Node | int, decorations: Decorations = (), members: Decorations = ()
+    ) -> Ty:
+        """A type that is no scalar or vector."""
+        key = (op, args, decorations, members)
+        ty = self._types.get(key)
+        if ty is None:
+            ty = self._types[key] = Ty(op, list(args))
+            if decorations:
+                self.decorations[ty] = decorations
+            if members:
+                self.member_decorations[ty] = members
+        return ty
+
+    def pointer(self, storage: int, pointee: Ty) -> Ty:
+        return self.type(Op.TypePointer, storage, pointee)
+
+    def array(self, element: Ty, length: int | Node) -> Ty:
+        count = self.constant(U32, length) if isinstance(length, int) else length
+        return self.type(Op.TypeArray, element, count)
+
+    def constant(self, ty: Ty, bits: int) -> Constant:
+        """`bits`, cut to the width, in every lane."""
+        found = self._constants.get((ty, bits))
+        if found is None:
+            cut = bits & ((1 << ty.bits) - 1)
+            if cut != bits:
+                found = self.constant(ty, cut)
+            elif ty.lanes > 1:
+                lanes: list[Node | int] = [self.constant(ty.scalar, bits)] * ty.lanes
+                found = Constant(Op.ConstantComposite, ty, lanes, bits)
+            elif ty is BOOL:
+                found = Constant(Op.ConstantTrue if bits else Op.ConstantFalse, ty, [], bits)
+            else:
+                found = Constant(Op.Constant, ty, _literal(ty, bits), bits)
+            self._constants[ty, bits] = found
+        return found
+
+    def zero(self, ty: Ty) -> Node:
+        return self.constant(ty, 0) if ty.bits else self.declare(Op.ConstantNull, ty)
+
+    def composite(self, ty: Ty, members: Sequence[Node]) -> Node:
+        """A constant vector or array."""
+        first = members[0]
+        if ty.bits and isinstance(first, Constant) and all(m is first for m in members):
+            return self.constant(ty, first.bits)
+        return self.declare(Op.ConstantComposite, ty, *members)
+
+    def declare(self, op: int, ty: Ty, *args: Node | int) -> Node:
+        """Any other constant, such as an `OpSpecConstantOp`."""
+        key = (op, ty, args)
+        if key not in self._interned:
+            self._interned[key] = Node(op, ty, list(args))
+        return self._interned[key]
+
+    def specialization(self, spec_id: int, ty: Ty, default: int) -> Node:
+        if spec_id not in self.specializations:
+            if ty is BOOL:
+                node = Node(Op.SpecConstantTrue if default else Op.SpecConstantFalse, ty, [])
+            else:
+                node = Node(Op.SpecConstant, ty, _literal(ty, default))
+            self.decorate(node, Decoration.SpecId, spec_id)
+            self.specializations[spec_id] = node
+        return self.specializations[spec_id]
+
+    def variable(self, storage: int, content: Ty, initializer: Node | None = None) -> Node:
+        args: list[Node | int] = [storage] if initializer is None else [storage, initializer]
+        return Node(Op.Variable, self.pointer(storage, content), args)
+
+    def bind(self, variable: Node, descriptor_set: int, binding: int) -> None:
+        self.decorate(variable, Decoration.DescriptorSet, descriptor_set)
+        self.decorate(variable, Decoration.Binding, binding)
+
+    def builtin(self, builtin: int, content: Ty, storage: int = StorageClass.Input) -> Node:
+        """The one variable of a built-in."""
+        variable = self._builtins.get((builtin, storage))
+        if variable is None:
+            variable = self._builtins[builtin, storage] = self.variable(storage, content)
+            self.decorate(variable, Decoration.BuiltIn, builtin)
+            flat = self.model == ExecutionModel.Fragment and storage == StorageClass.Input
+            if flat and content.scalar.op == Op.TypeInt:
+                self.decorate(variable, Decoration.Flat)
+        return variable

@@ -1,0 +1,172 @@
+"""SPIR-V instructions as objects, and the structured statements that hold them.
+
+A function body is a list of statements. An instruction may use any result that has been computed
+on the path that leads to it, even one from inside a finished `If` or `Loop`: `emit.ssa` adds the
+phis. Pointers, images and samplers cannot pass through a phi, so make them where they are used.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING, Final, TypeAlias, final
+
+from metal2vulkan.spirv.names import Op
+
+if TYPE_CHECKING:
+    from metal2vulkan.legalize.blocks import BasicBlock
+
+
+class Node:
+    """One instruction. An int among `args` is a literal word."""
+
+    __slots__ = ("args", "block", "live", "op", "type")
+
+    def __init__(self, op: int, type: Ty, args: list[Node | int], live: bool = False) -> None:
+        self.op = op
+        self.type = type
+        self.args = args
+        self.live = live
+        """From the start when it has an effect; else once something live uses it."""
+        self.block: BasicBlock | None = None
+        """Stays None for a declaration: a type, a constant or a variable."""
+
+
+@final
+class Ty(Node):
+    """A SPIR-V type. Scalars and vectors are shared by all modules; `is` compares them."""
+
+    __slots__ = ("bits", "is_float", "lanes", "scalar", "size")
+
+    def __init__(self, op: int, args: list[Node | int], bits: int = 0) -> None:
+        super().__init__(op, self, args)
+        self.bits = bits
+        """Of one lane. A bool has 1."""
+        self.size = bits // 8
+        """Bytes of all lanes."""
+        self.lanes = 1
+        self.scalar = self
+        self.is_float = op == Op.TypeFloat
+
+    def like(self, scalar: Ty) -> Ty:
+        """As many lanes as this type has, of `scalar`."""
+        return vec(scalar, self.lanes)
+
+
+@cache
+def vec(scalar: Ty, lanes: int) -> Ty:
+    """One lane gives the scalar itself."""
+    if lanes == 1:
+        return scalar
+    result = Ty(Op.TypeVector, [scalar, lanes], scalar.bits)
+    result.size = scalar.size * lanes
+    result.lanes = lanes
+    result.scalar = scalar
+    result.is_float = scalar.is_float
+    return result
+
+
+NOTHING: Final = Ty(Op.TypeVoid, [])
+"""The type of an instruction that has no result."""
+BOOL: Final = Ty(Op.TypeBool, [], 1)
+U8: Final = Ty(Op.TypeInt, [8, 0], 8)
+U16: Final = Ty(Op.TypeInt, [16, 0], 16)
+U32: Final = Ty(Op.TypeInt, [32, 0], 32)
+U64: Final = Ty(Op.TypeInt, [64, 0], 64)
+S32: Final = Ty(Op.TypeInt, [32, 1], 32)
+"""For images and stage interfaces only. Elsewhere the operation carries the sign."""
+F16: Final = Ty(Op.TypeFloat, [16], 16)
+F32: Final = Ty(Op.TypeFloat, [32], 32)
+F64: Final = Ty(Op.TypeFloat, [64], 64)
+UINT: Final = {8: U8, 16: U16, 32: U32, 64: U64}
+
+
+@final
+class Constant(Node):
+    """A scalar constant, or a vector with that scalar in every lane."""
+
+    __slots__ = ("bits",)
+
+    def __init__(self, op: int, type: Ty, args: list[Node | int], bits: int) -> None:
+        super().__init__(op, type, args)
+        self.bits = bits
+
+
+@final
+class Var:
+    """A mutable value. It holds nothing above its first `Set`, not even on a later trip of a loop
+    around that `Set`."""
+
+    __slots__ = ("type",)
+
+    def __init__(self, type: Ty) -> None:
+        self.type = type
+
+
+GET: Final = -1
+ABSENT: Final = -2
+"""The opcode of an element of a simdgroup matrix that no lane holds. Code may carry one along, but
+a module in which one matters is refused."""
+
+
+@final
+class Get(Node):
+    """What `var` holds at this point."""
+
+    __slots__ = ("source", "var")
+
+    def __init__(self, var: Var) -> None:
+        super().__init__(GET, var.type, [])
+        self.var = var
+        self.source: Node | None = None
+
+
+@final
+class Set:
+    __slots__ = ("value", "var")
+
+    def __init__(self, var: Var, value: Node) -> None:
+        self.var = var
+        self.value = value
+
+
+@final
+class If:
+    __slots__ = ("condition", "otherwise", "then")
+
+    def __init__(self, condition: Node, then: list[Statement], otherwise: list[Statement]) -> None:
+        self.condition = condition
+        self.then = then
+        self.otherwise = otherwise
+
+
+@final
+class Loop:
+    """Repeats until a `Break`."""
+
+    __slots__ = ("body", "carries", "control")
+
+    def __init__(self, body: list[Statement], control: int = 0, carries: bool = False) -> None:
+        self.body = body
+        self.control = control
+        self.carries = carries
+        """Results and variables that a trip skips keep what an earlier trip gave them."""
+
+
+@final
+class Break:
+    """Leaves the innermost loop."""
+
+
+@final
+class Everyone:
+    """Statements that each thread of the threadgroup runs, even one whose control flow does not
+    lead here. `active` says whether it does. `lower.simd.predicate` removes these."""
+
+    __slots__ = ("active", "body")
+
+    def __init__(self, active: Var, body: list[Statement]) -> None:
+        self.active = active
+        self.body = body
+
+
+Statement: TypeAlias = Node | Set | If | Loop | Break | Everyone

@@ -10,13 +10,13 @@ from importlib import import_module
 from typing import Final
 
 from devtools.samples import ROOT
-from metal2vulkan.lower.instructions import HANDLERS
-from metal2vulkan.lower.intrinsics import FAMILIES, table
+from metal2vulkan.ir.intrinsics.rows import Family
+from metal2vulkan.ir.intrinsics.table import ROWS
 from metal2vulkan.lower.threads import ROLES
+from metal2vulkan.read.function import OPCODES
 
 PAGE: Final = ROOT / "docs/supported-air.md"
 _SHAPE: Final = re.compile(r"(?<=_)(1d|2d|3d|cube|buffer_1d)(_ms)?(_array)?(?=_grad$|$)")
-_NAMES: Final = {"gep": "getelementptr", "constant": None, "defined": None}
 
 _TEXT: Final = """\
 # Supported AIR and refusals
@@ -61,9 +61,9 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def _families() -> Iterator[str]:
-    for family in FAMILIES:
+    for family in Family:
         summary = import_module(f"metal2vulkan.lower.intrinsics.{family}").__doc__ or ""
-        names = _listed(_SHAPE.sub("SHAPE", name) for name in table(family))
+        names = _listed(_SHAPE.sub("SHAPE", row.name) for row in ROWS if row.family is family)
         yield f"### {family.replace('_', ' ').capitalize()}\n\n{summary.splitlines()[0]}\n\n{names}"
 
 
@@ -81,10 +81,8 @@ def _causes() -> Iterator[str]:
 
 
 def page() -> str:
-    instructions = [_NAMES.get(op, op) for op in HANDLERS]
-    instructions += ["br", "switch", "ret", "unreachable", "phi", "freeze"]
     return _TEXT.format(
-        instructions=_listed(name for name in instructions if name),
+        instructions=_listed(OPCODES),
         roles=_listed(ROLES),
         families="\n\n".join(_families()),
         refusals="\n".join(f"- {cause}" for cause in sorted(set(_causes()), key=str.swapcase)),

@@ -19,6 +19,8 @@ from devtools.benchmarks.measuring import (
 from devtools.samples import metallib, real_library
 from metal2vulkan import Entry, Tier, TransformOptions, tools
 from metal2vulkan.host import pipeline
+from metal2vulkan.host.observer import Observer
+from metal2vulkan.read.llvm import normal_form
 
 
 def _sample_library(sample: Sequence[Entry], scratch: Path) -> Path:
@@ -31,11 +33,12 @@ def phases(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
     """Our time for one kernel by phase, in one process, and the floor that LLVM sets."""
     laps, floor = Laps(), Laps()
     validator, options = tools.require_validator(), TransformOptions()
+    observer = Observer(lambda name, _: laps.end(name))
     for entry in sample:
         laps.start()
         data = entry.data
         laps.end("container")
-        program = pipeline.prepare(data, entry.name, None, options, lambda name, _: laps.end(name))
+        program = pipeline.prepare(data, entry.name, None, options, observer)
         laps.end("rest of prepare")
         spirv = pipeline.emit(program, Tier.Primary).spirv
         laps.end("emit")
@@ -44,7 +47,7 @@ def phases(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
     for entry in sample:
         data = entry.data
         floor.start()
-        pipeline.normal_form(data)
+        normal_form(data)
         floor.end("floor: LLVM's parse, passes and print")
     for name, seconds in (*laps.items(), ("all phases", sum(laps.values())), *floor.items()):
         yield Figure(name, 1000 * seconds / len(sample), "ms")

@@ -16,6 +16,7 @@ class Cycle(NamedTuple):
     members: list[int]
     """In order, without the header. An inner cycle stands here as its header."""
     latches: list[int]
+    """The sources of the back edges."""
 
 
 def find_cycles(successors: list[list[int]]) -> tuple[dict[int, Cycle], list[int]]:
@@ -28,14 +29,16 @@ def find_cycles(successors: list[list[int]]) -> tuple[dict[int, Cycle], list[int
                 incoming[target].append((source, target))
             else:
                 latches.setdefault(target, []).append(source)
-    above = list(range(len(successors)))
+    header_of = list(range(len(successors)))  # A union-find forest.
 
     def outermost(node: int) -> int:
-        while above[node] != node:
-            above[node] = above[above[node]]
-            node = above[node]
+        """The header of the outermost cycle found so far that holds `node`, or else `node`."""
+        while header_of[node] != node:
+            header_of[node] = header_of[header_of[node]]
+            node = header_of[node]
         return node
 
+    # Inner cycles come first. Each is found by walking back from its latches to its header.
     cycles = {}
     for header in sorted(latches, reverse=True):
         members = []
@@ -44,7 +47,7 @@ def find_cycles(successors: list[list[int]]) -> tuple[dict[int, Cycle], list[int
         while work:
             member = outermost(work.pop())
             if member != header:
-                above[member] = header
+                header_of[member] = header
                 members.append(member)
                 for edge in incoming[member]:
                     if edge[0] < header:
@@ -54,4 +57,4 @@ def find_cycles(successors: list[list[int]]) -> tuple[dict[int, Cycle], list[int
         incoming[header] += entrances
         entries = [header, *sorted({target for _, target in entrances})]
         cycles[header] = Cycle(entries, sorted(members), latches[header])
-    return cycles, [node for node, parent in enumerate(above) if node == parent]
+    return cycles, [node for node, parent in enumerate(header_of) if node == parent]

@@ -1,4 +1,4 @@
-"""The parts of Metal that have no translation, by the words that AIR uses for them."""
+"""Finds what has no translation, so that it is refused by name before a later step trips on it."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from typing import Final
 
 from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.interface import Enabled
-from metal2vulkan.ir.values import INDIRECT, Function
+from metal2vulkan.ir.function import Function
+from metal2vulkan.ir.intrinsics.lookup import is_known_name
+from metal2vulkan.ir.ops import UnknownCall
+from metal2vulkan.ir.shader import Enabled
 
 _FEATURES: Final = {
     "imageblocks are": "imageblock",
@@ -18,17 +20,33 @@ _FEATURES: Final = {
     "mesh functions are": r"[._]mesh|payload",
     "tessellation is": r"[._]patch",
     "Core Image functions are": "ci_builtin",
-    "indirect calls are": INDIRECT,
 }
-_ANY: Final = re.compile("|".join(_FEATURES.values()))
+"""Parts of Metal, by the words that AIR uses for them in roles and in the names of functions. The
+patterns only choose a better message for a call: one that is not in the table is refused anyway."""
+_ANY_FEATURE: Final = re.compile("|".join(_FEATURES.values()))
 
 
-def refuse_by_name(function: Function, arguments: Iterable[Enabled]) -> None:
-    """Names the feature before a later pass can trip over one of its pointers."""
-    calls = {i.detail: None for block in function.blocks for i in block.body if i.op == "call"}
-    words = [*(enabled.argument.role for enabled in arguments), *calls]
-    found = [word for word in words if word.startswith("air.") and _ANY.search(word)]
+def refuse_unsupported(function: Function, arguments: Iterable[Enabled]) -> None:
+    """Raises `UnsupportedError` for an unknown call, or for an argument of a missing feature."""
+    calls = [i for block in function.blocks for i in block.body if type(i) is UnknownCall]
+    words = [enabled.argument.role for enabled in arguments]
+    words += (call.symbol for call in calls if call.symbol)
+    found = [word for word in words if word.startswith("air.") and _ANY_FEATURE.search(word)]
     for feature, pattern in _FEATURES.items() if found else ():
         for word in found:
             if re.search(pattern, word):
                 raise UnsupportedError(f"{feature} not supported", word)
+    if calls:
+        raise _refusal(calls[0])
+
+
+def _refusal(call: UnknownCall) -> UnsupportedError:
+    symbol = call.symbol
+    if symbol is None:
+        return UnsupportedError("indirect calls are not supported")
+    if is_known_name(symbol):
+        operands = ", ".join(arg.type.name for arg in call.args)
+        return UnsupportedError(f"unsupported form of {symbol}", f"{call.type} ({operands})")
+    if symbol.startswith(("air.", "llvm.")):
+        return UnsupportedError(f"unsupported intrinsic {symbol}")
+    return UnsupportedError("call of a function that the module does not define", symbol)

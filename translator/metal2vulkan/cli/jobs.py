@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from metal2vulkan import tools
 from metal2vulkan.cli.arguments import build_options
 from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.host.cascade import Cascade, Job, as_stage
+from metal2vulkan.host.validator import find_validator
 
 
 class Product(NamedTuple):
@@ -40,7 +40,7 @@ def produce(job: Job, reflect: bool) -> Product:
 def job_for(args: argparse.Namespace, module: StoredModule) -> Iterator[Job]:
     """The job that the arguments ask for. Its scratch files go even if its worker is killed."""
     options = build_options(args)
-    validator = tools.find_validator() if options.validate else None
+    validator = find_validator() if options.validate else None
     with ExitStack() as stack:
         tmp = None
         if validator is not None and validator.library is None:

@@ -11,10 +11,10 @@ import os
 import warnings
 from typing import TYPE_CHECKING, TypeAlias
 
-from metal2vulkan import tools
 from metal2vulkan.errors import InputError, TranslationError, UnsupportedError
 from metal2vulkan.host.cascade import Cascade, Translation, run_cascade
 from metal2vulkan.host.library import Source, naming, open_library
+from metal2vulkan.host.validator import require_validator
 from metal2vulkan.options import Stage, Tier, TransformOptions
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def translate_native_primary_validated(
     ll: str, stage: _Stage = None, tmp: _Folder = None, *, entry: str | None = None
 ) -> bytes:
     """The primary tier's bytes if spirv-val, which must be installed, accepts them."""
-    tools.require_validator()
+    require_validator()
     return _translate(_text(ll), stage, tmp, None, entry, (Tier.Primary,))[0]
 
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
-from metal2vulkan import tools
 from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.container.metallib import UNKNOWN_KIND
 from metal2vulkan.errors import (
@@ -19,16 +17,15 @@ from metal2vulkan.errors import (
     UnsupportedError,
     ValidationError,
 )
-from metal2vulkan.host import isolation
+from metal2vulkan.host import interpreter, isolation
 from metal2vulkan.host.library import Source, list_module, locate, name_file
+from metal2vulkan.host.observer import Observer, Trace
+from metal2vulkan.host.validator import Validator, find_validator
 from metal2vulkan.options import Stage, Tier, TransformOptions
 
 if TYPE_CHECKING:
-    from metal2vulkan.host.pipeline import Program
+    from metal2vulkan.lower.program import Program
     from metal2vulkan.reflect import ShaderReflection
-
-Trace: TypeAlias = Callable[[str, Callable[[], str]], None]
-"""Called after each pass, with its name and a function that prints the IR."""
 
 
 @dataclass(frozen=True)
@@ -89,33 +86,23 @@ class Job:
     entry: str | None
     stage: Stage | None
     options: TransformOptions
-    validator: tools.Validator | None
+    validator: Validator | None
     tiers: tuple[Tier, ...] = tuple(Tier)
     exhaustive: bool = False
-    trace: Trace | None = None
+    observer: Observer = Observer()  # noqa: RUF009  (it is immutable)
     tmp: str | None = None
-    verify: bool = False
 
+    @interpreter.tuned_for_translation()
     def run(self) -> Cascade:
         """Does the work in this process."""
-        # Nearly all that a translation allocates lives until its end, so collect only then.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return self._try_tiers()
-        finally:
-            if collecting:
-                gc.enable()
-
-    def _try_tiers(self) -> Cascade:
         program = self._prepare()
         attempts = []
         for tier in (self.options.tier,) if self.options.tier else map(Tier, self.tiers):
             attempts.append(attempt := self._attempt(program, tier))
             if not (self.exhaustive or isinstance(attempt.error, TierError | ValidationError)):
                 break
-        if self.trace is None:  # A trace may print the function later.
-            program.function.dissolve()
+        if self.observer.trace is None:
+            interpreter.release_function(program.function)
         return Cascade(tuple(attempts), _overall_error(attempts), self.validator is not None)
 
     def _prepare(self) -> Program:
@@ -128,20 +115,20 @@ class Job:
         from metal2vulkan.host.pipeline import prepare
 
         try:
-            return prepare(data, entry, self.stage, self.options, self.trace, self.verify)
+            return prepare(data, entry, self.stage, self.options, self.observer)
         except InputError:
             # A metallib's table may give a function another name than its module does.
             names = [name for name, _ in list_module(module)] if module.in_metallib else []
             if len(names) != 1 or entry in names:
                 raise
-        return prepare(data, None, self.stage, self.options, self.trace, self.verify)
+        return prepare(data, None, self.stage, self.options, self.observer)
 
     def _attempt(self, program: Program, tier: Tier) -> Attempt:
         from metal2vulkan.host.pipeline import emit
 
         try:
             with isolation.typed_errors():
-                emitted = emit(program, tier, self.trace)
+                emitted = emit(program, tier, self.observer)
         except TranslationError as refusal:
             return Attempt(tier, error=refusal)
         error: TranslationError | None = None
@@ -202,7 +189,8 @@ def run_cascade(
     """Translates one entry point, and records a failure instead of raising it.
 
     `tiers` limits the tiers that are tried, and `exhaustive` goes on after one is accepted. The
-    work happens in a worker process unless `isolate` is false or there is a `trace`.
+    work happens in a worker process unless `isolate` is false or there is a `trace`. `verify`
+    checks the result of every pass, and makes a broken rule a `CrashError`.
     """
     try:
         options = as_options(options)
@@ -213,11 +201,10 @@ def run_cascade(
             raise OptionError("bad option", f"entry {entry!r} is not a name")
         stage = as_stage(stage)
         module = locate(src, entry, stage)
-        validator = tools.find_validator() if options.validate else None
+        validator = find_validator() if options.validate else None
         folder = None if tmp is None else os.path.abspath(tmp)
-        job = Job(
-            module, entry, stage, options, validator, chosen, exhaustive, trace, folder, verify
-        )
+        observer = Observer(trace, verify)
+        job = Job(module, entry, stage, options, validator, chosen, exhaustive, observer, folder)
         cascade = isolation.run(isolate and trace is None, job.run)
     except TranslationError as error:
         cascade = Cascade((), error)

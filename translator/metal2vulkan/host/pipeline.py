@@ -1,95 +1,87 @@
-"""The steps from one module's bytes to one tier's SPIR-V."""
+"""The order of the passes, from one module's bytes to one tier's SPIR-V."""
 
 from __future__ import annotations
 
-import gc
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import lru_cache
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple
 
-from metal2vulkan.analysis.pointers.solver import PointerFacts
-from metal2vulkan.analysis.refusals import refuse_by_name
-from metal2vulkan.errors import CrashError, InputError, UnsupportedError
-from metal2vulkan.ir.printer import Printer
-from metal2vulkan.ir.verify import verify as find_faults
-from metal2vulkan.limits import MAX_LOOP_DEPTH
+from metal2vulkan.analysis.pointers.solver import find_pointer_roots
+from metal2vulkan.analysis.refusals import refuse_unsupported
+from metal2vulkan.analysis.uses import find_uses
+from metal2vulkan.emit.encode import to_bytes, write_words
+from metal2vulkan.emit.origins import origins_of
+from metal2vulkan.errors import InputError, TierError, UnsupportedError
+from metal2vulkan.host import interpreter
+from metal2vulkan.host.observer import Observer
+from metal2vulkan.host.reflection import completed
+from metal2vulkan.legalize.dead_code import remove_dead_code
+from metal2vulkan.legalize.declarations import used_declarations
+from metal2vulkan.legalize.empty_blocks import remove_empty_blocks
+from metal2vulkan.legalize.float_controls import add_float_controls
+from metal2vulkan.legalize.requirements import find_requirements
+from metal2vulkan.legalize.ssa import construct_ssa
+from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.program import Program
-from metal2vulkan.lower.run import Emitted, lower
+from metal2vulkan.lower.run import lower
 from metal2vulkan.meta import EntryPoint
 from metal2vulkan.options import Stage, Tier, TransformOptions
+from metal2vulkan.passes.alignment import raise_alignments
+from metal2vulkan.passes.null_loads import drop_null_loads
 from metal2vulkan.passes.specialize.run import specialize
 from metal2vulkan.passes.structure import build_tree
 from metal2vulkan.read.llvm import normal_form
 from metal2vulkan.read.module import ParsedModule
-
-__all__ = ["Emitted", "Program", "Trace", "emit", "normal_form", "prepare", "read_module"]
-
-Trace: TypeAlias = Callable[[str, Callable[[], str]], None]
-"""Called after each pass with its name, and a function that prints its result."""
+from metal2vulkan.reflect import ShaderReflection
+from metal2vulkan.spirv import disassemble
+from metal2vulkan.spv.graph import FlowGraph
+from metal2vulkan.spv.module import ModuleTree
 
 _KINDS: Final = {"ci": "Core Image", "intersection": "ray-intersection"}
-_FRAMES: Final = 16 * MAX_LOOP_DEPTH
+_UNOBSERVED: Final = Observer()
 
 
-@contextmanager
-def _elbow_room() -> Iterator[None]:
-    """Walks of the tree recurse once for each level, which `MAX_LOOP_DEPTH` bounds. And a pass
-    makes little garbage until it ends, so looking for any would take a third of its time."""
-    collects = gc.isenabled()
-    gc.disable()
-    sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES)
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES)
-        if collects:
-            gc.enable()
+class Emitted(NamedTuple):
+    spirv: bytes
+    reflection: ShaderReflection
+    origins: tuple[str | None, ...] | None
+    """When traced: the instruction of the IR behind each instruction of the module."""
 
 
-@lru_cache(maxsize=1)
-def _read(data: bytes) -> tuple[str, ParsedModule]:
-    """The entry points of one module are usually translated one after another."""
-    text = normal_form(data)
-    return text, ParsedModule(text)
-
-
-def read_module(data: bytes | str) -> ParsedModule:
-    """`data` is bitcode, wrapped or bare, or IR text."""
-    return _read(data.encode() if isinstance(data, str) else bytes(data))[1]
-
-
-@_elbow_room()
+@interpreter.tuned_for_translation()
 def prepare(
     data: bytes | str,
     entry: str | None,
     stage: Stage | None,
     options: TransformOptions,
-    trace: Trace | None = None,
-    verify: bool = False,
+    observer: Observer = _UNOBSERVED,
 ) -> Program:
-    """Does the work that all tiers share."""
-    note = trace or (lambda name, printer: None)
-    text, module = _read(data.encode() if isinstance(data, str) else bytes(data))
-    note("llvm", lambda: text)
+    """Reads an entry point, and runs the passes on the IR, which all tiers share."""
+    text, module = _read(_as_bytes(data))
+    observer.show("llvm", lambda: text)
     chosen = _choose(module, entry, stage)
     if chosen.stage is None:
         kind = _KINDS.get(chosen.kind, chosen.kind)
         raise UnsupportedError(f"{kind} functions are not supported", chosen.name)
-    unit = module.unit(chosen)
-    function = unit.function
-    note("read", lambda: str(Printer(function)))
-    inputs, outputs = specialize(unit, chosen, module.constants, dict(options.constants))
-    note("specialize", lambda: str(Printer(function)))
-    if verify and (faults := find_faults(function)):
-        raise CrashError("internal error (broken IR)", faults[0])
-    refuse_by_name(function, (*inputs, *outputs))
-    pointers = PointerFacts(function, inputs)
-    note("memory", lambda: pointers.describe(Printer(function)))
+    shader = module.read(chosen)
+    function = shader.function
+    observer.after_pass("read", function)
+
+    given = dict(options.constants)
+    inputs, outputs = specialize(shader, given, lambda name: observer.check(name, function))
+    observer.after_pass("specialize", function)
+    refuse_unsupported(function, (*inputs, *outputs))
+
+    # The passes below this analysis must leave every pointer as it is.
+    pointers = find_pointer_roots(function, inputs)
+    observer.show("memory", lambda: pointers.describe(function))
+    drop_null_loads(function, pointers)
+    observer.after_pass("null-loads", function)
+    raise_alignments(function, pointers)
+    observer.after_pass("alignment", function)
+
     tree = build_tree(function)
-    note("structure", lambda: str(tree))
-    constants = {c.number: (c, unit.globals[c.symbol.name].content) for c in module.constants}
+    observer.after_structure("structure", function, tree)
+    constants = {c.number: (c, variable.content) for variable, c in shader.constants.items()}
     return Program(
         chosen,
         chosen.stage,
@@ -102,21 +94,70 @@ def prepare(
         module.static_samplers,
         tree,
         pointers,
+        find_uses(function, pointers),
     )
 
 
-@_elbow_room()
-def emit(program: Program, tier: Tier, trace: Trace | None = None) -> Emitted:
-    """Raises `TierError` when a later tier may do."""
-    emitted = lower(program, tier, trace is not None)
-    if trace:
-        from metal2vulkan.spirv import disassemble
+@interpreter.tuned_for_translation()
+def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emitted:
+    """Lowers, legalizes and encodes `program`. Raises `TierError` when a later tier may do."""
+    traced = observer.trace is not None
+    cx = Context(program, tier)
+    module, reflection = cx.module, lower(cx, with_origins=traced)
+    interpreter.release_context(cx)
+    observer.after_spirv_pass(f"lower {tier}", module)
+    graph = _legalize(module, tier, observer)
 
-        trace(f"emit {tier}", lambda: disassemble(emitted.spirv))
-    return emitted
+    excluded = tuple(program.options.excluded_features)
+    declared = used_declarations(module, graph)
+    add_float_controls(module, declared, excluded)
+    needs = find_requirements(module, graph, declared)
+    if clash := [name for name in (*needs.features, *needs.vulkan_extensions) if name in excluded]:
+        raise TierError("needs an excluded feature", ", ".join(clash))
+
+    words = write_words(module, graph, declared, needs)
+    spirv = to_bytes(words)
+    observer.show(f"emit {tier}", lambda: disassemble(spirv))
+    if not traced:
+        interpreter.release_graph(graph)
+    origins = origins_of(words, module.origins) if traced else None
+    return Emitted(spirv, completed(reflection, module, declared, needs), origins)
+
+
+def _legalize(module: ModuleTree, tier: Tier, observer: Observer) -> FlowGraph:
+    """Runs the passes on the SPIR-V tree: first on its structured form, then on its graph."""
+    if module.has_everyone:
+        from metal2vulkan.legalize.predicate import predicate
+
+        predicate(module)
+        observer.after_spirv_pass(f"predicate {tier}", module)
+    graph = construct_ssa(module)
+    observer.after_spirv_pass(f"ssa {tier}", module, graph)
+    remove_dead_code(graph)
+    observer.after_spirv_pass(f"dead-code {tier}", module, graph)
+    remove_empty_blocks(graph)
+    observer.after_spirv_pass(f"empty-blocks {tier}", module, graph)
+    return graph
+
+
+def read_module(data: bytes | str) -> ParsedModule:
+    """`data` is bitcode, wrapped or bare, or IR text."""
+    return _read(_as_bytes(data))[1]
+
+
+def _as_bytes(data: bytes | str) -> bytes:
+    return data.encode() if isinstance(data, str) else bytes(data)
+
+
+@lru_cache(maxsize=1)
+def _read(data: bytes) -> tuple[str, ParsedModule]:
+    """The last module is kept, since its entry points are usually translated one after another."""
+    text = normal_form(data)
+    return text, ParsedModule(text)
 
 
 def _choose(module: ParsedModule, name: str | None, stage: Stage | None) -> EntryPoint:
+    """The entry point with this name or, without one, the only one of this stage."""
     if name is not None:
         found = [module.by_name[name]] if name in module.by_name else []
     else:

@@ -1,1 +1,21 @@
-"""The typed IR that every pass after reading works on."""
+"""The IR: one entry point as typed operations in SSA form.
+
+Every pass takes and leaves a function that keeps these rules. `analysis.verify` checks them.
+
+1. Every call of a defined function is inlined, so a call names an intrinsic or nothing known.
+2. The function lists exactly its reachable blocks, in reverse postorder.
+3. A block is its phis, its body and one terminator. A phi has one value for each predecessor.
+4. A definition dominates its uses. A phi uses a value at the end of the matching predecessor.
+5. Operands and results have the types that their operation's class states.
+6. A constant expression is an ordinary instruction at the top of the entry block.
+
+| module | holds |
+|---|---|
+| `types` | LLVM's types, with AIR's data layout |
+| `values` | constants, parameters and globals |
+| `ops` | a class for each kind of operation |
+| `function` | blocks and functions |
+| `intrinsics` | the table of intrinsics, with their signatures and effects |
+| `shader`, `tree` | a function with its interface, and its control flow as a tree |
+| `printer` | the IR as text |
+"""

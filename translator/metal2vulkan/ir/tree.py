@@ -1,27 +1,30 @@
-"""Structured control flow over a function's blocks.
+"""A function's control flow as nested loops and branches, which `passes.structure` builds.
 
-Control only falls forward, repeats a loop or leaves the innermost one. Where that is not enough,
-a hidden variable, the label, holds the number of the block that a thread is on its way to.
+Control only falls forward, repeats a loop or leaves the innermost one. Where that is not enough, a
+hidden variable, the label, holds the number of the block that a thread is on its way to. Every
+block of the function stands in the tree once.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias, final
 
-from metal2vulkan.ir.values import Block
+from metal2vulkan.ir.function import Block
+from metal2vulkan.ir.ops import Unroll
+from metal2vulkan.ir.printer import Printer
 
 
 @final
 class Code(NamedTuple):
-    """A block's phis and body, and what its successors' phis take from it. A switch sets the
-    label."""
+    """Runs a block, and hands its successors' phis their values. A switch also sets the label."""
 
     block: Block
 
 
 @final
 class Fork(NamedTuple):
-    """On a block's condition, or, given a number, on whether the label is below it."""
+    """Branches on a block's condition, or, given a number, on whether the label is below it."""
 
     test: Block | int
     then: list[Item]
@@ -30,7 +33,7 @@ class Fork(NamedTuple):
 
 @final
 class Goto(NamedTuple):
-    """Sets the label."""
+    """Sets the label. Control then falls forward as usual."""
 
     label: int
 
@@ -45,8 +48,10 @@ class Guard(NamedTuple):
 
 @final
 class Repeat(NamedTuple):
+    """Runs `body` again and again, until a `Leave`."""
+
     body: list[Item]
-    unrolling: str | None
+    unroll: Unroll | None
 
 
 @final
@@ -60,26 +65,33 @@ Item: TypeAlias = Code | Fork | Goto | Guard | Repeat | Leave
 class Tree(NamedTuple):
     body: list[Item]
     labels: dict[Block, int]
+    """The number of each block. One more than the last stands for the function's end."""
     reads_label: bool
+    """False if no item tests the label, so that `Goto` need not set it."""
 
-    def __str__(self) -> str:
-        lines = []
-        stack: list[tuple[Item | str, int]] = [(item, 0) for item in reversed(self.body)]
-        while stack:
-            item, depth = stack.pop()
-            text, nested = (item, []) if isinstance(item, str) else self._describe(item)
-            lines.append("  " * (depth - isinstance(item, str)) + text)
-            stack += ((inner, depth + 1) for inner in reversed(nested))
-        return "\n".join(lines) + "\n"
+    def describe(self, printer: Printer) -> str:
+        return "".join(f"{line}\n" for line in self._lines(self.body, printer, ""))
 
-    def _describe(self, item: Item) -> tuple[str, list[Item | str]]:
-        if isinstance(item, Code):
-            return f"b{self.labels[item.block]}", []
-        if isinstance(item, Fork):
-            test = f"label < {item.test}" if isinstance(item.test, int) else "condition"
-            return f"if {test}:", [*item.then, "else:", *item.otherwise]
-        if isinstance(item, Guard):
-            return f"if label in {item.labels}:", [*item.body]
-        if isinstance(item, Repeat):
-            return "loop:", [*item.body]
-        return (f"label = {item.label}" if isinstance(item, Goto) else "break"), []
+    def _lines(self, items: list[Item], printer: Printer, indent: str) -> Iterator[str]:
+        for item in items:
+            for head, body in self._parts(item, printer):
+                yield indent + head
+                yield from self._lines(body, printer, indent + "  ")
+
+    def _parts(self, item: Item, printer: Printer) -> list[tuple[str, list[Item]]]:
+        """Each line that `item` prints at its own level, with the items that go below it."""
+        match item:
+            case Code(block):
+                number = f" (label {self.labels[block]})" * self.reads_label
+                return [(f"block {printer.label(block)}{number}", [])]
+            case Fork(int(label), then, otherwise):
+                return [(f"if label < {label}:", then), ("else:", otherwise)]
+            case Fork(Block() as block, then, otherwise):
+                return [(f"if {printer.operand(block.end.args[0])}:", then), ("else:", otherwise)]
+            case Guard(labels, body):
+                return [(f"if label in {labels}:", body)]
+            case Repeat(body):
+                return [("loop:", body)]
+            case Goto(label):
+                return [(f"label = {label}", [])] if self.reads_label else []
+        return [("break", [])]

@@ -5,6 +5,7 @@ Types are structural and interned, so `is` compares them. Struct names are not k
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache
 from typing import Final, final
@@ -48,12 +49,14 @@ class Type:
         self.offsets: tuple[int, ...] = ()
         self.space = THREAD
         self.scalars = 1
+        """How many scalars a value holds, at all levels."""
         self.is_pointer = kind is Kind.Pointer
         self.holds_pointer = self.is_pointer
         self.is_matrix = False
         """A simdgroup matrix, which AIR writes as a vector of 64."""
         self.wide = bits > 64
-        """An integer of more than 64 bits, or a vector of those or of other than 2 to 4 lanes."""
+        """SPIR-V has no such type: an integer of more than 64 bits, or a vector of those or of
+        other than 2 to 4 lanes."""
 
     def __repr__(self) -> str:
         return self.name
@@ -63,6 +66,13 @@ class Type:
         if self.kind is Kind.Struct:
             return self.members[index], self.offsets[index]
         return self.element, index * self.element.size
+
+    def at(self, path: Iterable[int]) -> Type:
+        """The type of a nested member, given its index at each level."""
+        type = self
+        for index in path:
+            type = type.member(index)[0]
+        return type
 
 
 def power_of_two_above(n: int) -> int:

@@ -1,88 +1,77 @@
-"""Lays structured statements out as basic blocks."""
+"""Lays structured statements out as basic blocks: the first half of `legalize.ssa`.
+
+    a                     0: a; branch c -> 1, 2      (a selection's header; its merge block is 2)
+    if c: b        ->     1: b; branch -> 2
+    d                     2: d
+
+Blocks are numbered in the order of the statements. So a construct, an `If` or a `Loop`, takes up a
+range of numbers, and so do the blocks that one block dominates.
+"""
 
 from __future__ import annotations
 
-from typing import final
+from typing import NamedTuple
 
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.nodes import NOTHING, Break, Get, If, Loop, Node, Set, Statement, Var
 
 
-@final
-class BasicBlock(Node):
-    """Also the node of its own label."""
+class Construct(NamedTuple):
+    """An `If` or a `Loop`, as seen from a block where its paths join: its merge block, or the
+    loop's header."""
 
-    __slots__ = (
-        "branch",
-        "bypass",
-        "carrier",
-        "holds",
-        "index",
-        "last",
-        "merge",
-        "nodes",
-        "phis",
-        "predecessors",
-        "spine",
-        "targets",
-    )
-
-    def __init__(self, index: int, predecessors: list[BasicBlock], carrier: BasicBlock | None):
-        super().__init__(Op.Label, NOTHING, [], True)
-        self.block = self
-        self.index = index
-        self.last = index
-        """It dominates the blocks from `index` to `last`."""
-        self.predecessors = predecessors
-        self.carrier = carrier
-        """The header of the innermost loop around it that `carries`."""
-        self.bypass: tuple[BasicBlock, int, int] | None = None
-        """Of a merge block or loop header: the block before the construct, and the first and last
-        index inside it."""
-        self.spine: list[BasicBlock] = []
-        """The blocks of its sequence of statements: the first, and each merge block."""
-        self.phis: dict[tuple[Node | Var, int], Node] = {}
-        self.nodes: list[Node] = []
-        self.holds: dict[Var, Node] = {}
-        """What it last sets each variable to."""
-        self.merge: list[Node | int] = []
-        """The operands of its merge instruction."""
-        self.branch: Node | None = None
-        """Its conditional branch, with the condition as the one operand."""
-        self.targets: list[BasicBlock] = []
+    before: BasicBlock
+    """The last block that runs before the paths part."""
+    first: int
+    last: int
+    """The numbers of the first and the last block inside."""
+    siblings: list[BasicBlock]
+    """For a merge block: the blocks of the same list of statements, in order. Those are the one
+    that the list starts in, and the merge block of each of its constructs."""
 
 
 class Layout:
+    """The graph, and what `legalize.ssa` needs to know in order to add the phis.
+
+    A `Set` or a `Get` does not become an instruction. It is only noted here.
+    """
+
     def __init__(self, body: list[Statement]) -> None:
         self.blocks: list[BasicBlock] = []
         self.effects: list[Node] = []
-        self.sets: dict[Var, list[int]] = {}
-        """The indices of the blocks that set each variable, in order."""
-        self._carrier: BasicBlock | None = None
-        self.exit = self._sequence(body, self._new([]), [])
+        """The nodes that are live whether or not anything uses them."""
+        self.constructs: dict[BasicBlock, Construct] = {}
+        """By the block where their paths join."""
+        self.setting_blocks: dict[Var, list[int]] = {}
+        """The numbers of the blocks that set each variable, in order."""
+        self.last_set: list[dict[Var, Node]] = []
+        """For each block, by number: the last value that it gives each variable."""
+        self.keeping_loop: list[BasicBlock | None] = []
+        """For each block: the header of the innermost loop around it that `keeps_values`."""
+        self._keeping: BasicBlock | None = None
+        exit = self._statements(body, self._new_block([]), [])
+        self.graph = FlowGraph(self.blocks, exit)
 
-    def dissolve(self) -> None:
-        """Cuts the cycles of references, so that no node waits for the garbage collector."""
-        for block in self.blocks:
-            for phi in block.phis.values():
-                phi.args = []
-            block.block = block.branch = block.bypass = block.carrier = None
-            del block.holds, block.merge, block.nodes, block.phis
-            del block.predecessors, block.spine, block.targets
-
-    def _new(self, predecessors: list[BasicBlock]) -> BasicBlock:
-        block = BasicBlock(len(self.blocks), predecessors, self._carrier)
+    def _new_block(self, predecessors: list[BasicBlock]) -> BasicBlock:
+        block = BasicBlock(len(self.blocks), predecessors)
         self.blocks.append(block)
+        self.last_set.append({})
+        self.keeping_loop.append(self._keeping)
         for predecessor in predecessors:
             predecessor.targets.append(block)
         return block
 
-    def _sequence(
+    def _statements(
         self, body: list[Statement], block: BasicBlock, breaks: list[BasicBlock]
     ) -> BasicBlock | None:
-        """Gives the block that falls out at the end, if any does."""
-        spine = [block]
-        falls = True
+        """Lays out `body`, starting in `block`, and adds each block that breaks to `breaks`.
+
+        Returns the block in which control reaches the end, or None if it never does. Statements
+        that cannot be reached are left out.
+        """
+        siblings = [block]
+        reaches_end = True
         for statement in body:
             if type(statement) is Node:
                 statement.block = block
@@ -90,59 +79,62 @@ class Layout:
                 if statement.live:
                     self.effects.append(statement)
             elif type(statement) is Set:
-                block.holds[statement.var] = statement.value
-                self.sets.setdefault(statement.var, []).append(block.index)
+                self.last_set[block.index][statement.var] = statement.value
+                self.setting_blocks.setdefault(statement.var, []).append(block.index)
             elif type(statement) is Get:
                 statement.block = block
-                statement.source = block.holds.get(statement.var)
+                statement.source = self.last_set[block.index].get(statement.var)
             elif type(statement) is Break:
                 breaks.append(block)
-                falls = False
+                reaches_end = False
                 break
             else:
                 if type(statement) is Loop:
-                    block = self._loop(statement, block)
+                    merge = self._loop(statement, block)
                 else:
                     assert type(statement) is If
                     if not statement.then and not statement.otherwise:
                         continue
-                    block = self._if(statement, block, breaks)
-                spine.append(block)
+                    merge = self._if(statement, block, breaks)
+                self.constructs[merge] = Construct(
+                    block, block.index + 1, merge.index - 1, siblings
+                )
+                siblings.append(block := merge)
                 if not block.predecessors:
-                    falls = False
+                    reaches_end = False
                     break
-        for dominator in spine:
-            dominator.last = len(self.blocks) - 1
-            dominator.spine = spine
-        return block if falls else None
+        for sibling in siblings:
+            sibling.last_dominated = len(self.blocks) - 1
+        return block if reaches_end else None
 
     def _if(self, statement: If, header: BasicBlock, breaks: list[BasicBlock]) -> BasicBlock:
+        """Ends `header` with the branch, lays out both arms, and returns the merge block."""
         header.branch = Node(Op.BranchConditional, NOTHING, [statement.condition], True)
         header.branch.block = header
         self.effects.append(header.branch)
         ends = [
-            self._sequence(arm, self._new([header]), breaks) if arm else header
+            self._statements(arm, self._new_block([header]), breaks) if arm else header
             for arm in (statement.then, statement.otherwise)
         ]
-        merge = self._new([end for end in ends if end])
-        if not statement.then:
+        merge = header.merge = self._new_block([end for end in ends if end])
+        if not statement.then:  # The edge to the merge block was added last, but is the true one.
             header.targets.reverse()
-        merge.bypass = header, header.index + 1, merge.index - 1
-        header.merge = [merge, 0]
         return merge
 
     def _loop(self, statement: Loop, before: BasicBlock) -> BasicBlock:
-        header = self._new([before])
-        if statement.carries:
-            self._carrier = header
+        """Lays out an empty header, the body and an empty latch, and returns the merge block."""
+        header = self._new_block([before])
+        outer = self._keeping
+        if statement.keeps_values:
+            self._keeping = header
         breaks: list[BasicBlock] = []
-        end = self._sequence(statement.body, self._new([header]), breaks)
-        latch = self._new([end] if end else [])
+        end = self._statements(statement.body, self._new_block([header]), breaks)
+        latch = header.latch = self._new_block([end] if end else [])
         latch.targets.append(header)
         header.predecessors.append(latch)
-        self._carrier = header.carrier
-        merge = self._new(breaks)
-        header.last = latch.index
-        header.bypass = merge.bypass = before, header.index, latch.index
-        header.merge = [merge, latch, statement.control]
+        self._keeping = outer
+        merge = header.merge = self._new_block(breaks)
+        header.control = statement.control
+        header.last_dominated = latch.index
+        self.constructs[header] = Construct(before, header.index, latch.index, [])
         return merge

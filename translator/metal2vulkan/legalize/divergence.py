@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import TypeAlias
 
 from metal2vulkan.spirv.names import Op
-from metal2vulkan.spv.nodes import Everyone, Get, If, Loop, Node, Set, Statement
+from metal2vulkan.spv.nodes import Break, Get, If, Loop, Node, Set, Statement, Var
+
+Divergent: TypeAlias = set[Node | Var | Loop]
 
 
-def divergent(body: list[Statement], uniform_variables: Collection[Node]) -> set[object]:
-    """The results and variables that may differ, and the loops that threads may leave at
-    different times. Whatever is computed in divergent flow counts."""
-    found: set[object] = set()
+def find_divergent(body: list[Statement], uniform_variables: Collection[Node]) -> Divergent:
+    """The results and variables that may differ between threads, and the loops that threads may
+    leave on different trips. It errs towards divergence.
+
+    A result differs if an operand does, if it has an effect, as an atomic has, or if it is read
+    from memory other than `uniform_variables`. So does all that is computed or set in divergent
+    flow: under a condition that differs, or in a loop that threads leave apart.
+    """
+    found: Divergent = set()
 
     def differs(node: Node) -> bool:
         if type(node) is Get:
@@ -23,28 +31,28 @@ def divergent(body: list[Statement], uniform_variables: Collection[Node]) -> set
             for arg in node.args
         )
 
-    def visit(statements: list[Statement], apart: bool) -> bool:
-        """Whether some threads break while others do not."""
+    def visit(statements: list[Statement], in_divergent_flow: bool) -> bool:
+        """Adds to `found`. Returns whether some threads may break here while others do not."""
         splits = False
         for statement in statements:
             if isinstance(statement, Node):
-                if apart or differs(statement):
+                if in_divergent_flow or differs(statement):
                     found.add(statement)
             elif type(statement) is Set:
-                if apart or statement.value in found:
+                if in_divergent_flow or statement.value in found:
                     found.add(statement.var)
             elif type(statement) is If:
-                inside = apart or statement.condition in found
+                inside = in_divergent_flow or statement.condition in found
                 splits |= visit(statement.then, inside) | visit(statement.otherwise, inside)
             elif type(statement) is Loop:
-                if visit(statement.body, apart or statement in found):
+                if visit(statement.body, in_divergent_flow or statement in found):
                     found.add(statement)
-            elif type(statement) is not Everyone:
-                splits |= apart
+            elif type(statement) is Break:
+                splits |= in_divergent_flow
         return splits
 
     known = -1
-    while known != len(found):
+    while known != len(found):  # A later statement can make an earlier one in its loop diverge.
         known = len(found)
         visit(body, False)
     return found

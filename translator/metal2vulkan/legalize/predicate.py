@@ -17,26 +17,66 @@ already, or holds no `Everyone`, stays as it is.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from metal2vulkan.legalize.divergence import divergent
-from metal2vulkan.spirv.names import LoopControl, Op
+from metal2vulkan.legalize.divergence import find_divergent
+from metal2vulkan.spirv.names import LoopControl, MemorySemantics, Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
-from metal2vulkan.spv.nodes import BOOL, Break, Everyone, If, Loop, Node, Set, Statement, Var
+from metal2vulkan.spv.module import ModuleTree
+from metal2vulkan.spv.nodes import BOOL, U32, Break, Everyone, If, Loop, Node, Set, Statement, Var
 
 
-def make_uniform(
-    b: Builder, body: list[Statement], anyone: Callable[[Node], Node]
-) -> list[Statement]:
-    """`anyone` is a vote of the whole threadgroup."""
-    return _Predicator(b, body, anyone).nested(body)
+def predicate(module: ModuleTree) -> None:
+    """Replaces each `Everyone` by its body, in flow that all threads share."""
+    b = Builder(module)
+    votes = _Votes(b)
+    body = _Predicator(b, module.body, votes).uniform(module.body)
+    module.body = votes.preparation() + body
+    module.has_everyone = False
+
+
+class _Votes:
+    """Asks whether a condition holds in any thread of the threadgroup.
+
+    Each thread in which it does adds one to a counter in threadgroup memory. The answer is whether
+    the counter has changed since the last vote. Resetting it instead would take a third barrier.
+    """
+
+    def __init__(self, b: Builder) -> None:
+        self.b = b
+        self.counter: Node | None = None
+        self.last_count = Var(U32)
+
+    def anyone(self, condition: Node) -> Node:
+        b = self.b
+        if self.counter is None:
+            self.counter = b.module.variable(StorageClass.Workgroup, U32)
+            b.module.threadgroup_bytes[self.counter] = U32.size
+        self._barrier()
+        vote = b.select(condition, b.u32(1), 0)
+        b.effect(Op.AtomicIAdd, self.counter, b.u32(Scope.Workgroup), b.u32(0), vote, ty=U32)
+        self._barrier()
+        before, now = b.get(self.last_count), b.load(self.counter)
+        b.set(self.last_count, now)
+        return b.compare(Op.INotEqual, now, before)
+
+    def preparation(self) -> list[Statement]:
+        """What must run before the first vote."""
+        b = self.b
+        statements: list[Statement] = []
+        if self.counter is not None:
+            with b.inside(statements):
+                b.effect(Op.AtomicStore, self.counter, b.u32(Scope.Workgroup), b.u32(0), b.u32(0))
+                b.set(self.last_count, b.u32(0))
+        return statements
+
+    def _barrier(self) -> None:
+        self.b.control_barrier(Scope.Workgroup, Scope.Workgroup, MemorySemantics.WorkgroupMemory)
 
 
 class _Predicator:
-    def __init__(self, b: Builder, body: list[Statement], anyone: Callable[[Node], Node]) -> None:
+    def __init__(self, b: Builder, body: list[Statement], votes: _Votes) -> None:
         self.b = b
-        self.anyone = anyone
-        self.divergent = divergent(body, b.module.uniform)
+        self.votes = votes
+        self.divergent = find_divergent(body, b.module.uniform)
         self.true = b.bits(BOOL, 1)
         self.collective: set[Statement] = set()
         """The statements that are or hold an `Everyone`."""
@@ -45,6 +85,7 @@ class _Predicator:
         self._survey(body)
 
     def _survey(self, body: list[Statement]) -> None:
+        """Fills `collective` and `breaking`."""
         for statement in body:
             if type(statement) is Everyone:
                 self.collective.add(statement)
@@ -63,18 +104,18 @@ class _Predicator:
                 if is_if and not self.breaking.isdisjoint(inner):
                     self.breaking.add(statement)
 
-    def nested(self, body: list[Statement]) -> list[Statement]:
-        """For statements that all threads reach together."""
+    def uniform(self, body: list[Statement]) -> list[Statement]:
+        """Rewrites statements that all threads reach together."""
         result: list[Statement] = []
         with self.b.inside(result):
             for statement in body:
                 if statement not in self.collective:
                     result.append(statement)
                 elif type(statement) is If and statement.condition not in self.divergent:
-                    arms = self.nested(statement.then), self.nested(statement.otherwise)
+                    arms = self.uniform(statement.then), self.uniform(statement.otherwise)
                     result.append(If(statement.condition, *arms))
                 elif type(statement) is Loop and statement not in self.divergent:
-                    result.append(Loop(self.nested(statement.body), LoopControl.DontUnroll))
+                    result.append(Loop(self.uniform(statement.body), LoopControl.DontUnroll))
                 else:
                     self._collective(statement, self.true, None)
         return result
@@ -83,6 +124,8 @@ class _Predicator:
         return condition if mask is self.true else self.b.binary(Op.LogicalAnd, mask, condition)
 
     def _collective(self, statement: Statement, active: Node, alive: Var | None) -> None:
+        """Appends a statement that holds an `Everyone`, for all threads to pass through. It takes
+        effect in those where `active` holds."""
         b = self.b
         if type(statement) is Everyone:
             b.set(statement.active, active)
@@ -95,15 +138,19 @@ class _Predicator:
         else:
             assert type(statement) is Loop
             running = b.var(active)
-            loop = Loop([], LoopControl.DontUnroll, carries=True)
+            loop = Loop([], LoopControl.DontUnroll, keeps_values=True)
             b.body.append(loop)
             with b.inside(loop.body):
                 mask = b.get(running)
-                b.break_if(b.op(Op.LogicalNot, BOOL, self.anyone(mask)))
+                b.break_if(b.op(Op.LogicalNot, BOOL, self.votes.anyone(mask)))
                 self._masked(statement.body, mask, running)
 
     def _masked(self, body: list[Statement], mask: Node, alive: Var | None) -> None:
-        """All threads pass, and those in `mask` do the work. `alive` stands for the loop around."""
+        """Appends `body` so that all threads pass through it, and those in `mask` do its work.
+
+        Each run of ordinary statements goes under one `If`. `alive` says whether the thread is
+        still in the loop around; a `Break` clears it instead of leaving.
+        """
         b = self.b
         active = mask
         run: list[Statement] | None = None
@@ -121,6 +168,7 @@ class _Predicator:
                 active = self._both(mask, b.get(alive))
 
     def _without_breaks(self, statement: Statement, alive: Var | None) -> Statement:
+        """`statement`, with each `Break` clearing `alive`, and what follows one testing that."""
         if statement not in self.breaking:
             return statement
         assert alive is not None

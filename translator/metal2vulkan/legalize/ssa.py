@@ -1,43 +1,59 @@
-"""Marks what is live, and adds the phis that variables and out-of-scope results need.
+"""Turns the structured body into a graph in SSA form. SPIR-V has no mutable values, and wants each
+definition to dominate its uses.
 
     if c: set v, a                 %r = phi (a, then), (b, else)
     else: set v, b         ->      use %r
     use (get v)
 
-Phis are made on demand, by walking back from a live use. A result that does not dominate its use
-is looked up like a variable with one `Set`. Where a path never passes the definition, the program
-does not use the value, and the phi takes zero.
+It starts from the nodes that have an effect, and marks their operands as live, and theirs in turn.
+Where an operand is a `Get`, it walks back through the blocks to the `Set` that gave the value, and
+adds a phi wherever paths with different values join. So only live values get phis.
+
+A result that does not dominate its use is looked up in the same way, as a variable with one `Set`.
+A phi takes zero on a path that passes no definition. By the tree's rules, no thread that comes that
+way uses the value.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from operator import attrgetter
+from typing import Final, TypeAlias
 
-from metal2vulkan.legalize.blocks import BasicBlock, Layout
+from metal2vulkan.legalize.blocks import Construct, Layout
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import GET, Get, Node, Var
 
+_Subject: TypeAlias = Node | Var
+"""What is being looked up: a variable, or a result that does not dominate its use."""
 
-def _latest(spine: list[BasicBlock], last_set: int, before: BasicBlock) -> BasicBlock:
-    """Passes at once over all the constructs before `before` that lie after the last `Set`."""
-    if len(spine) < 8:
-        return before
-    return spine[bisect_left(spine, last_set, key=attrgetter("index"))]
+_WORTH_A_SEARCH: Final = 8
+"""Among fewer siblings than this, walking back one at a time is as fast."""
 
 
-class _Resolver:
+def construct_ssa(module: ModuleTree) -> FlowGraph:
+    """The module's function as a graph. Nodes that are not live are still in it, unchanged."""
+    layout = Layout(module.body)
+    _PhiBuilder(module, layout).run()
+    return layout.graph
+
+
+class _PhiBuilder:
     def __init__(self, module: ModuleTree, layout: Layout) -> None:
         self.module = module
         self.layout = layout
-        self.open_phis: list[tuple[Node, Node | Var, int]] = []
+        self.phis: dict[tuple[BasicBlock, _Subject, int], Node] = {}
+        self.unfilled: list[tuple[Node, _Subject, int]] = []
+        """The phis that have no operands yet. Filling them later lets a loop's phi find itself."""
 
     def run(self) -> None:
+        """Marks every live node, and replaces each of its operands that is not in scope."""
         work = list(self.layout.effects)
-        while work or self.open_phis:
+        while work or self.unfilled:
             if not work:
-                work.append(self._fill(*self.open_phis.pop()))
+                work.append(self._fill(*self.unfilled.pop()))
                 continue
             node = work.pop()
             block = node.block
@@ -47,86 +63,108 @@ class _Resolver:
                 if isinstance(arg, int) or (home := arg.block) is None:
                     continue
                 if node.op != Op.Phi and (
-                    arg.op == GET or not home.index <= block.index <= home.last
+                    arg.op == GET or not home.index <= block.index <= home.last_dominated
                 ):
-                    arg = args[position] = self._reach(arg, block)
+                    arg = args[position] = self._in_scope(arg, block)
                 if not arg.live and arg.block is not None:
                     arg.live = True
                     work.append(arg)
 
-    def _reach(self, value: Node, block: BasicBlock) -> Node:
-        """What stands for `value` in `block`."""
+    def _in_scope(self, value: Node, block: BasicBlock) -> Node:
+        """A node that holds `value`, is no `Get`, and dominates `block`."""
         while (home := value.block) is not None:
-            if not home.index <= block.index <= home.last:
-                found, _ = self._on_entry(value, self._floor(home, block), block)
+            if not home.index <= block.index <= home.last_dominated:
+                found, _ = self._on_entry(value, self._search_limit(home, block), block)
                 if found is not value:
                     return found
             if not isinstance(value, Get):
                 break
             if value.source is not None:
                 value, block = value.source, home
-            elif sets := self.layout.sets.get(value.var):
-                floor = self._floor(self.layout.blocks[sets[0]], home)
-                value, block = self._on_entry(value.var, floor, home)
-            else:
+            elif setting := self.layout.setting_blocks.get(value.var):
+                limit = self._search_limit(self.layout.blocks[setting[0]], home)
+                value, block = self._on_entry(value.var, limit, home)
+            else:  # Every `Set` of it stands in code that cannot be reached.
                 return self.module.zero(value.type)
         return value
 
-    def _floor(self, definition: BasicBlock, use: BasicBlock) -> int:
-        """Up to this index, no block holds the value on entry."""
-        floor = definition.index
-        loop = definition.carrier
-        while loop is not None and not loop.index <= use.index <= loop.last:
-            floor = loop.index - 1
-            loop = loop.carrier
-        return floor
+    def _search_limit(self, definition: BasicBlock, use: BasicBlock) -> int:
+        """The number of the block at which the walk back from `use` can stop: on entry to it, and
+        to any block before it, there is no value yet.
 
-    def _on_exit(self, key: Node | Var, block: BasicBlock) -> Node | None:
-        if isinstance(key, Var):
-            return block.holds.get(key)
-        home = key.block
+        That is the block of the first definition. But after a loop that `keeps_values`, a use may
+        see what an earlier trip defined, so the walk must go on through the loop's header.
+        """
+        keeping_loop = self.layout.keeping_loop
+        limit = definition.index
+        header = keeping_loop[limit]
+        while header is not None and not header.index <= use.index <= header.last_dominated:
+            limit = header.index - 1
+            header = keeping_loop[header.index]
+        return limit
+
+    def _on_exit(self, subject: _Subject, block: BasicBlock) -> Node | None:
+        """The value of `subject` at the end of `block`, if that is known without walking back."""
+        if isinstance(subject, Var):
+            return self.layout.last_set[block.index].get(subject)
+        home = subject.block
         assert home is not None
-        return key if home.index <= block.index <= home.last else None
+        return subject if home.index <= block.index <= home.last_dominated else None
 
-    def _on_entry(self, key: Node | Var, floor: int, block: BasicBlock) -> tuple[Node, BasicBlock]:
-        """The value, and a block in which it is to be understood."""
-        if isinstance(key, Var):
-            sets = self.layout.sets[key]
+    def _on_entry(
+        self, subject: _Subject, limit: int, block: BasicBlock
+    ) -> tuple[Node, BasicBlock]:
+        """The value of `subject` at the start of `block`, and the block where the walk found it.
+
+        The value is what was set there, so it may itself be a `Get`, or out of scope.
+        """
+        if isinstance(subject, Var):
+            definitions = self.layout.setting_blocks[subject]
         else:
-            assert key.block is not None
-            sets = [key.block.index]
-        while block.index > floor and block.predecessors:
+            assert subject.block is not None
+            definitions = [subject.block.index]
+        constructs = self.layout.constructs
+        while block.index > limit and block.predecessors:
             previous = block.predecessors[0]
-            if block.bypass is not None:
-                before, first, last = block.bypass
-                position = bisect_left(sets, first)
-                if position == len(sets) or sets[position] > last:
-                    previous = _latest(block.spine, sets[position - 1] if position else 0, before)
-                elif len(block.predecessors) > 1:
-                    return self._phi(key, floor, block), block
+            if (construct := constructs.get(block)) is not None:
+                earlier = bisect_left(definitions, construct.first)
+                if earlier == len(definitions) or definitions[earlier] > construct.last:
+                    previous = _skip(construct, definitions[earlier - 1] if earlier else 0)
+                elif len(block.predecessors) > 1:  # It is defined inside, so the paths may differ.
+                    return self._phi(subject, limit, block), block
             block = previous
-            if (found := self._on_exit(key, block)) is not None:
+            if (found := self._on_exit(subject, block)) is not None:
                 return found, block
-        return self.module.zero(key.type), block
+        return self.module.zero(subject.type), block
 
-    def _phi(self, key: Node | Var, floor: int, block: BasicBlock) -> Node:
-        phi = block.phis.get((key, floor))
+    def _phi(self, subject: _Subject, limit: int, block: BasicBlock) -> Node:
+        """The phi of `subject` in `block`. A new one has no operands yet."""
+        phi = self.phis.get((block, subject, limit))
         if phi is None:
-            phi = block.phis[key, floor] = Node(Op.Phi, key.type, [], True)
+            phi = self.phis[block, subject, limit] = Node(Op.Phi, subject.type, [], True)
             phi.block = block
-            self.open_phis.append((phi, key, floor))
+            block.phis.append(phi)
+            self.unfilled.append((phi, subject, limit))
         return phi
 
-    def _fill(self, phi: Node, key: Node | Var, floor: int) -> Node:
-        """Gives the phi one value for each predecessor, in their order."""
+    def _fill(self, phi: Node, subject: _Subject, limit: int) -> Node:
+        """Gives `phi` the value of `subject` at the end of each predecessor, and returns it."""
         assert phi.block is not None
         for block in phi.block.predecessors:
-            value = self._on_exit(key, block)
+            value = self._on_exit(subject, block)
             if value is None:
-                value, block = self._on_entry(key, floor, block)
-            phi.args.append(self._reach(value, block))
+                value, block = self._on_entry(subject, limit, block)
+            phi.args.append(self._in_scope(value, block))
         return phi
 
 
-def resolve(module: ModuleTree, layout: Layout) -> None:
-    _Resolver(module, layout).run()
+def _skip(construct: Construct, last_definition: int) -> BasicBlock:
+    """Where a walk goes on after a construct that holds no definition.
+
+    It also passes at once over the earlier constructs of the same list that hold none. Walking past
+    them one by one would take quadratic time in a long function.
+    """
+    siblings = construct.siblings
+    if len(siblings) < _WORTH_A_SEARCH:
+        return construct.before
+    return siblings[bisect_left(siblings, last_definition, key=attrgetter("index"))]

@@ -1,1 +1,1 @@
-"""Turns the IR into structured SPIR-V instructions."""
+"""Turns the IR into a SPIR-V tree, in one tier. `run.lower` is the way in."""

@@ -1,60 +1,60 @@
-"""`alloca`, `getelementptr`, and loads and stores of any type."""
+"""`getelementptr`, and loads and stores of any type."""
 
 from __future__ import annotations
 
 from math import gcd
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from metal2vulkan.analysis.pointers.roots import RootKind
 from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.ops import GetElementPtr, Load
 from metal2vulkan.ir.types import Kind, Type
-from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.bitcasts import from_words, to_words
 from metal2vulkan.lower.integers import as_number
 from metal2vulkan.lower.memory.bits import repack
 from metal2vulkan.lower.memory.objects import stored_pieces
 from metal2vulkan.lower.memory.pointers import LoweredPointer, moved
-from metal2vulkan.lower.values import Data, Lowered, member_types, native
+from metal2vulkan.lower.values import Data, Lowered, leaves, member_types, native
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import U32, U64, UINT, Node
 
 if TYPE_CHECKING:
-    from metal2vulkan.lower.context import Context, Handler
+    from metal2vulkan.lower.context import Context
 
 
-def _element_pointer(cx: Context, instr: Instr) -> LoweredPointer:
-    pointer: LoweredPointer = cx.values[instr.args[0]]
-    if instr.detail[0]:
-        pointer = moved(pointer, instr.detail[0])
-    for position in range(1, len(instr.args)):
+def element_pointer(cx: Context, instr: GetElementPtr) -> LoweredPointer:
+    pointer = cx.pointer(instr.args[0])
+    if instr.offset:
+        pointer = moved(pointer, instr.offset)
+    for position, scale in enumerate(instr.scales, 1):
         index = instr.args[position]
-        node = cx.values[index]
-        if index.type.bits not in UINT:
-            wide = isinstance(node, list)
-            node = (
-                repack(cx.b, node[:2], U64)[0]
-                if wide
-                else as_number(cx.b, node, index.type.bits, True)
-            )
-        pointer = cx.memory.advance(pointer, node, instr.detail[position])
+        if index.type.bits in UINT:
+            node = cx.node(index)
+        elif index.type.wide:
+            node = repack(cx.b, leaves(cx.data(index))[:2], U64)[0]
+        else:
+            node = as_number(cx.b, cx.node(index), index.type.bits, True)
+        pointer = cx.memory.advance(pointer, node, scale)
     return pointer
 
 
 def _has_members(type: Type) -> bool:
-    """Whether it is accessed member by member. Otherwise odd widths go by their bytes."""
+    """Whether a value is accessed member by member. One of an odd width, such as `i24` or
+    `<8 x i1>`, is accessed as its bytes instead."""
     if type.kind is Kind.Vector:
         return type.element.bits in UINT
     return type.kind in (Kind.Array, Kind.Struct)
 
 
 def _check_matrix(pointer: LoweredPointer, type: Type) -> None:
-    """Only a lane's two cells are kept, and the host would see all 64."""
+    """Refuses a matrix in a buffer: only a lane's two cells are kept, and the host would see 64."""
     if type.is_matrix and any(r.kind in (RootKind.Buffer, RootKind.Address) for r in pointer.roots):
         raise UnsupportedError("simdgroup matrix in a buffer", type.name)
 
 
 def _pieces(type: Type) -> list[tuple[int, int]]:
-    """The offset and size of each."""
+    """The offset and size of each access that makes up one of an odd width."""
     sizes = stored_pieces((type.bits + 7) // 8)
     return [(sum(sizes[:n]), size) for n, size in enumerate(sizes)]
 
@@ -101,7 +101,8 @@ def store(cx: Context, pointer: LoweredPointer, value: Data, type: Type, align: 
 
 
 def _load_pointers(cx: Context, source: Value, offset: int, type: Type, align: int) -> Data:
-    """Where the host put a texture or a sampler, its bits are ours to make."""
+    """Loads a value that holds pointers, `offset` bytes past `source`. A texture or a sampler in an
+    argument buffer is not read from memory: its place there says which descriptor it is."""
     pointer = moved(cx.pointer(source), offset)
     if type.is_pointer:
         return cx.memory.handle_at(pointer, source, offset) or load(cx, pointer, type, align)
@@ -111,25 +112,10 @@ def _load_pointers(cx: Context, source: Value, offset: int, type: Type, align: i
     return [_load_pointers(cx, source, offset + at, m, gcd(align, at)) for m, at in places]
 
 
-def _load(cx: Context, instr: Instr) -> Lowered:
+def load_instruction(cx: Context, instr: Load) -> Lowered:
     if not instr.type.holds_pointer:
-        return load(cx, cx.values[instr.args[0]], instr.type, instr.detail)
-    value = _load_pointers(cx, instr.args[0], 0, instr.type, instr.detail)
-    return (
-        cx.memory.decode(value, instr)
-        if instr.type.is_pointer and isinstance(value, Node)
-        else value
-    )
-
-
-def _store(cx: Context, instr: Instr) -> None:
-    value, pointer = instr.args
-    store(cx, cx.values[pointer], cx.data(value), value.type, instr.detail)
-
-
-TABLE: Final[dict[str, Handler]] = {
-    "alloca": lambda cx, instr: cx.memory.origin(instr),
-    "gep": _element_pointer,
-    "load": _load,
-    "store": _store,
-}
+        return load(cx, cx.pointer(instr.args[0]), instr.type, instr.align)
+    value = _load_pointers(cx, instr.args[0], 0, instr.type, instr.align)
+    if instr.type.is_pointer and isinstance(value, Node):
+        return cx.memory.decode(value, instr)
+    return value

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.ops import Bitcast, IntToPtr, PtrToInt
 from metal2vulkan.ir.types import Kind, Type
-from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.integers import as_number, cut
 from metal2vulkan.lower.memory.bits import repack
 from metal2vulkan.lower.values import Data, Lowered, held_as, native
@@ -15,7 +15,7 @@ from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import ABSENT, BOOL, U32, U64, UINT, Node
 
 if TYPE_CHECKING:
-    from metal2vulkan.lower.context import Context, Handler
+    from metal2vulkan.lower.context import Context
 
 
 def lanes_of(b: Builder, value: Data, type: Type) -> list[Data]:
@@ -62,6 +62,7 @@ def to_words(b: Builder, value: Data, type: Type) -> list[Node]:
 
 
 def from_words(b: Builder, words: list[Node], type: Type) -> Data:
+    """The inverse of `to_words`."""
     scalar = type.scalar
     if scalar.bits in UINT:
         return from_lanes(b, [*repack(b, words, held_as(scalar))[: type.count]], type)
@@ -82,6 +83,7 @@ def from_words(b: Builder, words: list[Node], type: Type) -> Data:
 
 
 def _field(b: Builder, words: list[Node], start: int, width: int) -> Node:
+    """`width` bits of `words`, at most 32, from bit `start` on."""
     at, shift = divmod(start, 32)
     bits = b.shift_right(words[at], shift)
     if shift + width > 32:
@@ -90,9 +92,9 @@ def _field(b: Builder, words: list[Node], start: int, width: int) -> Node:
     return cut(b, bits, width, U32)
 
 
-def _bitcast(cx: Context, instr: Instr) -> Data:
+def bitcast(cx: Context, instr: Bitcast) -> Data:
     source, target = instr.args[0].type, instr.type
-    value: Data = cx.values[instr.args[0]]
+    value = cx.data(instr.args[0])
     ty = native(target)
     whole = source.scalar.bits in UINT and target.scalar.bits in UINT
     if isinstance(value, Node) and ty and whole and source.is_matrix == target.is_matrix:
@@ -100,24 +102,16 @@ def _bitcast(cx: Context, instr: Instr) -> Data:
     return from_words(cx.b, to_words(cx.b, value, source), target)
 
 
-def _to_integer(cx: Context, instr: Instr) -> Node:
+def to_integer(cx: Context, instr: PtrToInt) -> Node:
     bits = cx.data(instr.args[0])
     if instr.type.wide or not isinstance(bits, Node):
         raise UnsupportedError("unsupported conversion of a pointer", instr.type.name)
     return cut(cx.b, bits, instr.type.scalar.bits, held_as(instr.type).scalar)
 
 
-def _to_pointer(cx: Context, instr: Instr) -> Lowered:
+def to_pointer(cx: Context, instr: IntToPtr) -> Lowered:
     source = instr.args[0]
     if source.type.wide:
         raise UnsupportedError("unsupported conversion to a pointer", source.type.name)
     bits = as_number(cx.b, cx.node(source), source.type.scalar.bits, False, UINT[64])
     return cx.memory.decode(bits, instr) if instr.type.is_pointer else bits
-
-
-TABLE: Final[dict[str, Handler]] = {
-    "bitcast": _bitcast,
-    "ptrtoint": _to_integer,
-    "inttoptr": _to_pointer,
-    "addrspacecast": lambda cx, instr: cx.values[instr.args[0]],
-}

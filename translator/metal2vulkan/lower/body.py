@@ -6,35 +6,35 @@ from collections.abc import Callable
 from typing import Final
 
 from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.function import Block
+from metal2vulkan.ir.ops import Instr, Phi, Return, Switch, Unroll
 from metal2vulkan.ir.tree import Code, Fork, Goto, Guard, Item, Repeat
-from metal2vulkan.ir.values import Block, Instr
-from metal2vulkan.lower.context import Context, Interface
-from metal2vulkan.lower.instructions import HANDLERS, lower_wide_instruction
+from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.instructions import LOWERINGS, lower_wide_instruction
 from metal2vulkan.lower.integers import as_number
+from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.values import build, leaves, native
 from metal2vulkan.options import SimdMode
 from metal2vulkan.spirv.names import LoopControl, Op
 from metal2vulkan.spv.nodes import U32, Break, Get, If, Loop, Node, Set, Statement, Var
 
-_CONTROLS: Final[dict[str | None, int]] = {
-    "full": LoopControl.Unroll,
-    "enable": LoopControl.Unroll,
-    "disable": LoopControl.DontUnroll,
+_LOOP_CONTROLS: Final[dict[Unroll | None, int]] = {
+    Unroll.Full: LoopControl.Unroll,
+    Unroll.Never: LoopControl.DontUnroll,
 }
 
 
 class Body:
-    def __init__(
-        self, cx: Context, interface: Interface, announce: Callable[[Instr], None] | None
-    ) -> None:
+    """A phi becomes mutable variables, which each predecessor sets and its own block reads."""
+
+    def __init__(self, cx: Context, announce: Callable[[Instr], None] | None) -> None:
         self.cx = cx
         self.b = cx.b
-        self.interface = interface
         self.announce = announce
         """Told of each instruction before it is lowered."""
         self.tree = cx.program.tree
         self.label = Var(U32)
-        self.phis: dict[Instr, list[Var]] = {}
+        self.phis: dict[Phi, list[Var]] = {}
 
     def lower(self, items: list[Item]) -> None:
         b = self.b
@@ -56,7 +56,7 @@ class Body:
             elif type(item) is Repeat:
                 # Unrolled barriers cost a driver far more than they gain.
                 hinted = self.cx.options.simd is not SimdMode.Emulate
-                control = _CONTROLS.get(item.unrolling, 0) if hinted else 0
+                control = _LOOP_CONTROLS.get(item.unroll, 0) if hinted else 0
                 b.body.append(Loop(self._nested(item.body), control))
             else:
                 b.body.append(Break())
@@ -83,19 +83,20 @@ class Body:
             if instr.type.wide or (instr.args and instr.args[0].type.wide):
                 values[instr] = lower_wide_instruction(cx, instr)
             else:
-                values[instr] = HANDLERS[instr.op](cx, instr)
+                values[instr] = LOWERINGS[type(instr)](cx, instr)
         if announce:
             announce(block.end)
-        # A phi's variable is read only after an edge that is taken, so the others do no harm.
+        # The phis of all successors are set before the branch. Only those of the successor that is
+        # taken are read, so the others do no harm.
         for successor in dict.fromkeys(block.successors):
             for phi in successor.phis:
                 self._write_phi(phi, block)
-        if block.end.op == "switch":
-            self._switch(block)
-        elif block.end.op == "ret" and block.end.args:
-            self.interface.output(cx.data(block.end.args[0]))
+        if isinstance(block.end, Switch):
+            self._switch(block.end, block.successors)
+        elif isinstance(block.end, Return) and block.end.args:
+            cx.interface.output(cx.data(block.end.args[0]))
 
-    def _variables(self, phi: Instr) -> list[Var]:
+    def _variables(self, phi: Phi) -> list[Var]:
         if phi not in self.phis:
             if phi.type.is_pointer:
                 types = self.cx.memory.part_types(phi)
@@ -106,7 +107,7 @@ class Body:
             self.phis[phi] = [Var(ty) for ty in types]
         return self.phis[phi]
 
-    def _read_phi(self, phi: Instr) -> None:
+    def _read_phi(self, phi: Phi) -> None:
         nodes: list[Node] = [Get(var) for var in self._variables(phi)]
         self.b.body += nodes
         if phi.type.is_pointer:
@@ -117,18 +118,21 @@ class Body:
             rest = iter(nodes)
             self.cx.values[phi] = build(phi.type, lambda _: next(rest))
 
-    def _write_phi(self, phi: Instr, source: Block) -> None:
-        value = self.cx.values[phi.args[phi.detail.index(source)]]
-        nodes = self.cx.memory.parts(value, phi) if phi.type.is_pointer else leaves(value)
+    def _write_phi(self, phi: Phi, source: Block) -> None:
+        value = self.cx.values[phi.args[phi.sources.index(source)]]
+        nodes = (
+            self.cx.memory.parts(value, phi) if isinstance(value, LoweredPointer) else leaves(value)
+        )
         self.b.body += map(Set, self._variables(phi), nodes)
 
-    def _switch(self, block: Block) -> None:
-        b, selector = self.b, block.end.args[0]
+    def _switch(self, switch: Switch, successors: list[Block]) -> None:
+        """Sets the label to the successor that is taken."""
+        b, selector = self.b, switch.args[0]
         if selector.type.wide:
             raise UnsupportedError("switch on an integer of more than 64 bits")
         value = as_number(b, self.cx.node(selector), selector.type.bits, False)
-        default, *targets = (b.u32(self.tree.labels[successor]) for successor in block.successors)
+        default, *targets = (b.u32(self.tree.labels[successor]) for successor in successors)
         label: Node = default
-        for case, target in zip(block.end.detail, targets, strict=True):
+        for case, target in zip(switch.cases, targets, strict=True):
             label = b.select(b.compare(Op.IEqual, value, case), target, label)
         b.set(self.label, label)

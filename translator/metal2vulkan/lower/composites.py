@@ -2,51 +2,61 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from metal2vulkan.ir.values import Instr, Value, bits_of
+from metal2vulkan.ir.ops import (
+    ExtractElement,
+    ExtractValue,
+    InsertElement,
+    InsertValue,
+    Instr,
+    Select,
+    ShuffleVector,
+)
+from metal2vulkan.ir.values import Value, bits_of
 from metal2vulkan.lower.bitcasts import from_lanes, lanes_of
 from metal2vulkan.lower.integers import as_number
-from metal2vulkan.lower.values import Data, Lowered, native
+from metal2vulkan.lower.values import Data, Lowered, leaves, native
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import U32, Constant, Node
 
 if TYPE_CHECKING:
-    from metal2vulkan.lower.context import Context, Handler
+    from metal2vulkan.lower.context import Context
 
 
-def select(b: Builder, condition: Node, x: Data, y: Data) -> Data:
+def _choose(b: Builder, condition: Node, x: Data, y: Data) -> Data:
     if isinstance(x, Node) and isinstance(y, Node):
         return x if x is y else b.op(Op.Select, x.type, condition, x, y)
     assert isinstance(x, list) and isinstance(y, list)
-    return [select(b, condition, p, q) for p, q in zip(x, y, strict=True)]
+    return [_choose(b, condition, p, q) for p, q in zip(x, y, strict=True)]
 
 
-def _select(cx: Context, instr: Instr) -> Lowered:
-    condition, x, y = (cx.values[arg] for arg in instr.args)
+def select(cx: Context, instr: Select) -> Lowered:
+    condition = cx.node(instr.args[0])
     if not instr.type.is_pointer:
-        return select(cx.b, condition, x, y)
+        return _choose(cx.b, condition, cx.data(instr.args[1]), cx.data(instr.args[2]))
+    x, y = cx.pointer(instr.args[1]), cx.pointer(instr.args[2])
     pairs = zip(cx.memory.parts(x, instr), cx.memory.parts(y, instr), strict=True)
     return cx.memory.from_parts([cx.b.select(condition, p, q) for p, q in pairs], instr)
 
 
 def _result(cx: Context, instr: Instr, value: Data) -> Lowered:
+    """A member as the result of `instr`. A pointer lies in its aggregate as 64 bits."""
     if instr.type.is_pointer and isinstance(value, Node):
         return cx.memory.decode(value, instr)
     return value
 
 
 def _position(cx: Context, index: Value) -> Node:
-    lowered = cx.values[index]
-    if isinstance(lowered, list):
-        lowered = lowered[0]
-    return as_number(cx.b, lowered, index.type.bits, False, U32)
+    """The number of a lane as a u32, from an integer of any width."""
+    return as_number(cx.b, leaves(cx.data(index))[0], index.type.bits, False, U32)
 
 
-def _extract_element(cx: Context, instr: Instr) -> Lowered:
+def extract_element(cx: Context, instr: ExtractElement) -> Lowered:
     b, (vector, index) = cx.b, instr.args
-    value = cx.values[vector]
+    value = cx.data(vector)
     lane = bits_of(index)
     if lane is not None:
         lane = min(lane, vector.type.count - 1)  # Past the end is poison.
@@ -58,19 +68,20 @@ def _extract_element(cx: Context, instr: Instr) -> Lowered:
         return _result(cx, instr, b.op(Op.VectorExtractDynamic, value.type.scalar, value, position))
     result = value[0]
     for n, other in enumerate(value[1:], 1):
-        result = select(b, b.compare(Op.IEqual, position, n), other, result)
+        result = _choose(b, b.compare(Op.IEqual, position, n), other, result)
     return _result(cx, instr, result)
 
 
-def _insert_element(cx: Context, instr: Instr) -> Data:
+def insert_element(cx: Context, instr: InsertElement) -> Data:
     b, (vector, element, index) = cx.b, instr.args
-    value, new = cx.values[vector], cx.data(element)
+    value, new = cx.data(vector), cx.data(element)
     lane = bits_of(index)
     if lane is None:
         position = _position(cx, index)
         if isinstance(value, Node) and isinstance(new, Node):
             return b.op(Op.VectorInsertDynamic, value.type, value, new, position)
-        return [select(b, b.compare(Op.IEqual, position, n), new, v) for n, v in enumerate(value)]
+        assert isinstance(value, list)
+        return [_choose(b, b.compare(Op.IEqual, position, n), new, v) for n, v in enumerate(value)]
     if isinstance(value, Node) and isinstance(new, Node):
         rebuilt = isinstance(value, Constant) or value.op == Op.CompositeConstruct
         if not rebuilt and lane < value.type.lanes:
@@ -79,46 +90,36 @@ def _insert_element(cx: Context, instr: Instr) -> Data:
     return from_lanes(b, [new if n == lane else v for n, v in enumerate(lanes)], instr.type)
 
 
-def _shuffle(cx: Context, instr: Instr) -> Data:
+def shuffle(cx: Context, instr: ShuffleVector) -> Data:
     b, source = cx.b, instr.args[0].type
-    operands = [cx.values[arg] for arg in instr.args]
+    operands = [cx.data(arg) for arg in instr.args]
     ty = native(instr.type)
-    mask = instr.detail[: ty.lanes] if ty else instr.detail
+    mask = instr.mask[: ty.lanes] if ty else instr.mask
     picks = [divmod(max(lane, 0), source.count) for lane in mask]
     held = native(source)
     if ty and held and all(lane < held.lanes for _, lane in picks):
         width = held.lanes
         chosen = [which * width + lane for which, lane in picks]
         if chosen == list(range(width)):
-            whole: Data = operands[0]
-            return whole
-        return b.op(Op.VectorShuffle, ty, *operands, *chosen)
+            return operands[0]
+        return b.op(Op.VectorShuffle, ty, *leaves(operands), *chosen)
     lanes = [lanes_of(b, operand, source) for operand in operands]
     return from_lanes(b, [lanes[which][lane] for which, lane in picks], instr.type)
 
 
-def _extract_value(cx: Context, instr: Instr) -> Lowered:
-    value = cx.values[instr.args[0]]
-    for index in instr.detail:
+def extract_value(cx: Context, instr: ExtractValue) -> Lowered:
+    value = cx.data(instr.args[0])
+    for index in instr.path:
+        assert isinstance(value, list)
         value = value[index]
     return _result(cx, instr, value)
 
 
-def _insert_value(cx: Context, instr: Instr) -> Data:
-    def replaced(value: Data, path: list[int]) -> Data:
+def insert_value(cx: Context, instr: InsertValue) -> Data:
+    def replaced(value: Data, path: Sequence[int]) -> Data:
         if not path:
             return cx.data(instr.args[1])
         assert isinstance(value, list)
         return [*value[: path[0]], replaced(value[path[0]], path[1:]), *value[path[0] + 1 :]]
 
-    return replaced(cx.values[instr.args[0]], instr.detail)
-
-
-TABLE: Final[dict[str, Handler]] = {
-    "select": _select,
-    "extractelement": _extract_element,
-    "insertelement": _insert_element,
-    "shufflevector": _shuffle,
-    "extractvalue": _extract_value,
-    "insertvalue": _insert_value,
-}
+    return replaced(cx.data(instr.args[0]), instr.path)

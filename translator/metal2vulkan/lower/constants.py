@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from metal2vulkan.contract import defined_id, lane_id
+from metal2vulkan.ir.ops import IsDefined, SpecConstant
 from metal2vulkan.ir.types import BFLOAT, I32, Kind
-from metal2vulkan.ir.values import Const, Instr, Value
+from metal2vulkan.ir.values import Const, Value
 from metal2vulkan.lower.memory.model import Memory
 from metal2vulkan.lower.values import Data, Lowered, held_as, member_types, native
 from metal2vulkan.spv.nodes import BOOL, Node
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def lower_constant(memory: Memory, value: Value) -> Lowered:
-    """Undef may be anything, and is zero."""
+    """A constant or the address of a global. Undef may be any value, so it is zero."""
     return memory.origin(value) if value.type.is_pointer else _data(memory, value)
 
 
@@ -39,13 +40,14 @@ def _data(memory: Memory, value: Value) -> Data:
     return module.composite(ty, [lane for lane in lanes if isinstance(lane, Node)])
 
 
-def function_constant(cx: Context, instr: Instr) -> Node:
-    """One that is not baked. A bool is kept as a byte, but specialized as a VkBool32."""
+def function_constant(cx: Context, instr: SpecConstant) -> Node:
+    """A specialization constant for each lane. AIR keeps a bool in a byte, and Vulkan specializes
+    it as a VkBool32."""
     module, ty = cx.module, held_as(instr.type)
-    is_bool = cx.program.constants[instr.detail][0].type_name.startswith("bool")
+    is_bool = cx.program.constants[instr.index][0].type_name.startswith("bool")
     lanes = []
     for lane in range(ty.lanes):
-        spec_id = lane_id(instr.detail, lane)
+        spec_id = lane_id(instr.index, lane)
         node = module.specialization(spec_id, BOOL if is_bool else ty.scalar, 0)
         module.kept.append(node)
         if instr.type.scalar is BFLOAT:
@@ -56,5 +58,5 @@ def function_constant(cx: Context, instr: Instr) -> Node:
     return cx.b.vector(lanes)
 
 
-def is_defined(cx: Context, instr: Instr) -> Node:
-    return cx.module.specialization(defined_id(instr.detail), BOOL, 0)
+def is_defined(cx: Context, instr: IsDefined) -> Node:
+    return cx.module.specialization(defined_id(instr.index), BOOL, 0)

@@ -3,43 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Final, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
+from metal2vulkan.ir.ops import Call, Instr
 from metal2vulkan.ir.types import Type
-from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.constants import lower_constant
 from metal2vulkan.lower.memory.model import Memory
 from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.program import Program
+from metal2vulkan.lower.threads import Threads
 from metal2vulkan.lower.values import Data, Lowered
 from metal2vulkan.meta import Argument
 from metal2vulkan.options import Tier
+from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.simd.lanes import Lanes
-    from metal2vulkan.lower.threads import Threads
+    from metal2vulkan.lower.textures.resources import Resources
 
-_SIMD_CALLS: Final = ("air.simd", "air.quad", "air.wait_simdgroup")
-
-Handler: TypeAlias = "Callable[[Context, Instr], Lowered | None]"
-"""Lowers one instruction, or one call of an intrinsic, and gives its result."""
+Handler: TypeAlias = "Callable[[Context, Call], Lowered | None]"
+"""Lowers one call of an intrinsic, and gives its result, or None if its type is `void`."""
 
 
 class Interface(Protocol):
     """What is particular to one stage."""
 
     def input(self, argument: Argument, type: Type) -> Lowered:
-        """An enabled parameter that is no buffer, texture or sampler."""
+        """The value of an enabled parameter that is no buffer, texture or sampler."""
 
     def output(self, value: Data) -> None:
         """Called where the entry point returns `value`."""
 
-    def finish(self) -> dict[str, Any]:
-        """Called last. Gives the stage's fields of the reflection."""
+    def finish(self) -> None:
+        """Called after the function's last statement."""
+
+    def reflect(self, reflection: ShaderReflection) -> ShaderReflection:
+        """`reflection` with the stage's own fields filled in."""
+
+
+class Helpers:
+    """The parts of a context that refer back to it. Each is made when it is first needed, so that
+    a shader does not pay for importing what it does not use."""
+
+    def __init__(self) -> None:
+        self.interface: Interface | None = None
+        self.threads: Threads | None = None
+        self.lanes: Lanes | None = None
+        self.handles: Resources | None = None
 
 
 class _Values(dict[Value, Lowered]):
@@ -56,17 +70,17 @@ class _Values(dict[Value, Lowered]):
 class Context:
     def __init__(self, program: Program, tier: Tier) -> None:
         self.program = program
+        self.tier = tier
         self.options = program.options
         self.fast_math = program.fast_math
         self.module = ModuleTree()
-        self.b = Builder(self.module)
+        self.b: Builder = Builder(self.module)
         self.prologue = self.b.body
         """The statements that run first. What is computed there can be used anywhere."""
-        self.memory = Memory(self.b, program, tier)
-        self.values: dict[Value, Any] = _Values(self.memory)
-        """The `Lowered` form of each value."""
-        self.families: dict[str, Any] = {}
-        """What a family of intrinsics keeps between calls, under its own name."""
+        self.memory: Memory = Memory(self.b, program, tier)
+        self.values: dict[Value, Lowered] = _Values(self.memory)
+        """What holds each value of the IR. `lower.values` has the forms."""
+        self.helpers = Helpers()
 
     def node(self, value: Value) -> Node:
         """An operand that is a scalar or a short vector."""
@@ -80,28 +94,43 @@ class Context:
 
     def pointer(self, value: Value) -> LoweredPointer:
         lowered = self.values[value]
-        assert isinstance(lowered, LoweredPointer)
+        assert type(lowered) is LoweredPointer
         return lowered
 
     def data(self, value: Value) -> Data:
         """Any operand; a pointer as its 64 bits."""
-        lowered: Lowered = self.values[value]
+        lowered = self.values[value]
         return self.memory.encode(lowered) if isinstance(lowered, LoweredPointer) else lowered
 
-    @cached_property
-    def threads(self) -> Threads:
-        from metal2vulkan.lower.threads import Threads
-
-        return Threads(self)
+    @property
+    def interface(self) -> Interface:
+        """The inputs and outputs of the stage."""
+        assert self.helpers.interface is not None
+        return self.helpers.interface
 
     @property
-    def uses_lanes(self) -> bool:
-        """Whether the shader has a simdgroup or quad operation."""
-        calls = self.program.pointers.calls
-        return any(name.startswith(_SIMD_CALLS) and "is_helper" not in name for name in calls)
+    def threads(self) -> Threads:
+        """Where the thread is in its grid."""
+        if self.helpers.threads is None:
+            self.helpers.threads = Threads(self)
+        return self.helpers.threads
 
-    @cached_property
+    @property
     def lanes(self) -> Lanes:
-        from metal2vulkan.lower.simd.modes import lanes_for
+        """Operations between the lanes of a simdgroup. The effects of an intrinsic that needs them
+        must say so."""
+        if self.helpers.lanes is None:
+            from metal2vulkan.lower.simd.modes import lanes_for
 
-        return lanes_for(self)
+            assert self.program.uses.lanes
+            self.helpers.lanes = lanes_for(self)
+        return self.helpers.lanes
+
+    @property
+    def handles(self) -> Resources:
+        """The textures, samplers and acceleration structures."""
+        if self.helpers.handles is None:
+            from metal2vulkan.lower.textures.resources import Resources
+
+            self.helpers.handles = Resources(self)
+        return self.helpers.handles

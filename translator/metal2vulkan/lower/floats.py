@@ -4,35 +4,41 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
+from metal2vulkan.ir.ops import (
+    FloatBinary,
+    FloatCompare,
+    FloatOp,
+    FloatResize,
+    FNeg,
+    Instr,
+    IntToFloat,
+    Relation,
+)
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, Type
-from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.maths import exact, formats, rounded
 from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, FRACTION_MASK, Expr
 from metal2vulkan.lower.maths.operands import operands, unsupported
-from metal2vulkan.lower.values import Lowered
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import BOOL, Constant, Node
 
 if TYPE_CHECKING:
-    from metal2vulkan.lower.context import Context, Handler
+    from metal2vulkan.lower.context import Context
 
-_MAY_CONTRACT: Final = frozenset({"fast", "contract", "reassoc"})
-_MAY_APPROXIMATE: Final = frozenset({"fast", "arcp", "afn"})
-
-_COMPARISONS: Final = {
-    "oeq": Op.FOrdEqual,
-    "one": Op.FOrdNotEqual,
-    "olt": Op.FOrdLessThan,
-    "ole": Op.FOrdLessThanEqual,
-    "ogt": Op.FOrdGreaterThan,
-    "oge": Op.FOrdGreaterThanEqual,
-    "ueq": Op.FUnordEqual,
-    "une": Op.FUnordNotEqual,
-    "ult": Op.FUnordLessThan,
-    "ule": Op.FUnordLessThanEqual,
-    "ugt": Op.FUnordGreaterThan,
-    "uge": Op.FUnordGreaterThanEqual,
+_ARITHMETIC: Final = {
+    FloatOp.Add: Op.FAdd,
+    FloatOp.Sub: Op.FSub,
+    FloatOp.Mul: Op.FMul,
+    FloatOp.Div: Op.FDiv,
 }
+_COMPARISONS: Final = {
+    Relation.Equal: (Op.FOrdEqual, Op.FUnordEqual),
+    Relation.NotEqual: (Op.FOrdNotEqual, Op.FUnordNotEqual),
+    Relation.Less: (Op.FOrdLessThan, Op.FUnordLessThan),
+    Relation.LessEqual: (Op.FOrdLessThanEqual, Op.FUnordLessThanEqual),
+    Relation.Greater: (Op.FOrdGreaterThan, Op.FUnordGreaterThan),
+    Relation.GreaterEqual: (Op.FOrdGreaterThanEqual, Op.FUnordGreaterThanEqual),
+}
+"""The instruction that is false for NaN, and the one that is true."""
 
 
 def widen(cx: Context, node: Node, type: Type) -> Node:
@@ -45,28 +51,25 @@ def narrow(cx: Context, node: Node, type: Type) -> Node:
     return formats.narrow(Expr(cx.b, node), type).node
 
 
-def _arithmetic(op: int) -> Handler:
-    def lower(cx: Context, instr: Instr) -> Node:
-        x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]
-        bfloat = instr.type.scalar is BFLOAT
-        if bfloat:
-            x, y = widen(cx, x, BFLOAT), widen(cx, y, BFLOAT)
-        result = cx.b.op(op, x.type, x, y)
-        if _MAY_CONTRACT.isdisjoint(instr.detail):
-            cx.b.exact(result)
-        return narrow(cx, result, BFLOAT) if bfloat else result
-
-    return lower
-
-
-_device_quotient: Final = _arithmetic(Op.FDiv)
+def binary(cx: Context, instr: FloatBinary) -> Node:
+    op, type = instr.op, instr.type.scalar
+    if op is FloatOp.Rem:
+        return _remainder(cx, instr)
+    if op is FloatOp.Div and not instr.may_approximate and type is not DOUBLE:
+        return _rounded_quotient(cx, instr)
+    x, y = cx.node(instr.args[0]), cx.node(instr.args[1])
+    if type is BFLOAT:
+        x, y = widen(cx, x, BFLOAT), widen(cx, y, BFLOAT)
+    result = cx.b.op(_ARITHMETIC[op], x.type, x, y)
+    if not instr.may_contract:
+        cx.b.exact(result)
+    return narrow(cx, result, BFLOAT) if type is BFLOAT else result
 
 
-def _divide(cx: Context, instr: Instr) -> Lowered | None:
+def _rounded_quotient(cx: Context, instr: FloatBinary) -> Node:
+    """Vulkan's quotient may be 2.5 ulp off. One by a power of two is an exact product."""
     type = instr.type.scalar
-    if not _MAY_APPROXIMATE.isdisjoint(instr.detail) or type is DOUBLE:
-        return _device_quotient(cx, instr)
-    x, y = (formats.widen(operand, type) for operand in operands(cx, instr, 2))
+    x, y = [formats.widen(operand, type) for operand in operands(cx, instr, 2)]
     if isinstance(y.node, Constant) and not y.node.bits & FRACTION_MASK:
         exponent = y.node.bits >> FRACTION_BITS
         if 0 < exponent < 2 * BIAS:
@@ -74,66 +77,46 @@ def _divide(cx: Context, instr: Instr) -> Lowered | None:
     return formats.narrow(rounded.divide(x, y), type).node
 
 
-def _remainder(cx: Context, instr: Instr) -> Node:
+def _remainder(cx: Context, instr: FloatBinary) -> Node:
     type = instr.type.scalar
     if type is DOUBLE:
         raise unsupported(instr)
-    x, y = (formats.widen(operand, type) for operand in operands(cx, instr, 2))
+    x, y = [formats.widen(operand, type) for operand in operands(cx, instr, 2)]
     return formats.narrow(exact.fmod(x, y), type).node
 
 
-def _negate(cx: Context, instr: Instr) -> Node:
+def negate(cx: Context, instr: FNeg) -> Node:
     x = cx.node(instr.args[0])
     if instr.type.scalar is BFLOAT:
         return cx.b.binary(Op.BitwiseXor, x, 0x8000)
     return cx.b.op(Op.FNegate, x.type, x)
 
 
-def _compare(cx: Context, instr: Instr) -> Node:
-    x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]
+def compare(cx: Context, instr: FloatCompare) -> Node:
+    x, y = cx.node(instr.args[0]), cx.node(instr.args[1])
     if instr.args[0].type.scalar is BFLOAT:
         x, y = widen(cx, x, BFLOAT), widen(cx, y, BFLOAT)
-    predicate = instr.detail
-    if predicate in _COMPARISONS:
-        return cx.b.compare(_COMPARISONS[predicate], x, y)
-    if predicate in ("true", "false"):
-        return cx.b.bits(x.type.like(BOOL), int(predicate == "true"))
+    if not isinstance(instr.relation, bool):
+        return cx.b.compare(_COMPARISONS[instr.relation][instr.if_unordered], x, y)
+    if instr.relation == instr.if_unordered:
+        return cx.b.bits(x.type.like(BOOL), int(instr.relation))
     unordered = Expr(cx.b, x).is_nan() | Expr(cx.b, y).is_nan()
-    return (unordered if predicate == "uno" else ~unordered).node
+    return (unordered if instr.if_unordered else ~unordered).node
 
 
-def _resize(cx: Context, instr: Instr) -> Node:
+def resize(cx: Context, instr: FloatResize) -> Node:
     source = instr.args[0]
     return narrow(cx, widen(cx, cx.node(source), source.type.scalar), instr.type.scalar)
 
 
-def _from_integer(cx: Context, instr: Instr) -> Node:
+def from_integer(cx: Context, instr: IntToFloat) -> Node:
     (x,) = operands(cx, instr, 1)
     width = instr.args[0].type.scalar.bits
-    return formats.integer_to_float(x, width, instr.op == "sitofp", instr.type.scalar).node
+    return formats.integer_to_float(x, width, instr.signed, instr.type.scalar).node
 
 
 def to_integer(cx: Context, instr: Instr, signed: bool) -> Node:
     """Saturates, as Apple's GPUs do, where LLVM would give poison."""
     (x,) = operands(cx, instr, 1)
-    if instr.type.scalar.bits > 64:
-        raise unsupported(instr)
     x = formats.widen(x, instr.args[0].type.scalar)
     return formats.float_to_integer(x, instr.type.scalar, signed).node
-
-
-TABLE: Final[dict[str, Handler]] = {
-    "fadd": _arithmetic(Op.FAdd),
-    "fsub": _arithmetic(Op.FSub),
-    "fmul": _arithmetic(Op.FMul),
-    "fdiv": _divide,
-    "frem": _remainder,
-    "fneg": _negate,
-    "fcmp": _compare,
-    "fpext": _resize,
-    "fptrunc": _resize,
-    "sitofp": _from_integer,
-    "uitofp": _from_integer,
-    "fptosi": lambda cx, instr: to_integer(cx, instr, signed=True),
-    "fptoui": lambda cx, instr: to_integer(cx, instr, signed=False),
-}

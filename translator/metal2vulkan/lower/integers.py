@@ -4,43 +4,39 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.ir.values import Instr
-from metal2vulkan.lower.memory.pointers import LoweredPointer
+from metal2vulkan.ir.ops import Extend, IntBinary, IntCompare, IntOp, Relation, Trunc
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import BOOL, U32, UINT, Node, Ty, vec
 
 if TYPE_CHECKING:
-    from metal2vulkan.lower.context import Context, Handler
+    from metal2vulkan.lower.context import Context
 
 _BINARY: Final = {
-    "add": Op.IAdd,
-    "sub": Op.ISub,
-    "mul": Op.IMul,
-    "udiv": Op.UDiv,
-    "sdiv": Op.SDiv,
-    "urem": Op.UMod,
-    "shl": Op.ShiftLeftLogical,
-    "lshr": Op.ShiftRightLogical,
-    "ashr": Op.ShiftRightArithmetic,
-    "and": Op.BitwiseAnd,
-    "or": Op.BitwiseOr,
-    "xor": Op.BitwiseXor,
+    IntOp.Add: Op.IAdd,
+    IntOp.Sub: Op.ISub,
+    IntOp.Mul: Op.IMul,
+    IntOp.UDiv: Op.UDiv,
+    IntOp.SDiv: Op.SDiv,
+    IntOp.URem: Op.UMod,
+    IntOp.Shl: Op.ShiftLeftLogical,
+    IntOp.LShr: Op.ShiftRightLogical,
+    IntOp.AShr: Op.ShiftRightArithmetic,
+    IntOp.And: Op.BitwiseAnd,
+    IntOp.Or: Op.BitwiseOr,
+    IntOp.Xor: Op.BitwiseXor,
 }
-_LOGICAL: Final = {"and": Op.LogicalAnd, "or": Op.LogicalOr, "xor": Op.LogicalNotEqual}
-_PREDICATES: Final = {
-    "eq": Op.IEqual,
-    "ne": Op.INotEqual,
-    "ult": Op.ULessThan,
-    "ule": Op.ULessThanEqual,
-    "ugt": Op.UGreaterThan,
-    "uge": Op.UGreaterThanEqual,
-    "slt": Op.SLessThan,
-    "sle": Op.SLessThanEqual,
-    "sgt": Op.SGreaterThan,
-    "sge": Op.SGreaterThanEqual,
+_LOGICAL: Final = {IntOp.And: Op.LogicalAnd, IntOp.Or: Op.LogicalOr, IntOp.Xor: Op.LogicalNotEqual}
+_COMPARISONS: Final = {
+    Relation.Equal: (Op.IEqual, Op.IEqual),
+    Relation.NotEqual: (Op.INotEqual, Op.INotEqual),
+    Relation.Less: (Op.ULessThan, Op.SLessThan),
+    Relation.LessEqual: (Op.ULessThanEqual, Op.SLessThanEqual),
+    Relation.Greater: (Op.UGreaterThan, Op.SGreaterThan),
+    Relation.GreaterEqual: (Op.UGreaterThanEqual, Op.SGreaterThanEqual),
 }
+"""Unsigned, then signed."""
 
 
 def as_number(b: Builder, value: Node, bits: int, signed: bool, scalar: Ty | None = None) -> Node:
@@ -63,50 +59,42 @@ def cut(b: Builder, value: Node, bits: int, scalar: Ty) -> Node:
     return value if bits == scalar.bits else b.binary(Op.BitwiseAnd, value, (1 << bits) - 1)
 
 
-def _binary(cx: Context, instr: Instr) -> Node:
+def binary(cx: Context, instr: IntBinary) -> Node:
     b, op, bits = cx.b, instr.op, instr.type.scalar.bits
-    x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]
+    x, y = cx.node(instr.args[0]), cx.node(instr.args[1])
     if bits in UINT:
-        return _arithmetic(b, op, x, y) if op == "srem" else b.op(_BINARY[op], x.type, x, y)
+        return _arithmetic(b, op, x, y)
     if bits == 1 and op in _LOGICAL:
         return b.op(_LOGICAL[op], x.type, x, y)
-    first = as_number(b, x, bits, op in ("sdiv", "srem", "ashr"))
-    second = as_number(b, y, bits, op in ("sdiv", "srem"))
+    # An odd width is computed in its container, and cut back. A shift's count has no sign.
+    first = as_number(b, x, bits, op.is_signed)
+    second = as_number(b, y, bits, op.is_signed and op is not IntOp.AShr)
     return cut(b, _arithmetic(b, op, first, second), bits, x.type.scalar)
 
 
-def _arithmetic(b: Builder, op: str, x: Node, y: Node) -> Node:
-    if op == "srem":  # Vulkan leaves OpSRem undefined for negative operands.
-        return b.binary(Op.ISub, x, b.binary(Op.IMul, b.binary(Op.SDiv, x, y), y))
-    return b.binary(_BINARY[op], x, y)
+def _arithmetic(b: Builder, op: IntOp, x: Node, y: Node) -> Node:
+    if op in _BINARY:
+        return b.op(_BINARY[op], x.type, x, y)
+    assert op is IntOp.SRem  # Vulkan leaves OpSRem undefined for negative operands.
+    return b.binary(Op.ISub, x, b.binary(Op.IMul, b.binary(Op.SDiv, x, y), y))
 
 
-def _compare(cx: Context, instr: Instr) -> Node:
-    b, predicate, bits = cx.b, instr.detail, instr.args[0].type.scalar.bits
-    x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]
-    if type(x) is LoweredPointer:
-        return cx.memory.compare(_PREDICATES[predicate.replace("s", "u")], x, y)
+def compare(cx: Context, instr: IntCompare) -> Node:
+    b, (left, right) = cx.b, instr.args
+    choices = _COMPARISONS[instr.relation]
+    if left.type.is_pointer:
+        return cx.memory.compare(choices[False], cx.pointer(left), cx.pointer(right))
+    x, y, bits = cx.node(left), cx.node(right), left.type.scalar.bits
     if bits not in UINT:
-        x, y = (as_number(b, operand, bits, predicate[0] == "s") for operand in (x, y))
-    return b.op(_PREDICATES[predicate], vec(BOOL, x.type.lanes), x, y)
+        x, y = as_number(b, x, bits, instr.signed), as_number(b, y, bits, instr.signed)
+    return b.op(choices[instr.signed], vec(BOOL, x.type.lanes), x, y)
 
 
-def _extend(cx: Context, instr: Instr) -> Node:
+def extend(cx: Context, instr: Extend) -> Node:
     source, target = instr.args[0], held_as(instr.type).scalar
-    signed = instr.op == "sext"
-    value = as_number(cx.b, cx.values[source], source.type.scalar.bits, signed, target)
-    return cut(cx.b, value, instr.type.scalar.bits, target) if signed else value
+    value = as_number(cx.b, cx.node(source), source.type.scalar.bits, instr.signed, target)
+    return cut(cx.b, value, instr.type.scalar.bits, target) if instr.signed else value
 
 
-def _truncate(cx: Context, instr: Instr) -> Node:
-    value = cx.values[instr.args[0]]
-    return cut(cx.b, value, instr.type.scalar.bits, held_as(instr.type).scalar)
-
-
-TABLE: Final[dict[str, Handler]] = {
-    **dict.fromkeys((*_BINARY, "srem"), _binary),
-    "icmp": _compare,
-    "zext": _extend,
-    "sext": _extend,
-    "trunc": _truncate,
-}
+def truncate(cx: Context, instr: Trunc) -> Node:
+    return cut(cx.b, cx.node(instr.args[0]), instr.type.scalar.bits, held_as(instr.type).scalar)

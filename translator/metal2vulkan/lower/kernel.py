@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
 
 from metal2vulkan.dispatch import PUSH_CONSTANTS
 from metal2vulkan.errors import UnsupportedError
@@ -10,7 +10,7 @@ from metal2vulkan.ir.types import Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.values import Data, Lowered
 from metal2vulkan.meta import Argument
-from metal2vulkan.reflect import PushConstant
+from metal2vulkan.reflect import PushConstant, ShaderReflection
 from metal2vulkan.spirv.names import BuiltIn, Decoration, ExecutionMode
 
 
@@ -31,12 +31,16 @@ class KernelInterface:
     def output(self, value: Data) -> None:
         raise UnsupportedError("kernel that returns a value")
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> None:
+        """A kernel ends with its last statement."""
+
+    def reflect(self, reflection: ShaderReflection) -> ShaderReflection:
         options = self.cx.options
         limit = self.cx.program.entry.extras.get("air.max_work_group_size") or [None]
         pushed = PUSH_CONSTANTS.items() if options.dispatch_threads else ()
-        return {
-            "local_size": options.kernel_local_size,
-            "max_threads_per_threadgroup": limit[0] if isinstance(limit[0], int) else None,
-            "push_constants": tuple(PushConstant(name, offset, 12) for name, offset in pushed),
-        }
+        return replace(
+            reflection,
+            local_size=options.kernel_local_size,
+            max_threads_per_threadgroup=limit[0] if isinstance(limit[0], int) else None,
+            push_constants=tuple(PushConstant(name, offset, 12) for name, offset in pushed),
+        )

@@ -1,21 +1,22 @@
-"""An entry point after the steps that all tiers share."""
+"""What lowering starts from: an entry point after the steps that all tiers share."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from metal2vulkan.ir.interface import Enabled
+from metal2vulkan.analysis.pointers.facts import PointerFacts
+from metal2vulkan.analysis.uses import Uses
+from metal2vulkan.ir.function import Function
+from metal2vulkan.ir.shader import Enabled
+from metal2vulkan.ir.tree import Tree
 from metal2vulkan.ir.types import Type
-from metal2vulkan.ir.values import Function
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint
 from metal2vulkan.options import Stage, TransformOptions
 
-if TYPE_CHECKING:
-    from metal2vulkan.analysis.pointers.solver import PointerFacts
-    from metal2vulkan.ir.tree import Tree
-
 
 class Program(NamedTuple):
+    """Lowering changes none of this, so every tier can start from the same."""
+
     entry: EntryPoint
     stage: Stage
     options: TransformOptions
@@ -29,3 +30,4 @@ class Program(NamedTuple):
     """The globals of the module's constexpr samplers, in order."""
     tree: Tree
     pointers: PointerFacts
+    uses: Uses

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Final
 
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
@@ -22,10 +22,8 @@ from metal2vulkan.reflect import (
     Descriptor,
     FunctionConstant,
     Member,
-    SpecializationConstant,
 )
-from metal2vulkan.spirv.names import Op
-from metal2vulkan.spv.nodes import BOOL, U32, Node
+from metal2vulkan.spv.nodes import U32
 
 _STORES: Final = {
     Stage.Vertex: "vertexPipelineStoresAndAtomics",
@@ -34,20 +32,20 @@ _STORES: Final = {
 
 
 def require_stores(cx: Context) -> None:
-    """The shader writes a buffer or a texture."""
+    """Asks for the feature that lets this stage write a buffer or a texture."""
     if cx.program.stage in _STORES:
         cx.module.require(_STORES[cx.program.stage])
 
 
 def declare_buffers(cx: Context) -> list[Binding]:
-    """Every enabled buffer is declared, used or not."""
+    """Declares every enabled buffer, used or not, and returns their bindings."""
     memory = cx.memory
     optional = {e.argument.position for e in cx.program.inputs if e.optional}
     bindings = []
     for root in cx.program.pointers.roots:
         if root.kind in (RootKind.Buffer, RootKind.Threadgroup) and root.argument:
             bindings.append(_buffer(cx, root, root.argument.position in optional))
-        if root.written and root.kind in (RootKind.Buffer, RootKind.Address):
+        if cx.program.uses.of[root].written and root.kind in (RootKind.Buffer, RootKind.Address):
             require_stores(cx)
     for binding in sorted(memory.tables):
         kind = (
@@ -84,7 +82,7 @@ def _buffer(cx: Context, root: Root, optional: bool) -> Binding:
         element_size=argument.number("air.arg_type_size"),
         type_name=argument.type_name,
         type_layout=_layout(argument.fields) or None,
-        access="read_write" if root.written and access == "read" else access,
+        access="read_write" if cx.program.uses.of[root].written and access == "read" else access,
         optional=optional,
         specialization_id=spec_id,
     )
@@ -109,28 +107,3 @@ def function_constants(cx: Context) -> tuple[FunctionConstant, ...]:
             FunctionConstant(index, name, type_name, declared.required, is_baked, ids, defined)
         )
     return tuple(constants)
-
-
-def specializations(cx: Context, declared: Collection[Node]) -> tuple[SpecializationConstant, ...]:
-    found = []
-    for spec_id, node in sorted(cx.module.specializations.items()):
-        ty = node.type
-        if node not in declared:
-            continue
-        if ty is BOOL:
-            found.append(
-                SpecializationConstant(spec_id, "bool", 4, int(node.op == Op.SpecConstantTrue))
-            )
-        else:
-            bits = sum(word << 32 * n for n, word in enumerate(node.args) if isinstance(word, int))
-            name = f"{'f' if ty.is_float else 'u'}{ty.bits}"
-            found.append(SpecializationConstant(spec_id, name, ty.size, bits))
-    return tuple(found)
-
-
-def fixed_threadgroup_bytes(cx: Context, declared: Collection[Node]) -> int:
-    return sum(
-        -(-root.size // 16) * 16
-        for root, cells in cx.memory.objects.items()
-        if root.kind is RootKind.Threadgroup and cells.variable in declared
-    )

@@ -1,80 +1,61 @@
-"""Lowers one program in one tier, and assembles it."""
+"""Lowers one program in one tier."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import replace
 
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.emit.assemble import assemble
-from metal2vulkan.errors import TierError
 from metal2vulkan.ir.types import Type
 from metal2vulkan.lower import resources
 from metal2vulkan.lower.body import Body
 from metal2vulkan.lower.context import Context, Interface
 from metal2vulkan.lower.kernel import KernelInterface
 from metal2vulkan.lower.memory.pointers import LoweredPointer
-from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.values import Data, build, member_types
-from metal2vulkan.options import SimdMode, Stage, Tier
+from metal2vulkan.options import SimdMode, Stage
 from metal2vulkan.reflect import ShaderReflection, ThreadgroupMemory
 from metal2vulkan.spv.nodes import Statement
 
 
-class Emitted(NamedTuple):
-    spirv: bytes
-    reflection: ShaderReflection
-    origins: tuple[str | None, ...] | None
-    """When traced: the instruction of the IR behind each instruction of the module."""
+def lower(cx: Context, with_origins: bool) -> ShaderReflection:
+    """Builds the tree in `cx.module`, and returns the reflection as far as it is known.
 
-
-def lower(program: Program, tier: Tier, traced: bool) -> Emitted:
-    cx = Context(program, tier)
-    cx.module.float_controls = not program.fast_math
-    origins = None
-    if traced:
+    What depends on which code is live, such as the required features, is still missing from it.
+    `with_origins` notes, for each node, the instruction of the IR that it comes from.
+    """
+    program, module = cx.program, cx.module
+    module.float_controls = not program.fast_math
+    announce = None
+    if with_origins:
         from metal2vulkan.lower.origins import Origins
 
-        origins = Origins(cx)
-    interface = _interface(cx)
+        announce = Origins(cx).announce
+    interface = cx.helpers.interface = _interface(cx)
     _parameters(cx, interface)
     statements: list[Statement] = []
     with cx.b.inside(statements):
-        Body(cx, interface, origins.announce if origins else None).lower(program.tree.body)
-        fields = interface.finish()
-    bindings = [*resources.declare_buffers(cx), *fields.pop("bindings", ())]
-    if any(root.kind is RootKind.Handle for root in program.pointers.roots):
-        from metal2vulkan.lower import textures
-
-        bindings += textures.bindings(cx)
-    lanes = cx.lanes if cx.uses_lanes else None
-    body = cx.prologue + statements
-    if lanes:
-        body = lanes.finish(body)
-    excluded = tuple(program.options.excluded_features)
-    module = assemble(cx.module, body, excluded)
-    if clash := [name for name in (*module.features, *module.extensions) if name in excluded]:
-        raise TierError("needs an excluded feature", ", ".join(clash))
-    mode = program.options.simd if lanes else None
-    fixed = resources.fixed_threadgroup_bytes(cx, module.declared)
-    scratch = lanes.scratch_bytes() if lanes else ThreadgroupMemory()
-    reflection = ShaderReflection(
-        program.stage,
-        program.entry.name,
-        tier,
-        bindings=tuple(bindings),
-        function_constants=resources.function_constants(cx),
-        specialization_constants=resources.specializations(cx, module.declared),
-        required_features=module.features,
-        required_extensions=module.extensions,
-        threadgroup_memory=ThreadgroupMemory(fixed + scratch.fixed, scratch.per_thread),
-        simd_mode=mode,
-        subgroup_size=None if mode in (None, SimdMode.Emulate) else SIMD_WIDTH,
-        subgroup_operations=module.subgroup_operations,
-        **fields,
+        Body(cx, announce).lower(program.tree.body)
+        interface.finish()
+    buffers = resources.declare_buffers(cx)
+    has_handles = any(root.kind is RootKind.Handle for root in program.pointers.roots)
+    handles = cx.handles.bindings if has_handles else []  # Each is declared, used or not.
+    mode = program.options.simd if program.uses.lanes else None
+    scratch = cx.lanes.finish() if mode else 0
+    module.body = cx.prologue + statements
+    reflection = interface.reflect(
+        ShaderReflection(
+            program.stage,
+            program.entry.name,
+            cx.tier,
+            bindings=tuple(buffers),
+            function_constants=resources.function_constants(cx),
+            threadgroup_memory=ThreadgroupMemory(per_thread=scratch),
+            simd_mode=mode,
+            subgroup_size=None if mode in (None, SimdMode.Emulate) else SIMD_WIDTH,
+        )
     )
-    vars(cx).clear()  # Its helpers refer back to it, which would leave all to the collector.
-    return Emitted(module.spirv, reflection, origins.of(module.words) if origins else None)
+    return replace(reflection, bindings=(*reflection.bindings, *handles)) if handles else reflection
 
 
 def _interface(cx: Context) -> Interface:

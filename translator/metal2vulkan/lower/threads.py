@@ -39,7 +39,7 @@ class Threads:
         self.b: Builder = cx.b
         self.in_kernel = cx.program.stage is Stage.Kernel
         self.on_subgroups = not self.in_kernel or (
-            cx.uses_lanes and cx.options.simd is not SimdMode.Emulate
+            cx.program.uses.lanes and cx.options.simd is not SimdMode.Emulate
         )
         """Whether simdgroups lie on the device's subgroups. Vulkan does not say which threads share
         a subgroup, so positions in the threadgroup then follow from the subgroup's lanes."""

@@ -11,10 +11,11 @@ from functools import reduce
 from typing import TYPE_CHECKING, Final, TypeAlias
 
 from metal2vulkan.errors import LimitError
-from metal2vulkan.ir.types import Kind, Type
-from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.ir.ops import Extend, IntArithmetic, IntBinary, IntCompare, IntOp, Relation
+from metal2vulkan.ir.types import Type
+from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.maths.expr import Expr
-from metal2vulkan.lower.maths.operands import demote, promote, scalars, unsupported
+from metal2vulkan.lower.maths.operands import demote, promote, scalars
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import U32, U64, Constant
@@ -45,6 +46,7 @@ def _read(cx: Context, value: Value, signed: bool) -> Limbs:
 
 
 def _write(x: Limbs, type: Type) -> Data:
+    """The low bits of `x`, as an integer of `type` is held."""
     if type.bits <= 32:
         return demote(x[0], type).node
     if type.bits <= 64:
@@ -88,7 +90,8 @@ def _multiply(x: Limbs, y: Limbs) -> Limbs:
 
 
 def _divide(x: Limbs, y: Limbs) -> tuple[Limbs, Limbs]:
-    """The unsigned quotient and remainder, a bit a trip. The quotient displaces the dividend."""
+    """The unsigned quotient and remainder, by long division: one bit on each trip of a loop. As the
+    dividend is shifted out of its limbs, the quotient is shifted into them."""
     b, count, zero = x[0].b, len(x), x[0].like(0)
     state = [b.var(limb.node) for limb in x + [zero] * (count + 1)]
     with b.count(zero.node, b.u32(32 * count)):
@@ -109,7 +112,7 @@ def _signed_divide(x: Limbs, y: Limbs) -> tuple[Limbs, Limbs]:
 
 
 def _shift_bits(x: Limbs, count: Expr, fill: Expr, left: bool) -> Limbs:
-    """By less than a limb."""
+    """Shifts by less than 32 bits. `fill` is the limb that is shifted in."""
     rest = 31 - count
     if left:
         return [a << count | b >> 1 >> rest for a, b in zip(x, [fill, *x], strict=False)]
@@ -132,45 +135,43 @@ def _shift(x: Limbs, count: Expr, left: bool, signed: bool = False) -> Limbs:
     return _shift_bits(x, count & 31, fill, left)
 
 
-def _compare(predicate: str, x: Limbs, y: Limbs) -> Expr:
-    if predicate in ("eq", "ne"):
+def _compare(relation: Relation, signed: bool, x: Limbs, y: Limbs) -> Expr:
+    """An order is read from the borrow of `x - y`."""
+    if relation in (Relation.Equal, Relation.NotEqual):
         differs: Expr = reduce(operator.or_, map(operator.xor, x, y))
-        return differs.eq(0) if predicate == "eq" else differs.ne(0)
-    if predicate[0] == "s":
+        return differs.eq(0) if relation is Relation.Equal else differs.ne(0)
+    if signed:
         x, y = ([*limbs[:-1], limbs[-1] ^ 1 << 31] for limbs in (x, y))
-    if predicate[1:] in ("gt", "le"):
+    if relation in (Relation.Greater, Relation.LessEqual):
         x, y = y, x
-    return _chain(Op.ISubBorrow, x, y)[1].eq(int(predicate[2] == "t"))
+    return _chain(Op.ISubBorrow, x, y)[1].eq(int(relation in (Relation.Less, Relation.Greater)))
 
 
-_BINARY: Final[dict[str, Callable[[Limbs, Limbs], Limbs]]] = {
-    "add": lambda x, y: _chain(Op.IAddCarry, x, y)[0],
-    "sub": lambda x, y: _chain(Op.ISubBorrow, x, y)[0],
-    "mul": _multiply,
-    "udiv": lambda x, y: _divide(x, y)[0],
-    "urem": lambda x, y: _divide(x, y)[1],
-    "sdiv": lambda x, y: _signed_divide(x, y)[0],
-    "srem": lambda x, y: _signed_divide(x, y)[1],
-    "and": lambda x, y: list(map(operator.and_, x, y)),
-    "or": lambda x, y: list(map(operator.or_, x, y)),
-    "xor": lambda x, y: list(map(operator.xor, x, y)),
-    "shl": lambda x, y: _shift(x, y[0], left=True),
-    "lshr": lambda x, y: _shift(x, y[0], left=False),
-    "ashr": lambda x, y: _shift(x, y[0], left=False, signed=True),
+_BINARY: Final[dict[IntOp, Callable[[Limbs, Limbs], Limbs]]] = {
+    IntOp.Add: lambda x, y: _chain(Op.IAddCarry, x, y)[0],
+    IntOp.Sub: lambda x, y: _chain(Op.ISubBorrow, x, y)[0],
+    IntOp.Mul: _multiply,
+    IntOp.UDiv: lambda x, y: _divide(x, y)[0],
+    IntOp.URem: lambda x, y: _divide(x, y)[1],
+    IntOp.SDiv: lambda x, y: _signed_divide(x, y)[0],
+    IntOp.SRem: lambda x, y: _signed_divide(x, y)[1],
+    IntOp.And: lambda x, y: list(map(operator.and_, x, y)),
+    IntOp.Or: lambda x, y: list(map(operator.or_, x, y)),
+    IntOp.Xor: lambda x, y: list(map(operator.xor, x, y)),
+    IntOp.Shl: lambda x, y: _shift(x, y[0], left=True),
+    IntOp.LShr: lambda x, y: _shift(x, y[0], left=False),
+    IntOp.AShr: lambda x, y: _shift(x, y[0], left=False, signed=True),
 }
 
 
-def lower_wide(cx: Context, instr: Instr) -> Data:
+def lower_wide(cx: Context, instr: IntArithmetic) -> Data:
     """An instruction on scalars, of which an operand or the result has more than 64 bits."""
-    op = instr.op
-    if any(value.type.kind is not Kind.Int for value in (instr, *instr.args)):
-        raise unsupported(instr)
-    signed = op in ("sdiv", "srem", "ashr", "sext") or (op == "icmp" and instr.detail[0] == "s")
-    x, *others = (_read(cx, arg, signed) for arg in instr.args)
-    if op == "icmp":
-        return _compare(instr.detail, x, *others).node
-    if op in ("trunc", "zext", "sext"):
-        return _write(x + [_fill(x, signed)] * (instr.type.bits // 32), instr.type)
-    if op not in _BINARY:
-        raise unsupported(instr)
-    return _write(_BINARY[op](x, *others), instr.type)
+    if isinstance(instr, IntBinary):
+        x, y = [_read(cx, arg, instr.op.is_signed) for arg in instr.args]
+        return _write(_BINARY[instr.op](x, y), instr.type)
+    if isinstance(instr, IntCompare):
+        x, y = [_read(cx, arg, instr.signed) for arg in instr.args]
+        return _compare(instr.relation, instr.signed, x, y).node
+    signed = isinstance(instr, Extend) and instr.signed
+    x = _read(cx, instr.args[0], signed)
+    return _write(x + [_fill(x, signed)] * (instr.type.bits // 32), instr.type)

@@ -1,53 +1,51 @@
-"""Removes the loads through null whose values cannot matter.
-
-    %v = load (gep null, %i)
-    store %v, %array           ->     store undef, %array       if %array reaches no output
-
-Templates leave such loads behind, and they run: a sort without indices still moves them, from a
-null array to one that it never copies out. Any other access through null is refused in lowering.
-"""
+"""Removes the loads through null whose values cannot matter."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
-from metal2vulkan.ir.values import Const, Function, Instr, Value
+from metal2vulkan.ir.function import Function
+from metal2vulkan.ir.ops import Call, Instr, Load, Store
+from metal2vulkan.ir.values import Const, Value
 
-if TYPE_CHECKING:
-    from metal2vulkan.analysis.pointers.solver import PointerFacts
 
+def drop_null_loads(function: Function, pointers: PointerFacts) -> None:
+    """Replaces such a load by undef.
 
-def drop_idle_null_loads(facts: PointerFacts, function: Function, instrs: list[Instr]) -> None:
+        %v = load (getelementptr null, %i)
+        store %v, %array           ->     store undef, %array       if %array reaches no output
+
+    Templates leave such loads behind, and they run: a sort without indices still moves them, from a
+    null array to one that it never copies out. Lowering refuses any other access through null.
+
+    A load that may give a pointer stays, so `pointers` still holds afterwards.
+    """
+    only_null = {pointers.null}
     loads = [
         instr
-        for instr in instrs
-        if instr.op == "load"
-        and instr not in facts.facts
-        and facts.roots_of(instr.args[0]) == (facts.sources.null,)
+        for block in function.blocks
+        for instr in block.body
+        if type(instr) is Load
+        and pointers.of(instr.args[0]).roots == only_null
+        and pointers.fact(instr) is None
     ]
-    if not loads:
-        return
-    observed = _observed(facts, function, instrs)
-    idle: dict[Value, Value] = {i: Const(i.type, None) for i in loads if i not in observed}
-    for instr in instrs:
-        instr.args = [idle.get(arg, arg) for arg in instr.args]
-    for block in function.blocks:
-        block.body = [instr for instr in block.body if instr not in idle]
+    if loads:
+        observed = _observed(function, pointers)
+        function.replace({load: Const(load.type, None) for load in loads if load not in observed})
 
 
-def _observed(facts: PointerFacts, function: Function, instrs: list[Instr]) -> set[Value]:
+def _observed(function: Function, pointers: PointerFacts) -> set[Value]:
     """The values that may reach a branch, a call, a result, or memory beyond the thread's own."""
     pending: list[Value] = [block.end for block in function.blocks]
-    stores: dict[Root, list[Instr]] = {}
-    for instr in instrs:
-        if instr.op == "call":
+    private_stores: dict[Root, list[Store]] = {}
+    for instr in function.instructions():
+        if isinstance(instr, Call):
             pending.append(instr)
-        elif instr.op == "store":
+        elif isinstance(instr, Store):
             pending.append(instr.args[1])
-            for root in facts.roots_of(instr.args[1]):
+            for root in pointers.roots_of(instr.args[1]):
                 if root.kind is RootKind.Thread:
-                    stores.setdefault(root, []).append(instr)
+                    private_stores.setdefault(root, []).append(instr)
                 else:
                     pending.append(instr)
     observed: set[Value] = set()
@@ -56,7 +54,8 @@ def _observed(facts: PointerFacts, function: Function, instrs: list[Instr]) -> s
         if isinstance(value, Instr) and value not in observed:
             observed.add(value)
             pending += value.args
-            for arg in value.args if value.op in ("load", "call") else ():
-                for root in facts.roots_of(arg):
-                    pending += stores.pop(root, ())
+            # What is stored in a thread's object matters once an observed value is read from it.
+            for arg in value.args if isinstance(value, Load | Call) else ():
+                for root in pointers.roots_of(arg):
+                    pending += private_stores.pop(root, ())
     return observed

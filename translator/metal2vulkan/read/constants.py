@@ -8,9 +8,11 @@ from typing import Final
 
 from metal2vulkan.errors import LimitError, UnsupportedError
 from metal2vulkan.ir import types
+from metal2vulkan.ir.ops import ExtractElement, InsertElement, InsertValue, Instr, IntBinary, Store
 from metal2vulkan.ir.types import Kind, Type
-from metal2vulkan.ir.values import Const, Global, Instr, Value, bits_of, signed
+from metal2vulkan.ir.values import Const, Global, Value
 from metal2vulkan.limits import MAX_OBJECT_BYTES, MAX_VALUE_SCALARS
+from metal2vulkan.read.operations import CASTS, INT_OPS, element_pointer
 from metal2vulkan.read.text import Strings, Tokens
 from metal2vulkan.read.types import TypeReader, check_depth
 
@@ -18,35 +20,13 @@ _WORDS: Final = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0}
 _UNDEFINED: Final = ("undef", "poison")
 _CASTS: Final = ("bitcast", "addrspacecast", "ptrtoint", "inttoptr", "trunc")
 _BINARY: Final = ("add", "sub", "xor")
-_LANES: Final = ("extractelement", "insertelement")
+_LANES: Final = {"extractelement": ExtractElement, "insertelement": InsertElement}
 """SROA leaves these where it splits a constant."""
 _KEYWORDS: Final = {*_WORDS, *_UNDEFINED, *_CASTS, *_BINARY, *_LANES, "splat", "getelementptr"}
 _ATTRIBUTE: Final = re.compile(r"[a-z_]+$")
 _VARIABLE: Final = re.compile(r"(.*?)\b(?:global|constant) (.*)")
 _SPACE: Final = re.compile(r"addrspace\((\d+)\)")
 _CLOSERS: Final = {"<": ">", "[": "]", "{": "}"}
-
-
-def element_pointer(source: Type, base: Value, indices: list[Value]) -> Instr:
-    """A `getelementptr` as a byte offset and scaled indices."""
-    if not base.type.is_pointer or any(index.type.kind is not Kind.Int for index in indices):
-        raise UnsupportedError("getelementptr on a vector of pointers")
-    args = [base]
-    detail = [0]
-    current = None
-    for index in indices:
-        bits = bits_of(index)
-        if current is not None and current.kind is Kind.Struct:
-            current, offset = current.member(bits or 0)
-            detail[0] += offset
-            continue
-        current = source if current is None else current.element
-        if bits is not None:
-            detail[0] += signed(bits, index.type.bits) * current.size
-        elif current.size:
-            args.append(index)
-            detail.append(current.size)
-    return Instr("gep", base.type, args, detail)
 
 
 def _float_bits(token: str, type: Type) -> int:
@@ -71,7 +51,8 @@ class ConstantReader(dict[str, Value]):
         """The definition of each `@name`."""
         self.globals: dict[str, Global] = {}
         self.prelude: list[Instr] = []
-        """What has to run before the constants that have been read can be used."""
+        """The instructions behind the constant expressions that have been read. They must run
+        before the function does."""
 
     def __missing__(self, text: str) -> Value:
         type, _, last = text.partition(" ")
@@ -106,7 +87,7 @@ class ConstantReader(dict[str, Value]):
             initializer = self._value(content, tokens, depth + 1)
             # Addresses and expressions exist only at run time.
             if "@" in definition[2] or isinstance(initializer, Instr):
-                self.prelude.append(Instr("store", types.VOID, [initializer, variable], 8))
+                self.prelude.append(Store(initializer, variable, 8))
                 initializer = Const(content, 0)
             variable.initializer = initializer
         return variable
@@ -156,26 +137,29 @@ class ConstantReader(dict[str, Value]):
             source = self.types.read(tokens)
             tokens.take()
             base, *indices = self._list(tokens, ")", depth)
-            instr = element_pointer(source, base, indices)
+            instr: Instr = element_pointer(source, base, indices)
         else:
             args = self._list(tokens, ")", depth)
             if op == "splat":
                 if type.count > MAX_VALUE_SCALARS:
                     raise LimitError("value too large", type.name)
                 return self._aggregate(type, args * type.count)
-            instr = Instr(op, type, args)
+            if op in _BINARY:
+                instr = IntBinary(INT_OPS[op], *args)
+            else:
+                instr = _LANES[op](type, args) if op in _LANES else CASTS[op](type, args)
         self.prelude.append(instr)
         return instr
 
     def _aggregate(self, type: Type, members: list[Value]) -> Value:
-        """Members that are expressions are put in at run time."""
+        """A constant of `members`. Those that are expressions are inserted at run time."""
         known = (Const(m.type, None) if isinstance(m, Instr) else m for m in members)
         whole: Value = Const(type, tuple(known))
         for index, member in enumerate(members):
             if isinstance(member, Instr):
                 if type.kind is Kind.Vector:
-                    whole = Instr("insertelement", type, [whole, member, Const(types.I32, index)])
+                    whole = InsertElement(type, [whole, member, Const(types.I32, index)])
                 else:
-                    whole = Instr("insertvalue", type, [whole, member], [index])
+                    whole = InsertValue(whole, member, [index])
                 self.prelude.append(whole)
         return whole

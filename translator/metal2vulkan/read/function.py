@@ -8,22 +8,24 @@ from functools import lru_cache
 from typing import Final
 
 from metal2vulkan.errors import LimitError, UnsupportedError
-from metal2vulkan.ir import types
-from metal2vulkan.ir.types import I1, I32, VOID, Kind, Type
-from metal2vulkan.ir.values import (
-    INDIRECT,
-    Block,
-    Const,
-    Function,
-    Instr,
-    Param,
-    Value,
-    bits_of,
-    reverse_postorder,
-)
+from metal2vulkan.ir import ops, types
+from metal2vulkan.ir.function import Block, Function, reverse_postorder
+from metal2vulkan.ir.intrinsics.lookup import find_callee
+from metal2vulkan.ir.intrinsics.rows import Transfer
+from metal2vulkan.ir.ops import Instr, Phi
+from metal2vulkan.ir.types import I1, Kind, Type
+from metal2vulkan.ir.values import Param, Value, bits_of
 from metal2vulkan.limits import MAX_INSTRUCTIONS
-from metal2vulkan.read.constants import ConstantReader, element_pointer
+from metal2vulkan.read.constants import ConstantReader
 from metal2vulkan.read.metadata import Metadata
+from metal2vulkan.read.operations import (
+    CASTS,
+    FLOAT_OPS,
+    FLOAT_PREDICATES,
+    INT_OPS,
+    INT_PREDICATES,
+    element_pointer,
+)
 from metal2vulkan.read.text import fields
 
 _LABEL: Final = re.compile(r"label %([^ ,]+)")
@@ -31,6 +33,7 @@ _CALLEE: Final = re.compile(r" ([@%][^ (]+)\(")
 _ALIGN: Final = re.compile(r" align (\d+)")
 _DEBUG_RECORD: Final = re.compile(r"\n    #dbg_.*")
 _FAST_MATH: Final = {"fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"}
+_ALIGNED_TRANSFERS: Final = (Transfer.Copy, Transfer.Fill)
 _NO_EFFECT: Final = (
     "@llvm.invariant.",
     "@llvm.lifetime.",
@@ -42,6 +45,7 @@ _NO_EFFECT: Final = (
 
 @lru_cache(maxsize=256)
 def _mask(text: str, count: int) -> tuple[int, ...]:
+    """The lanes of a shuffle's mask, with -1 for poison."""
     if text[0] == "<":
         lanes = [lane[4:] for lane in text[1:-1].split(", ")]
     else:
@@ -50,8 +54,10 @@ def _mask(text: str, count: int) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=256)
-def _flags(text: str) -> frozenset[str]:
-    return frozenset(_FAST_MATH.intersection(text.split(" ")))
+def _freedoms(flags: str) -> tuple[bool, bool]:
+    """Whether fast-math flags allow contraction, and whether they allow approximation."""
+    words = set(flags.split(" "))
+    return bool(words & {"fast", "contract", "reassoc"}), bool(words & {"fast", "arcp", "afn"})
 
 
 class FunctionReader:
@@ -60,13 +66,15 @@ class FunctionReader:
         self.types = constants.types
         self.metadata = metadata
         self.locals: dict[str, Value] = {}
+        """The value of each `%name` that has been read."""
+        self._name = constants.strings.name
 
     def read(self, definition: str) -> Function:
         """`definition` runs from after `define` to before the closing brace."""
         header, _, body = definition.partition("\n")
         callee = _CALLEE.search(" " + header)
         assert callee is not None
-        name = self.constants.strings.name(callee[1])
+        name = self._name(callee[1])
         if body.count("\n  ") > MAX_INSTRUCTIONS:
             raise LimitError("too many instructions", f"{name} has more than {MAX_INSTRUCTIONS}")
         params = self._params(header[callee.end() - 1 :])
@@ -75,7 +83,7 @@ class FunctionReader:
             body = body.replace("\n    ", ", ").replace("\n  ]", ", ]")
         labels, lines = self._blocks(body)
         order = reverse_postorder(next(iter(lines)))
-        phis: list[tuple[Instr, list[str]]] = []
+        phis: list[tuple[Phi, list[str]]] = []
         for block in order:
             self._fill(block, lines[block], phis)
         reachable = set(order)
@@ -87,7 +95,7 @@ class FunctionReader:
                 if predecessor in reachable:
                     sources[predecessor] = self._untyped(phi.type, value)
             phi.args = list(sources.values())
-            phi.detail = list(sources)
+            phi.sources = list(sources)
         return Function(name, params, self.types[header[: callee.start()]], order)
 
     def _params(self, text: str) -> list[Param]:
@@ -103,22 +111,26 @@ class FunctionReader:
             described, _, name = field.rpartition(" ")
             words = described.split(" ")
             may_alias = "noalias" not in words and unaliased not in words
-            params.append(Param(self.types[described], len(params), may_alias))
+            params.append(Param(self.types[described], self._name(name), len(params), may_alias))
             self.locals[name] = params[-1]
         return params
 
     def _blocks(self, body: str) -> tuple[dict[str, Block], dict[Block, list[str]]]:
+        """Empty blocks by their labels, and each block's lines."""
         labels: dict[str, Block] = {}
         lines: dict[Block, list[str]] = {}
         for text in body.split("\n\n"):
             label, *statements = ("\n" + text if text[0] == " " else text).split("\n  ")
-            block = labels[label.partition(":")[0]] = Block()
+            label = label.partition(":")[0]
+            block = labels[label] = Block(self._name(f"%{label}") if label else "entry")
             lines[block] = statements
         for block, statements in lines.items():
             block.successors = [labels[label] for label in _LABEL.findall(statements[-1])]
         return labels, lines
 
-    def _fill(self, block: Block, lines: list[str], phis: list[tuple[Instr, list[str]]]) -> None:
+    def _fill(self, block: Block, lines: list[str], phis: list[tuple[Phi, list[str]]]) -> None:
+        """Reads a block's lines. A phi may use a value that comes later, so its operands are left
+        as text, in `phis`."""
         named = self.locals
         body = block.body
         for line in lines[:-1]:
@@ -127,97 +139,108 @@ class FunctionReader:
             if line[0] == "%":
                 name, _, line = line.partition(" = ")
             op, _, rest = line.partition(" ")
-            if op == "phi":
-                start = rest.index(" [ ")
-                phi = named[name] = Instr(op, self.types[rest[:start]], [])
-                phis.append((phi, rest[start + 3 : -2].split(" ], [ ")))
-                block.phis.append(phi)
-                continue
             reader = _READERS.get(op)
-            if reader is None:
+            if reader is not None:
+                instr = reader(self, op, rest)
+                if instr is None:
+                    continue
+                if op == "bitcast" and instr.type is instr.args[0].type:
+                    named[name] = instr.args[0]  # What is left of a cast between typed pointers.
+                    continue
+                body.append(instr)
+            elif op == "phi":
+                start = rest.index(" [ ")
+                instr = Phi(self.types[rest[:start]], [], [])
+                phis.append((instr, rest[start + 3 : -2].split(" ], [ ")))
+                block.phis.append(instr)
+            elif op == "freeze":
+                named[name] = self._operand(rest)  # Undef is lowered as one fixed value anyway.
+                continue
+            else:
                 raise UnsupportedError(f"unsupported instruction {op}")
-            result = reader(self, op, rest)
-            if type(result) is Instr:
-                if result.op == "copy":
-                    named[name] = result.args[0]
-                else:
-                    named[name] = result
-                    body.append(result)
+            if name:
+                named[name] = instr
+                instr.name = self._name(name) if name[1] == '"' else name[1:]
         block.end = self._terminator(lines[-1])
 
-    def _terminator(self, line: str) -> Instr:
+    def _terminator(self, line: str) -> ops.Terminator:
         line, _, attached = line.partition(", !")
         op, _, rest = line.partition(" ")
         if op == "br":
             loop = attached.partition("llvm.loop ")[2].partition(",")[0]
             args = [] if rest.startswith("label") else [self._operand(fields(rest)[0])]
-            return Instr(op, VOID, args, self.metadata.unrolling(loop) if loop else None)
+            return ops.Branch(args, self.metadata.unroll(loop) if loop else None)
         if op == "switch":
             selector, _, *cases = fields(rest.replace(" [, ", ", ").removesuffix(", ]"))
-            values = [bits_of(self.constants[case]) for case in cases[::2]]
-            return Instr(op, VOID, [self._operand(selector)], values)
+            values = [bits_of(self.constants[case]) or 0 for case in cases[::2]]
+            return ops.Switch(self._operand(selector), values)
         if op in ("ret", "unreachable"):
-            return Instr("ret", VOID, [] if rest in ("", "void") else [self._operand(rest)])
+            return ops.Return([] if rest in ("", "void") else [self._operand(rest)])
         raise UnsupportedError(f"unsupported instruction {line.rpartition(' = ')[2].split()[0]}")
 
     def _operand(self, text: str) -> Value:
-        """Flags, a type, attributes and a value."""
+        """The value in text of the form: flags, a type, attributes, a value."""
         return self.locals.get(text[text.rfind(" ") + 1 :]) or self.constants[text]
 
     def _untyped(self, type: Type, text: str) -> Value:
+        """A value whose type is known, and not in the text."""
         return self.locals.get(text) or self.constants.of_type(type, text)
 
-    def _binary(self, op: str, rest: str) -> Instr:
+    def _int_binary(self, op: str, rest: str) -> Instr:
         first, second = fields(rest)
-        a = self._operand(first)
-        flags = _flags(first.partition("%")[0]) if op[0] == "f" else None
-        return Instr(op, a.type, [a, self._untyped(a.type, second)], flags)
+        left = self._operand(first)
+        return ops.IntBinary(INT_OPS[op], left, self._untyped(left.type, second))
+
+    def _float_binary(self, op: str, rest: str) -> Instr:
+        first, second = fields(rest)
+        left = self._operand(first)
+        right = self._untyped(left.type, second)
+        return ops.FloatBinary(FLOAT_OPS[op], left, right, *_freedoms(first.partition("%")[0]))
 
     def _negate(self, op: str, rest: str) -> Instr:
-        a = self._operand(rest)
-        return Instr(op, a.type, [a], _flags(rest.partition("%")[0]))
+        value = self._operand(rest)
+        return ops.FNeg(value.type, [value])
 
     def _compare(self, op: str, rest: str) -> Instr:
         predicate, _, rest = rest.partition(" ")
         while predicate in _FAST_MATH or predicate == "samesign":
             predicate, _, rest = rest.partition(" ")
         first, second = fields(rest)
-        a = self._operand(first)
-        type = types.vector(I1, a.type.count) if a.type.kind is Kind.Vector else I1
-        return Instr(op, type, [a, self._untyped(a.type, second)], predicate)
+        left = self._operand(first)
+        args = [left, self._untyped(left.type, second)]
+        type = types.vector(I1, left.type.count) if left.type.kind is Kind.Vector else I1
+        if op == "icmp":
+            return ops.IntCompare(type, args, *INT_PREDICATES[predicate])
+        return ops.FloatCompare(type, args, *FLOAT_PREDICATES[predicate])
 
     def _cast(self, op: str, rest: str) -> Instr:
         source, _, target = rest.rpartition(" to ")
-        value = self._operand(source)
-        type = self.types[target]
-        return Instr("copy" if type is value.type else op, type, [value])
+        return CASTS[op](self.types[target], [self._operand(source)])
 
-    def _freeze(self, op: str, rest: str) -> Instr:
-        """Undef is lowered as one fixed value anyway."""
-        return Instr("copy", VOID, [self._operand(rest)])
-
-    def _listed(self, op: str, rest: str) -> Instr:
+    def _select(self, op: str, rest: str) -> Instr:
         args = [self._operand(field) for field in fields(rest)]
-        type = args[1 if op == "select" else 0].type
-        return Instr(op, type.element if op == "extractelement" else type, args)
+        return ops.Select(args[1].type, args)
+
+    def _lane(self, op: str, rest: str) -> Instr:
+        args = [self._operand(field) for field in fields(rest)]
+        if op == "extractelement":
+            return ops.ExtractElement(args[0].type.element, args)
+        return ops.InsertElement(args[0].type, args)
 
     def _shuffle(self, op: str, rest: str) -> Instr:
         vectors, _, mask = rest.rpartition(" x i32> ")
         vectors, _, count = vectors.rpartition(", <")
         args = [self._operand(field) for field in fields(vectors)]
         type = self.types.vector(args[0].type.element, int(count))
-        return Instr(op, type, args, _mask(mask, type.count))
+        return ops.ShuffleVector(type, args, _mask(mask, type.count))
 
-    def _member(self, op: str, rest: str) -> Instr:
-        parts = fields(rest)
-        operands = 1 if op == "extractvalue" else 2
-        args = [self._operand(field) for field in parts[:operands]]
-        path = [int(index) for index in parts[operands:]]
-        type = args[0].type
-        if op == "extractvalue":
-            for index in path:
-                type = type.member(index)[0]
-        return Instr(op, type, args, path)
+    def _extract_value(self, op: str, rest: str) -> Instr:
+        aggregate, *path = fields(rest)
+        return ops.ExtractValue(self._operand(aggregate), [*map(int, path)])
+
+    def _insert_value(self, op: str, rest: str) -> Instr:
+        aggregate, member, *path = fields(rest)
+        return ops.InsertValue(self._operand(aggregate), self._operand(member), [*map(int, path)])
 
     def _element_pointer(self, op: str, rest: str) -> Instr:
         source, base, *indices = fields(rest)
@@ -229,8 +252,8 @@ class FunctionReader:
             raise UnsupportedError(f"unsupported instruction {op} atomic")
         first, address, align = fields(rest)
         if op == "load":
-            return Instr(op, self.types[first], [self._operand(address)], int(align[6:]))
-        return Instr(op, VOID, [self._operand(first), self._operand(address)], int(align[6:]))
+            return ops.Load(self.types[first], self._operand(address), int(align[6:]))
+        return ops.Store(self._operand(first), self._operand(address), int(align[6:]))
 
     def _alloca(self, op: str, rest: str) -> Instr:
         first, *others = fields(rest)
@@ -240,41 +263,52 @@ class FunctionReader:
             if count is None:
                 raise UnsupportedError("alloca of a size that is not constant")
             content = types.array(content, count)
-        return Instr(op, types.pointer(types.THREAD), [], content)
+        return ops.Alloca(content)
 
     def _call(self, op: str, rest: str) -> Instr | None:
-        callee = _CALLEE.search(rest)
-        if callee is None:
+        """None for a call that only informs an optimizer."""
+        target = _CALLEE.search(rest)
+        if target is None:
             raise UnsupportedError("inline assembly, or a call of a constant expression")
-        if callee[1].startswith(_NO_EFFECT):
+        if target[1].startswith(_NO_EFFECT):
             return None
-        listed = rest[callee.end() : rest.rindex(")")]
+        listed = rest[target.end() : rest.rindex(")")]
         parts = fields(listed) if listed else []
         args = [self._operand(field) for field in parts]
-        if callee[1].startswith(("@llvm.memcpy", "@llvm.memmove", "@llvm.memset")):
-            stated = [_ALIGN.search(part) for part in parts[:2]]
-            args[3:] = [Const(I32, int(align[1]) if align else 1) for align in stated]
-        name = INDIRECT if callee[1][0] == "%" else self.constants.strings.name(callee[1])
-        return Instr("call", self.types[rest[: callee.start()]], args, name)
+        type = self.types[rest[: target.start()]]
+        symbol = None if target[1][0] == "%" else self._name(target[1])
+        callee = find_callee(symbol, type, tuple([arg.type for arg in args])) if symbol else None
+        if callee is None:
+            return ops.UnknownCall(type, args, symbol)
+        if callee.effects.transfer not in _ALIGNED_TRANSFERS:
+            return ops.Call(type, args, callee)
+        pointers = (part for part, arg in zip(parts, args, strict=True) if arg.type.is_pointer)
+        aligns = tuple(int(align[1]) if align else 1 for align in map(_ALIGN.search, pointers))
+        return ops.Call(type, args, callee, aligns)
 
 
 _READERS: Final[dict[str, Callable[[FunctionReader, str, str], Instr | None]]] = {
     op: reader
-    for ops, reader in (
-        ("add sub mul udiv sdiv urem srem shl lshr ashr and or xor", FunctionReader._binary),
-        ("fadd fsub fmul fdiv frem", FunctionReader._binary),
-        ("fneg", FunctionReader._negate),
-        ("icmp fcmp", FunctionReader._compare),
-        ("trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp", FunctionReader._cast),
-        ("bitcast ptrtoint inttoptr addrspacecast", FunctionReader._cast),
-        ("freeze", FunctionReader._freeze),
-        ("select extractelement insertelement", FunctionReader._listed),
-        ("shufflevector", FunctionReader._shuffle),
-        ("extractvalue insertvalue", FunctionReader._member),
-        ("getelementptr", FunctionReader._element_pointer),
-        ("load store", FunctionReader._access),
-        ("alloca", FunctionReader._alloca),
-        ("call tail musttail notail", FunctionReader._call),
+    for words, reader in (
+        (INT_OPS, FunctionReader._int_binary),
+        (FLOAT_OPS, FunctionReader._float_binary),
+        (CASTS, FunctionReader._cast),
+        (["fneg"], FunctionReader._negate),
+        (["icmp", "fcmp"], FunctionReader._compare),
+        (["select"], FunctionReader._select),
+        (["extractelement", "insertelement"], FunctionReader._lane),
+        (["shufflevector"], FunctionReader._shuffle),
+        (["extractvalue"], FunctionReader._extract_value),
+        (["insertvalue"], FunctionReader._insert_value),
+        (["getelementptr"], FunctionReader._element_pointer),
+        (["load", "store"], FunctionReader._access),
+        (["alloca"], FunctionReader._alloca),
+        (["call", "tail", "musttail", "notail"], FunctionReader._call),
     )
-    for op in ops.split()
+    for op in words
 }
+
+OPCODES: Final = frozenset(_READERS) - {"tail", "musttail", "notail"} | {
+    *("phi", "freeze", "br", "switch", "ret", "unreachable")
+}
+"""Every instruction of LLVM's that is read."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from metal2vulkan.errors import InputError
+from metal2vulkan.ir.ops import Unroll
 from metal2vulkan.meta import Argument, Datum, EntryPoint, Field, Symbol
 from metal2vulkan.options import Stage
 from metal2vulkan.read.text import Strings, fields
@@ -12,6 +13,7 @@ from metal2vulkan.read.types import check_depth
 
 _TEXT_KEYS: Final = ("air.arg_name", "air.arg_type_name")
 _STAGES: Final = {stage.value: stage for stage in Stage}
+_UNROLL: Final = {"full": Unroll.Full, "enable": Unroll.Full, "disable": Unroll.Never}
 
 
 class Metadata:
@@ -50,13 +52,13 @@ class Metadata:
                 return datum if isinstance(datum, Symbol) else None
         return None
 
-    def unrolling(self, loop: str) -> str | None:
-        """`full`, `enable`, `count` or `disable`, from a loop's node."""
+    def unroll(self, loop: str) -> Unroll | None:
+        """The unrolling hint in a loop's node."""
         for reference in self._operands(loop)[1:]:
             for operand in self._operands(reference)[:1]:
                 hint = self.strings.name(operand) if operand.startswith('!"') else ""
                 if hint.startswith("llvm.loop.unroll."):
-                    return hint.removeprefix("llvm.loop.unroll.")
+                    return _UNROLL.get(hint.removeprefix("llvm.loop.unroll."), Unroll.Partial)
         return None
 
     def entry_point(self, kind: str, node: Datum) -> EntryPoint:

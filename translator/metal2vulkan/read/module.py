@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Final, NamedTuple
+from typing import Final
 
 from metal2vulkan.contract import LOCAL_SIZE_ID
 from metal2vulkan.errors import InputError
-from metal2vulkan.ir.values import Function, Global, Instr
+from metal2vulkan.ir.function import Function, reverse_postorder
+from metal2vulkan.ir.ops import Branch, Instr, Return
+from metal2vulkan.ir.shader import Shader
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint, Symbol
 from metal2vulkan.read.constants import ConstantReader
 from metal2vulkan.read.function import FunctionReader
@@ -21,17 +23,9 @@ _CONSTRUCTOR: Final = re.compile(r"\{ i32 (\d+), ptr (@[^ ,]+)")
 _CONSTANT_SYMBOL: Final = re.compile(r"(.*)\.MTL_FC_INIT_(\d+)_(\w+)")
 
 
-class Unit(NamedTuple):
-    """A fresh copy of all that one entry point needs, for the passes to change."""
-
-    function: Function
-    initializers: list[Function]
-    prelude: list[Instr]
-    globals: dict[str, Global]
-    """Those that the functions or the interface name."""
-
-
 class ParsedModule:
+    """A module's text, cut into its definitions, and the interface that its metadata states."""
+
     def __init__(self, text: str) -> None:
         self._strings = Strings(text)
         head, *definitions = self._strings.text.split("\ndefine ")
@@ -61,7 +55,7 @@ class ParsedModule:
         self.fast_math = ["air.compile.fast_math_enable"] in options
 
     def _entries(self) -> tuple[EntryPoint, ...]:
-        """Any `!air.KIND` that lists functions lists entry points."""
+        """The entry points, from every `!air.KIND` whose nodes start with a function."""
         metadata = self._metadata
         entries = []
         for name in metadata.definitions:
@@ -98,7 +92,8 @@ class ParsedModule:
         named = [name for name in self._tokens if name.startswith("__air_sampler_state")]
         return tuple(dict.fromkeys(listed + named))
 
-    def unit(self, entry: EntryPoint) -> Unit:
+    def read(self, entry: EntryPoint) -> Shader:
+        """One entry point as IR. Each call gives a fresh copy."""
         constants = ConstantReader(self._strings, self._types, self._variables)
 
         def read(name: str) -> Function:
@@ -121,4 +116,30 @@ class ParsedModule:
                 raise InputError("malformed metadata", f"{symbol.name} is no global variable")
             constants.variable(self._tokens[symbol.name])
         found = {variable.name: variable for variable in constants.globals.values()}
-        return Unit(function, initializers, constants.prelude, found)
+        if sorted(a.position for a in entry.inputs) != list(range(len(function.params))):
+            detail = f"it does not describe each of the {len(function.params)} parameters once"
+            raise InputError("malformed metadata", f"{entry.name}: {detail}")
+        _prepend(function, initializers, constants.prelude)
+        declared = {found[constant.symbol.name]: constant for constant in self.constants}
+        return Shader(entry, function, bool(initializers), found, declared)
+
+
+def _prepend(function: Function, initializers: list[Function], prelude: list[Instr]) -> None:
+    """Makes `function` start with `prelude` and then run each initializer.
+
+    Metal runs the static initializers when it builds a pipeline, and the entry point never calls
+    them. Their names get a prefix, so that the entry point's values keep their own.
+    """
+    start = function.blocks[0]
+    for initializer in reversed(initializers):
+        for instr in initializer.instructions():
+            instr.name = instr.name and f"init.{instr.name}"
+        for block in initializer.blocks:
+            block.name = f"init.{block.name}"
+            if isinstance(block.end, Return):
+                block.end = Branch([])
+                block.successors = [start]
+        start = initializer.blocks[0]
+    start.body[:0] = prelude
+    if initializers:
+        function.blocks = reverse_postorder(start)

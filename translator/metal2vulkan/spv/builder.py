@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Final
 
-from metal2vulkan.spirv.names import Decoration, Op
+from metal2vulkan.spirv.names import Decoration, MemorySemantics, Op
 from metal2vulkan.spv.module import ModuleTree, float_bits
 from metal2vulkan.spv.nodes import (
     BOOL,
@@ -14,10 +14,12 @@ from metal2vulkan.spv.nodes import (
     U32,
     Break,
     Constant,
+    Everyone,
     Get,
     If,
     Loop,
     Node,
+    Number,
     Set,
     Statement,
     Ty,
@@ -58,23 +60,23 @@ class Builder:
         self.module.decorations[node] = _NO_CONTRACTION
         return node
 
-    def const(self, ty: Ty, value: float) -> Constant:
+    def const(self, ty: Ty, value: Number) -> Constant:
         """The number `value` in every lane. `bits` takes a bit pattern instead."""
         return self.bits(ty, float_bits(value, ty.bits) if ty.is_float else int(value))
 
     def u32(self, value: int) -> Constant:
         return self.bits(U32, value)
 
-    def binary(self, op: int, a: Node, b: Node | float) -> Node:
+    def binary(self, op: int, a: Node, b: Node | Number) -> Node:
         """An operation whose result has the type of `a`. A number is a constant of that type."""
         return self.op(op, a.type, a, b if isinstance(b, Node) else self.const(a.type, b))
 
-    def compare(self, op: int, a: Node, b: Node | float) -> Node:
+    def compare(self, op: int, a: Node, b: Node | Number) -> Node:
         other = b if isinstance(b, Node) else self.const(a.type, b)
         return self.op(op, vec(BOOL, a.type.lanes), a, other)
 
     def add(self, a: Node, b: Node | int) -> Node:
-        """The integer sum, folded where that is plain. So are `mul` and `shift_right`."""
+        """The integer sum, folded if an operand is constant. `mul` and `shift_right` fold too."""
         if isinstance(b, Constant):
             b = b.bits
         if isinstance(b, Node):
@@ -101,7 +103,7 @@ class Builder:
             return self.bits(a.type, a.bits >> count)
         return self.binary(Op.ShiftRightLogical, a, count) if count else a
 
-    def select(self, condition: Node, a: Node, b: Node | float) -> Node:
+    def select(self, condition: Node, a: Node, b: Node | Number) -> Node:
         other = b if isinstance(b, Node) else self.const(a.type, b)
         return self.op(Op.Select, a.type, condition, a, other)
 
@@ -160,6 +162,11 @@ class Builder:
         assert isinstance(storage, int)
         return self.op(Op.AccessChain, self.module.pointer(storage, content), base, *indices)
 
+    def control_barrier(self, execution: int, memory: int, kinds: int) -> None:
+        """Waits for the scope `execution`, and orders those kinds of memory within `memory`."""
+        semantics = kinds | MemorySemantics.AcquireRelease if kinds else 0
+        self.effect(Op.ControlBarrier, self.u32(execution), self.u32(memory), self.u32(semantics))
+
     def var(self, initial: Node) -> Var:
         var = Var(initial.type)
         self.set(var, initial)
@@ -175,6 +182,7 @@ class Builder:
 
     @contextmanager
     def inside(self, body: list[Statement]) -> Iterator[None]:
+        """Appends to `body` for the length of the block."""
         outer, self.body = self.body, body
         yield
         self.body = outer
@@ -205,6 +213,16 @@ class Builder:
         self.body.append(statement)
         with self.inside(statement.body):
             yield
+
+    @contextmanager
+    def everyone(self) -> Iterator[Node]:
+        """Statements that the whole threadgroup runs together. It yields whether this thread's own
+        control flow leads here."""
+        statement = Everyone(Var(BOOL), [])
+        self.body.append(statement)
+        self.module.has_everyone = True
+        with self.inside(statement.body):
+            yield self.get(statement.active)
 
     def break_if(self, condition: Node) -> None:
         self.body.append(If(condition, [Break()], []))

@@ -1,4 +1,4 @@
-"""What a module declares outside its function. Only what the function uses is written."""
+"""A module: its function's body, and what it declares outside the function."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Final, TypeAlias
 
 from metal2vulkan.spirv.names import Decoration, ExecutionModel, Op, StorageClass
-from metal2vulkan.spv.nodes import BOOL, NOTHING, U32, Constant, Node, Ty
+from metal2vulkan.spv.nodes import BOOL, NOTHING, U32, Constant, Node, Statement, Ty, Words
 
 Decorations: TypeAlias = tuple[tuple[int, ...], ...]
 """Each is a decoration and its literals."""
@@ -24,20 +24,19 @@ def float_value(bits: int, width: int) -> float:
     return value
 
 
-def string_words(text: str) -> list[int]:
-    data = text.encode()
-    data += bytes(4 - len(data) % 4)
-    return list(struct.unpack(f"<{len(data) // 4}I", data))
-
-
-def _literal(ty: Ty, bits: int) -> list[Node | int]:
+def _literal(ty: Ty, bits: int) -> Words:
     return [bits & 0xFFFFFFFF, bits >> 32] if ty.bits == 64 else [bits]
 
 
 class ModuleTree:
+    """Declaring something costs nothing: only what the function uses is written."""
+
     def __init__(self) -> None:
+        self.body: list[Statement] = []
+        self.has_everyone = False
+        """Whether an `Everyone` stands in the body."""
         self.model: int = ExecutionModel.GLCompute
-        self.modes: list[list[Node | int]] = []
+        self.modes: list[Words] = []
         """Each is an execution mode and its operands."""
         self.glsl = Node(Op.ExtInstImport, NOTHING, [])
         self.kept: list[Node] = []
@@ -49,6 +48,11 @@ class ModuleTree:
         self.member_decorations: dict[Node, Decorations] = {}
         """Each is a member's index, a decoration and its literals."""
         self.needs: list[tuple[int | str, Node | None]] = []
+        """What `require` was called with."""
+        self.threadgroup_bytes: dict[Node, int] = {}
+        """The part of each threadgroup variable's size that the host cannot change."""
+        self.origins: dict[Node, str] = {}
+        """When traced: the instruction of the IR that each node comes from."""
         self.specializations: dict[int, Node] = {}
         self.float_controls = False
         """Whether signed zeros, infinities and NaN must be preserved."""
@@ -56,6 +60,8 @@ class ModuleTree:
         self._interned: dict[tuple[object, ...], Node] = {}
         self._types: dict[tuple[object, ...], Ty] = {}
         self._builtins: dict[tuple[int, int], Node] = {}
+        self.signature = self.type(Op.TypeFunction, NOTHING)
+        """The type of the module's one function."""
 
     def require(self, need: int | str, node: Node | None = None) -> None:
         """Asks for a capability, or for a Vulkan feature by name; with `node`, only if that is
@@ -94,7 +100,7 @@ class ModuleTree:
             if cut != bits:
                 found = self.constant(ty, cut)
             elif ty.lanes > 1:
-                lanes: list[Node | int] = [self.constant(ty.scalar, bits)] * ty.lanes
+                lanes: Words = [self.constant(ty.scalar, bits)] * ty.lanes
                 found = Constant(Op.ConstantComposite, ty, lanes, bits)
             elif ty is BOOL:
                 found = Constant(Op.ConstantTrue if bits else Op.ConstantFalse, ty, [], bits)
@@ -131,7 +137,7 @@ class ModuleTree:
         return self.specializations[spec_id]
 
     def variable(self, storage: int, content: Ty, initializer: Node | None = None) -> Node:
-        args: list[Node | int] = [storage] if initializer is None else [storage, initializer]
+        args: Words = [storage] if initializer is None else [storage, initializer]
         return Node(Op.Variable, self.pointer(storage, content), args)
 
     def bind(self, variable: Node, descriptor_set: int, binding: int) -> None:

@@ -1,9 +1,4 @@
-"""SPIR-V instructions as objects, and the structured statements that hold them.
-
-A function body is a list of statements. An instruction may use any result that has been computed
-on the path that leads to it, even one from inside a finished `If` or `Loop`: `emit.ssa` adds the
-phis. Pointers, images and samplers cannot pass through a phi, so make them where they are used.
-"""
+"""SPIR-V instructions as objects, and the structured statements that hold them."""
 
 from __future__ import annotations
 
@@ -13,7 +8,7 @@ from typing import TYPE_CHECKING, Final, TypeAlias, final
 from metal2vulkan.spirv.names import Op
 
 if TYPE_CHECKING:
-    from metal2vulkan.legalize.blocks import BasicBlock
+    from metal2vulkan.spv.graph import BasicBlock
 
 
 class Node:
@@ -26,9 +21,18 @@ class Node:
         self.type = type
         self.args = args
         self.live = live
-        """From the start when it has an effect; else once something live uses it."""
+        """In the structured form: whether it has an effect. In the graph: whether it has one, or
+        something live uses it."""
         self.block: BasicBlock | None = None
-        """Stays None for a declaration: a type, a constant or a variable."""
+        """Its place in the graph. It stays None for a type, a constant or a variable."""
+
+
+Words: TypeAlias = list[Node | int]
+"""Words of a module before ids are numbered: a node stands for its id."""
+
+Number: TypeAlias = int | float
+"""The value of a constant. `float` alone would allow an int to be converted, as mypyc does, and
+that loses the low bits of a 64-bit integer."""
 
 
 @final
@@ -73,7 +77,7 @@ U16: Final = Ty(Op.TypeInt, [16, 0], 16)
 U32: Final = Ty(Op.TypeInt, [32, 0], 32)
 U64: Final = Ty(Op.TypeInt, [64, 0], 64)
 S32: Final = Ty(Op.TypeInt, [32, 1], 32)
-"""For images and stage interfaces only. Elsewhere the operation carries the sign."""
+"""For images and stage interfaces only. Elsewhere the operation keeps_values the sign."""
 F16: Final = Ty(Op.TypeFloat, [16], 16)
 F32: Final = Ty(Op.TypeFloat, [32], 32)
 F64: Final = Ty(Op.TypeFloat, [64], 64)
@@ -93,8 +97,8 @@ class Constant(Node):
 
 @final
 class Var:
-    """A mutable value. It holds nothing above its first `Set`, not even on a later trip of a loop
-    around that `Set`."""
+    """A mutable value, which `legalize.ssa` turns into phis. To carry a value from one trip of a
+    loop to the next, it must also be set before the loop."""
 
     __slots__ = ("type",)
 
@@ -103,9 +107,24 @@ class Var:
 
 
 GET: Final = -1
+"""The opcode of a `Get`."""
 ABSENT: Final = -2
 """The opcode of an element of a simdgroup matrix that no lane holds. Code may carry one along, but
 a module in which one matters is refused."""
+
+
+_DECLARATIONS: Final = frozenset(
+    (
+        *(Op.Constant, Op.ConstantTrue, Op.ConstantFalse, Op.ConstantComposite, Op.ConstantNull),
+        *(Op.SpecConstant, Op.SpecConstantTrue, Op.SpecConstantFalse, Op.SpecConstantComposite),
+        *(Op.SpecConstantOp, Op.Variable, Op.ExtInstImport, ABSENT),
+    )
+)
+
+
+def is_declaration(node: Node) -> bool:
+    """Whether the operand `node` stands in no body, and so can be used anywhere."""
+    return node.op in _DECLARATIONS
 
 
 @final
@@ -118,6 +137,7 @@ class Get(Node):
         super().__init__(GET, var.type, [])
         self.var = var
         self.source: Node | None = None
+        """In the graph: the value of an earlier `Set` in the same block, if there is one."""
 
 
 @final
@@ -143,13 +163,15 @@ class If:
 class Loop:
     """Repeats until a `Break`."""
 
-    __slots__ = ("body", "carries", "control")
+    __slots__ = ("body", "control", "keeps_values")
 
-    def __init__(self, body: list[Statement], control: int = 0, carries: bool = False) -> None:
+    def __init__(self, body: list[Statement], control: int = 0, keeps_values: bool = False) -> None:
         self.body = body
         self.control = control
-        self.carries = carries
-        """Results and variables that a trip skips keep what an earlier trip gave them."""
+        """SPIR-V's loop control."""
+        self.keeps_values = keeps_values
+        """Whether a thread may sit out further trips after its last one. What it computed on that
+        trip must then still be there after the loop."""
 
 
 @final
@@ -160,7 +182,7 @@ class Break:
 @final
 class Everyone:
     """Statements that each thread of the threadgroup runs, even one whose control flow does not
-    lead here. `active` says whether it does. `lower.simd.predicate` removes these."""
+    lead here. `active` says whether it does. `legalize.predicate` removes these."""
 
     __slots__ = ("active", "body")
 

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from math import gcd
 from typing import NamedTuple
 
-from metal2vulkan.analysis.pointers.roots import Root
+from metal2vulkan.analysis.pointers.roots import Root, in_order
+from metal2vulkan.analysis.pointers.sources import Sources
+from metal2vulkan.ir.function import Function
+from metal2vulkan.ir.printer import Printer
+from metal2vulkan.ir.types import CONSTANT, DEVICE
+from metal2vulkan.ir.values import Const, Value
 
 
 class Fact(NamedTuple):
-    """It points into one of `roots`, at `offset` plus some multiple of `stride`.
+    """A pointer points into one of `roots`, at `offset` bytes plus some multiple of `stride`.
 
     An aggregate has the roots of its pointers, and an integer those that its bits may come from.
     """
@@ -20,9 +26,11 @@ class Fact(NamedTuple):
 
     @property
     def align(self) -> int:
+        """The power of two, up to 16, that every offset is a multiple of."""
         return gcd(self.stride, self.offset, 16)
 
     def join(self, other: Fact | None) -> Fact:
+        """The fact of a value that is either this one or the other."""
         if other is None or other is self:
             return self
         stride = gcd(self.stride, other.stride, self.offset - other.offset)
@@ -37,9 +45,61 @@ class Span(NamedTuple):
     size: int
 
     def overlaps(self, other: Span) -> bool:
+        """Whether the two share a byte for some multiples of their strides."""
         period = gcd(self.stride, other.stride)
         distance = other.offset - self.offset
         if period == 0:
             return -other.size < distance < self.size
         distance %= period
         return distance < self.size or period - distance < other.size
+
+
+class PointerFacts:
+    """The result of the analysis for one function. Nothing changes it."""
+
+    def __init__(self, sources: Sources, facts: Mapping[Value, Fact], stores_address: bool) -> None:
+        self.roots = tuple(sources.roots)
+        self.null, self.disabled = sources.null, sources.disabled
+        self.address, self.opaque = sources.address, sources.opaque
+        self.facts = facts
+        """Of every instruction, parameter and operand that may hold bits of a pointer."""
+        self.stores_address = stores_address
+        """Whether the address of a buffer is stored in a buffer, where the host can see it."""
+        self._of_null = Fact(frozenset((self.null,)), 0, 0)
+
+    def fact(self, value: Value) -> Fact | None:
+        """None for a value that holds no bits of a pointer."""
+        fact = self.facts.get(value)
+        if fact is None and isinstance(value, Const) and value.type.holds_pointer:
+            return self._of_null  # A member of a constant that is all zeros or undef.
+        return fact
+
+    def of(self, pointer: Value) -> Fact:
+        """The fact of a value that is known to be a pointer."""
+        fact = self.facts.get(pointer) or self.fact(pointer)
+        assert fact is not None
+        return fact
+
+    def roots_of(self, value: Value) -> tuple[Root, ...]:
+        fact = self.fact(value)
+        return in_order(fact.roots) if fact else ()
+
+    def alignment(self, pointer: Value, stated: int) -> int:
+        """The `stated` alignment, or more if the offset proves it. A buffer may start at any byte,
+        so an offset into one proves nothing."""
+        if pointer.type.space in (DEVICE, CONSTANT):
+            return stated
+        return max(stated, self.of(pointer).align)
+
+    def describe(self, function: Function) -> str:
+        printer = Printer(function)
+        lines = [
+            f"root {root.number}: {root.kind.name} {printer.operand(root.source)}"
+            for root in self.roots
+            if root.source
+        ]
+        for value, name in printer.names.items():
+            if fact := self.facts.get(value):
+                roots = ", ".join(str(root.number) for root in in_order(fact.roots))
+                lines.append(f"{name}: {{{roots}}} at {fact.offset} + {fact.stride}k")
+        return "\n".join(lines) + "\n"

@@ -1,14 +1,16 @@
-"""The objects that pointers point into."""
+"""Roots: the objects that pointers point into."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import final
+from typing import Final, NamedTuple, final
 
-from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value
 from metal2vulkan.meta import Argument
+
+ANY_SPACE: Final = -1
+HANDLE_BYTES: Final = 8
 
 
 class RootKind(Enum):
@@ -29,34 +31,39 @@ class RootKind(Enum):
     """64 bits in a pointer's type, which nothing is loaded through."""
 
 
+class Embedded(NamedTuple):
+    """A range of an object's bytes where the host puts a texture, a sampler or an array of them."""
+
+    offset: int
+    size: int
+    handle: Root
+
+
 @final
 class Root:
+    """One object. What the shader does with it is in `analysis.uses`."""
+
     def __init__(self, number: int, kind: RootKind, space: int, source: Value | None) -> None:
         self.number = number
-        """Tells it apart at run time. 0 for null."""
+        """Tells it apart at run time. 0 for null, and for a disabled argument."""
         self.kind = kind
         self.space = space
+        """Its address space, or `ANY_SPACE`."""
         self.source = source
         """The parameter, global, alloca or call that it comes from."""
         self.argument: Argument | None = None
         self.slot: int | None = None
         self.size = 0
         """Bytes, where the module fixes them."""
-        self.written = False
-        self.atomic = False
-        self.accesses: dict[tuple[Type, int], None] = {}
-        """Each type and alignment with which it is loaded or stored."""
-        self.granule = 16
-        """The bytes that every bulk copy or fill of it is a multiple of, and aligned to."""
-        self.handles: list[tuple[int, int, Root]] = []
-        """Byte ranges from which a load gives a handle, with the handle's root."""
-        self.period = 0
-        """The bytes of one struct, if it is an argument buffer that may hold an array of them."""
-        self.repeats = False
-        """Whether this handle is read from other structs of its owner than the first."""
+        self.handles: list[Embedded] = []
+        self.struct_size = 0
+        """Of an argument buffer that may hold an array of structs: the bytes of one. Else 0."""
         self.owner: Root | None = None
-        """The argument buffer that a handle lies in."""
+        """The argument buffer that this handle lies in."""
+        self.repeats = False
+        """Whether this handle is also read from other structs of its owner than the first."""
 
 
 def in_order(roots: Iterable[Root]) -> tuple[Root, ...]:
+    """By number, with null before the disabled root."""
     return tuple(sorted(roots, key=lambda root: (root.number, root.kind is RootKind.Disabled)))

@@ -1,312 +1,256 @@
-"""Finds the roots that each pointer may have.
+"""Finds the roots that each pointer may have, by iterating over the function to a fixed point.
 
-    %p = select %c, @a, @b            %p: {a, b} at 0
-    %q = gep %p, %i (8, 4)     ->     %q: {a, b} at 8 + 4k
-    store %q, %slot                   bytes 0 to 8 of slot hold {a, b}
+    %p = select %c, @a, @b                      %p: {a, b} at 0
+    %q = getelementptr %p + %i * 4 + 8    ->    %q: {a, b} at 8 + 4k
+    store %q, %slot                             bytes 0 to 8 of slot hold {a, b}
 
-Pointers are followed through memory that the shader owns and through integers. One that is read
+Pointers are followed through memory that the shader owns, and through integers. One that is read
 from a buffer, or made from any other integer, has the root `Address`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import gcd
 from typing import Final
 
-from metal2vulkan.analysis.pointers.facts import Fact, Span
-from metal2vulkan.analysis.pointers.pieces import Pieces
-from metal2vulkan.analysis.pointers.roots import Root, RootKind, in_order
+from metal2vulkan.analysis.pointers.contents import Contents
+from metal2vulkan.analysis.pointers.facts import Fact, PointerFacts
+from metal2vulkan.analysis.pointers.roots import ANY_SPACE, Root
 from metal2vulkan.analysis.pointers.sources import Sources
-from metal2vulkan.analysis.uses import COPIES, record_uses
 from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.interface import Enabled
-from metal2vulkan.ir.printer import Printer
+from metal2vulkan.ir import ops
+from metal2vulkan.ir.function import Function
+from metal2vulkan.ir.intrinsics.rows import Transfer
+from metal2vulkan.ir.ops import Instr, IntOp
+from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import CONSTANT, DEVICE, Kind, Type
-from metal2vulkan.ir.values import Const, Function, Global, Instr, Value, bits_of
-from metal2vulkan.passes.null_loads import drop_idle_null_loads
+from metal2vulkan.ir.values import Const, Global, Value, bits_of
 
-_EXTERNAL: Final = (RootKind.Buffer, RootKind.Address)
-_ANY_LENGTH: Final = 1 << 32
-_MAX_SPANS: Final = 64
+_BUFFER_ALIGNMENT: Final = 256
+"""Without device addresses, a buffer counts as starting at a multiple of this. So the bits of an
+address below it follow from the offset alone."""
+_ALIGNMENT_MODULI: Final = (2, 4, 8, 16)
+_FLOATS: Final = (Kind.Float, Kind.BFloat)
+_MERGES: Final = (ops.Phi, ops.Select, ops.AddrSpaceCast)
+"""Their result is one of their operands, offset and all."""
+_NO_ADDRESS: Final = (ops.IntCompare, ops.FloatCompare, ops.Branch, ops.Switch, ops.Return)
+_NO_FEEDBACK: Final = {ops.GetElementPtr, ops.Alloca, ops.Select}
+"""With only these, no fact depends on a later one, and one round finds them all."""
 
 
-def _owned(place: Fact) -> list[Root]:
-    return [root for root in place.roots if root.kind not in _EXTERNAL]
+def find_pointer_roots(function: Function, inputs: Iterable[Enabled]) -> PointerFacts:
+    return _Solver(function, inputs).solve()
 
 
-class PointerFacts:
+def _is_copy(instr: Instr) -> bool:
+    return type(instr) is ops.Call and instr.callee.effects.transfer is Transfer.Copy
+
+
+def _moves_pointer(instr: Instr) -> bool:
+    """Whether `instr` gives a pointer, stores one, or may copy one or turn it into an integer."""
+    if type(instr) is ops.Store:
+        return instr.args[0].type.holds_pointer
+    return instr.type.holds_pointer or type(instr) is ops.PtrToInt or _is_copy(instr)
+
+
+def _is_alignment_test(instr: ops.IntBinary) -> bool:
+    """Whether `instr` keeps only the low bits of an address, as `address & 15` does."""
+    if instr.op is IntOp.And:
+        return any(0 < (bits_of(arg) or 0) < _BUFFER_ALIGNMENT for arg in instr.args)
+    return instr.op is IntOp.URem and bits_of(instr.args[1]) in _ALIGNMENT_MODULI
+
+
+def _data_operands(instr: Instr) -> Sequence[Value]:
+    """All operands but the condition of a select."""
+    return instr.args[1:] if isinstance(instr, ops.Select) else instr.args
+
+
+class _Solver:
     def __init__(self, function: Function, inputs: Iterable[Enabled]) -> None:
         self.sources = Sources()
-        self.roots = self.sources.roots
+        self.contents = Contents(self.sources.address)
         self.facts: dict[Value, Fact] = {}
-        self.calls: dict[str, None] = {}
-        """The name of every function that is called."""
-        self.needs_addresses = ""
-        """Why the shader depends on where its buffers are, if it does."""
-        self.shares_buffers = False
-        """Whether threads pass data to each other through device memory."""
-        self._held: dict[Root, dict[Span, frozenset[Root]]] = {}
-        self._pieces = Pieces()
-        self._changed = False
-        self._casts_spaces = False
-        self._follows_integers = False
+        self.instrs = function.instructions()
+        self.pointer_instrs = [instr for instr in self.instrs if _moves_pointer(instr)]
+        self.kinds = set(map(type, self.pointer_instrs))
+        self.changed = False
+        self.follows_integers = False
+        """Whether an integer may hold bits of a pointer. Until one does, rounds skip arithmetic."""
         by_position = {enabled.argument.position: enabled for enabled in inputs}
         for param in function.params:
             if param.type.holds_pointer:
-                self._start(param, self.sources.of_param(param, by_position.get(param.index)))
-        instrs = [i for block in function.blocks for i in (*block.phis, *block.body)]
-        self._solve(instrs)
-        record_uses(self, instrs)
-        if self.sources.null.accesses:
-            drop_idle_null_loads(self, function, instrs)
+                root = self.sources.of_param(param, by_position.get(param.index))
+                self.facts[param] = _start_of(root)
 
-    def roots_of(self, value: Value) -> tuple[Root, ...]:
-        fact = self.fact(value)
-        return in_order(fact.roots) if fact else ()
+    def solve(self) -> PointerFacts:
+        self._run_round()
+        if not self.kinds <= _NO_FEEDBACK:
+            while self.changed or self._assume_address():
+                self._run_round()
+        # A global or a constant that is only loaded from, stored to or compared has no fact yet.
+        facts = self.facts
+        for instr in self.instrs:
+            for arg in instr.args:
+                if arg.type.holds_pointer and arg not in facts and (fact := self._fact(arg)):
+                    facts[arg] = fact
+        return PointerFacts(self.sources, facts, self.contents.stores_address)
 
-    def describe(self, printer: Printer) -> str:
-        lines = [
-            f"root {root.number}: {root.kind.name} {printer.operand(root.source)}"
-            for root in self.roots
-            if root.source
-        ]
-        for value, name in printer.names.items():
-            if fact := self.facts.get(value):
-                roots = ", ".join(str(root.number) for root in in_order(fact.roots))
-                lines.append(f"{name}: {{{roots}}} at {fact.offset} + {fact.stride}k")
-        return "\n".join(lines) + "\n"
+    def _run_round(self) -> None:
+        """Visits each instruction once, and sets `changed` if anything was learnt."""
+        contents, facts = self.contents, self.facts
+        additions, pieces = contents.additions, contents.pieces.size
+        self.changed = False
+        for instr in self.instrs if self.follows_integers else self.pointer_instrs:
+            fact = self._transfer(instr)
+            if fact is not None:
+                known = facts.get(instr)
+                if known is not None:
+                    fact = known.join(fact)
+                if fact != known:
+                    facts[instr] = fact
+                    self.changed = True
+        if contents.additions > additions:  # An integer load may now read a stored pointer.
+            self.changed = self.follows_integers = True
+        self.changed |= contents.pieces.size > pieces
 
-    def fact(self, value: Value) -> Fact | None:
+    def _fact(self, value: Value) -> Fact | None:
+        """What is known of `value` so far. A global gets its root when it is first asked about."""
         fact = self.facts.get(value)
         if fact is None and value.type.holds_pointer:
             if isinstance(value, Global):
-                return self._start(value, self.sources.of_global(value))
-            if isinstance(value, Const):
+                fact = self.facts[value] = _start_of(self.sources.of_global(value))
+            elif isinstance(value, Const):
                 if isinstance(value.value, tuple):
                     return self._union(value.value, value.type)
-                return self._start(value, self.sources.null)
+                fact = self.facts[value] = _start_of(self.sources.null)
         return fact
 
-    def _start(self, value: Value, root: Root) -> Fact:
-        fact = self.facts[value] = Fact(frozenset((root,)), 0, 0)
-        return fact
+    def _transfer(self, instr: Instr) -> Fact | None:
+        """The fact of the result, from what is known of the operands. A store or a copy has no
+        result, and adds to `contents` instead."""
+        args = instr.args
+        if self.contents.pieces.values:
+            self.contents.pieces.follow(instr)
+        if type(instr) is ops.GetElementPtr:
+            base = self._fact(args[0])
+            if base is None:
+                return None
+            return Fact(base.roots, gcd(base.stride, *instr.scales), base.offset + instr.offset)
+        if type(instr) is ops.Load:
+            return self._load(instr)
+        if type(instr) is ops.Store:
+            place, stored = self._fact(args[1]), self._fact(args[0])
+            if place is not None:
+                self.contents.store(args[0], stored, place)
+            return None
+        if _is_copy(instr):
+            target, source = self._fact(args[0]), self._fact(args[1])
+            if target is not None and source is not None:
+                self.contents.copy(target, source, bits_of(args[2]))
+            return None
+        if instr.type.holds_pointer:
+            if type(instr) is ops.Alloca:
+                return self.facts.get(instr) or _start_of(self.sources.of_alloca(instr))
+            if type(instr) is ops.Call:
+                return self.facts.get(instr) or _start_of(self.sources.of_call(instr))
+        if instr.type.is_pointer and isinstance(instr, _MERGES):
+            merged = None
+            for arg in _data_operands(instr):
+                fact = self._fact(arg)
+                merged = merged.join(fact) if merged else fact
+            return merged
+        if type(instr) is ops.IntToPtr and (bits := self._fact(args[0])):
+            return self._from_bits(bits.roots | self.contents.pieces.roots, instr.type)
+        if type(instr) is ops.PtrToInt:
+            self.follows_integers = True
+        return self._union(args, instr.type) if self._passes_address_on(instr) else None
 
-    def _solve(self, instrs: list[Instr]) -> None:
-        chosen = [
-            i
-            for i in instrs
-            if i.type.holds_pointer
-            or (i.op == "store" and i.args[0].type.holds_pointer)
-            or i.op == "ptrtoint"
-            or (i.op == "call" and i.detail.startswith(COPIES))
-        ]
-        self._casts_spaces = any(i.op == "addrspacecast" for i in chosen)
-        settles_at_once = all(i.op in ("gep", "alloca", "select") for i in chosen)
-        while True:
-            self._changed, pieces = False, self._pieces.size
-            for instr in instrs if self._follows_integers else chosen:
-                self._visit(instr)
-            self._changed |= self._pieces.size > pieces
-            if settles_at_once or not (self._changed or self._assume_addresses(chosen)):
-                break
+    def _load(self, load: ops.Load) -> Fact | None:
+        place = self._fact(load.args[0])
+        if place is None or load.type.scalar.kind in _FLOATS:
+            return None
+        roots = self.contents.load(load, place)
+        if roots and not load.type.holds_pointer:
+            self.follows_integers = True
+        return self._from_bits(roots, load.type)
 
-    def _assume_addresses(self, instrs: list[Instr]) -> bool:
-        """Gives a root to the first pointer that none has reached, on all paths or on some."""
+    def _passes_address_on(self, instr: Instr) -> bool:
+        """Whether the result may depend on where the objects behind the operands lie."""
+        if instr.type.holds_pointer or isinstance(instr, ops.PtrToInt):
+            return True
+        if isinstance(instr, ops.IntBinary):
+            is_distance = instr.op is IntOp.Sub and all(arg in self.facts for arg in instr.args)
+            return not (is_distance or _is_alignment_test(instr))
+        if isinstance(instr, ops.ExtractValue):  # A member that is no pointer, beside one that is.
+            return not instr.args[0].type.holds_pointer
+        if isinstance(instr, ops.Call):
+            return instr.type.scalar.kind is Kind.Int and not instr.callee.effects.atomic
+        return not isinstance(instr, _NO_ADDRESS)
+
+    def _union(self, values: Iterable[Value], type: Type) -> Fact | None:
+        """The fact of a value of `type` that is made from the bits of `values`."""
+        facts = [fact for value in values if (fact := self._fact(value))]
+        return self._from_bits(frozenset().union(*(fact.roots for fact in facts)), type)
+
+    def _from_bits(self, roots: frozenset[Root], type: Type) -> Fact | None:
+        """The fact of a value whose bits come from pointers into `roots`. Its offset is unknown. If
+        it is a pointer, it may be null, and cannot point into another address space."""
+        if type.is_pointer:
+            roots = frozenset(root for root in roots if self._may_lie_in(root, type.space))
+            if roots:
+                roots |= {self.sources.null}
+        return Fact(roots, 1, 0) if roots else None
+
+    def _may_lie_in(self, root: Root, space: int) -> bool:
+        if root is self.sources.address:
+            return space in (DEVICE, CONSTANT)
+        return root.space in (space, ANY_SPACE) or ops.AddrSpaceCast in self.kinds
+
+    def _assume_address(self) -> bool:
+        """Once nothing changes: gives the root `Address` to the first pointer that may come from no
+        known object. Says whether there was one.
+
+        It takes one at a time, because that one may be what the later ones are computed from.
+        """
         address = self.sources.address
-        for instr in instrs:
+        for instr in self.pointer_instrs:
             fact = self.facts.get(instr)
-            from_bits = instr.op == "inttoptr" and self._fits(address, instr.type.space)
-            if from_bits and fact and address not in fact.roots and self._merges_other(instr):
-                self.facts[instr] = Fact(fact.roots | {address}, 1, 0)
-                return True
-            unreached = instr.type.holds_pointer and instr not in self.facts
-            if unreached and instr.op != "phi":
+            if fact is not None:
+                if (
+                    isinstance(instr, ops.IntToPtr)
+                    and address not in fact.roots
+                    and self._may_lie_in(address, instr.type.space)
+                    and self._may_be_plain_integer(instr)
+                ):
+                    self.facts[instr] = Fact(fact.roots | {address}, 1, 0)
+                    return True
+            elif instr.type.holds_pointer and not isinstance(instr, ops.Phi):
                 roots = {self.sources.null}
                 if not instr.type.is_pointer or instr.type.space in (DEVICE, CONSTANT):
                     roots.add(address)
-                elif instr.op == "inttoptr":
+                elif isinstance(instr, ops.IntToPtr):
                     raise UnsupportedError("pointer from an integer", f"{instr.type}")
                 self.facts[instr] = Fact(frozenset(roots), 1, 0)
                 return True
         return False
 
-    def _merges_other(self, instr: Instr) -> bool:
-        """Whether the integer behind `instr` may also be one that no pointer gave."""
-        pending, seen = [instr], {instr}
+    def _may_be_plain_integer(self, cast: ops.IntToPtr) -> bool:
+        """Whether, through a phi or a select, the operand may be an integer that no pointer
+        gave."""
+        pending: list[Instr] = [cast]
+        seen: set[Value] = {cast}
         while pending:
             step = pending.pop()
-            for arg in step.args[step.op == "select" :]:
+            for arg in _data_operands(step):
                 if arg not in self.facts:
-                    if step.op in ("phi", "select") and not isinstance(arg, Const):
+                    if isinstance(step, ops.Phi | ops.Select) and not isinstance(arg, Const):
                         return True
                 elif isinstance(arg, Instr) and not arg.type.holds_pointer and arg not in seen:
                     seen.add(arg)
                     pending.append(arg)
         return False
 
-    def _visit(self, instr: Instr) -> None:
-        fact = self._transfer(instr)
-        if fact is not None:
-            known = self.facts.get(instr)
-            if known is not None:
-                fact = known.join(fact)
-            if fact != known:
-                self.facts[instr] = fact
-                self._changed = True
 
-    def _transfer(self, instr: Instr) -> Fact | None:
-        op, args = instr.op, instr.args
-        if self._pieces.values:
-            self._pieces.follow(instr)
-        if op == "gep":
-            base = self.fact(args[0])
-            if base is None:
-                return None
-            offset, *scales = instr.detail
-            return Fact(base.roots, gcd(base.stride, *scales), base.offset + offset)
-        if op == "load":
-            return self._load(instr)
-        if op == "store":
-            self._store(self.fact(args[1]), args[0])
-            return None
-        if op == "call" and instr.detail.startswith(COPIES):
-            self._copy(instr)
-            return None
-        if op in ("alloca", "call") and instr.type.holds_pointer:
-            if instr in self.facts:
-                return None
-            make = self.sources.of_alloca if op == "alloca" else self.sources.of_call
-            return Fact(frozenset((make(instr),)), 0, 0)
-        if instr.type.is_pointer and op in ("phi", "select", "addrspacecast"):
-            merged = None
-            for arg in args[op == "select" :]:
-                fact = self.fact(arg)
-                merged = merged.join(fact) if merged else fact
-            return merged
-        if op == "inttoptr" and (bits := self.fact(args[0])):
-            return self._unpacked(bits.roots | self._pieces.roots, instr.type)
-        if op == "ptrtoint":
-            self._follows_integers = True
-        return self._union(args, instr.type) if self._carries_bits(instr) else None
-
-    def _carries_bits(self, instr: Instr) -> bool:
-        """False where the result does not depend on where a buffer lies."""
-        if instr.type.holds_pointer or instr.op == "ptrtoint":
-            return True
-        if instr.op == "extractvalue" and instr.args[0].type.holds_pointer:
-            return False
-        if instr.op == "and" and any((bits_of(arg) or 256) < 256 for arg in instr.args):
-            return False  # An alignment test.
-        if instr.op == "urem" and (bits_of(instr.args[1]) or 3) in (2, 4, 8, 16):
-            return False
-        if instr.op == "sub" and all(arg in self.facts for arg in instr.args):
-            return False
-        if instr.op == "call":
-            return instr.type.scalar.kind is Kind.Int and not instr.detail.startswith("air.atomic")
-        return instr.op not in ("icmp", "fcmp")
-
-    def _union(self, values: Iterable[Value], type: Type) -> Fact | None:
-        facts = [fact for value in values if (fact := self.fact(value))]
-        return self._unpacked(frozenset().union(*(fact.roots for fact in facts)), type)
-
-    def _unpacked(self, roots: frozenset[Root], type: Type) -> Fact | None:
-        """The fact of a value that is made of bits. As a pointer, it may be null."""
-        if type.is_pointer:
-            roots = frozenset(root for root in roots if self._fits(root, type.space))
-            if roots:
-                roots |= {self.sources.null}
-        return Fact(roots, 1, 0) if roots else None
-
-    def _fits(self, root: Root, space: int) -> bool:
-        if root is self.sources.address:
-            return space in (DEVICE, CONSTANT)
-        return root.space in (space, -1) or self._casts_spaces
-
-    def _load(self, instr: Instr) -> Fact | None:
-        place = self.fact(instr.args[0])
-        type = instr.type
-        if place is None or (type.scalar.kind in (Kind.Float, Kind.BFloat)):
-            return None
-        span = Span(place.stride, place.offset, type.size)
-        found: set[Root] = set()
-        for root in place.roots:
-            if type.holds_pointer:
-                found.update(self._stored_outside(root, span))
-            if self._pieces.lie_in(root, span):
-                self._pieces.values.add(instr)
-                found.update(self._pieces.roots if type.holds_pointer else ())
-            for held, roots in self._held.get(root, {}).items():
-                if not held.overlaps(span):
-                    continue
-                if type.holds_pointer:
-                    found |= roots
-                elif type.scalar.bits not in (8, 16, 32) or not (held.stride or span.stride):
-                    found |= roots - {self.sources.address}
-                elif passed_over := roots - {self.sources.address}:
-                    self._pieces.roots |= passed_over
-                    self._pieces.values.add(instr)
-        if found and not type.holds_pointer:
-            self._follows_integers = True
-        return self._unpacked(frozenset(found), type)
-
-    def _stored_outside(self, root: Root, span: Span) -> list[Root]:
-        """What the host put there."""
-        if root.kind is RootKind.Disabled:
-            return [root]
-        # An index into a member does not leave that member.
-        first = Span(0, span.offset % root.period if root.period else span.offset, span.size)
-        handles = [h for at, size, h in root.handles if first.overlaps(Span(0, at, size))]
-        for handle in handles:
-            handle.repeats |= root.period > 0 and first != span
-        covered = len(handles) == 1 and span.size == 8
-        return (
-            [*handles, self.sources.address] if root.kind in _EXTERNAL and not covered else handles
-        )
-
-    def _hold(self, root: Root, span: Span, roots: frozenset[Root]) -> None:
-        if root.kind in _EXTERNAL:
-            if any(stored.kind is RootKind.Buffer for stored in roots):
-                self.needs_addresses = "a buffer's address is stored in a buffer"
-            return
-        held = self._held.setdefault(root, {})
-        if not roots <= held.get(span, frozenset()):
-            held[span] = roots.union(held.get(span, ()))
-            self._changed = self._follows_integers = True
-
-    def _store(self, place: Fact | None, value: Value) -> None:
-        fact = self.fact(value)
-        if place is None:
-            return
-        span = Span(place.stride, place.offset, value.type.size)
-        if fact:
-            for root in place.roots:
-                self._hold(root, span, fact.roots)
-        if value in self._pieces.values:
-            self._pieces.put(_owned(place), span)
-
-    def _copy(self, instr: Instr) -> None:
-        target, source = self.fact(instr.args[0]), self.fact(instr.args[1])
-        if target is None or source is None:
-            return
-        length = bits_of(instr.args[2])
-        span = Span(source.stride, source.offset, _ANY_LENGTH if length is None else length)
-        whole = Span(target.stride, target.offset, span.size)
-        for origin in source.roots:
-            if self._pieces.lie_in(origin, span):
-                self._pieces.put(_owned(target), whole)
-            moved = [(whole, frozenset((self.sources.address,)))] * (origin.kind in _EXTERNAL)
-            for at, size, handle in origin.handles:
-                if span.overlaps(Span(0, at, size)):
-                    detail = handle.argument.name if handle.argument else ""
-                    raise UnsupportedError("copy of a texture or sampler's bytes", detail)
-            for held, roots in self._held.get(origin, {}).items():
-                if held.overlaps(span):
-                    stride = gcd(held.stride, source.stride, target.stride)
-                    start = held.offset - source.offset + target.offset
-                    # The bound ends copies that go round in a circle, moving a span each time.
-                    exact = len(self._held[origin]) < _MAX_SPANS
-                    moved.append((Span(stride, start, held.size) if exact else whole, roots))
-            for root in target.roots:
-                for where, roots in moved:
-                    self._hold(root, where, roots)
+def _start_of(root: Root) -> Fact:
+    return Fact(frozenset((root,)), 0, 0)

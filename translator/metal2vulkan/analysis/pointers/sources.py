@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Final
 
-from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.analysis.pointers.roots import ANY_SPACE, HANDLE_BYTES, Embedded, Root, RootKind
 from metal2vulkan.contract import BUFFER_SLOTS
 from metal2vulkan.errors import InputError, LimitError, UnsupportedError
-from metal2vulkan.ir.interface import Enabled
+from metal2vulkan.ir.ops import Alloca, Call
+from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import CONSTANT, DEVICE, THREAD, THREADGROUP
-from metal2vulkan.ir.values import Global, Instr, Param, Value
+from metal2vulkan.ir.values import Global, Param, Value
 from metal2vulkan.limits import MAX_OBJECT_BYTES
 from metal2vulkan.meta import BUFFER_ROLES, Field
 
@@ -20,18 +21,19 @@ _HANDLE_SPACES: Final = {
     "air.fragment_input": DEVICE,
 }
 """A fragment input that is a pointer is an interpolant."""
-_HANDLE_CALLS: Final = ("air.get_read_sampler", "air.get_null_texture", "air.get_null_depth")
 _MAX_EMBEDDED: Final = 4096
 
 
 class Sources:
+    """The roots that have been made so far, numbered in order. Four exist in every shader."""
+
     def __init__(self) -> None:
         self.roots: list[Root] = []
-        self.null = self.new(RootKind.Null, -1)
-        self.disabled = self.new(RootKind.Disabled, -1)
+        self.null = self.new(RootKind.Null, ANY_SPACE)
+        self.disabled = self.new(RootKind.Disabled, ANY_SPACE)
         self.disabled.number = 0
-        self.address = self.new(RootKind.Address, -1)
-        self.opaque = self.new(RootKind.Opaque, -1)
+        self.address = self.new(RootKind.Address, ANY_SPACE)
+        self.opaque = self.new(RootKind.Opaque, ANY_SPACE)
 
     def new(self, kind: RootKind, space: int, source: Value | None = None) -> Root:
         self.roots.append(Root(len(self.roots), kind, space, source))
@@ -44,11 +46,11 @@ class Sources:
         space = param.type.space
         if argument.role in _HANDLE_SPACES or argument.role.endswith("acceleration_structure"):
             root = self.new(RootKind.Handle, _HANDLE_SPACES.get(argument.role, DEVICE), param)
-            root.argument, root.slot, root.size = argument, slot, 8 * argument.slots
+            root.argument, root.slot, root.size = argument, slot, HANDLE_BYTES * argument.slots
             if not param.type.is_pointer or space == root.space:
                 return root
             holder = self.new(RootKind.Opaque, space, param)  # An array, passed by reference.
-            holder.handles.append((0, root.size, root))
+            holder.handles.append(Embedded(0, root.size, root))
             return holder
         if argument.role not in BUFFER_ROLES:
             raise UnsupportedError(f"unsupported argument {argument.role}", argument.name)
@@ -65,25 +67,26 @@ class Sources:
         if argument.role == "air.indirect_buffer":
             self._embed(root, argument.fields, 0)
             if "air.buffer_size" not in argument.keys:
-                root.period = max(argument.number("air.arg_type_size") or 0, 0)
+                root.struct_size = max(argument.number("air.arg_type_size") or 0, 0)
         return root
 
     def _embed(self, owner: Root, fields: Iterable[Field], base: int) -> None:
-        """The textures and samplers in an argument buffer."""
+        """Makes a root for each texture and sampler among `fields`, which start at byte `base` of
+        an argument buffer."""
         for field in fields:
             start, count = base + field.offset, max(field.array_length, 1)
             if field.argument and field.argument.role in _HANDLE_SPACES:
                 root = self.new(RootKind.Handle, _HANDLE_SPACES[field.argument.role])
                 root.argument, root.owner = field.argument, owner
                 root.slot = field.argument.number("air.location_index")
-                root.size = 8 * max(count, field.argument.slots)
-                owner.handles.append((start, root.size, root))
+                root.size = HANDLE_BYTES * max(count, field.argument.slots)
+                owner.handles.append(Embedded(start, root.size, root))
             if len(owner.handles) > _MAX_EMBEDDED:
                 raise LimitError("too many textures and samplers in an argument buffer")
             for n in range(count if field.fields else 0):
                 known = len(owner.handles)
                 self._embed(owner, field.fields, start + n * field.size)
-                if len(owner.handles) == known:
+                if len(owner.handles) == known:  # No other element has a handle either.
                     break
 
     def of_global(self, variable: Global) -> Root:
@@ -101,14 +104,14 @@ class Sources:
         root.size = variable.content.size
         return root
 
-    def of_alloca(self, instr: Instr) -> Root:
+    def of_alloca(self, instr: Alloca) -> Root:
         root = self.new(RootKind.Thread, THREAD, instr)
-        root.size = instr.detail.size
+        root.size = instr.content.size
         if root.size > MAX_OBJECT_BYTES:
             raise LimitError("object too large", f"an array of more than {MAX_OBJECT_BYTES} bytes")
         return root
 
-    def of_call(self, instr: Instr) -> Root:
-        if instr.detail.startswith(_HANDLE_CALLS):
+    def of_call(self, instr: Call) -> Root:
+        if instr.callee.effects.makes is not None:
             return self.new(RootKind.Handle, instr.type.space, instr)
         return self.opaque

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Final
+from dataclasses import replace
+from typing import Final
 
 from metal2vulkan import contract
 from metal2vulkan.errors import InputError, UnsupportedError
-from metal2vulkan.ir.interface import Enabled
+from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.graphics.stage import (
@@ -31,6 +32,7 @@ from metal2vulkan.reflect import (
     FragmentState,
     Image,
     RenderTarget,
+    ShaderReflection,
 )
 from metal2vulkan.spirv.names import (
     BuiltIn,
@@ -77,7 +79,6 @@ def _interpolation(argument: Argument, ty: Ty) -> str:
 class FragmentInterface(GraphicsInterface):
     def __init__(self, cx: Context) -> None:
         super().__init__(cx, ExecutionModel.Fragment)
-        cx.families["fragment"] = self
         self.discards = False
         self._early = "early_fragment_tests" in cx.program.entry.extras
         self._multisampled = (cx.options.sample_count or 1) > 1
@@ -279,11 +280,13 @@ class FragmentInterface(GraphicsInterface):
             self.module.require("dualSrcBlend")
         self.store_on_return(argument, variable, ty)
         fields = described(enabled, slot, ty)
-        self._targets.append(RenderTarget(**fields, index=index, member_index=argument.position))
+        self._targets.append(RenderTarget(*fields, index=index, member_index=argument.position))
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> None:
         if self._interlocked:
             self.b.effect(Op.EndInvocationInterlockEXT)
+
+    def reflect(self, reflection: ShaderReflection) -> ShaderReflection:
         state = FragmentState(
             builtin_inputs=tuple(self._builtins),
             early_fragment_tests=self._early,
@@ -292,11 +295,12 @@ class FragmentInterface(GraphicsInterface):
             writes_sample_mask="air.sample_mask" in self._members,
             depth_qualifier=self._depth_qualifier,
         )
-        return {
-            "bindings": tuple(self._attachments),
-            "varyings": tuple(sorted(self.varyings, key=lambda varying: varying.location)),
-            "render_targets": tuple(self._targets),
-            "depth_members": self._members.get("air.depth", ()),
-            "stencil_members": self._members.get("air.stencil", ()),
-            "fragment_state": state,
-        }
+        return replace(
+            reflection,
+            bindings=(*reflection.bindings, *self._attachments),
+            varyings=tuple(sorted(self.varyings, key=lambda varying: varying.location)),
+            render_targets=tuple(self._targets),
+            depth_members=self._members.get("air.depth", ()),
+            stencil_members=self._members.get("air.stencil", ()),
+            fragment_state=state,
+        )

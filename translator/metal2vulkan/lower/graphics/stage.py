@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from metal2vulkan.errors import InputError, OptionError, UnsupportedError
-from metal2vulkan.ir.interface import Enabled
+from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import VOID, Kind, Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.values import Data, Lowered, held_as, native
@@ -55,16 +55,10 @@ def check_type(argument: Argument, type: Type, wide: Ty) -> None:
         raise InputError(f"wrong type for {argument.role}", f"{argument.name}: {type}")
 
 
-def described(enabled: Enabled, location: int, ty: Ty) -> dict[str, Any]:
-    """The fields of a `StageVariable`."""
-    return {
-        "location": location,
-        "name": enabled.argument.name,
-        "type_name": enabled.argument.type_name,
-        "component": COMPONENTS[ty.scalar],
-        "lanes": ty.lanes,
-        "optional": enabled.optional,
-    }
+def described(enabled: Enabled, location: int, ty: Ty) -> tuple[int, str, str, str, int, bool]:
+    """The fields of a `StageVariable`, in order."""
+    argument, component = enabled.argument, COMPONENTS[ty.scalar]
+    return location, argument.name, argument.type_name, component, ty.lanes, enabled.optional
 
 
 def slot_of(enabled: Enabled, slots: int) -> int:
@@ -168,7 +162,7 @@ class GraphicsInterface:
         else:
             raise OptionError("bad option", f"varying_locations has no location for {tag}")
         self.varyings.append(
-            Varying(**described(enabled, location, ty), tag=tag, interpolation=mode)
+            Varying(*described(enabled, location, ty), tag=tag, interpolation=mode)
         )
         return self.located(storage, enabled, ty, location)
 

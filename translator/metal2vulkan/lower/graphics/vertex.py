@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
-from typing import Any, Final
+from typing import Final
 
 from metal2vulkan.errors import InputError
-from metal2vulkan.ir.interface import Enabled
+from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import FLOAT, Kind, Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.graphics.stage import (
@@ -21,7 +22,7 @@ from metal2vulkan.lower.graphics.stage import (
 )
 from metal2vulkan.lower.values import Data, leaves
 from metal2vulkan.meta import Argument
-from metal2vulkan.reflect import VertexAttribute, VertexBuiltins
+from metal2vulkan.reflect import ShaderReflection, VertexAttribute, VertexBuiltins
 from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, ExecutionModel, StorageClass
 from metal2vulkan.spv.nodes import F32, U32, Node
 
@@ -60,7 +61,7 @@ class VertexInterface(GraphicsInterface):
             return None
         ty, location = wide_type(argument, type), slot_of(enabled, _ATTRIBUTES)
         fields = described(enabled, location, ty)
-        self._attributes.append(VertexAttribute(**fields, param_index=argument.position))
+        self._attributes.append(VertexAttribute(*fields, param_index=argument.position))
         return self.load(self.located(StorageClass.Input, enabled, ty, location), type)
 
     def declare(self, enabled: Enabled, type: Type) -> bool:
@@ -99,7 +100,10 @@ class VertexInterface(GraphicsInterface):
         for index, distance in enumerate(distances, first):
             b.store(b.element(variable, F32, b.u32(index)), distance)
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> None:
+        """A vertex function ends with its last statement."""
+
+    def reflect(self, reflection: ShaderReflection) -> ShaderReflection:
         read = {enabled.argument.role for enabled in self.cx.program.inputs}
         builtins = VertexBuiltins(
             uses_vertex_index="air.vertex_id" in read,
@@ -114,8 +118,9 @@ class VertexInterface(GraphicsInterface):
             writes_viewport_index="air.viewport_array_index" in self._written,
             clip_distances=self._clip_count,
         )
-        return {
-            "vertex_attributes": tuple(self._attributes),
-            "varyings": tuple(self.varyings),
-            "vertex_builtins": builtins,
-        }
+        return replace(
+            reflection,
+            vertex_attributes=tuple(self._attributes),
+            varyings=tuple(self.varyings),
+            vertex_builtins=builtins,
+        )

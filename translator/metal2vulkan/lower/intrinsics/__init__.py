@@ -1,53 +1,22 @@
-"""Calls of `air.*` and `llvm.*`, one module a family.
+"""The handlers of the intrinsics, one module a family.
 
-Each family has a `TABLE` from a name, without its suffixes, to a `Handler`.
+Each module has `HANDLERS`, from the name of a row of `ir.intrinsics.table` to a `Handler`.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
-from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.intrinsics.rows import Family
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Handler
 
-FAMILIES: Final = (
-    "hints",
-    "bulk",
-    "barriers",
-    "convert",
-    "integer",
-    "maths",
-    "simd",
-    "matrix",
-    "atomics",
-    "async_copy",
-    "pack",
-    "textures",
-    "fragment",
-    "acceleration",
-)
-"""Imported in this order, and only as far as a name needs."""
 
-
-def table(family: str) -> dict[str, Handler]:
-    found: dict[str, Handler] = import_module(f"{__name__}.{family}").TABLE
-    return found
-
-
-@lru_cache(maxsize=4096)
-def handler_for(name: str) -> Handler:
-    """`air.min.s.i32` is looked up as itself, as `air.min.s` and as `air.min`."""
-    for family in FAMILIES:
-        handlers = table(family)
-        stem = name
-        while "." in stem:
-            if stem in handlers:
-                return handlers[stem]
-            stem = stem.rpartition(".")[0]
-    if name.startswith(("air.", "llvm.")):
-        raise UnsupportedError(f"unsupported intrinsic {name}")
-    raise UnsupportedError("call of a function that the module does not define", name)
+@cache
+def handlers_of(family: Family) -> dict[str, Handler]:
+    """A family's module is imported when a shader first calls into it."""
+    handlers: dict[str, Handler] = import_module(f"{__name__}.{family}").HANDLERS
+    return handlers

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.analysis.uses import async_granule
-from metal2vulkan.ir.values import Instr
+from metal2vulkan.analysis.uses import transfer_granule
+from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.intrinsics.bulk import piece_type
 from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.values import Lowered
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
 
 
-def _wait(cx: Context, instr: Instr) -> None:
+def _wait(cx: Context, call: Call) -> None:
     memories = MemorySemantics.WorkgroupMemory | MemorySemantics.UniformMemory
     cx.lanes.barrier(memories, Scope.Subgroup)
 
@@ -35,33 +35,33 @@ def _own_share(cx: Context, total: Node) -> Iterator[Node]:
 
 
 def _pieces(
-    cx: Context, instr: Instr, target: LoweredPointer, source: LoweredPointer
+    cx: Context, call: Call, target: LoweredPointer, source: LoweredPointer
 ) -> tuple[Ty, Node]:
-    """Their type, and how many make an element."""
-    ty = piece_type(cx, async_granule(instr), target, source)
-    size = cx.b.resize(cx.node(instr.args[0]), U32)
+    """The type in which the copy moves its bytes, and how many such pieces make an element."""
+    ty = piece_type(cx, transfer_granule(call, cx.program.pointers), target, source)
+    size = cx.b.resize(cx.node(call.args[0]), U32)
     return ty, cx.b.shift_right(size, ty.size.bit_length() - 1)
 
 
-def _event(cx: Context, instr: Instr, bits: int) -> Lowered:
-    return cx.memory.decode(cx.b.bits(U64, bits), instr)
+def _event(cx: Context, call: Call, bits: int) -> Lowered:
+    return cx.memory.decode(cx.b.bits(U64, bits), call)
 
 
-def _copy_1d(cx: Context, instr: Instr) -> Lowered:
+def _copy_1d(cx: Context, call: Call) -> Lowered:
     b, memory = cx.b, cx.memory
-    target, source = cx.pointer(instr.args[2]), cx.pointer(instr.args[3])
-    ty, per_element = _pieces(cx, instr, target, source)
-    with _own_share(cx, b.mul(b.resize(cx.node(instr.args[4]), U32), per_element)) as index:
+    target, source = cx.pointer(call.args[2]), cx.pointer(call.args[3])
+    ty, per_element = _pieces(cx, call, target, source)
+    with _own_share(cx, b.mul(b.resize(cx.node(call.args[4]), U32), per_element)) as index:
         value = memory.load(memory.advance(source, index, ty.size), ty, ty.size)
         memory.store(memory.advance(target, index, ty.size), value, ty.size)
-    return _event(cx, instr, 1)
+    return _event(cx, call, 1)
 
 
-def _copy_2d(cx: Context, instr: Instr) -> Lowered:
+def _copy_2d(cx: Context, call: Call) -> Lowered:
     """Element (x, y) of the target's tile is element (x, y) + offset of the source's. Outside the
     source's tile that is zero, or, when clamping, the nearest element."""
-    b, memory, args = cx.b, cx.memory, instr.args
-    ty, per_element = _pieces(cx, instr, cx.pointer(args[2]), cx.pointer(args[6]))
+    b, memory, args = cx.b, cx.memory, call.args
+    ty, per_element = _pieces(cx, call, cx.pointer(args[2]), cx.pointer(args[6]))
     tile, source_tile, offset, clamps = (b.resize(cx.node(args[n]), U32) for n in (5, 9, 10, 11))
     width, height = b.lanes(tile)
 
@@ -85,17 +85,17 @@ def _copy_2d(cx: Context, instr: Instr) -> Lowered:
             lambda: b.bits(ty, 0),
         )
         memory.store(address(2, position, piece), value, ty.size)
-    return _event(cx, instr, 1)
+    return _event(cx, call, 1)
 
 
-def _is_null(cx: Context, instr: Instr) -> Node:
-    return cx.b.compare(Op.IEqual, cx.memory.encode(cx.pointer(instr.args[0])), 0)
+def _is_null(cx: Context, call: Call) -> Node:
+    return cx.b.compare(Op.IEqual, cx.memory.encode(cx.pointer(call.args[0])), 0)
 
 
-TABLE: Final[dict[str, Handler]] = {
+HANDLERS: Final[dict[str, Handler]] = {
     "air.simdgroup_async_copy_1d": _copy_1d,
     "air.simdgroup_async_copy_2d": _copy_2d,
     "air.wait_simdgroup_events": _wait,
-    "air.get_null_simdgroup_event": lambda cx, instr: _event(cx, instr, 0),
+    "air.get_null_simdgroup_event": lambda cx, call: _event(cx, call, 0),
     "air.is_null_simdgroup_event": _is_null,
 }

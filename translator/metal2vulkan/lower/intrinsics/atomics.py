@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.values import Instr, Value, bits_of
+from metal2vulkan.ir.ops import Call
+from metal2vulkan.ir.values import Value, bits_of
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Capability, Glsl, MemorySemantics, Op, Scope
+from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import U64, UINT, Node, Ty
 
 if TYPE_CHECKING:
@@ -23,10 +25,18 @@ _INTEGER: Final = {
     "or": Op.AtomicOr,
     "xor": Op.AtomicXor,
     "xchg": Op.AtomicExchange,
-    "min": Op.AtomicUMin,
-    "max": Op.AtomicUMax,
+    "min.u": Op.AtomicUMin,
+    "max.u": Op.AtomicUMax,
+    "min.s": Op.AtomicSMin,
+    "max.s": Op.AtomicSMax,
 }
-_SIGNED: Final = {"min": Op.AtomicSMin, "max": Op.AtomicSMax}
+_FLOAT: Final[dict[str, Callable[[Builder, Node, Node], Node]]] = {
+    "add": lambda b, old, value: b.exact(b.binary(Op.FAdd, old, value)),
+    "sub": lambda b, old, value: b.exact(b.binary(Op.FSub, old, value)),
+    "min": lambda b, old, value: b.ext(Glsl.NMin, old.type, old, value),
+    "max": lambda b, old, value: b.ext(Glsl.NMax, old.type, old, value),
+}
+"""The new value of a float, which a loop of compare-and-swap then tries to store."""
 _ORDERS: Final[dict[int | None, int]] = {
     0: 0,
     2: MemorySemantics.Acquire,
@@ -41,16 +51,16 @@ class _Cell(NamedTuple):
 
 
 def _semantics(cx: Context, cell: _Cell, order: Value, only: int | None = None) -> Node:
-    """`only` is the one order that a load or a store can have."""
+    """The memory semantics for Metal's `order`. A load or a store passes, as `only`, the one
+    ordering that SPIR-V allows it."""
     ordering = _ORDERS.get(bits_of(order), MemorySemantics.AcquireRelease)
     return cx.b.u32((only or ordering) | cell.memory if ordering else 0)
 
 
-def _at(cx: Context, instr: Instr, ty: Ty, action: Callable[[_Cell], Node | None]) -> Node:
-    """Runs `action` on the cell that the first operand points to. It works on bits."""
-    b, pointer = cx.b, cx.pointer(instr.args[0])
-    if ty.lanes > 1 or ty.bits not in (32, 64):
-        raise UnsupportedError(f"unsupported intrinsic {instr.detail}")
+def _at(cx: Context, call: Call, ty: Ty, action: Callable[[_Cell], Node | None]) -> Node:
+    """Runs `action` on the integer cell that the first operand points to, and gives its result as a
+    `ty`."""
+    b, pointer = cx.b, cx.pointer(call.args[0])
     word = UINT[ty.bits]
 
     def on(root: Root) -> Node | None:
@@ -74,24 +84,24 @@ def _bits(cx: Context, value: Node) -> Node:
     return cx.b.bitcast(value, UINT[value.type.bits])
 
 
-def _load(cx: Context, instr: Instr) -> Node:
-    ty = held_as(instr.type)
+def _load(cx: Context, call: Call) -> Node:
+    ty = held_as(call.type)
 
     def load(cell: _Cell) -> Node:
-        semantics = _semantics(cx, cell, instr.args[1], MemorySemantics.Acquire)
+        semantics = _semantics(cx, cell, call.args[1], MemorySemantics.Acquire)
         return cx.b.effect(Op.AtomicLoad, cell.pointer, cell.scope, semantics, ty=UINT[ty.bits])
 
-    return _at(cx, instr, ty, load)
+    return _at(cx, call, ty, load)
 
 
-def _store(cx: Context, instr: Instr) -> None:
-    value = cx.node(instr.args[1])
+def _store(cx: Context, call: Call) -> None:
+    value = cx.node(call.args[1])
 
     def store(cell: _Cell) -> None:
-        semantics = _semantics(cx, cell, instr.args[2], MemorySemantics.Release)
+        semantics = _semantics(cx, cell, call.args[2], MemorySemantics.Release)
         cx.b.effect(Op.AtomicStore, cell.pointer, cell.scope, semantics, _bits(cx, value))
 
-    _at(cx, instr, value.type, store)
+    _at(cx, call, value.type, store)
 
 
 def _swap_if(cx: Context, cell: _Cell, order: Value, expected: Node, new: Node) -> Node:
@@ -100,49 +110,44 @@ def _swap_if(cx: Context, cell: _Cell, order: Value, expected: Node, new: Node) 
     return cx.b.effect(Op.AtomicCompareExchange, *operands, ty=expected.type)
 
 
-def _compare_exchange(cx: Context, instr: Instr) -> Node:
+def _compare_exchange(cx: Context, call: Call) -> Node:
     """Gives the old value, and also writes it back through `expected`."""
-    slot, new, order = cx.pointer(instr.args[1]), cx.node(instr.args[2]), instr.args[3]
+    slot, new, order = cx.pointer(call.args[1]), cx.node(call.args[2]), call.args[3]
     expected = _bits(cx, cx.memory.load(slot, new.type, new.type.size))
-    old = _at(cx, instr, new.type, lambda cell: _swap_if(cx, cell, order, expected, new))
+    old = _at(cx, call, new.type, lambda cell: _swap_if(cx, cell, order, expected, new))
     cx.memory.store(slot, old, new.type.size)
-    return cx.b.compare(Op.IEqual, _bits(cx, old), expected) if instr.type.bits == 1 else old
+    return cx.b.compare(Op.IEqual, _bits(cx, old), expected) if call.type.bits == 1 else old
 
 
-def _update(kind: str, cx: Context, instr: Instr) -> Node:
-    b, value, order = cx.b, cx.node(instr.args[1]), instr.args[2]
+def _update(kind: str, cx: Context, call: Call) -> Node:
+    b, value, order = cx.b, cx.node(call.args[1]), call.args[2]
     ty, word = value.type, UINT[value.type.bits]
 
     def directly(cell: _Cell) -> Node:
-        op = _SIGNED.get(kind, _INTEGER[kind]) if ".s." in instr.detail else _INTEGER[kind]
-        semantics = _semantics(cx, cell, order)
+        op, semantics = _INTEGER[kind], _semantics(cx, cell, order)
         return b.effect(op, cell.pointer, cell.scope, semantics, _bits(cx, value), ty=word)
 
     def by_retrying(cell: _Cell) -> Node:
         guess = b.var(b.effect(Op.AtomicLoad, cell.pointer, cell.scope, b.u32(0), ty=word))
         with b.loop():
             expected = b.get(guess)
-            old = b.bitcast(expected, ty)
-            if kind in _SIGNED:
-                new = b.ext(Glsl.NMin if kind == "min" else Glsl.NMax, ty, old, value)
-            else:
-                new = b.exact(b.binary({"add": Op.FAdd, "sub": Op.FSub}[kind], old, value))
+            new = _FLOAT[kind](b, b.bitcast(expected, ty), value)
             found = _swap_if(cx, cell, order, expected, new)
             b.set(guess, found)
             b.break_if(b.compare(Op.IEqual, found, expected))
         return found
 
-    return _at(cx, instr, ty, by_retrying if ty.is_float and kind != "xchg" else directly)
+    return _at(cx, call, ty, by_retrying if ty.is_float and kind in _FLOAT else directly)
 
 
 _OPERATIONS: Final[dict[str, Handler]] = {
     "load": _load,
     "store": _store,
     "cmpxchg": _compare_exchange,
-    **{kind: partial(_update, kind) for kind in _INTEGER},
+    **{kind: partial(_update, kind) for kind in (*_INTEGER, *_FLOAT)},
 }
 
-TABLE: Final[dict[str, Handler]] = {
+HANDLERS: Final[dict[str, Handler]] = {
     f"air.atomic.{space}.{name}": handler
     for space in ("global", "local")
     for name, handler in _OPERATIONS.items()

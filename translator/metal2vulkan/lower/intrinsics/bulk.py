@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.analysis.pointers.roots import RootKind
-from metal2vulkan.analysis.uses import bulk_granule
-from metal2vulkan.ir.values import Instr
-from metal2vulkan.lower.memory.objects import cell_of
+from metal2vulkan.analysis.uses import transfer_granule
+from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import U32, UINT, Constant, Node, Ty
@@ -22,7 +22,7 @@ _UNROLLED: Final = 16
 def piece_type(cx: Context, granule: int, *pointers: LoweredPointer) -> Ty:
     """What to move at a time: words, or the cells of the objects involved."""
     cells = [
-        cell_of(root).size
+        cx.memory.cell_size(root)
         for pointer in pointers
         for root in pointer.roots
         if root.kind in (RootKind.Thread, RootKind.Threadgroup, RootKind.Table)
@@ -30,12 +30,12 @@ def piece_type(cx: Context, granule: int, *pointers: LoweredPointer) -> Ty:
     return UINT[8 * min(granule, max(cells, default=4))]
 
 
-def _pieces(cx: Context, instr: Instr) -> tuple[Ty, Node]:
-    """Their type and their number."""
-    granule = bulk_granule(cx.program.pointers, instr)
-    pointers = [cx.pointer(arg) for arg in instr.args[:2] if arg.type.is_pointer]
+def _pieces(cx: Context, call: Call) -> tuple[Ty, Node]:
+    """The type in which the call moves its bytes, and how many such pieces there are."""
+    granule = transfer_granule(call, cx.program.pointers)
+    pointers = [cx.pointer(arg) for arg in call.args[:2] if arg.type.is_pointer]
     ty = piece_type(cx, granule, *pointers)
-    length = cx.b.resize(cx.node(instr.args[2]), U32)
+    length = cx.b.resize(cx.node(call.args[2]), U32)
     return ty, cx.b.shift_right(length, ty.size.bit_length() - 1)
 
 
@@ -48,12 +48,12 @@ def _repeat(cx: Context, count: Node, step: Callable[[Node], None]) -> None:
             step(index)
 
 
-def _copy(cx: Context, instr: Instr) -> None:
+def _copy(may_overlap: bool, cx: Context, call: Call) -> None:
     b, memory = cx.b, cx.memory
-    target, source = cx.pointer(instr.args[0]), cx.pointer(instr.args[1])
-    ty, count = _pieces(cx, instr)
+    target, source = cx.pointer(call.args[0]), cx.pointer(call.args[1])
+    ty, count = _pieces(cx, call)
     backwards = None
-    if "memmove" in instr.detail and not set(target.roots).isdisjoint(source.roots):
+    if may_overlap and not set(target.roots).isdisjoint(source.roots):
         backwards = memory.compare(Op.UGreaterThan, target, source)
 
     def step(index: Node) -> None:
@@ -65,15 +65,17 @@ def _copy(cx: Context, instr: Instr) -> None:
     _repeat(cx, count, step)
 
 
-def _fill(cx: Context, instr: Instr) -> None:
-    memory, target = cx.memory, cx.pointer(instr.args[0])
-    ty, count = _pieces(cx, instr)
-    value = cx.b.mul(cx.b.resize(cx.node(instr.args[1]), ty), int.from_bytes(b"\1" * ty.size))
+def _fill(cx: Context, call: Call) -> None:
+    memory, target = cx.memory, cx.pointer(call.args[0])
+    ty, count = _pieces(cx, call)
+    value = cx.b.mul(cx.b.resize(cx.node(call.args[1]), ty), int.from_bytes(b"\1" * ty.size))
     _repeat(cx, count, lambda n: memory.store(memory.advance(target, n, ty.size), value, ty.size))
 
 
-TABLE: Final[dict[str, Handler]] = {
-    "llvm.memcpy": _copy,
-    "llvm.memmove": _copy,
+HANDLERS: Final[dict[str, Handler]] = {
+    "llvm.memcpy": partial(_copy, False),
+    "llvm.memcpy.inline": partial(_copy, False),
+    "llvm.memmove": partial(_copy, True),
     "llvm.memset": _fill,
+    "llvm.memset.inline": _fill,
 }

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from metal2vulkan.analysis.pointers.roots import Root
 from metal2vulkan.errors import InputError, OptionError, UnsupportedError
-from metal2vulkan.ir.values import Instr
+from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.context import Context, Handler
+from metal2vulkan.lower.graphics.fragment import FragmentInterface
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import Capability, Decoration, Glsl, Op
 from metal2vulkan.spv.nodes import BOOL, F32, U32, Node, vec
-
-if TYPE_CHECKING:
-    from metal2vulkan.lower.graphics.fragment import FragmentInterface
 
 _SAMPLE_POSITIONS: Final = {  # In sixteenths of a pixel: standard in both APIs.
     1: ((8, 8),),
@@ -26,84 +24,82 @@ _SAMPLE_POSITIONS: Final = {  # In sixteenths of a pixel: standard in both APIs.
 }
 
 
-def _interface(cx: Context, instr: Instr) -> FragmentInterface:
-    if cx.program.stage is not Stage.Fragment:
-        raise UnsupportedError(f"{instr.detail} outside a fragment function")
-    interface: FragmentInterface = cx.families["fragment"]
-    return interface
+def _interface(cx: Context, call: Call) -> FragmentInterface:
+    """Refuses the call in any other stage."""
+    if not isinstance(cx.interface, FragmentInterface):
+        raise UnsupportedError(f"{call.callee.symbol} outside a fragment function")
+    return cx.interface
 
 
-def _derivative(op: int, cx: Context, instr: Instr) -> Node:
-    _interface(cx, instr)
-    assert instr.type is instr.args[0].type and held_as(instr.type).is_float
-    value = widen(cx.b, cx.node(instr.args[0]), F32)
-    return narrow(cx.b, cx.b.op(op, value.type, value), held_as(instr.type).scalar)
+def _derivative(op: int, cx: Context, call: Call) -> Node:
+    _interface(cx, call)
+    value = widen(cx.b, cx.node(call.args[0]), F32)
+    return narrow(cx.b, cx.b.op(op, value.type, value), held_as(call.type).scalar)
 
 
-def _discard(cx: Context, instr: Instr) -> None:
+def _discard(cx: Context, call: Call) -> None:
     """The thread goes on as a helper: its neighbours' derivatives hold, and its stores do not."""
-    _interface(cx, instr).discards = True
+    _interface(cx, call).discards = True
     cx.b.effect(Op.DemoteToHelperInvocation)
     cx.module.require(Capability.DemoteToHelperInvocation)
 
 
-def _is_helper(cx: Context, instr: Instr) -> Node:
-    assert held_as(instr.type) is BOOL
+def _is_helper(cx: Context, call: Call) -> Node:
     if cx.program.stage is not Stage.Fragment:
         return cx.b.bits(BOOL, 0)
     cx.module.require(Capability.DemoteToHelperInvocation)
     return cx.b.effect(Op.IsHelperInvocationEXT, ty=BOOL)
 
 
-def _interpolate(place: str, linear: bool, cx: Context, instr: Instr) -> Node:
-    b, interpolants = cx.b, _interface(cx, instr).interpolants
-    ty = held_as(instr.type)
+def _interpolate(place: str, linear: bool, cx: Context, call: Call) -> Node:
+    b, interpolants = cx.b, _interface(cx, call).interpolants
+    ty = held_as(call.type)
 
     def of(root: Root) -> Node:
         variable = interpolants.get(root.argument.position) if root.argument else None
         if variable is None or variable.type.args[1] is not ty.like(F32):
-            raise InputError(f"{instr.detail} takes an interpolant of its type")
+            raise InputError(f"{call.callee.symbol} takes an interpolant of its type")
         if linear != ((Decoration.NoPerspective,) in cx.module.decorations[variable]):
-            raise InputError(f"{instr.detail} takes an interpolant of its mode")
+            raise InputError(f"{call.callee.symbol} takes an interpolant of its mode")
         if place == "center":
             return b.load(variable)
         cx.module.require(Capability.InterpolationFunction)
         if place == "centroid":
             return b.ext(Glsl.InterpolateAtCentroid, ty.like(F32), variable)
-        where = cx.node(instr.args[1])
+        where = cx.node(call.args[1])
         if place == "sample":
             return b.ext(Glsl.InterpolateAtSample, ty.like(F32), variable, b.resize(where, U32))
         # Metal measures from the pixel's corner, and Vulkan from its centre.
         offset = b.binary(Op.FSub, widen(b, where, F32), 0.5)
         return b.ext(Glsl.InterpolateAtOffset, ty.like(F32), variable, offset)
 
-    value = cx.memory.each_root(cx.pointer(instr.args[0]), of)
+    value = cx.memory.each_root(cx.pointer(call.args[0]), of)
     return narrow(b, value, ty.scalar) if value else cx.module.zero(ty)
 
 
-def _sample_count(cx: Context, instr: Instr) -> int:
-    _interface(cx, instr)
+def _sample_count(cx: Context, call: Call) -> int:
+    _interface(cx, call)
     if cx.options.sample_count is None:
-        detail = f"Vulkan has no {instr.detail}; give sample_count (--sample-count)"
+        detail = f"Vulkan has no {call.callee.symbol}; give sample_count (--sample-count)"
         raise OptionError("the number of samples is needed", detail)
     return cx.options.sample_count
 
 
-def _number_of_samples(cx: Context, instr: Instr) -> Node:
-    return cx.b.const(held_as(instr.type), _sample_count(cx, instr))
+def _number_of_samples(cx: Context, call: Call) -> Node:
+    return cx.b.const(held_as(call.type), _sample_count(cx, call))
 
 
-def _sample_position(cx: Context, instr: Instr) -> Node:
+def _sample_position(cx: Context, call: Call) -> Node:
     b = cx.b
-    index = b.resize(cx.node(instr.args[0]), U32)
+    index = b.resize(cx.node(call.args[0]), U32)
     position: Node = b.const(vec(F32, 2), 0)
-    for number, point in enumerate(_SAMPLE_POSITIONS[_sample_count(cx, instr)]):
+    for number, point in enumerate(_SAMPLE_POSITIONS[_sample_count(cx, call)]):
         candidate = b.vector([b.const(F32, sixteenths / 16) for sixteenths in point])
         position = b.select(b.compare(Op.IEqual, index, number), candidate, position)
-    return narrow(b, position, held_as(instr.type).scalar)
+    return narrow(b, position, held_as(call.type).scalar)
 
 
-TABLE: Final[dict[str, Handler]] = {
+HANDLERS: Final[dict[str, Handler]] = {
     "air.dfdx": partial(_derivative, Op.DPdxFine),
     "air.dfdy": partial(_derivative, Op.DPdyFine),
     "air.fwidth": partial(_derivative, Op.FwidthFine),

@@ -10,8 +10,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
-from metal2vulkan.ir.types import I1, Kind
-from metal2vulkan.ir.values import Instr
+from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.maths import bits
 from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.maths.operands import (
@@ -20,7 +19,6 @@ from metal2vulkan.lower.maths.operands import (
     operands,
     promote,
     scalars,
-    unsupported,
 )
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Glsl, Op
@@ -31,6 +29,8 @@ if TYPE_CHECKING:
 
 
 class IntFormat(NamedTuple):
+    """An integer type, whose values are being computed in 32 or 64 bits."""
+
     width: int
     signed: bool
 
@@ -46,7 +46,7 @@ class IntFormat(NamedTuple):
 
 
 Formula: TypeAlias = Callable[..., Expr]
-"""Takes a `IntFormat` and the operands."""
+"""Takes an `IntFormat` and the operands."""
 Checked: TypeAlias = Callable[[IntFormat, Expr, Expr], tuple[Expr, Expr]]
 """Gives the wrapped result, and whether it overflowed."""
 
@@ -121,6 +121,7 @@ def _compare(f: IntFormat, x: Expr, y: Expr) -> Expr:
 
 
 def _funnel(f: IntFormat, high: Expr, low: Expr, count: Expr, left: bool) -> Expr:
+    """Shifts the two operands as one number of twice the width, and keeps one half."""
     count = count.op(Op.UMod, f.width) if f.width & f.width - 1 else count & f.width - 1
     rest = f.width - 1 - count
     return high << count | low >> 1 >> rest if left else high << 1 << rest | low >> count
@@ -147,11 +148,10 @@ def _insert_bits(f: IntFormat, base: Expr, field: Expr, offset: Expr, count: Exp
     return base ^ (base ^ field << offset) & _field_mask(base, count) << offset
 
 
-def _promoted(cx: Context, instr: Instr, count: int, signed: bool) -> tuple[IntFormat, list[Expr]]:
-    found = operands(cx, instr, count)
-    types = [arg.type.scalar for arg in instr.args[:count]]
-    if any(type.kind is not Kind.Int for type in types):
-        raise unsupported(instr)
+def _promoted(cx: Context, call: Call, count: int, signed: bool) -> tuple[IntFormat, list[Expr]]:
+    """The format of the first operand, and the first `count` operands in 32 or 64 bits."""
+    found = operands(cx, call, count)
+    types = [arg.type.scalar for arg in call.args[:count]]
     lanes = found[0].type.lanes
     # The offset and the length of a vector's bit field are scalars.
     found = [
@@ -162,41 +162,37 @@ def _promoted(cx: Context, instr: Instr, count: int, signed: bool) -> tuple[IntF
 
 
 def _function(function: Formula, count: int, signed: bool = False) -> Handler:
-    def lower(cx: Context, instr: Instr) -> Node:
-        format, promoted = _promoted(cx, instr, count, signed)
+    def lower(cx: Context, call: Call) -> Node:
+        format, promoted = _promoted(cx, call, count, signed)
         result = function(format, *promoted)
-        if instr.type.scalar.bits > result.type.bits:
+        if call.type.scalar.bits > result.type.bits:
             result = result.resize(U64, signed=True)
-        return demote(result, instr.type).node
+        return demote(result, call.type).node
 
     return lower
 
 
 def _with_overflow(function: Checked, signed: bool) -> Handler:
-    def lower(cx: Context, instr: Instr) -> Data:
-        format, (x, y) = _promoted(cx, instr, 2, signed)
+    def lower(cx: Context, call: Call) -> Data:
+        format, (x, y) = _promoted(cx, call, 2, signed)
         result, overflow = function(format, x, y)
-        return [demote(result, instr.args[0].type).node, overflow.node]
+        return [demote(result, call.args[0].type).node, overflow.node]
 
     return lower
 
 
 def _reduction(function: Formula, signed: bool = False) -> Handler:
-    def lower(cx: Context, instr: Instr) -> Node:
-        if instr.type.kind is not Kind.Int or instr.type.bits > 64:
-            raise unsupported(instr)
-        format = IntFormat(instr.type.bits, signed)
-        lanes = [promote(lane, *format) for lane in scalars(cx, instr.args[0])]
-        return demote(reduce(lambda x, y: function(format, x, y), lanes), instr.type).node
+    def lower(cx: Context, call: Call) -> Node:
+        format = IntFormat(call.type.bits, signed)
+        lanes = [promote(lane, *format) for lane in scalars(cx, call.args[0])]
+        return demote(reduce(lambda x, y: function(format, x, y), lanes), call.type).node
 
     return lower
 
 
 def _vote(combine: Callable[[Expr, Expr], Expr]) -> Handler:
-    def lower(cx: Context, instr: Instr) -> Node:
-        if instr.type is not I1 or [arg.type.scalar for arg in instr.args] != [I1]:
-            raise unsupported(instr)
-        return reduce(combine, scalars(cx, instr.args[0])).node
+    def lower(cx: Context, call: Call) -> Node:
+        return reduce(combine, scalars(cx, call.args[0])).node
 
     return lower
 
@@ -234,7 +230,7 @@ _trailing_zeros: Final = _function(lambda f, x: bits.lowest_bit(x).min(f.width),
 _count_ones: Final = _function(lambda f, x: bits.count_ones(x), 1)
 _reverse: Final = _function(lambda f, x: bits.reverse(x) >> x.type.bits - f.width, 1)
 
-TABLE: Final[dict[str, Handler]] = {
+HANDLERS: Final[dict[str, Handler]] = {
     "air.all": _vote(operator.and_),
     "air.any": _vote(operator.or_),
     "air.clz": _leading_zeros,

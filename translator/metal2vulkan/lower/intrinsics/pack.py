@@ -7,19 +7,19 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
 from math import inf
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from metal2vulkan.ir.types import FLOAT, HALF, Kind
-from metal2vulkan.ir.values import Instr
+from metal2vulkan.ir.ops import Call
+from metal2vulkan.ir.types import HALF
 from metal2vulkan.lower.maths.exponential import power
 from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, Expr, power_of_two, vector
 from metal2vulkan.lower.maths.formats import narrow, widen
-from metal2vulkan.lower.maths.operands import demote, operands, unsupported
+from metal2vulkan.lower.maths.operands import demote, operands
 from metal2vulkan.spirv.names import Glsl
-from metal2vulkan.spv.nodes import F16, U16, U32, Node
+from metal2vulkan.spv.nodes import F16, U16, U32, Node, Number
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -30,10 +30,9 @@ class PackedFormat(NamedTuple):
     encode: Callable[[Expr, tuple[int, ...]], Iterable[Expr]]
     """From a vector of floats to the fields."""
     decode: Callable[[list[Expr], tuple[int, ...]], Expr]
-    lanes: int
 
 
-def _constants(like: Expr, values: Iterable[float]) -> Expr:
+def _constants(like: Expr, values: Iterable[Number]) -> Expr:
     return vector([Expr(like.b, like.b.const(like.type.scalar, value)) for value in values])
 
 
@@ -124,55 +123,43 @@ def _decode_shared(fields: list[Expr], widths: tuple[int, ...]) -> Expr:
 
 
 def _unorm(*widths: int) -> PackedFormat:
-    return PackedFormat(widths, _encode_unorm, _decode_unorm, len(widths))
+    return PackedFormat(widths, _encode_unorm, _decode_unorm)
 
 
 def _snorm(*widths: int) -> PackedFormat:
-    return PackedFormat(widths, _encode_snorm, _decode_snorm, len(widths))
+    return PackedFormat(widths, _encode_snorm, _decode_snorm)
 
 
 _FORMATS: Final = {
     **{f"unorm{n}x{width}": _unorm(*[width] * n) for n in (1, 2, 4) for width in (8, 16)},
     **{f"snorm{n}x{width}": _snorm(*[width] * n) for n in (1, 2, 4) for width in (8, 16)},
-    "unorm4x8.srgb": PackedFormat((8, 8, 8, 8), _encode_srgb, _decode_srgb, 4),
-    "half2x16": PackedFormat((16, 16), _encode_halves, _decode_halves, 2),
+    "unorm4x8.srgb": PackedFormat((8, 8, 8, 8), _encode_srgb, _decode_srgb),
+    "half2x16": PackedFormat((16, 16), _encode_halves, _decode_halves),
     "unorm.rgb10a2": _unorm(10, 10, 10, 2),
     "snorm.rgb10a2": _snorm(10, 10, 10, 2),
     "unorm.rgb565": _unorm(5, 6, 5),
-    "unorm.rg11b10f": PackedFormat((11, 11, 10), _encode_floats, _decode_floats, 3),
-    "unorm.rgb9e5": PackedFormat((9, 9, 9, 5), _encode_shared, _decode_shared, 3),
+    "unorm.rg11b10f": PackedFormat((11, 11, 10), _encode_floats, _decode_floats),
+    "unorm.rgb9e5": PackedFormat((9, 9, 9, 5), _encode_shared, _decode_shared),
 }
 
 
-def _format(instr: Instr, packs: bool) -> PackedFormat:
-    """The whole name must be known: `unorm4x8.srgb` is not `unorm4x8`."""
-    format = _FORMATS.get(".".join(instr.detail.split(".")[2:-1]))
-    source = instr.args[0].type
-    floats, word = (source, instr.type) if packs else (instr.type, source)
-    if (
-        format is None
-        or (floats.scalar not in (HALF, FLOAT) or floats.count != format.lanes)
-        or (word.kind is not Kind.Int or word.bits != sum(format.widths))
-    ):
-        raise unsupported(instr)
-    return format
-
-
-def _pack(cx: Context, instr: Instr) -> Node:
-    (x,) = operands(cx, instr, 1)
-    format = _format(instr, packs=True)
-    fields = format.encode(widen(x, instr.args[0].type.scalar), format.widths)
+def _pack(format: PackedFormat, cx: Context, call: Call) -> Node:
+    (x,) = operands(cx, call, 1)
+    fields = format.encode(widen(x, call.args[0].type.scalar), format.widths)
     shifts = accumulate(format.widths, initial=0)
-    placed = [demote(f, instr.type) << shift for f, shift in zip(fields, shifts, strict=False)]
+    placed = [demote(f, call.type) << shift for f, shift in zip(fields, shifts, strict=False)]
     return reduce(operator.or_, placed).node
 
 
-def _unpack(cx: Context, instr: Instr) -> Node:
-    (word,) = operands(cx, instr, 1)
-    format = _format(instr, packs=False)
+def _unpack(format: PackedFormat, cx: Context, call: Call) -> Node:
+    (word,) = operands(cx, call, 1)
     places = zip(accumulate(format.widths, initial=0), format.widths, strict=False)
     fields = [(word >> shift).resize(U32) & 2**width - 1 for shift, width in places]
-    return narrow(format.decode(fields, format.widths), instr.type.scalar).node
+    return narrow(format.decode(fields, format.widths), call.type.scalar).node
 
 
-TABLE: Final[dict[str, Handler]] = {"air.pack": _pack, "air.unpack": _unpack}
+HANDLERS: Final[dict[str, Handler]] = {
+    f"air.{verb}.{name}": partial(handler, format)
+    for verb, handler in (("pack", _pack), ("unpack", _unpack))
+    for name, format in _FORMATS.items()
+}

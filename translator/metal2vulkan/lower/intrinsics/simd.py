@@ -4,71 +4,82 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Final, TypeAlias
+from math import inf
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
 from metal2vulkan.contract import SIMD_WIDTH
+from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.types import BFLOAT
-from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.floats import narrow, widen
 from metal2vulkan.lower.integers import as_number, cut
+from metal2vulkan.lower.maths.operands import limits
 from metal2vulkan.lower.simd.lanes import Reduction
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Glsl, GroupOperation, Op
 from metal2vulkan.spv.builder import Builder
-from metal2vulkan.spv.nodes import BOOL, U32, Node, Ty
+from metal2vulkan.spv.nodes import BOOL, U32, Node, Number, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
 
-_Function: TypeAlias = "Callable[[int, Context, Instr], Node]"
+_GroupHandler: TypeAlias = "Callable[[int, Context, Call], Node]"
 """Takes the width first: 32 for `simd_*`, 4 for `quad_*`."""
 
-_INFINITY: Final = float("inf")
-_FLOAT_REDUCTIONS: Final = {
-    "sum": (Op.GroupNonUniformFAdd, 0.0, Op.FAdd),
-    "product": (Op.GroupNonUniformFMul, 1.0, Op.FMul),
-    "min": (Op.GroupNonUniformFMin, _INFINITY, Glsl.NMin),
-    "max": (Op.GroupNonUniformFMax, -_INFINITY, Glsl.NMax),
+
+class _Combiner(NamedTuple):
+    """What a reduction does to one kind of number."""
+
+    group_op: int
+    identity: Callable[[Ty], Number]
+    op: int
+    """The same on two values."""
+    is_glsl: bool = False
+    """Whether `op` is an instruction of GLSL.std.450."""
+
+
+_ON_FLOATS: Final = {
+    "sum": _Combiner(Op.GroupNonUniformFAdd, lambda ty: 0, Op.FAdd),
+    "product": _Combiner(Op.GroupNonUniformFMul, lambda ty: 1, Op.FMul),
+    "min": _Combiner(Op.GroupNonUniformFMin, lambda ty: inf, Glsl.NMin, True),
+    "max": _Combiner(Op.GroupNonUniformFMax, lambda ty: -inf, Glsl.NMax, True),
 }
-_INTEGER_REDUCTIONS: Final = {
-    "sum": (Op.GroupNonUniformIAdd, 0, Op.IAdd),
-    "product": (Op.GroupNonUniformIMul, 1, Op.IMul),
-    "and": (Op.GroupNonUniformBitwiseAnd, -1, Op.BitwiseAnd),
-    "or": (Op.GroupNonUniformBitwiseOr, 0, Op.BitwiseOr),
-    "xor": (Op.GroupNonUniformBitwiseXor, 0, Op.BitwiseXor),
-    "min": (Op.GroupNonUniformUMin, -1, Glsl.UMin),
-    "max": (Op.GroupNonUniformUMax, 0, Glsl.UMax),
+_ON_INTEGERS: Final = {
+    "sum": _Combiner(Op.GroupNonUniformIAdd, lambda ty: 0, Op.IAdd),
+    "product": _Combiner(Op.GroupNonUniformIMul, lambda ty: 1, Op.IMul),
+    "and": _Combiner(Op.GroupNonUniformBitwiseAnd, lambda ty: -1, Op.BitwiseAnd),
+    "or": _Combiner(Op.GroupNonUniformBitwiseOr, lambda ty: 0, Op.BitwiseOr),
+    "xor": _Combiner(Op.GroupNonUniformBitwiseXor, lambda ty: 0, Op.BitwiseXor),
+    "min.u": _Combiner(Op.GroupNonUniformUMin, lambda ty: -1, Glsl.UMin, True),
+    "max.u": _Combiner(Op.GroupNonUniformUMax, lambda ty: 0, Glsl.UMax, True),
+    "min.s": _Combiner(
+        Op.GroupNonUniformSMin, lambda ty: limits(ty.bits, True)[1], Glsl.SMin, True
+    ),
+    "max.s": _Combiner(
+        Op.GroupNonUniformSMax, lambda ty: limits(ty.bits, True)[0], Glsl.SMax, True
+    ),
 }
 
 
-def _reduction(b: Builder, kind: str, ty: Ty, signed: bool) -> Reduction:
-    group_op, identity, op = (_FLOAT_REDUCTIONS if ty.is_float else _INTEGER_REDUCTIONS)[kind]
-    bits = b.const(ty, identity).bits
-    if kind not in ("min", "max"):
-        return Reduction(group_op, bits, partial(b.binary, op))
-    if signed and not ty.is_float:
-        bits ^= 1 << ty.bits - 1
-        is_min = kind == "min"
-        group_op = Op.GroupNonUniformSMin if is_min else Op.GroupNonUniformSMax
-        op = Glsl.SMin if is_min else Glsl.SMax
-    return Reduction(group_op, bits, partial(b.ext, op, ty))
+def _reduction(b: Builder, kind: str, ty: Ty) -> Reduction:
+    group_op, identity, op, is_glsl = (_ON_FLOATS if ty.is_float else _ON_INTEGERS)[kind]
+    combine = partial(b.ext, op, ty) if is_glsl else partial(b.binary, op)
+    return Reduction(group_op, b.const(ty, identity(ty)).bits, combine)
 
 
-def _reduce(kind: str, operation: int, width: int, cx: Context, instr: Instr) -> Node:
-    b, scalar = cx.b, instr.type.scalar
-    (value,) = cx.nodes(instr)
+def _reduce(kind: str, operation: int, width: int, cx: Context, call: Call) -> Node:
+    b, scalar = cx.b, call.type.scalar
+    (value,) = cx.nodes(call)
     if scalar is BFLOAT:
         value = widen(cx, value, scalar)
     elif scalar.bits == 1:
         value = as_number(b, value, 1, False)
-    how = _reduction(b, kind, value.type, ".s." in instr.detail)
-    result = cx.lanes.reduce(how, value, width, operation)
+    result = cx.lanes.reduce(_reduction(b, kind, value.type), value, width, operation)
     if scalar is BFLOAT:
         return narrow(cx, result, scalar)
     return cut(b, result, 1, BOOL) if scalar.bits == 1 else result
 
 
-def _place(cx: Context, width: Node | int) -> tuple[Node, Node]:
+def _group_and_position(cx: Context, width: Node | int) -> tuple[Node, Node]:
     """The first lane of this lane's group of `width`, a power of two, and its position in it."""
     b, lane = cx.b, cx.lanes.lane
     if width == SIMD_WIDTH:
@@ -83,12 +94,12 @@ def _wrap(b: Builder, position: Node, width: Node | int) -> Node:
     )
 
 
-def _shuffle(op: int | None, wraps: bool, width: int, cx: Context, instr: Instr) -> Node:
-    """From the lane that `op` makes of its own position and the operand. One that would come from
-    outside the group keeps its own value."""
+def _shuffle(op: int | None, wraps: bool, width: int, cx: Context, call: Call) -> Node:
+    """Reads the lane at `op(own position, operand)`, or at the operand if there is no `op`. A
+    position outside the group wraps round, or else gives the lane its own value."""
     b = cx.b
-    value, operand = cx.nodes(instr)
-    first, position = _place(cx, width)
+    value, operand = cx.nodes(call)
+    first, position = _group_and_position(cx, width)
     source = b.resize(operand, U32)
     if op is not None:
         source = b.binary(op, position, source)
@@ -99,11 +110,11 @@ def _shuffle(op: int | None, wraps: bool, width: int, cx: Context, instr: Instr)
     return cx.lanes.shuffle([value], b.add(first, source))[0]
 
 
-def _shuffle_and_fill(op: int, width: int, cx: Context, instr: Instr) -> Node:
+def _shuffle_and_fill(op: int, width: int, cx: Context, call: Call) -> Node:
     b = cx.b
-    value, filling, delta, *modulo = cx.nodes(instr)
+    value, filling, delta, *modulo = cx.nodes(call)
     period: Node | int = b.resize(modulo[0], U32) if modulo else width
-    first, position = _place(cx, period)
+    first, position = _group_and_position(cx, period)
     source = b.binary(op, position, b.resize(delta, U32))
     inside, outside = cx.lanes.shuffle([value, filling], b.add(first, _wrap(b, source, period)))
     return b.select(b.compare(Op.ULessThan, source, period), inside, outside)
@@ -114,48 +125,48 @@ def _votes(cx: Context, condition: Node, width: int) -> Node:
     b, bits = cx.b, cx.lanes.ballot(condition)
     if width == SIMD_WIDTH:
         return bits
-    own = b.binary(Op.ShiftRightLogical, bits, _place(cx, width)[0])
+    own = b.binary(Op.ShiftRightLogical, bits, _group_and_position(cx, width)[0])
     return b.binary(Op.BitwiseAnd, own, (1 << width) - 1)
 
 
-def _ballot(width: int, cx: Context, instr: Instr) -> Node:
-    """With no operand, the active lanes."""
-    condition = cx.node(instr.args[0]) if instr.args else cx.b.bits(BOOL, 1)
-    return cx.b.resize(_votes(cx, condition, width), held_as(instr.type))
+def _ballot(width: int, cx: Context, call: Call) -> Node:
+    """A bit for each lane in which the operand holds. With no operand, for each active lane."""
+    condition = cx.node(call.args[0]) if call.args else cx.b.bits(BOOL, 1)
+    return cx.b.resize(_votes(cx, condition, width), held_as(call.type))
 
 
-def _any(width: int, cx: Context, instr: Instr) -> Node:
-    return cx.b.compare(Op.INotEqual, _votes(cx, cx.node(instr.args[0]), width), 0)
+def _any(width: int, cx: Context, call: Call) -> Node:
+    return cx.b.compare(Op.INotEqual, _votes(cx, cx.node(call.args[0]), width), 0)
 
 
-def _all(width: int, cx: Context, instr: Instr) -> Node:
-    against = cx.b.op(Op.LogicalNot, BOOL, cx.node(instr.args[0]))
+def _all(width: int, cx: Context, call: Call) -> Node:
+    against = cx.b.op(Op.LogicalNot, BOOL, cx.node(call.args[0]))
     return cx.b.compare(Op.IEqual, _votes(cx, against, width), 0)
 
 
-def _vote(needs_all: bool, width: int, cx: Context, instr: Instr) -> Node:
-    """Of a ballot that the lane already holds."""
+def _vote(needs_all: bool, width: int, cx: Context, call: Call) -> Node:
+    """Whether any or all bits are set, of a ballot that the lane already holds."""
     b, lanes = cx.b, (1 << width) - 1
-    bits = b.binary(Op.BitwiseAnd, b.resize(cx.node(instr.args[0]), U32), lanes)
+    bits = b.binary(Op.BitwiseAnd, b.resize(cx.node(call.args[0]), U32), lanes)
     return b.compare(Op.IEqual, bits, lanes) if needs_all else b.compare(Op.INotEqual, bits, 0)
 
 
 def _first_active(cx: Context, width: int) -> Node:
     position = cx.b.ext(Glsl.FindILsb, U32, _votes(cx, cx.b.bits(BOOL, 1), width))
-    return cx.b.add(_place(cx, width)[0], position)
+    return cx.b.add(_group_and_position(cx, width)[0], position)
 
 
-def _broadcast_first(width: int, cx: Context, instr: Instr) -> Node:
+def _broadcast_first(width: int, cx: Context, call: Call) -> Node:
     lane = _first_active(cx, width)
-    return cx.lanes.share(cx.nodes(instr))(0, lane)
+    return cx.lanes.share(cx.nodes(call))(0, lane)
 
 
-def _is_first(width: int, cx: Context, instr: Instr) -> Node:
+def _is_first(width: int, cx: Context, call: Call) -> Node:
     return cx.b.compare(Op.IEqual, cx.lanes.lane, _first_active(cx, width))
 
 
-_FUNCTIONS: Final[dict[str, _Function]] = {
-    **{kind: partial(_reduce, kind, GroupOperation.Reduce) for kind in _INTEGER_REDUCTIONS},
+_FUNCTIONS: Final[dict[str, _GroupHandler]] = {
+    **{kind: partial(_reduce, kind, GroupOperation.Reduce) for kind in _ON_FLOATS | _ON_INTEGERS},
     **{
         f"prefix_{name}_{kind}": partial(_reduce, kind, operation)
         for name, operation in (
@@ -183,8 +194,8 @@ _FUNCTIONS: Final[dict[str, _Function]] = {
     "vote_all": partial(_vote, True),
 }
 
-TABLE: Final[dict[str, Handler]] = {
+HANDLERS: Final[dict[str, Handler]] = {
     f"air.{group}_{name}": partial(function, width)
     for group, width in (("simd", SIMD_WIDTH), ("quad", 4))
     for name, function in _FUNCTIONS.items()
-} | {"air.get_simdgroup_size": lambda cx, instr: cx.b.bits(held_as(instr.type), SIMD_WIDTH)}
+} | {"air.get_simdgroup_size": lambda cx, call: cx.b.bits(held_as(call.type), SIMD_WIDTH)}

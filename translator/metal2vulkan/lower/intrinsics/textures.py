@@ -4,35 +4,41 @@ from __future__ import annotations
 
 from typing import Final
 
-from metal2vulkan.ir.values import Instr
+from metal2vulkan.ir.intrinsics.textures import (
+    ATOMICS,
+    FORMS,
+    GATHERS,
+    LOD_QUERIES,
+    SAMPLES,
+    SIZES,
+    TextureOp,
+)
+from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.context import Context, Handler
 from metal2vulkan.lower.memory.pointers import LoweredPointer
-from metal2vulkan.lower.textures import calls, sampling, texels
+from metal2vulkan.lower.textures import sampling, texels
 
-_QUERIES: Final = ("get_array_size", "get_num_mip_levels", "get_num_samples", "is_null")
+_QUERIES: Final = (TextureOp.ArraySize, TextureOp.MipLevels, TextureOp.Samples, TextureOp.IsNull)
 
 
-def _handle(cx: Context, instr: Instr) -> LoweredPointer:
+def _handle(cx: Context, call: Call) -> LoweredPointer:
     """A null texture, or the sampler that reads take and do not need."""
-    return cx.memory.origin(instr)
+    return cx.memory.origin(call)
 
 
-_OPERATIONS: Final[dict[str, Handler]] = {
-    **dict.fromkeys(calls.SAMPLES, sampling.sample),
-    **dict.fromkeys(calls.GATHERS, sampling.gather),
-    **dict.fromkeys(calls.LOD_QUERIES, sampling.level_of_detail),
-    **dict.fromkeys((*calls.SIZES, *_QUERIES), texels.query),
-    **dict.fromkeys(texels.ATOMICS, texels.atomic),
-    "read": texels.read,
-    "write": texels.write,
-    "fence": texels.fence,
-    "get_null": _handle,
+_OPERATIONS: Final[dict[TextureOp, Handler]] = {
+    **dict.fromkeys(SAMPLES, sampling.sample),
+    **dict.fromkeys(GATHERS, sampling.gather),
+    **dict.fromkeys(LOD_QUERIES, sampling.level_of_detail),
+    **dict.fromkeys((*SIZES, *_QUERIES), texels.query),
+    **dict.fromkeys(ATOMICS, texels.atomic),
+    TextureOp.Read: texels.read,
+    TextureOp.Write: texels.write,
+    TextureOp.Fence: texels.fence,
+    TextureOp.GetNull: _handle,
 }
 
-TABLE: Final[dict[str, Handler]] = {
-    f"air.{operation}_{family}_{shape}{suffix}": handler
-    for operation, handler in _OPERATIONS.items()
-    for family in ("texture", "depth")
-    for shape in calls.SHAPES
-    for suffix in (("", "_grad") if operation in calls.SAMPLES else ("",))
-} | {"air.get_read_sampler": _handle}
+HANDLERS: Final[dict[str, Handler]] = {
+    **{name: _OPERATIONS[form.operation] for name, form in FORMS.items()},
+    "air.get_read_sampler": _handle,
+}

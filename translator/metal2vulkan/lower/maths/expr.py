@@ -7,9 +7,9 @@ from typing import Final, TypeAlias, final
 
 from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.builder import Builder
-from metal2vulkan.spv.nodes import BOOL, F32, U32, UINT, Node, Ty
+from metal2vulkan.spv.nodes import BOOL, F32, U32, UINT, Node, Number, Ty
 
-Operand: TypeAlias = "Expr | float"
+Operand: TypeAlias = "Expr | Number"
 
 FRACTION_BITS: Final = 23
 FRACTION_MASK: Final = (1 << FRACTION_BITS) - 1
@@ -62,7 +62,7 @@ class Expr:
     def __sub__(self, other: Operand) -> Expr:
         return self._arithmetic(Op.FSub, Op.ISub, other)
 
-    def __rsub__(self, other: float) -> Expr:
+    def __rsub__(self, other: Number) -> Expr:
         return self.like(other) - self
 
     def __mul__(self, other: Operand) -> Expr:
@@ -72,7 +72,7 @@ class Expr:
         """The device's own quotient: 2.5 ulp, for a divisor of up to 2^126."""
         return self._arithmetic(Op.FDiv, Op.UDiv, other)
 
-    def __rtruediv__(self, other: float) -> Expr:
+    def __rtruediv__(self, other: Number) -> Expr:
         return self.like(other) / self
 
     def __neg__(self) -> Expr:

@@ -1,9 +1,10 @@
-"""Conversions between number formats. A rounding mode is "rte", "rtz", "rtp" or "rtn"."""
+"""Conversions between number formats."""
 
 from __future__ import annotations
 
 from typing import Final
 
+from metal2vulkan.ir.intrinsics.rows import Modifier
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type
 from metal2vulkan.lower.maths.bits import bit_length
 from metal2vulkan.lower.maths.expr import Expr, power_of_two
@@ -14,7 +15,12 @@ from metal2vulkan.spv.nodes import F32, F64, U16, U32, Constant, Ty
 
 PRECISION: Final = {HALF: 11, BFLOAT: 8, FLOAT: 24, DOUBLE: 53}
 """The bits of each significand."""
-TO_INTEGRAL: Final = {"rte": Glsl.RoundEven, "rtz": Glsl.Trunc, "rtp": Glsl.Ceil, "rtn": Glsl.Floor}
+TO_INTEGRAL: Final = {
+    Modifier.ToEven: Glsl.RoundEven,
+    Modifier.TowardZero: Glsl.Trunc,
+    Modifier.TowardPositive: Glsl.Ceil,
+    Modifier.TowardNegative: Glsl.Floor,
+}
 
 
 def infinity_bits(type: Type) -> int:
@@ -44,30 +50,32 @@ def narrow(x: Expr, type: Type) -> Expr:
         return x if x.type.scalar is scalar else _convert(x, scalar)
     if x.type.scalar is F64:
         # Rounding to odd first keeps the second rounding right.
-        cut = round_float(x, FLOAT, "rtz")
+        cut = round_float(x, FLOAT, Modifier.TowardZero)
         x = (cut.bits() | narrow(cut, DOUBLE).ne(x).number()).bitcast(F32)
     bits = x.bits()
     high = bits >> 16
     return (bits + (high & 1) + 0x7FFF >> 16).where(x.is_nan(), high | 0x40).resize(U16)
 
 
-def round_float(x: Expr, type: Type, mode: str) -> Expr:
+def round_float(x: Expr, type: Type, mode: Modifier) -> Expr:
     """`narrow` in any rounding mode."""
     near = narrow(x, type)
-    if mode == "rte":
+    if mode is Modifier.ToEven:
         return near
     back = narrow(widen(near, type), DOUBLE if x.type.scalar is F64 else FLOAT)
     bits = near.bits()
     inwards = (bits - 1).where(~(abs(back) > abs(x)), bits)
-    if mode != "rtz":
+    if mode is not Modifier.TowardZero:
         outwards = bits.where(abs(back) < abs(x), bits + 1)
-        inwards = inwards.where(x > 0 if mode == "rtp" else x < 0, outwards)
+        inwards = inwards.where(x > 0 if mode is Modifier.TowardPositive else x < 0, outwards)
     return inwards.bitcast(near.type.scalar)
 
 
-def float_to_integer(x: Expr, type: Type, signed: bool, mode: str = "rtz") -> Expr:
+def float_to_integer(
+    x: Expr, type: Type, signed: bool, mode: Modifier = Modifier.TowardZero
+) -> Expr:
     """Saturates, and gives 0 for NaN. SPIR-V leaves both undefined."""
-    if mode != "rtz":
+    if mode is not Modifier.TowardZero:
         x = x.ext(TO_INTEGRAL[mode])
     low, high = limits(type.bits, signed)
     lost = max(high.bit_length() - PRECISION[DOUBLE if x.type.scalar is F64 else FLOAT], 0)
@@ -79,14 +87,16 @@ def float_to_integer(x: Expr, type: Type, signed: bool, mode: str = "rtz") -> Ex
     return demote(result.where(x.is_nan(), 0) if signed else result, type)
 
 
-def integer_to_float(x: Expr, width: int, signed: bool, type: Type, mode: str = "rte") -> Expr:
+def integer_to_float(
+    x: Expr, width: int, signed: bool, type: Type, mode: Modifier = Modifier.ToEven
+) -> Expr:
     x = promote(x, width, signed)
     convert = Op.ConvertSToF if signed else Op.ConvertUToF
     scalar = F64 if type is DOUBLE else F32
-    if width <= (53 if type is DOUBLE else 24) or (mode == "rte" and type is not BFLOAT):
+    if width <= (53 if type is DOUBLE else 24) or (mode is Modifier.ToEven and type is not BFLOAT):
         # An integer that a float rounds is too large for a half in any case.
         return round_float(x.op(convert, scalar=scalar), type, mode)
-    if mode == "rte" and width <= 32:
+    if mode is Modifier.ToEven and width <= 32:
         odd = ((x & 0xFF) + 0xFF | x) & ~0xFF
         return narrow(
             x.where((abs(x) if signed else x) >= 1 << 24, odd).op(convert, scalar=F32), type
@@ -99,8 +109,10 @@ def integer_to_float(x: Expr, width: int, signed: bool, type: Type, mode: str = 
     inexact = (kept << lost).ne(size)
     if PRECISION[type] < precision:
         kept |= inexact.number(kept.type.scalar)
-    elif mode != "rtz":
-        kept += (inexact & (negative if mode == "rtn" else ~negative)).number(kept.type.scalar)
+    elif mode is not Modifier.TowardZero:
+        kept += (inexact & (negative if mode is Modifier.TowardNegative else ~negative)).number(
+            kept.type.scalar
+        )
     scale = narrow(power_of_two(lost), DOUBLE if type is DOUBLE else FLOAT)
     result = kept.op(Op.ConvertUToF, scalar=scalar) * scale
     return round_float(result.where(negative, -result), type, mode)

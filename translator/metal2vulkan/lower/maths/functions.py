@@ -13,7 +13,6 @@ from metal2vulkan.spirv.names import Glsl
 
 
 class FloatFunction(NamedTuple):
-    operands: int
     precise: Callable[..., Expr]
     fast: Callable[..., Expr] | None = None
     """None when `precise` serves."""
@@ -52,75 +51,74 @@ def _with_nan(choose: Callable[[Expr, Expr], Expr], zeros: Callable[..., Expr]) 
         tie = zeros(x.bits(), y.bits()).bitcast(x.type.scalar)
         return choose(x, y).where(x.eq(y), tie).where(x.is_nan() | y.is_nan(), math.nan)
 
-    return _plain(2, function)
+    return _plain(function)
 
 
-def _plain(count: int, function: Callable[..., Expr]) -> FloatFunction:
-    return FloatFunction(count, function, any_width=True)
+def _plain(function: Callable[..., Expr]) -> FloatFunction:
+    """A function that needs no approximation, and so works in any width."""
+    return FloatFunction(function, any_width=True)
 
 
 minimum: Final = _with_nan(Expr.min, operator.or_)
 maximum: Final = _with_nan(Expr.max, operator.and_)
 
 FUNCTIONS: Final = {
-    "fabs": _plain(1, abs),
-    "floor": _plain(1, _native(Glsl.Floor)),
-    "ceil": _plain(1, _native(Glsl.Ceil)),
-    "trunc": _plain(1, _native(Glsl.Trunc)),
-    "rint": _plain(1, Expr.rint),
-    "round": _plain(1, exact.round_half_away),
-    "sign": _plain(1, exact.sign),
-    "fmin": _plain(2, Expr.min),
-    "fmax": _plain(2, Expr.max),
-    "fmin3": _plain(3, lambda x, y, z: x.min(y).min(z)),
-    "fmax3": _plain(3, lambda x, y, z: x.max(y).max(z)),
-    "fmedian3": _plain(3, lambda x, y, z: x.min(y).max(x.max(y).min(z))),
-    "fdim": _plain(2, lambda x, y: (x - y).where(y >= x, 0)),
-    "clamp": _plain(3, lambda x, low, high: x.max(low).min(high)),
-    "saturate": _plain(1, lambda x: x.clamp(0, 1)),
-    "step": _plain(2, lambda edge, x: x.like(1).where(x < edge, 0)),
-    "mix": FloatFunction(3, lambda x, y, weight: (y - x).mad(weight, x)),
+    "fabs": _plain(abs),
+    "floor": _plain(_native(Glsl.Floor)),
+    "ceil": _plain(_native(Glsl.Ceil)),
+    "trunc": _plain(_native(Glsl.Trunc)),
+    "rint": _plain(Expr.rint),
+    "round": _plain(exact.round_half_away),
+    "sign": _plain(exact.sign),
+    "fmin": _plain(Expr.min),
+    "fmax": _plain(Expr.max),
+    "fmin3": _plain(lambda x, y, z: x.min(y).min(z)),
+    "fmax3": _plain(lambda x, y, z: x.max(y).max(z)),
+    "fmedian3": _plain(lambda x, y, z: x.min(y).max(x.max(y).min(z))),
+    "fdim": _plain(lambda x, y: (x - y).where(y >= x, 0)),
+    "clamp": _plain(lambda x, low, high: x.max(low).min(high)),
+    "saturate": _plain(lambda x: x.clamp(0, 1)),
+    "step": _plain(lambda edge, x: x.like(1).where(x < edge, 0)),
+    "mix": FloatFunction(lambda x, y, weight: (y - x).mad(weight, x)),
     "smoothstep": FloatFunction(
-        3,
         lambda low, high, x: _smoothstep(low, high, x, rounded.divide),
         lambda low, high, x: _smoothstep(low, high, x, operator.truediv),
     ),
-    "divide": FloatFunction(2, rounded.divide, operator.truediv),
-    "fmod": FloatFunction(2, exact.fmod, lambda x, y: (x / y).ext(Glsl.Trunc).mad(-y, x)),
-    "sqrt": FloatFunction(1, rounded.sqrt, _native(Glsl.Sqrt)),
-    "rsqrt": FloatFunction(1, rounded.rsqrt, _native(Glsl.InverseSqrt)),
-    "exp": FloatFunction(1, exponential.exp, _native(Glsl.Exp)),
-    "exp2": FloatFunction(1, lambda x: exponential.exp(x, 2), _native(Glsl.Exp2)),
+    "divide": FloatFunction(rounded.divide, operator.truediv),
+    "fmod": FloatFunction(exact.fmod, lambda x, y: (x / y).ext(Glsl.Trunc).mad(-y, x)),
+    "sqrt": FloatFunction(rounded.sqrt, _native(Glsl.Sqrt)),
+    "rsqrt": FloatFunction(rounded.rsqrt, _native(Glsl.InverseSqrt)),
+    "exp": FloatFunction(exponential.exp, _native(Glsl.Exp)),
+    "exp2": FloatFunction(lambda x: exponential.exp(x, 2), _native(Glsl.Exp2)),
     "exp10": FloatFunction(
-        1, lambda x: exponential.exp(x, 10), lambda x: (x * math.log2(10)).ext(Glsl.Exp2)
+        lambda x: exponential.exp(x, 10), lambda x: (x * math.log2(10)).ext(Glsl.Exp2)
     ),
-    "log": FloatFunction(1, exponential.log, _native(Glsl.Log)),
-    "log2": FloatFunction(1, lambda x: exponential.log(x, 2), _native(Glsl.Log2)),
+    "log": FloatFunction(exponential.log, _native(Glsl.Log)),
+    "log2": FloatFunction(lambda x: exponential.log(x, 2), _native(Glsl.Log2)),
     "log10": FloatFunction(
-        1, lambda x: exponential.log(x, 10), lambda x: x.ext(Glsl.Log2) * math.log10(2)
+        lambda x: exponential.log(x, 10), lambda x: x.ext(Glsl.Log2) * math.log10(2)
     ),
-    "pow": FloatFunction(2, exponential.power, _fast_power),
-    "powr": FloatFunction(2, exponential.powr, _native(Glsl.Pow)),
-    "sinh": FloatFunction(1, exponential.sinh, _native(Glsl.Sinh)),
-    "cosh": FloatFunction(1, exponential.cosh, _native(Glsl.Cosh)),
-    "tanh": FloatFunction(1, exponential.tanh, _fast_tanh),
-    "asinh": FloatFunction(1, exponential.asinh, _native(Glsl.Asinh)),
-    "acosh": FloatFunction(1, exponential.acosh, _native(Glsl.Acosh)),
-    "atanh": FloatFunction(1, exponential.atanh, _native(Glsl.Atanh)),
-    "sin": FloatFunction(1, lambda x: trigonometric.sincos(x)[0], _native(Glsl.Sin)),
-    "cos": FloatFunction(1, lambda x: trigonometric.sincos(x)[1], _native(Glsl.Cos)),
-    "tan": FloatFunction(1, lambda x: rounded.divide(*trigonometric.sincos(x)), _native(Glsl.Tan)),
-    "sinpi": FloatFunction(1, lambda x: trigonometric.sincospi(x)[0], _of_half_turns(Glsl.Sin)),
-    "cospi": FloatFunction(1, lambda x: trigonometric.sincospi(x)[1], _of_half_turns(Glsl.Cos)),
+    "pow": FloatFunction(exponential.power, _fast_power),
+    "powr": FloatFunction(exponential.powr, _native(Glsl.Pow)),
+    "sinh": FloatFunction(exponential.sinh, _native(Glsl.Sinh)),
+    "cosh": FloatFunction(exponential.cosh, _native(Glsl.Cosh)),
+    "tanh": FloatFunction(exponential.tanh, _fast_tanh),
+    "asinh": FloatFunction(exponential.asinh, _native(Glsl.Asinh)),
+    "acosh": FloatFunction(exponential.acosh, _native(Glsl.Acosh)),
+    "atanh": FloatFunction(exponential.atanh, _native(Glsl.Atanh)),
+    "sin": FloatFunction(lambda x: trigonometric.sincos(x)[0], _native(Glsl.Sin)),
+    "cos": FloatFunction(lambda x: trigonometric.sincos(x)[1], _native(Glsl.Cos)),
+    "tan": FloatFunction(lambda x: rounded.divide(*trigonometric.sincos(x)), _native(Glsl.Tan)),
+    "sinpi": FloatFunction(lambda x: trigonometric.sincospi(x)[0], _of_half_turns(Glsl.Sin)),
+    "cospi": FloatFunction(lambda x: trigonometric.sincospi(x)[1], _of_half_turns(Glsl.Cos)),
     "tanpi": FloatFunction(
-        1, lambda x: rounded.divide(*trigonometric.sincospi(x)), _of_half_turns(Glsl.Tan)
+        lambda x: rounded.divide(*trigonometric.sincospi(x)), _of_half_turns(Glsl.Tan)
     ),
     # Metal bounds even the fast inverses by 5 ulp, where Vulkan allows 4096.
-    "asin": FloatFunction(1, trigonometric.asin),
-    "acos": FloatFunction(1, trigonometric.acos),
-    "atan": FloatFunction(1, trigonometric.atan),
+    "asin": FloatFunction(trigonometric.asin),
+    "acos": FloatFunction(trigonometric.acos),
+    "atan": FloatFunction(trigonometric.atan),
     "atan2": FloatFunction(
-        2,
         lambda y, x: trigonometric.atan2(y, x, rounded.divide),
         lambda y, x: trigonometric.atan2(y, x, operator.truediv),
     ),

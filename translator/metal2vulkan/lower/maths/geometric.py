@@ -29,21 +29,18 @@ def _normalize(fast: bool, x: Expr) -> Expr:
 
 
 def _cross(fast: bool, x: Expr, y: Expr) -> Expr:
-    if x.type.lanes != 3:
-        raise ValueError("a cross product takes three lanes")
     return x.ext(Glsl.Cross, y)
 
 
-GEOMETRIC: Final[dict[str, tuple[int, Callable[..., Expr]]]] = {
-    "dot": (2, lambda fast, x, y: _dot(x, y)),
-    "length": (1, _length),
-    "length_squared": (1, lambda fast, x: _square(x)),
-    "distance": (2, lambda fast, x, y: _length(fast, x - y)),
-    "distance_squared": (2, lambda fast, x, y: _square(x - y)),
-    "normalize": (1, _normalize),
-    "cross": (2, _cross),
-    "reflect": (2, lambda fast, ray, normal: ray.ext(Glsl.Reflect, normal)),
-    "refract": (3, lambda fast, ray, normal, ratio: ray.ext(Glsl.Refract, normal, ratio)),
-    "faceforward": (3, lambda fast, normal, ray, side: normal.ext(Glsl.FaceForward, ray, side)),
+GEOMETRIC: Final[dict[str, Callable[..., Expr]]] = {
+    "dot": lambda fast, x, y: _dot(x, y),
+    "length": _length,
+    "length_squared": lambda fast, x: _square(x),
+    "distance": lambda fast, x, y: _length(fast, x - y),
+    "distance_squared": lambda fast, x, y: _square(x - y),
+    "normalize": _normalize,
+    "cross": _cross,
+    "reflect": lambda fast, ray, normal: ray.ext(Glsl.Reflect, normal),
+    "refract": lambda fast, ray, normal, ratio: ray.ext(Glsl.Refract, normal, ratio),
+    "faceforward": lambda fast, normal, ray, side: normal.ext(Glsl.FaceForward, ray, side),
 }
-"""With the number of operands."""

@@ -5,29 +5,27 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.ops import Instr
 from metal2vulkan.ir.types import Type
-from metal2vulkan.ir.values import Instr, Value
+from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.values import held_as, leaves
-from metal2vulkan.spv.nodes import U32, U64, Node
+from metal2vulkan.spv.nodes import U32, U64
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context
 
 
 def unsupported(instr: Instr) -> UnsupportedError:
-    """For a form of a known operation that has no lowering."""
-    name = f"intrinsic {instr.detail}" if instr.op == "call" else f"instruction {instr.op}"
+    """The refusal of one of LLVM's instructions for the types that it has."""
     operands = ", ".join(arg.type.name for arg in instr.args)
-    return UnsupportedError(f"unsupported {name}", f"from ({operands}) to {instr.type}")
+    cause = f"unsupported instruction {instr.opcode}"
+    return UnsupportedError(cause, f"from ({operands}) to {instr.type}")
 
 
 def operands(cx: Context, instr: Instr, count: int) -> list[Expr]:
-    """The first `count` operands, each of which must be one node."""
-    nodes = [cx.values[arg] for arg in instr.args[:count]]
-    if len(nodes) < count or not all(isinstance(node, Node) for node in nodes):
-        raise unsupported(instr)
-    return [Expr(cx.b, node) for node in nodes]
+    """The first `count` operands, which are scalars or short vectors."""
+    return [Expr(cx.b, cx.node(arg)) for arg in instr.args[:count]]
 
 
 def scalars(cx: Context, value: Value) -> list[Expr]:

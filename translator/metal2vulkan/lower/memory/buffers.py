@@ -6,6 +6,7 @@ from math import gcd
 from typing import Final
 
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.ir.values import Param
 from metal2vulkan.lower.memory.cells import AddressCells, ArrayCells, Cells
 from metal2vulkan.spirv.names import Capability, Decoration, Op, Scope, StorageClass
@@ -30,11 +31,12 @@ def storage_buffer(module: ModuleTree, cell: Ty, descriptor_set: int, binding: i
 
 
 class Buffers:
-    def __init__(self, b: Builder, descriptor_set: int, words: bool, coherent: bool) -> None:
+    def __init__(self, b: Builder, descriptor_set: int, words: bool, uses: Uses) -> None:
         self.b = b
+        self.uses = uses
         self.descriptor_set = descriptor_set
         self.words = words
-        self.coherent = coherent
+        self.coherent = uses.shares_buffers
         """Whether threads pass data to each other through buffers."""
         self.views: dict[Root, dict[Ty, Cells]] = {}
 
@@ -63,17 +65,18 @@ class Buffers:
                 module.require(_NARROW[cell.bits], addressed.pointer_type)
             return addressed
         assert root.slot is not None and isinstance(root.source, Param)
+        usage = self.uses.of[root]
         variable = storage_buffer(module, cell, self.descriptor_set, root.slot)
         if cell.bits in _NARROW:
             module.require(_NARROW[cell.bits], variable)
         # Without Aliased, a driver may assume that no two variables share memory.
-        if root.written or root.source.may_alias:
+        if usage.written or root.source.may_alias:
             module.decorate(variable, Decoration.Aliased)
-        if not root.written:
+        if not usage.written:
             module.decorate(variable, Decoration.NonWritable)
-        if self.coherent and (root.written or root.atomic or root.source.may_alias):
+        if self.coherent and (usage.written or usage.atomic or root.source.may_alias):
             module.decorate(variable, Decoration.Coherent)
-        elif not root.written:
+        elif not usage.written:
             module.uniform.add(variable)
         if not self.views[root]:
             module.kept.append(variable)

@@ -16,7 +16,8 @@ ROW: Final = 1 << 14
 
 
 class Cells:
-    """A value smaller than a cell occurs only where cells are 32-bit words."""
+    """Splits each access into those of whole cells. An access to part of a cell takes shifts and
+    masks, and occurs only where cells are 32-bit words."""
 
     def __init__(self, b: Builder, cell: Ty, scope: int | None) -> None:
         self.b = b
@@ -73,6 +74,7 @@ class Cells:
         return b.mul(b.binary(Op.BitwiseAnd, b.resize(byte_offset(b, pointer), U32), 3), 8)
 
     def _store_in_word(self, pointer: LoweredPointer, part: Node) -> None:
+        """Stores a byte or two, and leaves the rest of their word as it is."""
         b = self.b
         cell = self.at(pointer, 1)[0]
         shift, mask = self._shift(pointer), (1 << part.type.bits) - 1
@@ -93,7 +95,7 @@ class Cells:
 
 
 class ArrayCells(Cells):
-    """In a variable. `path` leads from it to the array."""
+    """Cells in a variable. The indices `path` lead from the variable to the array."""
 
     def __init__(
         self,
@@ -126,7 +128,7 @@ class ArrayCells(Cells):
 
 
 class AddressCells(Cells):
-    """All device memory."""
+    """Cells anywhere in device memory, reached by address."""
 
     def __init__(self, b: Builder, cell: Ty, scope: int, coherent: bool) -> None:
         super().__init__(b, cell, scope)
@@ -142,5 +144,5 @@ class AddressCells(Cells):
         address = byte_offset(b, pointer)
         if self.masks:
             address = b.binary(Op.BitwiseAnd, address, -size)
-        addresses = (b.add(address, n * size) for n in range(count))
-        return [b.op(Op.ConvertUToPtr, self.pointer_type, address) for address in addresses]
+        ty = self.pointer_type
+        return [b.op(Op.ConvertUToPtr, ty, b.add(address, n * size)) for n in range(count)]

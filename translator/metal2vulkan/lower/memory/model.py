@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Final
 
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.contract import ADDRESS_TABLE_BINDING, OFFSET_TABLE_BINDING
@@ -11,7 +11,7 @@ from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.memory.buffers import Buffers, storage_buffer
 from metal2vulkan.lower.memory.cells import ArrayCells, Cells
-from metal2vulkan.lower.memory.objects import declare_object, spec_op, threadgroup_cells
+from metal2vulkan.lower.memory.objects import cell_of, declare_object, spec_op, threadgroup_cells
 from metal2vulkan.lower.memory.pointers import (
     BIAS,
     LoweredPointer,
@@ -33,9 +33,10 @@ _IN_OBJECTS: Final = (RootKind.Thread, RootKind.Threadgroup, RootKind.Table)
 class Memory(Pointers):
     def __init__(self, b: Builder, program: Program, tier: Tier) -> None:
         options, facts = program.options, program.pointers
-        plan = plan_tier(facts, tier, tuple(options.excluded_features))
+        plan = plan_tier(facts, program.uses, tier, tuple(options.excluded_features))
         super().__init__(b, facts, plan, options.buffer_offsets)
-        self.buffers = Buffers(b, options.descriptor_set, plan.words, facts.shares_buffers)
+        self.buffers = Buffers(b, options.descriptor_set, plan.words, program.uses)
+        self.uses = program.uses
         self.objects: dict[Root, ArrayCells] = {}
         self.tables: dict[int, Node] = {}
         """The address and offset tables, by binding, once they are used."""
@@ -72,14 +73,14 @@ class Memory(Pointers):
         return b.load(b.element(self.tables[binding], ty, b.u32(0), b.u32(root.slot or 0)))
 
     def _lay_out_arena(self) -> None:
-        """In rows of 16 bytes: the static objects, then those that the host sizes."""
+        """Puts all threadgroup objects in one array of words, each at a multiple of 16 bytes. The
+        static ones come first, and then those whose length the host gives."""
         b, module = self.b, self.b.module
         members = [root for root in self.facts.roots if root.kind is RootKind.Threadgroup]
         rows = 0
         for root in (root for root in members if root.slot is None):
             self._origins[root] = LoweredPointer((self.arena,), offset=16 * rows)
             rows += max(-(-root.size // 16), 1)
-        self.arena.size = 16 * rows
         end: Node = b.u32(rows)
         for root in (root for root in members if root.slot is not None):
             self._origins[root] = LoweredPointer((self.arena,), None, end, 16)
@@ -87,7 +88,12 @@ class Memory(Pointers):
         sized = any(root.slot is not None for root in members)
         words = spec_op(module, Op.IMul, end, b.u32(4)) if sized else 4 * rows
         variable = module.variable(StorageClass.Workgroup, module.array(U32, words))
+        module.threadgroup_bytes[variable] = 16 * rows
         self.objects[self.arena] = ArrayCells(b, U32, Scope.Workgroup, variable)
+
+    def cell_size(self, root: Root) -> int:
+        """The bytes in a cell of a thread, threadgroup or constant object."""
+        return U32.size if root is self.arena else cell_of(root, self.uses.of[root]).size
 
     def cells(self, root: Root, ty: Ty, align: int) -> Cells:
         """The view of `root` for an access to a `ty`."""
@@ -96,13 +102,18 @@ class Memory(Pointers):
         if root not in self.objects:
             if root.kind not in _IN_OBJECTS:
                 raise UnsupportedError("access to the bytes of a texture, sampler or other handle")
-            self.objects[root] = declare_object(self.b, root)
+            self.objects[root] = declare_object(self.b, root, self.uses.of[root])
         return self.objects[root]
 
-    def each_root(self, pointer: LoweredPointer, action: Callable[[Root], Any]) -> Any:
-        """Runs `action` for the root that `pointer` has at run time, and gives the node or list of
-        nodes that it returns. A disabled argument is no root: Metal leaves an access to it
-        undefined, but compilers hoist loads above the test that guards them."""
+    def each_root(
+        self, pointer: LoweredPointer, action: Callable[[Root], Node | None]
+    ) -> Node | None:
+        """Branches on the root that `pointer` has at run time, runs `action` for it, and gives
+        what that returns.
+
+        With only a disabled argument as its root, nothing runs and the result is None. Metal leaves
+        an access to one undefined, but compilers hoist loads above the test that guards them.
+        """
         roots = pointer.roots
         if not roots[0].number:
             roots = tuple(root for root in roots if root.number)
@@ -110,34 +121,36 @@ class Memory(Pointers):
                 raise UnsupportedError("access through a null or undefined pointer")
         if len(roots) < 2:
             return action(roots[0]) if roots else None
-        results: list[Var] = []
-        shape = self._branch(self.selector(pointer), roots, action, results)
-        values = [self.b.get(var) for var in results]
-        return values[0] if isinstance(shape, Node) else values or None
+        result = self._branch(self.selector(pointer), roots, action, None)
+        return result and self.b.get(result)
 
     def _branch(
-        self, selector: Node, roots: tuple[Root, ...], action: Callable[[Root], Any], to: list[Var]
-    ) -> Any:
+        self,
+        selector: Node,
+        roots: tuple[Root, ...],
+        action: Callable[[Root], Node | None],
+        result: Var | None,
+    ) -> Var | None:
+        """A binary search among `roots`. Returns the variable that holds the action's result."""
         b = self.b
         if len(roots) == 1:
-            result = action(roots[0])
-            for n, node in enumerate([result] if isinstance(result, Node) else result or ()):
-                if n == len(to):
-                    to.append(Var(node.type))
-                b.set(to[n], node)
+            if value := action(roots[0]):
+                result = result or Var(value.type)
+                b.set(result, value)
             return result
         half = len(roots) // 2
         fork = b.branch(b.compare(Op.ULessThan, selector, roots[half].number))
         with b.inside(fork.then):
-            self._branch(selector, roots[:half], action, to)
+            result = self._branch(selector, roots[:half], action, result)
         with b.inside(fork.otherwise):
-            return self._branch(selector, roots[half:], action, to)
+            return self._branch(selector, roots[half:], action, result)
 
     def load(self, pointer: LoweredPointer, ty: Ty, align: int) -> Node:
-        """A scalar or short vector, and no bool. `align` is what the shader promises."""
+        """Loads a scalar or a short vector, of anything but bools. `align` is what the shader
+        promises. A load from a disabled argument gives zero."""
         if align < ty.size:
             align = max(align, known_alignment(pointer))
-        loaded: Node | None = self.each_root(
+        loaded = self.each_root(
             pointer, lambda root: self.cells(root, ty, align).load(pointer, ty, align)
         )
         return loaded or self.b.module.zero(ty)
@@ -149,16 +162,16 @@ class Memory(Pointers):
         self.each_root(pointer, lambda r: self.cells(r, ty, align).store(pointer, value, align))
 
     def handle_at(self, pointer: LoweredPointer, source: Value, offset: int) -> Node | None:
-        """The bits of the texture or sampler that the host put where `pointer` points, if it did.
-        `pointer` is `offset` bytes past the value `source`."""
-        fact = self.facts.facts[source]
+        """The bits of the texture or sampler that lies where `pointer` points, in an argument
+        buffer. None if there is none. `pointer` is `offset` bytes past the value `source`."""
+        fact = self.facts.of(source)
         fact = fact._replace(offset=fact.offset + offset)
         holders = [root for root in self.facts.roots_of(source) if root.handles]
         found = [
             (holder, start, handle)
             for holder in holders
             for start, size, handle in holder.handles
-            if 0 <= fact.offset % (holder.period or 1 << 64) - start < size
+            if 0 <= fact.offset % (holder.struct_size or 1 << 64) - start < size
         ]
         if not found:
             return None
@@ -166,7 +179,7 @@ class Memory(Pointers):
             raise UnsupportedError("texture or sampler from one of several argument buffers")
         holder, start, handle = found[0]
         size = next(size for at, size, _ in holder.handles if at == start)
-        if fact.stride >= size and not (handle.repeats and fact.stride % holder.period == 0):
+        if fact.stride >= size and not (handle.repeats and fact.stride % holder.struct_size == 0):
             raise UnsupportedError(
                 "texture or sampler from an array of structs, at a varying index"
             )
@@ -177,7 +190,7 @@ class Memory(Pointers):
             here, base = (byte_offset(b, p) for p in (pointer, self.origin(holder.source)))
             place = b.resize(b.binary(Op.ISub, here, base), U32)
         if handle.repeats:  # The members of all the structs make one array.
-            struct = b.binary(Op.UDiv, place, holder.period)
-            place = b.add(place, b.mul(struct, size - holder.period))
+            struct = b.binary(Op.UDiv, place, holder.struct_size)
+            place = b.add(place, b.mul(struct, size - holder.struct_size))
         place = b.add(place, -start)
         return self.encode(LoweredPointer((handle,), None, place))

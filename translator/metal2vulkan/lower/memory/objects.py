@@ -7,6 +7,7 @@ from math import gcd
 from typing import Final
 
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.analysis.uses import NO_TRANSFER, Usage
 from metal2vulkan.contract import DEFAULT_THREADGROUP_BYTES, THREADGROUP_BYTES_ID
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import Kind, Type
@@ -43,17 +44,17 @@ def _accessed(type: Type, align: int) -> Iterator[tuple[Ty, int]]:
         yield from ((UINT[8 * piece], align) for piece in stored_pieces((type.bits + 7) // 8))
 
 
-def cell_of(root: Root) -> Ty:
+def cell_of(root: Root, usage: Usage) -> Ty:
     """The simplest cell that fits every access."""
-    accesses = {piece for type, align in root.accesses for piece in _accessed(type, align)}
-    if root.atomic:
+    accesses = {piece for type, align in usage.accesses for piece in _accessed(type, align)}
+    if usage.atomic:
         return U32
     if not accesses:
-        return UINT[8 * min(root.granule, 4)]
+        return UINT[8 * min(usage.granule, 4)]
     types = {ty for ty, _ in accesses}
-    align = min(root.granule, *(align for _, align in accesses))
+    align = min(usage.granule, *(align for _, align in accesses))
     some = next(iter(types))
-    if len(types) == 1 and some.lanes != 3 and some.size <= align and root.granule == 16:
+    if len(types) == 1 and some.lanes != 3 and some.size <= align and usage.granule == NO_TRANSFER:
         return some
     unit = min(align, *(ty.scalar.size for ty in types))
     if all(ty.scalar is some.scalar for ty in types) and some.scalar.size == unit:
@@ -78,13 +79,14 @@ def threadgroup_cells(module: ModuleTree, root: Root, size: int) -> Node:
     return spec_op(module, Op.Select, empty, module.constant(U32, 1), count)
 
 
-def declare_object(b: Builder, root: Root) -> ArrayCells:
+def declare_object(b: Builder, root: Root, usage: Usage) -> ArrayCells:
     module = b.module
-    cell = cell_of(root)
+    cell = cell_of(root, usage)
     count = max(-(-root.size // cell.size), 1)
     if root.kind is RootKind.Threadgroup:
         length = count if root.slot is None else threadgroup_cells(module, root, cell.size)
         variable = module.variable(StorageClass.Workgroup, module.array(cell, length))
+        module.threadgroup_bytes[variable] = root.size
         return ArrayCells(b, cell, Scope.Workgroup, variable)
     if root.kind is RootKind.Thread:
         variable = module.variable(StorageClass.Function, module.array(cell, count))
@@ -93,12 +95,13 @@ def declare_object(b: Builder, root: Root) -> ArrayCells:
     data = _bytes_of(root.source.initializer).ljust(count * cell.size, b"\0")
     table = _table(module, data, cell)
     variable = module.variable(StorageClass.Private, table.type, table)
-    if not root.written:
+    if not usage.written:
         module.uniform.add(variable)
     return ArrayCells(b, cell, None, variable, rows=count > ROW)
 
 
 def _table(module: ModuleTree, data: bytes, cell: Ty) -> Node:
+    """`data` as a constant array of cells, or of rows of them if it is long."""
     size = cell.scalar.size
     starts = range(0, len(data), size)
     lanes = [
@@ -118,6 +121,7 @@ def _table(module: ModuleTree, data: bytes, cell: Ty) -> Node:
 
 
 def _bytes_of(value: Value) -> bytes:
+    """A constant as it lies in memory."""
     type = value.type
     if not isinstance(value, Const):
         raise UnsupportedError("constant expression in a table")

@@ -9,8 +9,8 @@ from __future__ import annotations
 from math import gcd
 from typing import Final, final
 
-from metal2vulkan.analysis.pointers.roots import Root, RootKind, in_order
-from metal2vulkan.analysis.pointers.solver import PointerFacts
+from metal2vulkan.analysis.pointers.facts import PointerFacts
+from metal2vulkan.analysis.pointers.roots import ANY_SPACE, Root, RootKind, in_order
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.types import THREADGROUP
 from metal2vulkan.ir.values import Value
@@ -20,13 +20,14 @@ from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import BOOL, U32, U64, Constant, Node, Ty, vec
 
 BIAS: Final = 1 << 28
-"""Added to offsets that are compared or made integers, so that a pointer just before its object is
-below it. Null has this much less than offset 0."""
+"""Added to an offset that is compared or made an integer. Offsets are unsigned, so without it a
+pointer just before its object would compare above it. Null has the offset `-BIAS`, and so the bits
+zero."""
 
 
 @final
 class LoweredPointer:
-    """A lowered pointer: byte `index * scale + offset` of one of `roots`."""
+    """Byte `index * scale + offset` of one of `roots`."""
 
     __slots__ = ("index", "offset", "roots", "scale", "selector")
 
@@ -53,7 +54,8 @@ def moved(pointer: LoweredPointer, offset: int) -> LoweredPointer:
 
 
 def is_wide(roots: tuple[Root, ...]) -> bool:
-    return roots[0].space == -1 and roots[0].kind in (RootKind.Address, RootKind.Opaque)
+    """Whether a pointer with these roots is held as its 64 bits, and not as an offset."""
+    return roots[0].space == ANY_SPACE and roots[0].kind in (RootKind.Address, RootKind.Opaque)
 
 
 def byte_offset(b: Builder, pointer: LoweredPointer) -> Node:
@@ -76,6 +78,8 @@ def known_alignment(pointer: LoweredPointer) -> int:
 
 
 class Pointers:
+    """The arithmetic of pointers under one tier's plan. `Memory` adds the accesses."""
+
     def __init__(self, b: Builder, facts: PointerFacts, plan: Plan, shifted_buffers: bool) -> None:
         self.b = b
         self.facts = facts
@@ -83,24 +87,24 @@ class Pointers:
         self.shifted_buffers = shifted_buffers
         """Whether a buffer may start at any byte of its binding."""
         self.arena = Root(len(facts.roots), RootKind.Threadgroup, THREADGROUP, None)
+        """Stands for all threadgroup objects, in a tier that makes one array of them."""
         self._placed: dict[frozenset[Root], tuple[Root, ...]] = {}
 
     def roots(self, value: Value) -> tuple[Root, ...]:
         """The roots of `value` in this tier."""
-        fact = self.facts.fact(value)
-        assert fact is not None
+        fact = self.facts.of(value)
         if fact.roots not in self._placed:
             self._placed[fact.roots] = self._place(fact.roots)
         return self._placed[fact.roots]
 
     def _place(self, roots: frozenset[Root]) -> tuple[Root, ...]:
-        sources = self.facts.sources
-        if sources.address in roots or not roots.isdisjoint(self.plan.addressed):
-            return (sources.address,)
-        if sources.opaque in roots:
-            if not roots <= {sources.opaque, sources.null, sources.disabled}:
+        facts = self.facts
+        if facts.address in roots or not roots.isdisjoint(self.plan.addressed):
+            return (facts.address,)
+        if facts.opaque in roots:
+            if not roots <= {facts.opaque, facts.null, facts.disabled}:
                 raise UnsupportedError("pointer that is either opaque or into memory")
-            return (sources.opaque,)
+            return (facts.opaque,)
         if self.plan.arena:
             return in_order({self.arena if r.kind is RootKind.Threadgroup else r for r in roots})
         return in_order(roots)
@@ -109,6 +113,7 @@ class Pointers:
         return cell_index(self.b, pointer, size)
 
     def selector(self, pointer: LoweredPointer) -> Node:
+        """The number of the root that `pointer` has at run time."""
         return pointer.selector or self.b.u32(pointer.roots[0].number)
 
     def advance(self, pointer: LoweredPointer, index: Node, scale: int) -> LoweredPointer:
@@ -125,7 +130,8 @@ class Pointers:
         return LoweredPointer(pointer.roots, pointer.selector, index, scale, pointer.offset)
 
     def _as_offset(self, index: Node, ty: Ty) -> Node:
-        """An index that was widened to 64 bits need not be."""
+        """`index` in the width of an offset. If it was extended to 64 bits, this goes back to the
+        narrow value, so that the module needs no 64-bit integers for it."""
         if index.type is U64 and ty is U32 and index.op in (Op.UConvert, Op.SConvert):
             source = index.args[0]
             assert isinstance(source, Node)
@@ -136,7 +142,7 @@ class Pointers:
         """What the offset of `value` is always a multiple of."""
         if self.shifted_buffers and any(root.kind is RootKind.Buffer for root in roots):
             return 1
-        return self.facts.facts[value].align
+        return self.facts.of(value).align
 
     def part_types(self, value: Value) -> list[Ty]:
         """The integers that the pointer `value` is merged as, in a phi or a select."""
@@ -144,7 +150,8 @@ class Pointers:
         return [U64] if is_wide(roots) else [U32] * min(len(roots), 2)
 
     def parts(self, pointer: LoweredPointer, value: Value) -> list[Node]:
-        """`pointer` on its way into `value`."""
+        """`pointer` as the integers of `part_types`, to be merged into the phi or select
+        `value`."""
         roots = self.roots(value)
         if is_wide(roots):
             return [self.encode(pointer)]
@@ -157,6 +164,7 @@ class Pointers:
         return LoweredPointer(roots, parts[1] if len(parts) > 1 else None, parts[0], unit)
 
     def encode(self, pointer: LoweredPointer) -> Node:
+        """The pointer's 64 bits."""
         if is_wide(pointer.roots):
             return byte_offset(self.b, pointer)
         offset = byte_offset(self.b, moved(pointer, BIAS))

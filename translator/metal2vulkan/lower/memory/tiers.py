@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Final, NamedTuple
 
+from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
-from metal2vulkan.analysis.pointers.solver import PointerFacts
+from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.errors import TierError, UnsupportedError
 from metal2vulkan.options import Tier
 
@@ -26,28 +27,29 @@ class Plan(NamedTuple):
     """The buffers that are reached through the address table."""
 
 
-def plan_tier(facts: PointerFacts, tier: Tier, excluded: Collection[str]) -> Plan:
-    """Raises `TierError` if the shader needs a later tier."""
+def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, excluded: Collection[str]) -> Plan:
+    """How `tier` holds this shader's memory. Raises `TierError` if it needs a later tier."""
+    # The sets of objects that one pointer chooses among.
     merges = {
         fact.roots
         for value, fact in facts.facts.items()
         if len(fact.roots) > 1 and value.type.is_pointer
     }
     merges = {frozenset(r for r in roots if r.kind not in _NOWHERE) for roots in merges}
-    reason = facts.needs_addresses
-    if any(facts.sources.address in roots for roots in merges):
+    reason = uses.needs_addresses
+    if any(facts.address in roots for roots in merges):
         reason = "a pointer is loaded from a buffer or made from an integer"
     if reason and tier is not Tier.Bda:
         raise TierError("needs device addresses", reason)
-    crowded = {
+    too_many = {
         kind
         for kind in (RootKind.Threadgroup, RootKind.Buffer)
         if any(sum(root.kind is kind for root in roots) > MAX_ROOTS for roots in merges)
     }
     physical = tier in (Tier.Psb, Tier.Bda)
-    if RootKind.Buffer in crowded and not physical:
+    if RootKind.Buffer in too_many and not physical:
         raise TierError(f"a device pointer has more than {MAX_ROOTS} possible roots")
-    if RootKind.Threadgroup in crowded and tier in (Tier.Primary, Tier.Raw):
+    if RootKind.Threadgroup in too_many and tier in (Tier.Primary, Tier.Raw):
         raise TierError(f"a threadgroup pointer has more than {MAX_ROOTS} possible roots")
     if not physical:
         return Plan(tier is not Tier.Primary, tier is Tier.RawThreadgroup, frozenset())
@@ -56,13 +58,13 @@ def plan_tier(facts: PointerFacts, tier: Tier, excluded: Collection[str]) -> Pla
     else:
         wanted = {root for roots in merges if len(roots) > 1 for root in roots}
     logical = _tied_to_descriptors(merges)
-    if facts.sources.address in logical or (
-        facts.needs_addresses and any(root.kind is RootKind.Buffer for root in logical)
+    if facts.address in logical or (
+        uses.needs_addresses and any(root.kind is RootKind.Buffer for root in logical)
     ):
         raise UnsupportedError("pointer that is either a device address or into a constant table")
     return Plan(
         any(feature in excluded for feature in _NARROW_STORAGE),
-        RootKind.Threadgroup in crowded,
+        RootKind.Threadgroup in too_many,
         frozenset(root for root in wanted - logical if root.kind is RootKind.Buffer),
     )
 

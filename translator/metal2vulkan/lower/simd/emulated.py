@@ -6,18 +6,13 @@ store from overtaking those who still read the exchange before.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.legalize.predicate import make_uniform
 from metal2vulkan.lower.integers import as_number
-from metal2vulkan.lower.intrinsics.barriers import control_barrier
 from metal2vulkan.lower.memory.bits import join, split
 from metal2vulkan.lower.memory.objects import spec_op
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
-from metal2vulkan.reflect import ThreadgroupMemory
 from metal2vulkan.spirv.names import (
     Glsl,
     GroupOperation,
@@ -27,7 +22,7 @@ from metal2vulkan.spirv.names import (
     Scope,
     StorageClass,
 )
-from metal2vulkan.spv.nodes import BOOL, U32, UINT, Everyone, Node, Statement, Ty, Var
+from metal2vulkan.spv.nodes import BOOL, U32, UINT, Node, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context
@@ -42,24 +37,16 @@ class EmulatedLanes(Lanes):
         self.words = 0
         """The most that a thread has shared at once. Word n of all threads lies in row n."""
         self._length = Node(Op.SpecConstantOp, U32, [])
+        """Of the scratch array. `finish` gives it its operands, when `words` is known."""
         self.scratch = module.variable(StorageClass.Workgroup, module.array(U32, self._length))
-        self.votes: Node | None = None
-        self._tally = Var(U32)
         with b.inside(cx.prologue):
             self.first = b.binary(Op.BitwiseAnd, self.thread, -SIMD_WIDTH)
             rest = b.binary(Op.ISub, self.threads, self.first)
             self.present = b.ext(Glsl.UMin, U32, rest, b.u32(SIMD_WIDTH))
-            """The last simdgroup may be short."""
-
-    @contextmanager
-    def _everyone(self) -> Iterator[Node]:
-        statement = Everyone(Var(BOOL), [])
-        self.b.body.append(statement)
-        with self.b.inside(statement.body):
-            yield self.b.get(statement.active)
+            """How many lanes this simdgroup has. The last one may have fewer than 32."""
 
     def _sync(self) -> None:
-        control_barrier(self.b, Scope.Workgroup, Scope.Workgroup, MemorySemantics.WorkgroupMemory)
+        self.b.control_barrier(Scope.Workgroup, Scope.Workgroup, MemorySemantics.WorkgroupMemory)
 
     def _slot(self, row: int, thread: Node) -> Node:
         if row:
@@ -87,7 +74,7 @@ class EmulatedLanes(Lanes):
         """A lane that is not active shares the bits `idle`."""
         b = self.b
         rows: list[range] = []
-        with self._everyone() as active:
+        with self.b.everyone() as active:
             self._sync()
             for value in values:
                 words = self._words(b.select(active, value, b.bits(value.type, idle)))
@@ -131,32 +118,9 @@ class EmulatedLanes(Lanes):
 
     def barrier(self, kinds: int, scope: int) -> None:
         reach = Scope.Device if scope == Scope.Device else Scope.Workgroup
-        with self._everyone():
-            control_barrier(self.b, Scope.Workgroup, reach, kinds)
+        with self.b.everyone():
+            self.b.control_barrier(Scope.Workgroup, reach, kinds)
 
-    def _anyone(self, condition: Node) -> Node:
-        """Whether it holds in any thread of the threadgroup. Those in which it does add to a count
-        that is never reset, which would take a third barrier."""
-        b = self.b
-        self.votes = self.votes or self.cx.module.variable(StorageClass.Workgroup, U32)
-        self._sync()
-        vote = b.select(condition, b.u32(1), 0)
-        b.effect(Op.AtomicIAdd, self.votes, b.u32(Scope.Workgroup), b.u32(0), vote, ty=U32)
-        self._sync()
-        before, now = b.get(self._tally), b.load(self.votes)
-        b.set(self._tally, now)
-        return b.compare(Op.INotEqual, now, before)
-
-    def finish(self, body: list[Statement]) -> list[Statement]:
-        b = self.b
-        self._length.args += (Op.IMul, self.threads, b.u32(self.words))
-        uniform = make_uniform(b, body, self._anyone)
-        start: list[Statement] = []
-        if self.votes:
-            with b.inside(start):
-                b.effect(Op.AtomicStore, self.votes, b.u32(Scope.Workgroup), b.u32(0), b.u32(0))
-                b.set(self._tally, b.u32(0))
-        return start + uniform
-
-    def scratch_bytes(self) -> ThreadgroupMemory:
-        return ThreadgroupMemory(16 if self.votes else 0, 4 * self.words)
+    def finish(self) -> int:
+        self._length.args += (Op.IMul, self.threads, self.b.u32(self.words))
+        return U32.size * self.words

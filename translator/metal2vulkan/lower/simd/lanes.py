@@ -6,21 +6,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from metal2vulkan.reflect import ThreadgroupMemory
-from metal2vulkan.spv.nodes import Node, Statement
+from metal2vulkan.spv.nodes import Node
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context
 
 Reader: TypeAlias = Callable[[int, Node], Node]
-"""Gives the n-th shared value of a lane. It holds until lanes next share anything."""
+"""`read(n, lane)` gives the n-th value that `lane` shared. It is good until lanes next share
+any."""
 
 
 class Reduction(NamedTuple):
     group_op: int
     identity: int
-    """Its bits."""
+    """The bits of the value that changes no result."""
     combine: Callable[[Node, Node], Node]
+
+
+class MatrixLayout(NamedTuple):
+    """Where this lane's two cells lie in a simdgroup matrix, and which lanes hold the others."""
+
+    row: Node
+    column: Node
+    along_row: list[Node]
+    """The four lanes that hold this lane's row."""
+    down_columns: list[Node]
+    """The eight lanes that hold its two columns."""
 
 
 class Lanes(ABC):
@@ -30,10 +41,12 @@ class Lanes(ABC):
         self.cx = cx
         self.b = cx.b
         self.lane = cx.threads["thread_index_in_simdgroup"]
+        self.matrix_layout: MatrixLayout | None = None
+        """Computed in the prologue, when a matrix function first needs it."""
 
     @abstractmethod
     def share(self, values: list[Node]) -> Reader:
-        """What is read from a lane that is not active is undefined."""
+        """Lets the other lanes read `values`. What is read from an inactive lane is undefined."""
 
     @abstractmethod
     def shuffle(self, values: list[Node], lane: Node) -> list[Node]:
@@ -51,8 +64,7 @@ class Lanes(ABC):
     def barrier(self, kinds: int, scope: int) -> None:
         """Waits for the simdgroup, and orders those kinds of memory for at least `scope`."""
 
-    def finish(self, body: list[Statement]) -> list[Statement]:
-        return body
-
-    def scratch_bytes(self) -> ThreadgroupMemory:
-        return ThreadgroupMemory()
+    def finish(self) -> int:
+        """Called last. Returns the bytes of threadgroup memory that this mode takes for a
+        thread."""
+        return 0

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.lower.intrinsics.barriers import control_barrier
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
 from metal2vulkan.options import SimdMode
 from metal2vulkan.spirv.names import BuiltIn, Capability, GroupOperation, Op, Scope
@@ -77,7 +76,8 @@ class SubgroupLanes(Lanes):
             return result
         read, first = self.share([value]), b.binary(Op.BitwiseAnd, self.lane, -width)
         stop = b.add(self.lane, int(operation == GroupOperation.InclusiveScan))
-        for lane in (b.add(first, n) for n in range(width)):
+        for n in range(width):
+            lane = b.add(first, n)
             counts = b.binary(
                 Op.LogicalAnd, self._is_active(lane), b.compare(Op.ULessThan, lane, stop)
             )
@@ -86,4 +86,4 @@ class SubgroupLanes(Lanes):
 
     def barrier(self, kinds: int, scope: int) -> None:
         self.cx.module.require(Capability.GroupNonUniform)
-        control_barrier(self.b, Scope.Subgroup, scope, kinds)
+        self.b.control_barrier(Scope.Subgroup, scope, kinds)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from metal2vulkan.errors import InputError, OptionError, UnsupportedError
+from metal2vulkan.ir.intrinsics.textures import SHAPES, TextureOp, TextureShape
 from metal2vulkan.ir.values import bits_of
-from metal2vulkan.lower.textures.calls import SHAPES, Shape, TextureCall
+from metal2vulkan.lower.textures.calls import TextureCall
 from metal2vulkan.lower.widths import COMPONENTS
 from metal2vulkan.meta import Argument
 from metal2vulkan.options import STORAGE_FORMATS
@@ -39,7 +40,7 @@ _SHAPE_CAPABILITIES: Final = {  # Sampled, then storage.
 }
 
 
-class Extent(NamedTuple):
+class BindingExtent(NamedTuple):
     """Where a binding is, and how many textures or samplers it has."""
 
     place: Descriptor
@@ -51,7 +52,9 @@ class Extent(NamedTuple):
 class Descriptors:
     """One binding: a descriptor, or an array of them."""
 
-    def __init__(self, b: Builder, ty: Ty, kind: str, extent: Extent, views: int = 1) -> None:
+    def __init__(
+        self, b: Builder, ty: Ty, kind: str, extent: BindingExtent, views: int = 1
+    ) -> None:
         module = b.module
         self.b = b
         self.type = ty
@@ -71,7 +74,8 @@ class Descriptors:
         return self.is_array and not isinstance(index, Constant)
 
     def mark(self, node: Node, index: Node) -> Node:
-        """Metal lets each thread pick its own element. Vulkan must be told."""
+        """Marks `node` as `NonUniform` if `index` may differ between threads. Metal lets each
+        thread pick its own element, and Vulkan must be told."""
         if self.varies(index) and node not in self.b.module.decorations:
             self.b.module.decorate(node, Decoration.NonUniform)
             self.b.module.require(Capability.ShaderNonUniform, node)
@@ -92,12 +96,13 @@ class Descriptors:
 
 
 class TextureType(NamedTuple):
-    shape: Shape
+    shape: TextureShape
     depth: bool
     component: Ty
 
     def fits(self, call: TextureCall) -> bool:
-        """An integer's sign is left out: some producers write `.u` for all that ignores it."""
+        """Whether `call` can be made on such a texture. An integer's sign does not count: some
+        producers write `.u` wherever it makes no difference."""
         numeric = call.component_type or self.component
         return call.shape is self.shape and numeric.is_float == self.component.is_float
 
@@ -124,15 +129,15 @@ class Texture:
         b: Builder,
         argument: Argument,
         uses: Sequence[TextureCall],
-        extent: Extent,
+        extent: BindingExtent,
         format: str | None,
     ) -> None:
         self.type = texture_type(argument, uses)
         self.shape, depth, self.component = self.type
         uses = [call for call in uses if self.type.fits(call)]
         self.is_atomic = any(call.is_atomic for call in uses)
-        self.written = self.is_atomic or any(call.operation == "write" for call in uses)
-        self.read = self.is_atomic or any(call.operation == "read" for call in uses)
+        self.written = self.is_atomic or any(call.operation is TextureOp.Write for call in uses)
+        self.read = self.is_atomic or any(call.operation is TextureOp.Read for call in uses)
         self.is_storage = self.written or argument.access in ("write", "read_write")
         self.access = argument.access or "sample"
         if self.is_storage:
@@ -145,7 +150,7 @@ class Texture:
             self.access = "sample"
         self.level_views = _level_views(uses) if self.is_storage and self.shape.axes > 1 else 1
         self.format = self._format(argument, format)
-        buffer = self.shape.dim == Dim.Buffer
+        buffer = self.shape.is_buffer
         if self.is_storage:
             kind = "storage_texel_buffer" if buffer else "storage_image"
         else:
@@ -178,7 +183,7 @@ class Texture:
         format = getattr(ImageFormat, STORAGE_FORMATS.get(self.format or "", "Unknown"))
         flags = map(int, (self.type.depth, shape.arrayed, shape.multisampled))
         return b.module.type(
-            Op.TypeImage, self.component, shape.dim, *flags, 1 + self.is_storage, format
+            Op.TypeImage, self.component, _dimension(shape), *flags, 1 + self.is_storage, format
         )
 
     def _declare_access(self, b: Builder, ordered: bool) -> None:
@@ -200,7 +205,7 @@ class Texture:
     def reflected(self) -> Image:
         shape = self.shape
         return Image(
-            view_type=None if shape.dim == Dim.Buffer else shape.name.replace("_ms", ""),
+            view_type=None if shape.is_buffer else shape.name.replace("_ms", ""),
             component=COMPONENTS[self.component],
             depth=self.type.depth,
             multisampled=shape.multisampled,
@@ -209,8 +214,14 @@ class Texture:
         )
 
 
+def _dimension(shape: TextureShape) -> int:
+    if shape.is_cube:
+        return Dim.Cube
+    return Dim.Buffer if shape.is_buffer else (Dim.D1, Dim.D2, Dim.D3)[shape.axes - 1]
+
+
 def _level_views(uses: Sequence[TextureCall]) -> int:
-    """A Vulkan storage image is one mip level, so each level that is reached needs a view."""
+    """How many views a writable texture needs. A Vulkan storage image is one mip level."""
     levels = [bits_of(call.level) for call in uses if call.coordinate and call.level]
     highest = max((MAX_LEVELS if level is None else level for level in levels), default=0)
     return min(highest + 1, MAX_LEVELS)

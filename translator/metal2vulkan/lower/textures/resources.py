@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import count
-from typing import Any, Final, NamedTuple
+from typing import NamedTuple
 
 from metal2vulkan import contract
-from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.analysis.pointers.roots import HANDLE_BYTES, Root, RootKind
 from metal2vulkan.errors import InputError, UnsupportedError
-from metal2vulkan.ir.values import Global, Instr, Value
+from metal2vulkan.ir.intrinsics.rows import Handle
+from metal2vulkan.ir.ops import Call, ExtractValue
+from metal2vulkan.ir.values import Global, Value
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.memory.buffers import storage_buffer
 from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.resources import require_stores
-from metal2vulkan.lower.textures.calls import TextureCall, decode
-from metal2vulkan.lower.textures.handles import Descriptors, Extent, Texture
+from metal2vulkan.lower.textures.calls import TextureCall, as_texture_call
+from metal2vulkan.lower.textures.handles import BindingExtent, Descriptors, Texture
 from metal2vulkan.lower.textures.sampler_state import LEVEL_ZERO_ONLY, decode_state
 from metal2vulkan.reflect import (
     ArgumentBufferMember,
@@ -27,8 +29,6 @@ from metal2vulkan.reflect import (
 )
 from metal2vulkan.spirv.names import Decoration, Op
 from metal2vulkan.spv.nodes import U32, Constant, Node, Ty
-
-HANDLE_BYTES: Final = 8
 
 
 class TextureUse(NamedTuple):
@@ -46,20 +46,13 @@ class SamplerUse(NamedTuple):
     level_zero_only: bool = False
 
 
-def resources(cx: Context) -> Resources:
-    if "textures" not in cx.families:
-        cx.families["textures"] = Resources(cx)
-    found: Resources = cx.families["textures"]
-    return found
-
-
 def _is_absent(root: Root) -> bool:
-    """A null texture or sampler. What is read through it is zero, and writes are dropped."""
-    return isinstance(root.source, Instr) and "get_null_" in root.source.detail
+    """Whether it is a null texture. What is read through it is zero, and writes are dropped."""
+    return isinstance(root.source, Call) and root.source.callee.effects.makes is Handle.Null
 
 
 def possible_roots(handle: LoweredPointer) -> list[Root]:
-    """As for any pointer, LLVM's null and a disabled argument are not what is accessed."""
+    """The roots that can be accessed: all but LLVM's null and a disabled argument."""
     return [root for root in handle.roots if root.number]
 
 
@@ -74,7 +67,7 @@ class Resources:
     def __init__(self, cx: Context) -> None:
         self.cx = cx
         self.b = cx.b
-        self.calls: dict[Instr, TextureCall] = {}
+        self.calls: dict[Value, TextureCall] = {}
         self.textures: dict[Root, Texture] = {}
         self.shadows: dict[Root, Node] = {}
         """The buffer that stands in for each acceleration structure."""
@@ -95,20 +88,20 @@ class Resources:
                     self._declare_shadow(root)
 
     def _scan(self) -> dict[Root, list[TextureCall]]:
+        """Fills `calls`, and returns the calls that may be made on each texture."""
         program = self.cx.program
         uses: dict[Root, list[TextureCall]] = {}
         used: set[Value] = set()
-        statuses = []
-        for block in program.function.blocks:
-            for instr in (*block.phis, *block.body, block.end):
-                used.update(instr.args)
-                if call := decode(instr):
-                    self.calls[instr] = call
-                    for root in program.pointers.roots_of(call.texture):
-                        uses.setdefault(root, []).append(call)
-                elif instr.op == "extractvalue" and instr.args[0] in self.calls and instr.detail[0]:
-                    statuses.append(instr)
-        if used.intersection(statuses):
+        residencies = []
+        for instr in program.function.instructions():
+            used.update(instr.args)
+            if call := as_texture_call(instr):
+                self.calls[instr] = call
+                for root in program.pointers.roots_of(call.texture):
+                    uses.setdefault(root, []).append(call)
+            elif isinstance(instr, ExtractValue) and instr.args[0] in self.calls and instr.path[0]:
+                residencies.append(instr)
+        if used.intersection(residencies):
             raise UnsupportedError("sparse textures are not supported", "the residency is read")
         return uses
 
@@ -122,31 +115,29 @@ class Resources:
         return Descriptor(self.cx.options.descriptor_set, binding_of(root.slot))
 
     def _added(self) -> Descriptor:
+        """A binding for something that has no slot in Metal."""
         return Descriptor(self.cx.options.descriptor_set, next(self._free))
 
-    def _reflect(
-        self, root: Root, kind: BindingKind, place: Descriptor, type: str, **fields: Any
-    ) -> None:
+    def _binding(self, root: Root, kind: BindingKind, place: Descriptor, type: str) -> Binding:
+        """What the reflection says of any handle."""
         argument, parameter = root.argument, (root.owner or root).argument
         assert argument is not None and parameter is not None
-        index = root.slot
+        index, member = root.slot, None
         if root.owner is not None:
             index = argument.number("air.location_index")
             offset, _ = _bytes_in_owner(root)
-            stride = root.owner.period if root.repeats else 0
-            fields["argument_buffer"] = ArgumentBufferMember(root.owner.slot or 0, offset, stride)
-        self.bindings.append(
-            Binding(
-                kind,
-                index,
-                place,
-                type,
-                name=argument.name,
-                param_index=parameter.position,
-                type_name=argument.type_name,
-                optional=parameter.position in self._optional,
-                **fields,
-            )
+            stride = root.owner.struct_size if root.repeats else 0
+            member = ArgumentBufferMember(root.owner.slot or 0, offset, stride)
+        return Binding(
+            kind,
+            index,
+            place,
+            type,
+            name=argument.name,
+            param_index=parameter.position,
+            type_name=argument.type_name,
+            optional=parameter.position in self._optional,
+            argument_buffer=member,
         )
 
     def _declare_texture(self, root: Root, uses: list[TextureCall]) -> None:
@@ -163,22 +154,23 @@ class Resources:
             kind = BindingKind.TextureArray
         else:
             kind = BindingKind.StorageImage if texture.is_storage else BindingKind.Texture
-        self._reflect(
-            root,
-            kind,
-            place,
-            texture.descriptors.kind,
-            descriptor_count=texture.descriptors.count,
-            texture_shape=texture.shape.name,
-            access=texture.access,
-            image=texture.reflected(),
+        binding = self._binding(root, kind, place, texture.descriptors.kind)
+        self.bindings.append(
+            replace(
+                binding,
+                descriptor_count=texture.descriptors.count,
+                texture_shape=texture.shape.name,
+                access=texture.access,
+                image=texture.reflected(),
+            )
         )
 
     def _declare_sampler(self, root: Root) -> None:
         place = self._place(root, contract.SAMPLER_SLOTS, contract.sampler_binding)
         found = Descriptors(self.b, self._sampler_type, "sampler", _extent(root, place))
         self._samplers[root] = found
-        self._reflect(root, BindingKind.Sampler, place, found.kind, descriptor_count=found.count)
+        binding = self._binding(root, BindingKind.Sampler, place, found.kind)
+        self.bindings.append(replace(binding, descriptor_count=found.count))
 
     def _declare_shadow(self, root: Root) -> None:
         module = self.cx.module
@@ -187,7 +179,8 @@ class Resources:
         module.decorate(variable, Decoration.NonWritable)
         module.kept.append(variable)
         kind = BindingKind.AccelerationStructureShadow
-        self._reflect(root, kind, place, "storage_buffer", access="read")
+        binding = self._binding(root, kind, place, "storage_buffer")
+        self.bindings.append(replace(binding, access="read"))
 
     def static_sampler(self, state: SamplerState, number: int | None = None) -> SamplerUse:
         """Constexpr sampler `number`, or one that the translator needs. One Metal sampler can take
@@ -200,7 +193,7 @@ class Resources:
             else:
                 place = self._added()
             self._static[number, state] = Descriptors(
-                self.b, self._sampler_type, "sampler", Extent(place)
+                self.b, self._sampler_type, "sampler", BindingExtent(place)
             )
             index = number if first else None
             self.bindings.append(
@@ -215,7 +208,8 @@ class Resources:
         return SamplerUse(self._static[number, state], self.b.u32(0), pixel_filter, level_zero_only)
 
     def _constexpr(self, variable: Global, call: TextureCall) -> SamplerUse:
-        """Vulkan wants a sampler to say whether it compares, and whether its border is integer."""
+        """The sampler for one use of a constexpr sampler. Vulkan wants it to say whether it
+        compares, and whether its border is integer, and only the use tells."""
         state = decode_state(variable)
         if call.reference is None:
             state = replace(state, compare_op=None)
@@ -299,11 +293,10 @@ def _length(root: Root) -> int:
     return max(root.argument.slots, 1) if root.argument else 1
 
 
-def _extent(root: Root, place: Descriptor) -> Extent:
-    return Extent(place, _length(root), root.repeats)
+def _extent(root: Root, place: Descriptor) -> BindingExtent:
+    return BindingExtent(place, _length(root), root.repeats)
 
 
-def _option(by_slot: Any, root: Root) -> str | None:
+def _option(by_slot: Mapping[int, str] | Iterable[tuple[int, str]], root: Root) -> str | None:
     """What an option says for the slot of `root`. Members of argument buffers have none."""
-    choice: str | None = None if root.owner else dict(by_slot).get(root.slot)
-    return choice
+    return None if root.owner or root.slot is None else dict(by_slot).get(root.slot)

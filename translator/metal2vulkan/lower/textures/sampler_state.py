@@ -53,7 +53,7 @@ def decode_state(variable: Global) -> SamplerState:
     def choice(what: str, first: int, width: int, names: Sequence[str]) -> str:
         number = field(first, width)
         if number >= len(names):
-            value = "bicubic" if names is _FILTERS and number == 2 else number
+            value = "bicubic" if what == "filter" and number == 2 else number
             raise UnsupportedError(f"unsupported sampler {what} {value}", variable.name)
         return names[number]
 

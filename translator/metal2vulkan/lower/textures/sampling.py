@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.values import Const, Instr, Value, bits_of, signed
+from metal2vulkan.ir.intrinsics.textures import GATHERS, TextureOp
+from metal2vulkan.ir.ops import Call
+from metal2vulkan.ir.values import Const, Value, bits_of, signed
 from metal2vulkan.lower.context import Context
-from metal2vulkan.lower.textures.calls import GATHERS, TextureCall
+from metal2vulkan.lower.textures.calls import TextureCall
 from metal2vulkan.lower.textures.resources import (
     SamplerUse,
     TextureUse,
     may_diverge,
     possible_roots,
-    resources,
 )
 from metal2vulkan.lower.textures.texels import ask, combined, fit_texel, image, size, texel_result
 from metal2vulkan.lower.values import Data, held_as
@@ -32,7 +33,8 @@ _Operands = dict[int, Sequence[Node]]
 
 
 def _pick(b: Builder, index: Node, among: range, make: Callable[[int], Node]) -> Node:
-    """`make(index)`, for what must be a constant in SPIR-V: a search with one leaf a value."""
+    """`make(index)`, where SPIR-V wants `index` to be a constant. It is a binary search, with a
+    copy of `make` for each value in `among`."""
     if len(among) == 1:
         return make(among[0])
     low, high = among[: len(among) // 2], among[len(among) // 2 :]
@@ -44,7 +46,7 @@ def _pick(b: Builder, index: Node, among: range, make: Callable[[int], Node]) ->
 
 
 def _literal_offset(call: TextureCall) -> tuple[int, ...] | None:
-    """None when it is not a constant that Vulkan takes."""
+    """The texel offset: empty if there is none, and None if it is no constant that Vulkan takes."""
     offset = call.offset
     if offset is None or call.has_offset is None or bits_of(call.has_offset) == 0:
         return ()
@@ -58,7 +60,8 @@ def _literal_offset(call: TextureCall) -> tuple[int, ...] | None:
 
 
 class _Sampling:
-    """One call, before its texture and sampler are known."""
+    """Lowers one call. Its methods take the texture and the sampler, since the call may have to
+    branch over several."""
 
     def __init__(self, cx: Context, call: TextureCall) -> None:
         assert call.coordinate is not None
@@ -76,7 +79,7 @@ class _Sampling:
         return widen(self.b, self.cx.node(value), F32)
 
     def each(self, ty: Ty, use: Callable[[TextureUse, SamplerUse], Node]) -> Node:
-        found, call = resources(self.cx), self.call
+        found, call = self.cx.handles, self.call
         result = found.with_texture(
             call, ty, lambda texture: found.with_sampler(call, ty, lambda s: use(texture, s))
         )
@@ -105,7 +108,7 @@ class _Sampling:
         return operands | {ImageOperands.Grad: gradients}
 
     def offset(self) -> Node:
-        """As a value."""
+        """The texel offset, computed at run time."""
         assert self.call.offset is not None and self.call.has_offset is not None
         offset = widen(self.b, self.cx.node(self.call.offset), S32)
         return self.b.select(self.cx.node(self.call.has_offset), offset, 0)
@@ -237,8 +240,8 @@ class _Sampling:
         return fit_texel(b, call, texels)
 
 
-def sample(cx: Context, instr: Instr) -> Data:
-    call = resources(cx).calls[instr]
+def sample(cx: Context, instr: Call) -> Data:
+    call = cx.handles.calls[instr]
     sampling = _Sampling(cx, call)
     flag = bits_of(call.explicit) if call.explicit else 0
     sampling.branches |= flag is None
@@ -254,25 +257,25 @@ def sample(cx: Context, instr: Instr) -> Data:
     return texel_result(cx, call, texel)
 
 
-def gather(cx: Context, instr: Instr) -> Data:
-    call = resources(cx).calls[instr]
+def gather(cx: Context, instr: Call) -> Data:
+    call = cx.handles.calls[instr]
     sampling = _Sampling(cx, call)
     return texel_result(cx, call, sampling.each(held_as(call.texel_type), sampling.gather))
 
 
-def level_of_detail(cx: Context, instr: Instr) -> Node:
-    b, call = cx.b, resources(cx).calls[instr]
+def level_of_detail(cx: Context, instr: Call) -> Node:
+    b, call = cx.b, cx.handles.calls[instr]
     sampling = _Sampling(cx, call)
     if not sampling.has_quads:
-        raise UnsupportedError(f"{instr.detail} outside a fragment function")
+        raise UnsupportedError(f"{instr.callee.symbol} outside a fragment function")
     if any(len(possible_roots(handle)) > 1 for handle in sampling.handles):
-        raise UnsupportedError(f"{instr.detail} on one of several textures or samplers")
+        raise UnsupportedError(f"{instr.callee.symbol} on one of several textures or samplers")
 
     def query(use: TextureUse, sampler: SamplerUse) -> Node:
         point = sampling.coordinate
         if sampler.pixel_filter and not call.shape.is_cube:
             point = b.binary(Op.FDiv, point, sampling.extent(use))
         levels = ask(b, Op.ImageQueryLod, vec(F32, 2), combined(b, use, sampler), point)
-        return b.lane(levels, int(call.operation == "calculate_unclamped_lod"))
+        return b.lane(levels, int(call.operation is TextureOp.UnclampedLod))
 
     return narrow(b, sampling.each(F32, query), held_as(instr.type))

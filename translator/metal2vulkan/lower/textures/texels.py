@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from metal2vulkan.errors import UnsupportedError
+from metal2vulkan.ir.intrinsics.textures import SIZES, TextureOp
+from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.types import VOID, Kind
-from metal2vulkan.ir.values import Instr
 from metal2vulkan.lower.context import Context
-from metal2vulkan.lower.textures.calls import COMPARE_EXCHANGE, SIZES, TextureCall
-from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse, resources
+from metal2vulkan.lower.textures.calls import TextureCall
+from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse
 from metal2vulkan.lower.values import Data, build, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.reflect import SamplerState
@@ -17,25 +18,26 @@ from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op, Scope,
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import F32, U32, Node, Ty, vec
 
-ATOMICS: Final = {  # Unsigned, then signed.
-    "atomic_load_explicit": (Op.AtomicLoad, Op.AtomicLoad),
-    "atomic_store_explicit": (Op.AtomicStore, Op.AtomicStore),
-    "atomic_exchange_explicit": (Op.AtomicExchange, Op.AtomicExchange),
-    "atomic_fetch_add_explicit": (Op.AtomicIAdd, Op.AtomicIAdd),
-    "atomic_fetch_sub_explicit": (Op.AtomicISub, Op.AtomicISub),
-    "atomic_fetch_and_explicit": (Op.AtomicAnd, Op.AtomicAnd),
-    "atomic_fetch_or_explicit": (Op.AtomicOr, Op.AtomicOr),
-    "atomic_fetch_xor_explicit": (Op.AtomicXor, Op.AtomicXor),
-    "atomic_fetch_min_explicit": (Op.AtomicUMin, Op.AtomicSMin),
-    "atomic_fetch_max_explicit": (Op.AtomicUMax, Op.AtomicSMax),
-    COMPARE_EXCHANGE: (Op.AtomicCompareExchange, Op.AtomicCompareExchange),
+_ATOMICS: Final = {  # Unsigned, then signed.
+    TextureOp.AtomicLoad: (Op.AtomicLoad, Op.AtomicLoad),
+    TextureOp.AtomicStore: (Op.AtomicStore, Op.AtomicStore),
+    TextureOp.AtomicExchange: (Op.AtomicExchange, Op.AtomicExchange),
+    TextureOp.AtomicAdd: (Op.AtomicIAdd, Op.AtomicIAdd),
+    TextureOp.AtomicSub: (Op.AtomicISub, Op.AtomicISub),
+    TextureOp.AtomicAnd: (Op.AtomicAnd, Op.AtomicAnd),
+    TextureOp.AtomicOr: (Op.AtomicOr, Op.AtomicOr),
+    TextureOp.AtomicXor: (Op.AtomicXor, Op.AtomicXor),
+    TextureOp.AtomicMin: (Op.AtomicUMin, Op.AtomicSMin),
+    TextureOp.AtomicMax: (Op.AtomicUMax, Op.AtomicSMax),
+    TextureOp.AtomicCompareExchange: (Op.AtomicCompareExchange, Op.AtomicCompareExchange),
 }
 _FACES: Final = ("1 -t -s", "-1 -t s", "s 1 t", "s -1 -t", "s -t 1", "-s -t -1")
 """The direction to the point (s, t) of each face of a cube."""
 
 
 def texel_result(cx: Context, call: TextureCall, texel: Node | None) -> Data:
-    """From AIR 2.2 on a texel comes with its residency, which `Resources` knows to be unread."""
+    """The call's result. From AIR 2.2 on, a texel comes with its residency. That is given as zero,
+    since `Resources` refuses a shader that reads it."""
     assert texel is not None
     if call.instr.type.kind is not Kind.Struct:
         return texel
@@ -58,7 +60,7 @@ def _element(b: Builder, use: TextureUse, level: Node | None) -> Node:
 
 
 def combined(b: Builder, use: TextureUse, sampler: SamplerUse) -> Node:
-    """Make it in the block that uses it."""
+    """An `OpSampledImage`. SPIR-V wants it made in the block that uses it."""
     images = use.texture.descriptors
     ty = b.module.type(Op.TypeSampledImage, images.type)
     both = b.op(Op.SampledImage, ty, image(b, use), sampler.descriptors.load(sampler.element))
@@ -124,13 +126,13 @@ def _read_cube(cx: Context, call: TextureCall, use: TextureUse) -> Node:
         direction = b.select(b.compare(Op.IEqual, face, number), other, direction)
     if call.layer is not None:
         direction = b.vector([*b.lanes(direction), real(cx.node(call.layer))])
-    both = combined(b, use, resources(cx).static_sampler(SamplerState()))
+    both = combined(b, use, cx.handles.static_sampler(SamplerState()))
     ty = vec(use.texture.component, 4)
     return b.op(Op.ImageSampleExplicitLod, ty, both, direction, ImageOperands.Lod, real(level))
 
 
-def read(cx: Context, instr: Instr) -> Data:
-    b, call = cx.b, resources(cx).calls[instr]
+def read(cx: Context, instr: Call) -> Data:
+    b, call = cx.b, cx.handles.calls[instr]
 
     def from_texture(use: TextureUse) -> Node:
         shape, ty = call.shape, vec(use.texture.component, 4)
@@ -145,24 +147,24 @@ def read(cx: Context, instr: Instr) -> Data:
             texel = b.op(Op.ImageFetch, ty, image(b, use), position, *operands)
         return fit_texel(b, call, texel)
 
-    texel = resources(cx).with_texture(call, held_as(call.texel_type), from_texture)
+    texel = cx.handles.with_texture(call, held_as(call.texel_type), from_texture)
     return texel_result(cx, call, texel)
 
 
-def write(cx: Context, instr: Instr) -> None:
-    b, call = cx.b, resources(cx).calls[instr]
+def write(cx: Context, instr: Call) -> None:
+    b, call = cx.b, cx.handles.calls[instr]
 
     def to_texture(use: TextureUse) -> None:
         assert call.texel is not None
         texel = widen(b, cx.node(call.texel), use.texture.component)
         b.effect(Op.ImageWrite, image(b, use, _level(cx, call)), _position(cx, call), texel)
 
-    resources(cx).with_texture(call, None, to_texture)
+    cx.handles.with_texture(call, None, to_texture)
 
 
-def atomic(cx: Context, instr: Instr) -> Node | None:
+def atomic(cx: Context, instr: Call) -> Node | None:
     """The texture has one channel, so only the first lane of an operand counts."""
-    b, call = cx.b, resources(cx).calls[instr]
+    b, call = cx.b, cx.handles.calls[instr]
     operands = [b.lane(cx.node(call.texel), 0)] if call.texel else []
     expected = cx.pointer(call.expected) if call.expected else None
     if expected is not None:
@@ -170,7 +172,7 @@ def atomic(cx: Context, instr: Instr) -> Node | None:
 
     def on_texture(use: TextureUse) -> Node | None:
         texture, element = use.texture, _element(b, use, None)
-        op = ATOMICS[call.operation][call.component_type is not U32]
+        op = _ATOMICS[call.operation][call.component_type is not U32]
         ty = b.module.pointer(StorageClass.Image, texture.component)
         variable = texture.descriptors.pointer(element)
         texel = b.op(Op.ImageTexelPointer, ty, variable, _position(cx, call), b.u32(0))
@@ -182,7 +184,7 @@ def atomic(cx: Context, instr: Instr) -> Node | None:
             return None
         return b.bitcast(b.effect(op, *head, *values, ty=texture.component), U32)
 
-    old = resources(cx).with_texture(call, None if instr.type is VOID else U32, on_texture)
+    old = cx.handles.with_texture(call, None if instr.type is VOID else U32, on_texture)
     if old is None:
         return None
     ty = held_as(call.texel_type)
@@ -193,35 +195,31 @@ def atomic(cx: Context, instr: Instr) -> Node | None:
     return b.compare(Op.IEqual, b.lane(texel, 0), operands[1])
 
 
-def query(cx: Context, instr: Instr) -> Node:
-    b, call = cx.b, resources(cx).calls[instr]
-    operation, shape = call.operation, call.shape
+def query(cx: Context, instr: Call) -> Node:
+    b, call = cx.b, cx.handles.calls[instr]
+    operation = call.operation
 
     def of_texture(use: TextureUse) -> Node:
-        if operation == "get_num_samples" and shape.multisampled:
+        if operation is TextureOp.Samples:
             return ask(b, Op.ImageQuerySamples, U32, image(b, use))
-        if operation == "get_num_mip_levels" and shape.has_levels:
+        if operation is TextureOp.MipLevels:
             if use.texture.is_storage:
                 detail = "a Vulkan storage image is a single level"
                 raise UnsupportedError("number of mip levels of a writable texture", detail)
             return ask(b, Op.ImageQueryLevels, U32, image(b, use))
         lanes = size(b, use, _level(cx, call))
-        if operation == "get_array_size" and shape.arrayed:
+        if operation is TextureOp.ArraySize:
             return lanes[-1]
-        if operation in SIZES[: shape.axes]:
-            return lanes[SIZES.index(operation)]
-        if operation == "is_null":
-            return lanes[0]
-        raise UnsupportedError(f"unsupported intrinsic {instr.detail}")
+        return lanes[0 if operation is TextureOp.IsNull else SIZES.index(operation)]
 
-    number = resources(cx).with_texture(call, U32, of_texture)
+    number = cx.handles.with_texture(call, U32, of_texture)
     assert number is not None
-    if operation != "is_null":
+    if operation is not TextureOp.IsNull:
         return b.resize(number, held_as(instr.type))
     # The size of a null descriptor is zero, and so is the selector of no root.
     selector = cx.memory.selector(cx.pointer(call.texture))
     return b.binary(Op.LogicalOr, *(b.compare(Op.IEqual, n, 0) for n in (number, selector)))
 
 
-def fence(cx: Context, instr: Instr) -> None:
+def fence(cx: Context, instr: Call) -> None:
     """Makes a thread's writes visible to its own reads, which in Vulkan they always are."""

@@ -1,1 +1,1 @@
-"""Runs the static initializer, applies function constants and drops what they turn off."""
+"""Applies the function constants, and drops what they turn off. `run.specialize` is the way in."""

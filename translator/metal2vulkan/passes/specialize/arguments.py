@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import Final
 
 from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.interface import Enabled
+from metal2vulkan.ir.function import Function
+from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import THREADGROUP
-from metal2vulkan.ir.values import Function
 from metal2vulkan.meta import BUFFER_ROLES, Argument, Symbol
 
 _ADVICE: Final = "give the function constants that decide it"
@@ -17,7 +17,8 @@ _ADVICE: Final = "give the function constants that decide it"
 def enabled(
     arguments: Iterable[Argument], value_of: Callable[[Symbol], int | None]
 ) -> tuple[Enabled, ...]:
-    """`value_of` gives what the static initializer leaves in a global, if that is known."""
+    """The arguments that are not turned off, with their slots. `value_of` gives what the static
+    initializer leaves in a global, if that is known."""
     result = []
     for argument in arguments:
         is_on = value_of(argument.predicate) if argument.predicate else 1

@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from typing import Final
 
 from metal2vulkan.errors import OptionError, UnsupportedError
-from metal2vulkan.ir.types import I1, VOID, Kind, Type
-from metal2vulkan.ir.values import Const, Function, Global, Instr, Value
+from metal2vulkan.ir.intrinsics.table import IS_DEFINED
+from metal2vulkan.ir.ops import Call, Instr, IsDefined, SpecConstant, Store
+from metal2vulkan.ir.shader import Shader
+from metal2vulkan.ir.types import I1, Kind, Type
+from metal2vulkan.ir.values import Const, Global, Value
 from metal2vulkan.meta import ConstantDeclaration
 from metal2vulkan.options import ConstantValue
 from metal2vulkan.spirv.scalars import scalar_bits
@@ -15,20 +18,18 @@ from metal2vulkan.spirv.scalars import scalar_bits
 _SCALARS: Final = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 
 
-def bind_constants(
-    function: Function,
-    declared: Mapping[Global, ConstantDeclaration],
-    given: Mapping[int, ConstantValue],
-) -> dict[Value, Value]:
-    """Stores each constant into its global first thing, and answers "is it defined".
+def bind_constants(shader: Shader, given: Mapping[int, ConstantValue]) -> None:
+    """Stores each function constant into its global, before anything else runs.
 
-        %v = load @n.INIT             store 5, @n.INIT      (given)
-                              ->      %m = constant (1)     (not given)
+        %v = load @n.INIT      ->     store 5, @n.INIT          (if it is given)
+                                      %m = specconstant 1       (if it is not)
                                       store %m, @m.INIT
                                       %v = load @n.INIT
 
-    Returns the calls that have become constants.
+    A call that asks whether a constant is defined becomes true if the constant is given, and else
+    a question for the host.
     """
+    function, declared = shader.function, shader.constants
     first: list[Instr] = []
     for variable, constant in declared.items():
         type = variable.content
@@ -38,24 +39,28 @@ def bind_constants(
         if constant.number in given:
             value: Value = _encode(constant, type, given[constant.number])
         else:
-            value = Instr("constant", type, [], constant.number)
+            value = SpecConstant(type, constant.number)
+            value.name = constant.name
             first.append(value)
-        first.append(Instr("store", VOID, [value, variable], type.align))
+        first.append(Store(value, variable, type.align))
     function.blocks[0].body[:0] = first
     answers: dict[Value, Value] = {}
     for block in function.blocks:
-        for instr in block.body:
-            if instr.op == "call" and instr.detail == "air.is_function_constant_defined":
-                subject = instr.args[0] if instr.args else None
+        for position, instr in enumerate(block.body):
+            if isinstance(instr, Call) and instr.callee.intrinsic.name == IS_DEFINED:
+                subject = instr.args[0]
                 if not isinstance(subject, Global) or subject not in declared:
-                    raise UnsupportedError(f"{instr.detail} of something that is no constant")
-                instr.op, instr.args, instr.detail = "defined", [], declared[subject].number
-                if instr.detail in given:
+                    continue  # Lowering refuses it.
+                if declared[subject].number in given:
                     answers[instr] = Const(I1, 1)
-    return answers
+                else:
+                    answers[instr] = block.body[position] = IsDefined(declared[subject].number)
+                    block.body[position].name = instr.name
+    function.replace(answers)
 
 
 def _encode(constant: ConstantDeclaration, type: Type, value: ConstantValue) -> Const:
+    """The value that a host gave, as a constant of `type`."""
     scalar = type.scalar
     name = "bool" if constant.type_name.startswith("bool") else scalar.name
     try:

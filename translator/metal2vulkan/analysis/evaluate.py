@@ -1,0 +1,109 @@
+"""Works out the value of an instruction whose operands are constants."""
+
+from __future__ import annotations
+
+import operator
+import struct
+from collections.abc import Callable
+from typing import Final
+
+from metal2vulkan.ir import ops
+from metal2vulkan.ir.intrinsics.table import NORMALIZE_PREDICATE
+from metal2vulkan.ir.ops import Instr, IntOp, Relation
+from metal2vulkan.ir.types import BFLOAT, Kind, Type
+from metal2vulkan.ir.values import Const, Value, bits_of, signed
+
+_WRAPPING: Final[dict[IntOp, Callable[[int, int], int]]] = {
+    IntOp.Add: operator.add,
+    IntOp.Sub: operator.sub,
+    IntOp.Mul: operator.mul,
+    IntOp.And: operator.and_,
+    IntOp.Or: operator.or_,
+    IntOp.Xor: operator.xor,
+}
+_RELATIONS: Final[dict[Relation, Callable[[float, float], bool]]] = {
+    Relation.Equal: operator.eq,
+    Relation.NotEqual: operator.ne,
+    Relation.Less: operator.lt,
+    Relation.LessEqual: operator.le,
+    Relation.Greater: operator.gt,
+    Relation.GreaterEqual: operator.ge,
+}
+
+
+def evaluate(instr: Instr) -> Value | None:
+    """The value of `instr` if its constant operands decide it, else None.
+
+    It covers what branches and slots are computed from: scalar integers, comparisons, selects and
+    the lanes of constant vectors. What LLVM leaves undefined, such as a division by zero, stays.
+    """
+    args, type = instr.args, instr.type
+    first, last = bits_of(args[0]), bits_of(args[-1])
+    if isinstance(instr, ops.Select):
+        return None if first is None else args[1 if first else 2]
+    if isinstance(instr, ops.ExtractElement):
+        vector = args[0]
+        if isinstance(vector, Const) and last is not None and last < vector.type.count:
+            return vector.member(last)
+        return None
+    if type.kind is not Kind.Int:
+        return None
+    ones = (1 << type.bits) - 1
+    if isinstance(instr, ops.IntBinary):
+        absorbing = 0 if instr.op is IntOp.And else ones if instr.op is IntOp.Or else -1
+        if absorbing in (first, last):
+            return Const(type, absorbing)
+    if first is None or last is None:
+        return None
+    result = _compute(instr, first, last)
+    return None if result is None else Const(type, result & ones)
+
+
+def _compute(instr: Instr, a: int, b: int) -> int | None:
+    """The result, not yet cut to its width. With one operand, `b` is `a`."""
+    source = instr.args[0].type
+    match instr:
+        case ops.IntBinary():
+            if instr.op.is_signed:
+                a, b = signed(a, source.bits), signed(b, source.bits)
+            return _binary(instr.op, a, b, source.bits)
+        case ops.IntCompare():
+            if instr.signed:
+                a, b = signed(a, source.bits), signed(b, source.bits)
+            return int(_RELATIONS[instr.relation](a, b))
+        case ops.Extend(signed=True):
+            return signed(a, source.bits)
+        case ops.Extend() | ops.Trunc():
+            return a
+        case ops.FloatCompare(relation=Relation() as relation):
+            x, y = _number(a, source), _number(b, source)
+            return int(_RELATIONS[relation](x, y)) if x == x and y == y else None
+        case ops.Call() if instr.callee.intrinsic.name == NORMALIZE_PREDICATE:
+            return int(a != 0)
+    return None
+
+
+def _binary(op: IntOp, a: int, b: int, width: int) -> int | None:
+    if op in _WRAPPING:
+        return _WRAPPING[op](a, b)
+    if op in (IntOp.Shl, IntOp.LShr, IntOp.AShr):
+        if not 0 <= b < width:
+            return None
+        return a << b if op is IntOp.Shl else a >> b
+    if not b:
+        return None
+    quotient = abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
+    return quotient if op in (IntOp.UDiv, IntOp.SDiv) else a - quotient * b
+
+
+def _number(bits: int, type: Type) -> float:
+    """The float that `bits` stand for. A single-precision denormal gives NaN, which stops the
+    folding, so that the device decides whether it is zero."""
+    if type is BFLOAT:
+        bits, size = bits << 16, 4
+    else:
+        size = type.size
+    if size == 4 and 0 < bits & 0x7FFFFFFF < 0x800000:
+        return float("nan")
+    number: float = struct.unpack({2: ">e", 4: ">f", 8: ">d"}[size], bits.to_bytes(size))[0]
+    return number

@@ -1,0 +1,82 @@
+"""Basic blocks, and the function that they make up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import final
+
+from metal2vulkan.ir.ops import Instr, Phi, Return, Terminator
+from metal2vulkan.ir.types import Type
+from metal2vulkan.ir.values import Param, Value
+
+
+@final
+class Block:
+    __slots__ = ("body", "end", "name", "phis", "successors")
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        """Its label in the AIR."""
+        self.phis: list[Phi] = []
+        self.body: list[Instr] = []
+        self.end: Terminator = Return([])
+        self.successors: list[Block] = []
+
+
+@final
+class Function:
+    def __init__(self, name: str, params: list[Param], result: Type, blocks: list[Block]) -> None:
+        self.name = name
+        self.params = params
+        self.result = result
+        self.blocks = blocks
+
+    def instructions(self) -> list[Instr]:
+        """Every phi, instruction and terminator, in order."""
+        found: list[Instr] = []
+        for block in self.blocks:
+            found += block.phis
+            found += block.body
+            found.append(block.end)
+        return found
+
+    def successor_numbers(self) -> list[list[int]]:
+        """The control-flow graph, with each block as its position in `blocks`."""
+        numbers = {block: n for n, block in enumerate(self.blocks)}
+        return [[numbers[successor] for successor in block.successors] for block in self.blocks]
+
+    def replace(self, replacements: Mapping[Value, Value]) -> None:
+        """Deletes each instruction that has a replacement, and makes its users take that."""
+        if not replacements:
+            return
+        replaced = replacements.keys()
+        for block in self.blocks:
+            block.phis = [phi for phi in block.phis if phi not in replacements]
+            block.body = [instr for instr in block.body if instr not in replacements]
+        for instr in self.instructions():
+            if not replaced.isdisjoint(instr.args):
+                instr.args = [resolve(arg, replacements) for arg in instr.args]
+
+
+def resolve(value: Value, replacements: Mapping[Value, Value]) -> Value:
+    """What takes the place of `value`. A replacement may itself have been replaced."""
+    while value in replacements:
+        value = replacements[value]
+    return value
+
+
+def reverse_postorder(entry: Block) -> list[Block]:
+    """The blocks that `entry` reaches. A branch's first successor comes first."""
+    order = []
+    seen = {entry}
+    stack = [(entry, reversed(entry.successors))]
+    while stack:
+        for successor in stack[-1][1]:
+            if successor not in seen:
+                seen.add(successor)
+                stack.append((successor, reversed(successor.successors)))
+                break
+        else:
+            order.append(stack.pop()[0])
+    order.reverse()
+    return order

@@ -1,0 +1,509 @@
+"""A class for each kind of operation.
+
+All operands are in `args`, so that a pass can walk or replace them without knowing the class. Each
+class's docstring lists them in order. Whatever else an operation needs is a field of its class.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from enum import StrEnum
+from typing import TYPE_CHECKING, Self, TypeAlias, final
+
+from metal2vulkan.ir.types import I1, THREAD, VOID, Type, pointer
+from metal2vulkan.ir.values import Value
+
+if TYPE_CHECKING:
+    from metal2vulkan.ir.function import Block
+    from metal2vulkan.ir.intrinsics.lookup import Callee
+
+
+class Instr(Value):
+    """An operation, and the value that it gives. Its type is `VOID` if it gives none."""
+
+    __slots__ = ("args", "name")
+
+    def __init__(self, type: Type, args: list[Value]) -> None:
+        self.type = type
+        self.args = args
+        self.name = ""
+        """As in the AIR, without the `%`. Empty if a pass made it."""
+
+    @property
+    def opcode(self) -> str:
+        """LLVM's word for the operation. It is for people: code tests the class."""
+        return type(self).__name__.lower()
+
+    def with_operands(self, type: Type, args: list[Value]) -> Self:
+        """The same operation on other operands."""
+        other = copy(self)
+        other.type, other.args = type, args
+        return other
+
+
+# Integers
+
+
+class IntOp(StrEnum):
+    Add = "add"
+    Sub = "sub"
+    Mul = "mul"
+    UDiv = "udiv"
+    SDiv = "sdiv"
+    URem = "urem"
+    SRem = "srem"
+    Shl = "shl"
+    LShr = "lshr"
+    AShr = "ashr"
+    And = "and"
+    Or = "or"
+    Xor = "xor"
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether the result depends on the sign of the first operand."""
+        return self in (IntOp.SDiv, IntOp.SRem, IntOp.AShr)
+
+
+class Relation(StrEnum):
+    """What a comparison asks."""
+
+    Equal = "eq"
+    NotEqual = "ne"
+    Less = "lt"
+    LessEqual = "le"
+    Greater = "gt"
+    GreaterEqual = "ge"
+
+
+class IntArithmetic(Instr):
+    """An operation on integers that treats each lane of a vector alike."""
+
+    __slots__ = ()
+
+
+@final
+class IntBinary(IntArithmetic):
+    """Two integers of the result's type."""
+
+    __slots__ = ("op",)
+
+    def __init__(self, op: IntOp, left: Value, right: Value) -> None:
+        super().__init__(left.type, [left, right])
+        self.op = op
+
+    @property
+    def opcode(self) -> str:
+        return self.op
+
+
+@final
+class IntCompare(IntArithmetic):
+    """Two integers or two pointers of one type. Gives an `i1` for each lane."""
+
+    __slots__ = ("relation", "signed")
+
+    def __init__(self, type: Type, args: list[Value], relation: Relation, signed: bool) -> None:
+        super().__init__(type, args)
+        self.relation = relation
+        self.signed = signed
+
+    @property
+    def opcode(self) -> str:
+        return "icmp"
+
+
+@final
+class Extend(IntArithmetic):
+    """An integer, which it makes wider."""
+
+    __slots__ = ("signed",)
+
+    def __init__(self, type: Type, args: list[Value], signed: bool) -> None:
+        super().__init__(type, args)
+        self.signed = signed
+
+    @property
+    def opcode(self) -> str:
+        return "sext" if self.signed else "zext"
+
+
+@final
+class Trunc(IntArithmetic):
+    """An integer, of which it keeps the low bits."""
+
+    __slots__ = ()
+
+
+# Floats
+
+
+class FloatOp(StrEnum):
+    Add = "fadd"
+    Sub = "fsub"
+    Mul = "fmul"
+    Div = "fdiv"
+    Rem = "frem"
+
+
+class FloatArithmetic(Instr):
+    """An operation on or to floats that treats each lane of a vector alike."""
+
+    __slots__ = ()
+
+
+@final
+class FloatBinary(FloatArithmetic):
+    """Two floats of the result's type."""
+
+    __slots__ = ("may_approximate", "may_contract", "op")
+
+    def __init__(
+        self, op: FloatOp, left: Value, right: Value, may_contract: bool, may_approximate: bool
+    ) -> None:
+        super().__init__(left.type, [left, right])
+        self.op = op
+        self.may_contract = may_contract
+        """Whether its fast-math flags let it be fused or regrouped with its neighbours."""
+        self.may_approximate = may_approximate
+        """Whether they let a quotient be less than correctly rounded."""
+
+    @property
+    def opcode(self) -> str:
+        return self.op
+
+
+@final
+class FNeg(FloatArithmetic):
+    """A float of the result's type."""
+
+    __slots__ = ()
+
+
+@final
+class FloatCompare(FloatArithmetic):
+    """Two floats of one type. Gives an `i1` for each lane."""
+
+    __slots__ = ("if_unordered", "relation")
+
+    def __init__(
+        self, type: Type, args: list[Value], relation: Relation | bool, if_unordered: bool
+    ) -> None:
+        super().__init__(type, args)
+        self.relation = relation
+        """What it asks of two numbers, or the answer if that is the same for all."""
+        self.if_unordered = if_unordered
+        """The answer when an operand is NaN."""
+
+    @property
+    def opcode(self) -> str:
+        return "fcmp"
+
+
+@final
+class FloatResize(FloatArithmetic):
+    """A float, which it converts to another precision."""
+
+    __slots__ = ()
+
+    @property
+    def opcode(self) -> str:
+        return "fpext" if self.type.bits > self.args[0].type.bits else "fptrunc"
+
+
+@final
+class IntToFloat(FloatArithmetic):
+    """An integer."""
+
+    __slots__ = ("signed",)
+
+    def __init__(self, type: Type, args: list[Value], signed: bool) -> None:
+        super().__init__(type, args)
+        self.signed = signed
+
+    @property
+    def opcode(self) -> str:
+        return "sitofp" if self.signed else "uitofp"
+
+
+@final
+class FloatToInt(FloatArithmetic):
+    """A float, which it rounds toward zero."""
+
+    __slots__ = ("signed",)
+
+    def __init__(self, type: Type, args: list[Value], signed: bool) -> None:
+        super().__init__(type, args)
+        self.signed = signed
+
+    @property
+    def opcode(self) -> str:
+        return "fptosi" if self.signed else "fptoui"
+
+
+# Casts that keep the bits
+
+
+@final
+class Bitcast(Instr):
+    """A scalar or vector with as many bits as the result."""
+
+    __slots__ = ()
+
+
+@final
+class PtrToInt(Instr):
+    """A pointer."""
+
+    __slots__ = ()
+
+
+@final
+class IntToPtr(Instr):
+    """An integer."""
+
+    __slots__ = ()
+
+
+@final
+class AddrSpaceCast(Instr):
+    """A pointer into another address space than the result's."""
+
+    __slots__ = ()
+
+
+# Vectors and aggregates
+
+
+@final
+class Select(Instr):
+    """A condition, the value if it holds, and the value if it does not."""
+
+    __slots__ = ()
+
+
+@final
+class ExtractElement(Instr):
+    """A vector and the number of a lane."""
+
+    __slots__ = ()
+
+
+@final
+class InsertElement(Instr):
+    """A vector, the new value of a lane, and the lane's number."""
+
+    __slots__ = ()
+
+
+@final
+class ShuffleVector(Instr):
+    """Two vectors of one type."""
+
+    __slots__ = ("mask",)
+
+    def __init__(self, type: Type, args: list[Value], mask: tuple[int, ...]) -> None:
+        super().__init__(type, args)
+        self.mask = mask
+        """For each lane of the result, a lane of the two vectors in a row, or -1 for poison."""
+
+
+@final
+class ExtractValue(Instr):
+    """A struct or an array."""
+
+    __slots__ = ("path",)
+
+    def __init__(self, aggregate: Value, path: Sequence[int]) -> None:
+        super().__init__(aggregate.type.at(path), [aggregate])
+        self.path = path
+        """The index of the member at each level."""
+
+
+@final
+class InsertValue(Instr):
+    """A struct or an array, and the new value of a member."""
+
+    __slots__ = ("path",)
+
+    def __init__(self, aggregate: Value, member: Value, path: Sequence[int]) -> None:
+        super().__init__(aggregate.type, [aggregate, member])
+        self.path = path
+        """The index of the member at each level."""
+
+
+# Memory
+
+
+@final
+class Alloca(Instr):
+    """No operand. Gives the address of an object that belongs to the thread."""
+
+    __slots__ = ("content",)
+
+    def __init__(self, content: Type) -> None:
+        super().__init__(pointer(THREAD), [])
+        self.content = content
+
+
+@final
+class GetElementPtr(Instr):
+    """A pointer, then signed indices. Adds `offset` bytes, and each index times its scale."""
+
+    __slots__ = ("offset", "scales")
+
+    def __init__(self, args: list[Value], offset: int, scales: Sequence[int]) -> None:
+        super().__init__(args[0].type, args)
+        self.offset = offset
+        self.scales = scales
+
+
+@final
+class Load(Instr):
+    """A pointer."""
+
+    __slots__ = ("align",)
+
+    def __init__(self, type: Type, address: Value, align: int) -> None:
+        super().__init__(type, [address])
+        self.align = align
+
+
+@final
+class Store(Instr):
+    """A value and a pointer."""
+
+    __slots__ = ("align",)
+
+    def __init__(self, value: Value, address: Value, align: int) -> None:
+        super().__init__(VOID, [value, address])
+        self.align = align
+
+
+# Calls and function constants
+
+
+@final
+class Call(Instr):
+    """The operands of one of the intrinsic's signatures."""
+
+    __slots__ = ("aligns", "callee")
+
+    def __init__(
+        self, type: Type, args: list[Value], callee: Callee, aligns: tuple[int, ...] = ()
+    ) -> None:
+        super().__init__(type, args)
+        self.callee = callee
+        self.aligns = aligns
+        """Of a copy or a fill: the alignment that the AIR states for each of its pointers."""
+
+    def operand(self, name: str) -> Value | None:
+        """The operand that the signature calls `name`, if the call has it."""
+        position = self.callee.positions.get(name)
+        return None if position is None else self.args[position]
+
+
+@final
+class UnknownCall(Instr):
+    """Any operands. It has no translation, but a function constant may still remove it."""
+
+    __slots__ = ("symbol",)
+
+    def __init__(self, type: Type, args: list[Value], symbol: str | None) -> None:
+        super().__init__(type, args)
+        self.symbol = symbol
+        """The function's name, or None for a call through a pointer."""
+
+    @property
+    def opcode(self) -> str:
+        return "call"
+
+
+@final
+class SpecConstant(Instr):
+    """No operand. Gives the value that the host will specialize a function constant to."""
+
+    __slots__ = ("index",)
+
+    def __init__(self, type: Type, index: int) -> None:
+        super().__init__(type, [])
+        self.index = index
+
+
+@final
+class IsDefined(Instr):
+    """No operand. Says whether the host gave a function constant a value."""
+
+    __slots__ = ("index",)
+
+    def __init__(self, index: int) -> None:
+        super().__init__(I1, [])
+        self.index = index
+
+
+# Control flow
+
+
+@final
+class Phi(Instr):
+    """The value that comes from each of `sources`."""
+
+    __slots__ = ("sources",)
+
+    def __init__(self, type: Type, args: list[Value], sources: list[Block]) -> None:
+        super().__init__(type, args)
+        self.sources = sources
+
+
+class Unroll(StrEnum):
+    """The hint on a loop's back edge."""
+
+    Full = "full"
+    Partial = "partial"
+    Never = "never"
+
+
+@final
+class Branch(Instr):
+    """A condition, which chooses the block's first successor if it holds, and else the second. With
+    no operand, the block has one successor."""
+
+    __slots__ = ("unroll",)
+
+    def __init__(self, args: list[Value], unroll: Unroll | None = None) -> None:
+        super().__init__(VOID, args)
+        self.unroll = unroll
+
+    @property
+    def opcode(self) -> str:
+        return "br"
+
+
+@final
+class Switch(Instr):
+    """An integer. The block's successors are the default, then one for each of `cases`."""
+
+    __slots__ = ("cases",)
+
+    def __init__(self, selector: Value, cases: Sequence[int]) -> None:
+        super().__init__(VOID, [selector])
+        self.cases = cases
+
+
+@final
+class Return(Instr):
+    """The function's result. It has no operand if there is none, or if the AIR has `unreachable`
+    here, which ends the thread."""
+
+    __slots__ = ()
+
+    def __init__(self, args: list[Value]) -> None:
+        super().__init__(VOID, args)
+
+    @property
+    def opcode(self) -> str:
+        return "ret"
+
+
+Terminator: TypeAlias = Branch | Switch | Return

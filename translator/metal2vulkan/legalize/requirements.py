@@ -1,0 +1,48 @@
+"""Works out what a device must support, from what is left in the module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from metal2vulkan.legalize.declarations import Declared
+from metal2vulkan.legalize.features import NEEDS, OF_TYPE, Needs
+from metal2vulkan.spirv.names import OP_CAPABILITY, Capability, Op
+from metal2vulkan.spv.graph import FlowGraph
+from metal2vulkan.spv.module import ModuleTree
+
+
+class Requirements(NamedTuple):
+    """Each list is sorted."""
+
+    capabilities: tuple[int, ...]
+    spirv_extensions: tuple[str, ...]
+    uses_glsl: bool
+    """Whether an instruction of GLSL.std.450 is used."""
+    features: tuple[str, ...]
+    vulkan_extensions: tuple[str, ...]
+    subgroup_operations: tuple[str, ...]
+
+
+def find_requirements(module: ModuleTree, graph: FlowGraph, declared: Declared) -> Requirements:
+    """Those of the types and the opcodes in use, and those that lowering asked for."""
+    needs = {need for need, node in module.needs if node is None or node.live or node in declared}
+    needs.add(Capability.Shader)
+    needs.update(capability for ty, capability in OF_TYPE.items() if ty in declared)
+    opcodes = {node.op for block in graph.blocks for node in block.nodes}
+    needs.update(OP_CAPABILITY[op] for op in opcodes if OP_CAPABILITY.get(op) in NEEDS)
+    capabilities = sorted(need for need in needs if isinstance(need, int))
+    rows = [NEEDS.get(capability, Needs()) for capability in capabilities]
+    features = [need for need in needs if isinstance(need, str)]
+    return Requirements(
+        tuple(capabilities),
+        _distinct(row.spirv_extension for row in rows),
+        Op.ExtInst in opcodes,
+        _distinct([*features, *(row.feature for row in rows)]),
+        _distinct(row.vulkan_extension for row in rows),
+        _distinct(row.subgroup_operation for row in rows),
+    )
+
+
+def _distinct(names: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(sorted({name for name in names if name}))

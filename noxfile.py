@@ -59,9 +59,10 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Check style with ruff."""
+    """Check style with ruff, and the layers with import-linter."""
     run(session, [], "ruff", "check")
     run(session, [], "ruff", "format", "--check")
+    run(session, [], "lint-imports", "--no-cache")
 
 
 @nox.session

@@ -281,7 +281,7 @@ class Checkout:
 
     def wrap_integers(self, *lines):
         """Change how integer arithmetic is lowered. The lines see `b`, `op` and `x`, `y`."""
-        head = "    x, y = cx.values[instr.args[0]], cx.values[instr.args[1]]\n    if bits in UINT:"
+        head = "    x, y = cx.node(instr.args[0]), cx.node(instr.args[1])\n    if bits in UINT:"
         planted = "".join(f"    {line}\n" for line in lines)
         self.edit("lower/integers.py", head, head.replace("    if", f"{planted}    if"))
 

@@ -20,11 +20,12 @@ REPRO_DIR: Final = Variable(
     "METAL2VULKAN_REPRO_DIR", "the folder for repro bundles (default: in the temp folder)"
 )
 TIMEOUT: Final = Variable("METAL2VULKAN_TIMEOUT", "seconds for one entry point (default: 120)")
+VERIFY: Final = Variable("METAL2VULKAN_VERIFY", "if set, check the IR after every pass (slower)")
 CACHE_DIR: Final = Variable(
     "METAL2VULKAN_CACHE_DIR", "the gates' downloads and results (default: ~/.cache/metal2vulkan)"
 )
 
-REGISTRY: Final = (SPIRV_VAL, REPRO_DIR, TIMEOUT, CACHE_DIR)
+REGISTRY: Final = (SPIRV_VAL, REPRO_DIR, TIMEOUT, VERIFY, CACHE_DIR)
 
 
 def describe() -> str:

@@ -88,9 +88,11 @@ def _show_passes(args: argparse.Namespace, passes: dict[str, str], outcome: Outc
         return
     if unknown := set(args.passes) - passes.keys():
         raise GateError(f"no pass {min(unknown)!r} finished; these did: {', '.join(passes)}")
+    printed = set()
     for name in () if args.no_passes else args.passes or default_passes(list(passes), outcome):
         say(f"=== after {name} ===", "bold")
-        say(passes[name])
+        say("no change\n" if passes[name] in printed and not args.passes else passes[name])
+        printed.add(passes[name])
 
 
 def default_passes(names: Sequence[str], outcome: Outcome) -> list[str]:

@@ -53,7 +53,9 @@ def check(
 def _modules(
     data: bytes, options: TransformOptions, tiers: Iterable[Tier]
 ) -> Iterator[tuple[Tier, ValidModule]]:
-    cascade = run_cascade(data, options=options, tiers=tiers, exhaustive=True, isolate=False)
+    cascade = run_cascade(
+        data, options=options, tiers=tiers, exhaustive=True, isolate=False, verify=True
+    )
     cascade.unwrap()
     for attempt in cascade.attempts:
         if not isinstance(attempt.error, TierError):

@@ -36,9 +36,7 @@ class Failure:
 def with_module(case: Case, text: str) -> Case:
     """The case with `text` in the place of its module."""
     assert isinstance(case.entry, Entry)
-    data = text.encode()
-    entry = replace(case.entry, path=None, size=len(data), held=data, in_metallib=False)
-    return replace(case, entry=entry)
+    return replace(case, entry=case.entry.with_data(text.encode()))
 
 
 def portable_sidecar(case: Case) -> str:

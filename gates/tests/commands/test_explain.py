@@ -17,7 +17,11 @@ def test_every_pass_and_every_tier_is_shown(project):
     outcome = explain(project, "triple", "corpus.toml", "--execute")
     assert outcome.code == 0
     passes = re.findall(r"=== after (.*) ===", outcome.text)
-    assert passes == ["llvm", "read", "specialize", "memory", "structure", "emit primary"]
+    shared = ["llvm", "read", "specialize", "memory", "null-loads", "alignment", "structure"]
+    own = ["lower", "ssa", "dead-code", "empty-blocks", "emit"]
+    assert passes == shared + [f"{name} primary" for name in own]
+    assert "=== after alignment ===\nno change\n" in outcome.text
+    assert re.search(r"=== after lower primary ===.*: u32 = IMul %\d+, u32 3", outcome.text, re.S)
     assert all(f"\n{tier}: valid, " in outcome.text for tier in Tier)
     assert re.search(r"OpIMul .* ; .* = mul ", outcome.text)
     assert outcome.text.endswith("outcome: primary\nexecution: match\n")
@@ -31,13 +35,18 @@ def test_passes_can_be_chosen_or_written(project):
 
 
 def test_the_validators_message_leads_to_the_air(checkout):
-    checkout.edit("lower/integers.py", '"mul": Op.IMul', '"mul": Op.FMul')
+    checkout.edit("lower/integers.py", "IntOp.Mul: Op.IMul", "IntOp.Mul: Op.FMod")
     text = explain(checkout.project, "triple", "corpus.toml", "--no-passes").text
     assert "Expected floating scalar or vector" in text
-    assert re.search(
-        r"SPIR-V: %\d+ = OpFMul .*\n    from AIR: %\d+: i32 = mul %\d+, i32 0x3\n", text
-    )
+    assert re.search(r"SPIR-V: %\d+ = OpFMod .*\n    from AIR: %y: i32 = mul %x, i32 0x3\n", text)
     assert "outcome: invalid" in text
+
+
+def test_the_verifiers_message_leads_to_the_air(checkout):
+    checkout.edit("lower/integers.py", "IntOp.Mul: Op.IMul", "IntOp.Mul: Op.FMul")
+    text = explain(checkout.project, "triple", "corpus.toml", "--no-passes").text
+    assert "verifier, after lower primary" in text
+    assert re.search(r"wrong types: %\d+: u32 = FMul .*; from AIR: %y: i32 = mul %x, i32 0x3", text)
 
 
 def test_the_passes_before_a_crash_survive_it(checkout):

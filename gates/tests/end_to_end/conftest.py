@@ -15,6 +15,11 @@ from metal2vulkan import TransformOptions, open_library, run_cascade
 CORPUS = Path(__file__).parents[3] / "corpus"
 
 
+@pytest.fixture(autouse=True)
+def verified(monkeypatch):
+    monkeypatch.setenv("METAL2VULKAN_VERIFY", "1")
+
+
 @pytest.fixture(scope="session")
 def own():
     """`own("tiers/psb")` is the text of that file of the corpus."""

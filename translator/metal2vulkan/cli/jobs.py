@@ -10,6 +10,7 @@ from typing import NamedTuple
 from metal2vulkan.cli.arguments import build_options
 from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.host.cascade import Cascade, Job, as_stage
+from metal2vulkan.host.observer import observer_for
 from metal2vulkan.host.validator import find_validator
 
 
@@ -47,4 +48,6 @@ def job_for(args: argparse.Namespace, module: StoredModule) -> Iterator[Job]:
             from tempfile import TemporaryDirectory
 
             tmp = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        yield Job(module, args.entry, as_stage(args.stage), options, validator, tmp=tmp)
+        yield Job(
+            module, args.entry, as_stage(args.stage), options, validator, observer_for(), tmp=tmp
+        )

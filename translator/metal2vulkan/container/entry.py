@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from metal2vulkan import limits
@@ -71,3 +71,7 @@ class Entry(StoredModule):
     @property
     def stage(self) -> Stage | None:
         return _STAGES.get(self.kind)
+
+    def with_data(self, data: bytes) -> Entry:
+        """The same function in another module, such as an edited copy of its own."""
+        return replace(self, path=None, size=len(data), held=data, in_metallib=False, sha256=None)

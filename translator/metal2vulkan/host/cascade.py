@@ -19,7 +19,7 @@ from metal2vulkan.errors import (
 )
 from metal2vulkan.host import interpreter, isolation
 from metal2vulkan.host.library import Source, list_module, locate, name_file
-from metal2vulkan.host.observer import Observer, Trace
+from metal2vulkan.host.observer import Observer, Trace, observer_for
 from metal2vulkan.host.validator import Validator, find_validator
 from metal2vulkan.options import Stage, Tier, TransformOptions
 
@@ -87,9 +87,9 @@ class Job:
     stage: Stage | None
     options: TransformOptions
     validator: Validator | None
+    observer: Observer
     tiers: tuple[Tier, ...] = tuple(Tier)
     exhaustive: bool = False
-    observer: Observer = Observer()  # noqa: RUF009  (it is immutable)
     tmp: str | None = None
 
     @interpreter.tuned_for_translation()
@@ -203,8 +203,8 @@ def run_cascade(
         module = locate(src, entry, stage)
         validator = find_validator() if options.validate else None
         folder = None if tmp is None else os.path.abspath(tmp)
-        observer = Observer(trace, verify)
-        job = Job(module, entry, stage, options, validator, chosen, exhaustive, observer, folder)
+        observer = observer_for(trace, verify)
+        job = Job(module, entry, stage, options, validator, observer, chosen, exhaustive, folder)
         cascade = isolation.run(isolate and trace is None, job.run)
     except TranslationError as error:
         cascade = Cascade((), error)

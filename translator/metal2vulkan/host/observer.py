@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from metal2vulkan import env_vars
 from metal2vulkan.errors import CrashError
 
 if TYPE_CHECKING:
@@ -66,6 +67,12 @@ class Observer(NamedTuple):
             from metal2vulkan.spv.verify import verify_body, verify_graph
 
             _require_sound(name, verify_graph(module, graph) if graph else verify_body(module))
+
+
+def observer_for(trace: Trace | None = None, verify: bool = False) -> Observer:
+    """The environment can ask for verification too. Call this in the host, not in a worker, whose
+    environment is as old as the worker."""
+    return Observer(trace, verify or env_vars.VERIFY.get() is not None)
 
 
 def _require_sound(name: str, faults: list[str]) -> None:

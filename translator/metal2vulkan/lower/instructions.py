@@ -35,8 +35,10 @@ def _for(
 def _call(cx: Context, call: ops.Call) -> Lowered:
     intrinsic = call.callee.intrinsic
     result = handlers_of(intrinsic.family)[intrinsic.name](cx, call)
-    assert (result is None) == (call.type is VOID), f"the handler of {intrinsic.name}"
-    return _NO_VALUE if result is None else result
+    if call.type is VOID:
+        return _NO_VALUE
+    assert result is not None, f"the handler of {intrinsic.name} gave no result"
+    return result
 
 
 def _store(cx: Context, store: ops.Store) -> Lowered:

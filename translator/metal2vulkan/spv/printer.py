@@ -103,10 +103,9 @@ class TreePrinter:
             yield "  return" if block is graph.exit else "  unreachable"
 
     def _instruction(self, node: Node) -> str:
-        text = self._right_side(node)
         if node.type is NOTHING:
-            return text
-        name = self._name_of(node)
+            return self._right_side(node)
+        name, text = self._name_of(node), self._right_side(node)
         return f"{name}: {self._type(node.type)} = {text}{self._decorations(node)}"
 
     def _right_side(self, node: Node) -> str:

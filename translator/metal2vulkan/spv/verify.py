@@ -37,7 +37,12 @@ def verify_body(module: ModuleTree) -> list[str]:
         return []
     printer = TreePrinter(module)
     printer.body()  # The values get the numbers that they have in a listing.
-    return [f"{fault}: {printer.statement(statement)}" for fault, statement in checker.faults]
+    return [_message(fault, statement, printer) for fault, statement in checker.faults]
+
+
+def _message(fault: str, statement: Statement, printer: TreePrinter) -> str:
+    origin = printer.module.origins.get(statement) if isinstance(statement, Node) else None
+    return f"{fault}: {printer.statement(statement)}" + (f"; from AIR: {origin}" if origin else "")
 
 
 class _BodyChecker:
@@ -123,7 +128,7 @@ def verify_graph(module: ModuleTree, graph: FlowGraph) -> list[str]:
         return []
     printer = TreePrinter(module)
     printer.graph(graph)
-    return [f"{fault}: {printer.statement(node)}" for fault, node in faults]
+    return [_message(fault, node, printer) for fault, node in faults]
 
 
 def _edge_faults(graph: FlowGraph) -> Iterator[tuple[str, BasicBlock]]:

@@ -86,6 +86,7 @@ def _conversions() -> list[Intrinsic]:
 def _integers() -> list[Intrinsic]:
     whole = partial(rows, Family.Integer)
     row = partial(whole, elementwise=True)
+    any_sign = partial(row, modifiers=SIGNS)
     one, two, three = (_uniform(count, "bits[N]") for count in (1, 2, 3))
     # The flag says that the caller rules out an operand of zero, or the least integer.
     flagged = "(T, bool?) -> T where T = bits[N]"
@@ -95,9 +96,9 @@ def _integers() -> list[Intrinsic]:
         *row("air.{abs_diff,add_sat,sub_sat,hadd,rhadd,min,max,mul_hi,mul24}.{s,u}", two),
         *row("llvm.{s,u}{min,max,add.sat,sub.sat,shl.sat}", two),
         *row("air.{mad_sat,min3,max3,median3,clamp,mad_hi,mad24}.{s,u} llvm.{fshl,fshr}", three),
-        *row("air.rotate", "(T, bits[N]|bits) -> T where T = bits[N]"),
+        *any_sign("air.rotate", "(T, bits[N]|bits) -> T where T = bits[N]"),
         *row("air.extract_bits.{s,u}", "(T, bits[N]|bits, bits[N]|bits) -> T where T = bits[N]"),
-        *row("air.insert_bits", "(T, T, bits[N]|bits, bits[N]|bits) -> T where T = bits[N]"),
+        *any_sign("air.insert_bits", "(T, T, bits[N]|bits, bits[N]|bits) -> T where T = bits[N]"),
         *row("llvm.{s,u}cmp", "(T, T) -> bits[N] where T = bits[N]"),
         *whole("llvm.{s,u}{add,sub,mul}.with.overflow", "(T, T) -> {T; bool[N]} where T = bits[N]"),
         *whole("air.{all,any}", "(bool[*]) -> bool"),
@@ -211,7 +212,8 @@ def _atomics(space: str, sharing: Sharing) -> list[Intrinsic]:
         return rows(Family.Atomics, name + names, signature, effects=effects, modifiers=modifiers)
 
     def update(names: str, types: str, modifiers: frozenset[Modifier]) -> list[Intrinsic]:
-        signature = f"(ptr, T, {rest}) -> T where T = {types}"
+        """It gives the old value. Metal's 64-bit minimum and maximum give nothing."""
+        signature = f"(ptr, T, {rest}) -> T|void where T = {types}"
         return row(names, signature, Access(0, True, 1), modifiers=modifiers)
 
     return [

@@ -198,8 +198,10 @@ def _texel_operands(form: TextureForm) -> list[str]:
 def _result(operation: TextureOp) -> str:
     if operation in (*SAMPLES, *GATHERS, TextureOp.Read):
         return _TEXEL_RESULT
-    if operation in (*_UPDATES, TextureOp.AtomicLoad):
+    if operation is TextureOp.AtomicLoad:
         return "T"
+    if operation in _UPDATES:
+        return "T|void"
     if operation in (TextureOp.Write, TextureOp.AtomicStore, TextureOp.Fence):
         return "void"
     if operation in (TextureOp.AtomicCompareExchange, TextureOp.IsNull):

@@ -16,6 +16,10 @@ _SHORT_FLOAT: Final = re.compile(r"(?<![-\w%@.$])(?:half|bfloat|0x[HR](\w{4}))(?
 _BITS: Final = {"half": 16, "bfloat": 16, "float": 32}
 
 
+class UnknownFormError(ValueError):
+    """A call has types or operands to which the reference gives no meaning. It is no bug."""
+
+
 @dataclass(frozen=True)
 class VectorShape:
     """A vector type such as `<4 x float>`, or a scalar type, which has one lane."""
@@ -27,9 +31,9 @@ class VectorShape:
     @staticmethod
     @functools.cache
     def of(type: str) -> VectorShape:
-        """Parses a type. Raises `ValueError` for an aggregate, or a type that Metal lacks."""
+        """Parses a type. Raises `UnknownFormError` for an aggregate, or a type that Metal lacks."""
         if not (match := _SHAPE.fullmatch(type)):
-            raise ValueError(f"{type} is not a scalar or a vector of Metal")
+            raise UnknownFormError(f"{type} is not a scalar or a vector of Metal")
         return VectorShape(match[2], int(match[1] or 1), bool(match[1]))
 
     @property

@@ -8,7 +8,7 @@ from typing import Final, Literal, TypeAlias, overload
 
 from m2v_gates.runner.errors import DeviceLimitError
 from m2v_gates.runner.handles import VkPhysicalDevice, VkStruct
-from m2v_gates.runner.interface import ShaderInterface
+from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface, read_interface
 from m2v_gates.runner.loader import c_string, struct_chain, struct_members, vk
 
 Limit: TypeAlias = int | float | tuple[int, ...]
@@ -122,8 +122,13 @@ class DeviceFacts:
         if needed > most:
             raise DeviceLimitError(f"{what} is {needed}, but {limit} is {most} on {self.name}")
 
-    def require(self, interface: ShaderInterface) -> None:
+    def require(self, reflection: ShaderInterface | ReflectionOrJson) -> None:
         """Raises `DeviceLimitError` naming all that the module needs and this device lacks."""
+        if isinstance(reflection, Mapping):
+            reflection = {**reflection, "bindings": ()}  # They need nothing, so may be missing.
+        interface = (
+            reflection if isinstance(reflection, ShaderInterface) else read_interface(reflection)
+        )
         lacking = [f for f in interface.required_features if not self.has(f)]
         lacking += [e for e in interface.required_extensions if e not in self.extensions]
         offered = self.limit("subgroupSupportedOperations")

@@ -42,7 +42,7 @@ def test_a_harmless_change_and_a_miscompile(checkout, library):
     assert project.gates("refresh", *quick).code == 0
     assert project.gates("check", *quick).code == 0
 
-    checkout.edit("lower/floats.py", '"fsub": _arithmetic(Op.FSub)', '"fsub": _arithmetic(Op.FAdd)')
+    checkout.edit("lower/floats.py", "FloatOp.Sub: Op.FSub", "FloatOp.Sub: Op.FAdd")
     wrong = project.gates("check", "--gate", "execution", "-k", LARGE)
     assert (wrong.code, wrong.findings) == (1, {(LARGE, "mismatch")})
 

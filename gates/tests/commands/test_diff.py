@@ -114,17 +114,10 @@ def test_compare_reports_each_kind_of_change(checkout):
     checkout.edit("lower/integers.py", "op == 'shl'", "op == 'xor'")
     checkout.edit(
         "host/pipeline.py",
-        "    if trace:\n",
-        "    emitted = planted(emitted, tier)\n    if trace:\n",
+        "    traced = observer.trace is not None\n",
+        "    if program.entry.name == 'mask' and tier == 'primary': raise TierError('later')\n"
+        "    traced = observer.trace is not None\n",
     )
-    with (checkout.package / "host/pipeline.py").open("a") as file:
-        file.write(
-            "def planted(emitted, tier):\n"
-            "    from metal2vulkan.errors import TierError\n"
-            "    if emitted.reflection.entry_point == 'mask' and tier == 'primary':\n"
-            "        raise TierError('later')\n"
-            "    return emitted\n"
-        )
     checkout.edit(
         "lower/integers.py",
         "    if op == 'xor'",

@@ -83,7 +83,7 @@ def test_a_mismatch_keeps_its_inputs_and_options_but_not_its_expected_values(che
         "buffers = { 0 = { type = 'u32', values = [4, 5] }, 1 = { type = 'u32', count = 2 } }\n"
         "expected = { 1 = { type = 'u32', values = [12, 15] } }\n",
     )
-    checkout.edit("lower/integers.py", '"mul": Op.IMul', '"mul": Op.IAdd')
+    checkout.edit("lower/integers.py", "IntOp.Mul: Op.IMul", "IntOp.Mul: Op.IAdd")
     path, opcodes = reduce(project)
     assert "mul" in opcodes and "load" not in opcodes
     sidecar = tomllib.loads(path.with_suffix(".toml").read_text())

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from m2v_gates.reference.executor import Kernel
+from m2v_gates.reference.intrinsics import integers, rules
 from m2v_gates.reference.launch import Buffer, Launch, LaunchError
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.sandbox import sandboxed
@@ -71,6 +72,12 @@ FAULTS = {
     ),
     "endless": ("br label %a\na:\nbr label %a\nb:\n%v = add i32 0, 0", Reason.Timeout, "blocks"),
     "unknown": ("%v = call i32 @air.novel.i32(i32 1)", Reason.Unsupported, "air.novel.i32"),
+    "too few operands": ("%v = call i32 @air.min.s.i32(i32 1)", Reason.Unsupported, "air.min"),
+    "unknown format": (
+        "%v = call i32 @air.pack.unorm9x9.f32(float 1.0)",
+        Reason.Unsupported,
+        "unorm9x9",
+    ),
 }
 
 
@@ -81,6 +88,17 @@ def test_a_fault_is_named(run, name):
         run(body + STORE, top=SHARED, threads=64)
     assert raised.value.reason is reason
     assert words in raised.value.detail
+
+
+@pytest.mark.parametrize("bug", [KeyError, ValueError])
+def test_a_bug_in_a_rule_is_not_taken_for_an_unknown_call(monkeypatch, bug):
+    def broken(call, match):
+        raise bug("planted")
+
+    monkeypatch.setattr(rules, "_RULES", [])
+    rules.rule(r"air\.planted", derive=broken)(integers.magnitude)
+    with pytest.raises(bug, match="planted"):
+        rules.resolve(rules.CallSignature("air.planted.i32", "i32", ("i32",)))
 
 
 HARMLESS = {

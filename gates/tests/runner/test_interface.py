@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from m2v_gates.runner import ArgumentError
+from m2v_gates.runner import ArgumentError, DeviceFacts, DeviceLimitError
 from m2v_gates.runner.interface import BufferSlot, SamplerSlot, Slot, read_interface
 from metal2vulkan import translate_reflected
 
@@ -52,3 +52,13 @@ def test_a_point_size_is_lacking_only_if_the_reflection_says_so(builtins, lacks)
 def test_a_key_that_has_no_default_is_named(binding, key):
     with pytest.raises(ArgumentError, match=f"lacks the key '{key}'"):
         read_interface(kernel(binding))
+
+
+def test_a_device_is_checked_against_a_reflection_in_any_form():
+    limits = {"subgroupSupportedOperations": 0, "subgroupSupportedStages": 0}
+    facts = DeviceFacts(0, "plain", "cpu", "", (1, 3, 0), limits=limits)
+    facts.require(reflection={"stage": "kernel"})
+    _, reflection = translate_reflected(SCALE)
+    for form in (reflection, reflection.to_dict(), read_interface(reflection)):
+        with pytest.raises(DeviceLimitError, match="lacks shaderRoundingModeRTEFloat32"):
+            facts.require(form)

@@ -10,7 +10,7 @@ from metal2vulkan.cli.jobs import Product
 from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
-from metal2vulkan.tools import TARGET_ENV
+from metal2vulkan.host.validator import TARGET_ENV
 
 FAILURE: Final = 2
 

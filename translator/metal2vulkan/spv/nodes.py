@@ -77,7 +77,7 @@ U16: Final = Ty(Op.TypeInt, [16, 0], 16)
 U32: Final = Ty(Op.TypeInt, [32, 0], 32)
 U64: Final = Ty(Op.TypeInt, [64, 0], 64)
 S32: Final = Ty(Op.TypeInt, [32, 1], 32)
-"""For images and stage interfaces only. Elsewhere the operation keeps_values the sign."""
+"""For images and stage interfaces only. Elsewhere the operation says whether there is a sign."""
 F16: Final = Ty(Op.TypeFloat, [16], 16)
 F32: Final = Ty(Op.TypeFloat, [32], 32)
 F64: Final = Ty(Op.TypeFloat, [64], 64)

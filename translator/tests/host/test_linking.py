@@ -7,7 +7,6 @@ from metal2vulkan import (
     OptionError,
     TransformOptions,
     UnvalidatedWarning,
-    tools,
     translate_pair,
     translate_passthrough,
 )

@@ -15,7 +15,7 @@ from typing import Final, Literal, TypeAlias
 from m2v_gates.reference.intrinsics.rules import INTS, CallSignature, Constants, rule
 from m2v_gates.reference.runtime.memory import move
 from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, Source, inline
-from m2v_gates.reference.syntax import VectorShape, split
+from m2v_gates.reference.syntax import UnknownFormError, VectorShape, split
 
 _SHAPES: Final = r"(?P<shape>buffer_1d|[123]d|cube)(?P<ms>_ms)?(?P<array>_array)?"
 
@@ -89,7 +89,7 @@ OperandKind: TypeAlias = Literal["ptr", "i1", "int", "float"]
 
 
 class OperandParser:
-    """Names the operands after the texture, one by one. Raises `ValueError` if they do not fit."""
+    """Names the operands after the texture, one by one, or raises `UnknownFormError`."""
 
     def __init__(self, call: CallSignature, match: re.Match[str]) -> None:
         self.match = match
@@ -121,7 +121,7 @@ class OperandParser:
         if not when:
             return
         if not self.next_is(kind, lanes):
-            raise ValueError(f"no {name} among the operands")
+            raise UnknownFormError(f"no {name} among the operands")
         if name == "offset":
             self.places["offset_bits"] = self.left[0].bits
         if name:

@@ -31,7 +31,7 @@ from m2v_gates.reference.runtime.memory import Space
 from m2v_gates.reference.runtime.state import STATE, Event
 from m2v_gates.reference.scalars import DTYPES, Doubles, Numbers, encode, is_integer
 from m2v_gates.reference.signature import BufferField, EntryArgument
-from m2v_gates.reference.syntax import NAME, VectorShape
+from m2v_gates.reference.syntax import NAME, UnknownFormError, VectorShape
 
 RETURNED: Final = -(1 << 62)
 """The key of the buffer that holds what each thread returns."""
@@ -63,7 +63,7 @@ def lanes_of(argument: EntryArgument) -> tuple[str, int]:
         return (_FLOATS[name[1]], int(name[2] or 1)) if name else ("f32", 4)
     try:
         shape = VectorShape.of(re.sub(r"\[(.*)\]", r"<\1>", argument.type))
-    except ValueError:
+    except UnknownFormError:
         detail = f"air.{argument.role} of type {argument.type}"
         raise Inconclusive(Reason.Unsupported, detail) from None
     sign = "i" if re.match("(packed_)?(char|short|int)", argument.type_name) else "u"

@@ -51,6 +51,7 @@ from m2v_gates.reference.runtime.state import (
     shift_right,
     undefined,
 )
+from m2v_gates.reference.syntax import UnknownFormError
 
 _SFLOAT, _UNORM, _SNORM, UINT, _SINT = range(5)
 _QUERIES: Final = ("width", "height", "depth", "array_size", "num_mip_levels", "num_samples")
@@ -266,6 +267,7 @@ def write_texel(places: int) -> None:
 
 _LOAD, _STORE, _EXCHANGE, _COMPARE, _UPDATE = range(5)
 _ATOMICS: Final = ("load", "store", "exchange", "compare_exchange_weak")
+_FETCHES: Final = "fetch_(?:add|sub|min|max|and|or|xor)"
 
 
 def _atomic_operands(operands: OperandParser) -> Constants:
@@ -273,7 +275,7 @@ def _atomic_operands(operands: OperandParser) -> Constants:
     operands.texel()
     operands.take("expected", "ptr", when=name.startswith("compare"))
     if name != "load" and operands.left[0].bits != 32:
-        raise ValueError("only 32-bit texels are atomic here")
+        raise UnknownFormError("only 32-bit texels are atomic here")
     operands.take("value", "int", 4, when=name != "load")
     if name in _ATOMICS:
         return {"action": _ATOMICS.index(name), "operation": 0, "sign": 0}
@@ -282,7 +284,7 @@ def _atomic_operands(operands: OperandParser) -> Constants:
     return {"action": _UPDATE, "operation": operation, "sign": -1 if name == "sub" else 1}
 
 
-@texture_rule(r"atomic_(?P<name>\w+)_explicit", _atomic_operands)
+@texture_rule(f"atomic_(?P<name>{'|'.join(_ATOMICS)}|{_FETCHES})_explicit", _atomic_operands)
 @native
 def atomic_texel(places: int, action: int, operation: int, sign: int, signed: bool) -> None:
     pointer = _target(places)

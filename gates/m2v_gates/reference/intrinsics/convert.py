@@ -22,6 +22,7 @@ from m2v_gates.reference.runtime.floats import (
 )
 from m2v_gates.reference.runtime.native import Wide, inline
 from m2v_gates.reference.runtime.state import Event, shift_right, undefined
+from m2v_gates.reference.syntax import UnknownFormError
 
 _NEAREST, _TO_ZERO, _UP, _DOWN = range(4)
 _MODES: Final = ("rte", "rtz", "rtp", "rtn")
@@ -123,6 +124,8 @@ def integer_to_integer(x: Wide, to_signed: bool, saturating: bool, bits: int) ->
 
 def _packing(_: CallSignature, match: re.Match[str]) -> Constants:
     """The layout of a packed format. `widths` has one byte for each field."""
+    if match[2] not in _FIELDS:
+        raise UnknownFormError(f"no packed format {match[2]}")
     widths = _FIELDS[match[2]]
     return {
         "widths": int.from_bytes(bytes(widths), "little"),

@@ -22,7 +22,7 @@ from m2v_gates.reference.runtime.native import (
     literal,
 )
 from m2v_gates.reference.runtime.state import RunFault, halt
-from m2v_gates.reference.syntax import VectorShape, as_bits, split
+from m2v_gates.reference.syntax import UnknownFormError, VectorShape, as_bits, split
 
 INTS: Final = NativeArray[int]("i8", 64)
 REALS: Final = NativeArray[float]("f8", 64)
@@ -143,7 +143,7 @@ def resolve(call: CallSignature) -> ResolvedCall:
                 return ResolvedCall(
                     _CallAdapter(call, candidate, match).function, candidate.converges
                 )
-            except (ValueError, KeyError):
+            except UnknownFormError:
                 break  # The name is known, but not with these operands.
     UNSUPPORTED.append(f"{call.name}({', '.join(call.operands)})")
     arguments = [literal(RunFault.Unsupported), literal(len(UNSUPPORTED) - 1), literal(0)]
@@ -163,7 +163,7 @@ class _CallAdapter:
     """Builds `self.function`, which takes a call's operands, runs a rule on them and packs its
     results.
 
-    Raises `ValueError` if the operands do not fit the rule.
+    Raises `UnknownFormError` if the operands do not fit the rule.
     """
 
     def __init__(self, call: CallSignature, rule: IntrinsicRule, match: re.Match[str]) -> None:
@@ -207,7 +207,7 @@ class _CallAdapter:
         if value.type == type:
             return value
         if REAL in (value.type, type):
-            raise ValueError("a float where an integer belongs, or the reverse")
+            raise UnknownFormError("a float where an integer belongs, or the reverse")
         if value.type.startswith("ptr"):
             operation = "ptrtoint"
         elif type.startswith("ptr"):
@@ -239,7 +239,7 @@ class _CallAdapter:
         arguments = []
         for name, type in self.target.parameters.items():
             if name not in self.constants and not values:
-                raise ValueError("too few operands")
+                raise UnknownFormError("too few operands")
             value = literal(self.constants[name]) if name in self.constants else values.pop(0)
             arguments.append(self.cast(value, type, bool(self.constants["signed"])))
         return self.emit(self.target.result, self.target.call(arguments))

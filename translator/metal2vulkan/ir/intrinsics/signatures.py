@@ -71,7 +71,7 @@ class Parameter(NamedTuple):
     optional: bool
 
 
-class Signature(NamedTuple):
+class ParsedSignature(NamedTuple):
     parameters: tuple[Parameter, ...]
     result: str
     domain: str
@@ -79,7 +79,7 @@ class Signature(NamedTuple):
 
 
 @cache
-def parse(text: str) -> Signature:
+def parse(text: str) -> ParsedSignature:
     parts = _SIGNATURE.fullmatch(text)
     if parts is None:
         raise ValueError(f"not a signature: {text}")
@@ -87,7 +87,7 @@ def parse(text: str) -> Signature:
     for word in filter(None, parts[1].split(", ")):
         name, _, pattern = word.rpartition(": ")
         parameters.append(Parameter(name, pattern.removesuffix("?"), pattern.endswith("?")))
-    return Signature(tuple(parameters), parts[2], parts[3] or "")
+    return ParsedSignature(tuple(parameters), parts[2], parts[3] or "")
 
 
 def match(

@@ -196,7 +196,7 @@ def _texel_operands(form: TextureForm) -> list[str]:
 
 
 def _result(operation: TextureOp) -> str:
-    if operation in (*SAMPLES, *GATHERS, TextureOp.Read):
+    if operation in SAMPLES + GATHERS or operation is TextureOp.Read:
         return _TEXEL_RESULT
     if operation is TextureOp.AtomicLoad:
         return "T"
@@ -214,9 +214,9 @@ def _row(name: str, form: TextureForm) -> Intrinsic:
     if operation is TextureOp.GetNull:
         effects = Effects(makes=Handle.Null)
         return Intrinsic(name, Family.Textures, ("() -> ptr",), effects, frozenset(), False)
-    if operation in (*SAMPLES, *GATHERS, *LOD_QUERIES):
+    if operation in SAMPLES + GATHERS + LOD_QUERIES:
         operands = _sampling_operands(form)
-    elif operation in (TextureOp.Read, TextureOp.Write, *ATOMICS):
+    elif operation in ATOMICS or operation in (TextureOp.Read, TextureOp.Write):
         operands = _texel_operands(form)
     else:
         operands = ["level: int?"] * (operation in SIZES and form.shape.has_levels)

@@ -121,7 +121,7 @@ def texture_type(argument: Argument, uses: Sequence[TextureCall]) -> TextureType
     return TextureType(uses[0].shape, uses[0].depth, component)
 
 
-class Texture:
+class TextureArgument:
     """A texture argument, or an array of them."""
 
     def __init__(

@@ -18,7 +18,7 @@ from metal2vulkan.lower.memory.buffers import storage_buffer
 from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.resources import require_stores
 from metal2vulkan.lower.textures.calls import TextureCall, as_texture_call
-from metal2vulkan.lower.textures.handles import BindingExtent, Descriptors, Texture
+from metal2vulkan.lower.textures.handles import BindingExtent, Descriptors, TextureArgument
 from metal2vulkan.lower.textures.sampler_state import LEVEL_ZERO_ONLY, decode_state
 from metal2vulkan.reflect import (
     ArgumentBufferMember,
@@ -34,7 +34,7 @@ from metal2vulkan.spv.nodes import U32, Constant, Node, Ty
 class TextureUse(NamedTuple):
     """One texture of a binding."""
 
-    texture: Texture
+    texture: TextureArgument
     element: Node
 
 
@@ -68,7 +68,7 @@ class Resources:
         self.cx = cx
         self.b = cx.b
         self.calls: dict[Value, TextureCall] = {}
-        self.textures: dict[Root, Texture] = {}
+        self.textures: dict[Root, TextureArgument] = {}
         self.shadows: dict[Root, Node] = {}
         """The buffer that stands in for each acceleration structure."""
         self._samplers: dict[Root, Descriptors] = {}
@@ -144,7 +144,7 @@ class Resources:
         assert root.argument is not None
         place = self._place(root, contract.TEXTURE_SLOTS, contract.texture_binding)
         format = _option(self.cx.options.storage_formats, root)
-        texture = Texture(self.b, root.argument, uses, _extent(root, place), format)
+        texture = TextureArgument(self.b, root.argument, uses, _extent(root, place), format)
         self.textures[root] = texture
         if texture.written:
             require_stores(self.cx)

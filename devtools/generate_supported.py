@@ -6,6 +6,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib import import_module
 from typing import Final
 
@@ -17,6 +18,16 @@ from metal2vulkan.read.function import OPCODES
 
 PAGE: Final = ROOT / "docs/supported-air.md"
 _SHAPE: Final = re.compile(r"(?<=_)(1d|2d|3d|cube|buffer_1d)(_ms)?(_array)?(?=_grad$|$)")
+_VARIANTS: Final = (
+    (r"(?<=\.)[su](?=\.|$)", "s", "u"),
+    (r"(?<=^llvm\.)[su]", "s", "u"),
+    (r"(?<=^air\.)(simd|quad)(?=_)", "simd", "quad"),
+    (r"global|local", "global", "local"),
+    (r"(?<=^air\.)(un)?pack", "pack", "unpack"),
+    (r"(texture|depth)(?=_SHAPE)", "texture", "depth"),
+    (r"(no_)?perspective", "perspective", "no_perspective"),
+)
+"""A part of a name, and the words that it may be. Names that differ only there are listed once."""
 
 _TEXT: Final = """\
 # Supported AIR and refusals
@@ -42,8 +53,9 @@ In 16 or 32 bits, with one to three lanes where Metal has several:
 
 ## Intrinsics
 
-A name stands for all of its type suffixes, and `SHAPE` for each texture shape that Metal has it
-for.
+Names are given without their type suffixes. Braces hold alternatives, and `SHAPE` is each texture
+shape that Metal has the operation for. A call with any other word in its name, or with other
+operands than Metal and LLVM give it, is refused.
 
 {families}
 
@@ -60,10 +72,24 @@ def _listed(names: Iterable[str]) -> str:
     return textwrap.fill(", ".join(f"`{name}`" for name in sorted(set(names))), 100)
 
 
+def _merged(names: set[str]) -> set[str]:
+    """Turns `air.min.s` and `air.min.u` into `air.min.{s,u}`, where all variants exist."""
+    for pattern, *words in _VARIANTS:
+        respell, braces = partial(re.sub, pattern, count=1), "{" + ",".join(words) + "}"
+        names = {
+            respell(braces, name) if {respell(word, name) for word in words} <= names else name
+            for name in names
+        }
+    return names
+
+
 def _families() -> Iterator[str]:
     for family in Family:
         summary = import_module(f"metal2vulkan.lower.intrinsics.{family}").__doc__ or ""
-        names = _listed(_SHAPE.sub("SHAPE", row.name) for row in ROWS if row.family is family)
+        spelt = {row.name.replace("air.fast_", "air.") for row in ROWS if row.family is family}
+        if family is Family.Textures:
+            spelt = {_SHAPE.sub("SHAPE", name) for name in spelt}
+        names = _listed(_merged(spelt))
         yield f"### {family.replace('_', ' ').capitalize()}\n\n{summary.splitlines()[0]}\n\n{names}"
 
 

@@ -37,7 +37,7 @@ def test_from_a_red_gate_to_its_cause(checkout, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("a\n"))
     said = run_all(project, "".join(blocks("daily.md", "sh")).splitlines())
     checkout.edit(
-        "lower/integers.py", "b.op(Op.IMul, x.type, x, y))", "b.op(Op.FMul, x.type, x, y))"
+        "lower/integers.py", "b.op(Op.IMul, x.type, x, y))", "b.op(Op.FMod, x.type, x, y))"
     )
     said += project.run("explain", "triple", "corpus.toml", "--no-passes").text
     for shown in blocks("daily.md", "text"):

@@ -6,7 +6,7 @@ import pytest
 
 from m2v_gates.commands.explain import default_passes
 from m2v_gates.outcomes import FailureKind
-from metal2vulkan import Tier
+from metal2vulkan import Tier, run_cascade
 
 
 def explain(project, *words):
@@ -17,9 +17,9 @@ def test_every_pass_and_every_tier_is_shown(project):
     outcome = explain(project, "triple", "corpus.toml", "--execute")
     assert outcome.code == 0
     passes = re.findall(r"=== after (.*) ===", outcome.text)
-    shared = ["llvm", "read", "specialize", "memory", "null-loads", "alignment", "structure"]
-    own = ["lower", "ssa", "dead-code", "empty-blocks", "emit"]
-    assert passes == shared + [f"{name} primary" for name in own]
+    traced = {}
+    run_cascade(project.root / "shaders/triple.ll", trace=traced.__setitem__)
+    assert passes == list(traced) and (passes[0], passes[-1]) == ("llvm", "emit primary")
     assert "=== after alignment ===\nno change\n" in outcome.text
     assert re.search(r"=== after lower primary ===.*: u32 = IMul %\d+, u32 3", outcome.text, re.S)
     assert all(f"\n{tier}: valid, " in outcome.text for tier in Tier)

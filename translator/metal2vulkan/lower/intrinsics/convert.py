@@ -1,5 +1,4 @@
-"""Conversions: `air.convert.<kind>.<destination>.<kind>.<source>`, of the kinds `f`, `s` and
-`u`."""
+"""Conversions: `air.convert.<kind>.<destination>.<kind>.<source>`, where a kind is f, s or u."""
 
 from __future__ import annotations
 

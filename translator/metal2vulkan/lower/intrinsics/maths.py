@@ -1,4 +1,4 @@
-"""Functions of floats: `air.X`, `air.fast_X` and LLVM's own."""
+"""Functions of floats. Each `air.X` also has a less exact variant, `air.fast_X`."""
 
 from __future__ import annotations
 

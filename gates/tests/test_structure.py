@@ -1,12 +1,15 @@
-"""Rules for both packages that import-linter cannot state."""
+"""Rules for both packages and their docs that import-linter cannot state."""
 
 import ast
 import re
 from collections import Counter
 
+import pytest
+
 from devtools.samples import ROOT
 
 GATES, TRANSLATOR = ROOT / "gates/m2v_gates", ROOT / "translator/metal2vulkan"
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def trees(package):
@@ -41,3 +44,16 @@ def test_no_two_public_classes_share_a_name():
     counts = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     repeated = {name for name, count in counts.items() if count > 1 and not name.startswith("_")}
     assert repeated == {"Launch", "Stage"}  # Both meanings of each are public API.
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_a_pages_links_and_source_paths_lead_somewhere(page):
+    text = page.read_text("utf-8")
+    for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+    for path in re.findall(r"`(\w+/[\w/]+\.py)`", text):
+        assert any((top / path).exists() for top in (ROOT, GATES, TRANSLATOR)), path

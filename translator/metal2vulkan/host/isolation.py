@@ -195,7 +195,8 @@ _start = _spawn
 
 
 def start_by_forking() -> None:
-    """Saves the start of an interpreter. Only for a program that has no other thread."""
+    """Makes workers by forking, which saves starting an interpreter. Only for a program that has
+    no other thread."""
     global _start
     _start = _fork
 

@@ -20,7 +20,7 @@ what that function prints, so call it at once."""
 
 
 class Observer(NamedTuple):
-    """The printers and the verifiers are imported only when they are needed."""
+    """Is told of each pass's result. It imports a printer or a verifier only when it needs one."""
 
     trace: Trace | None = None
     verify: bool = False
@@ -57,7 +57,7 @@ class Observer(NamedTuple):
     def after_spirv_pass(
         self, name: str, module: ModuleTree, graph: FlowGraph | None = None
     ) -> None:
-        """With no `graph`, the module's body is still structured."""
+        """Traces and verifies the tree. With no `graph`, the module's body is still structured."""
         if self.trace:
             from metal2vulkan.spv.printer import TreePrinter
 
@@ -70,8 +70,8 @@ class Observer(NamedTuple):
 
 
 def observer_for(trace: Trace | None = None, verify: bool = False) -> Observer:
-    """The environment can ask for verification too. Call this in the host, not in a worker, whose
-    environment is as old as the worker."""
+    """An observer that also verifies if the environment says so. Call this in the host, since a
+    worker's environment is as old as the worker."""
     return Observer(trace, verify or env_vars.VERIFY.get() is not None)
 
 

@@ -1,7 +1,7 @@
 """A class for each kind of operation.
 
 All operands are in `args`, so that a pass can walk or replace them without knowing the class. Each
-class's docstring lists them in order. Whatever else an operation needs is a field of its class.
+class's docstring names them in order. Whatever else an operation needs is a field of its class.
 """
 
 from __future__ import annotations
@@ -85,7 +85,7 @@ class IntArithmetic(Instr):
 
 @final
 class IntBinary(IntArithmetic):
-    """Two integers of the result's type."""
+    """`left op right`, on two integers of the result's type."""
 
     __slots__ = ("op",)
 
@@ -100,7 +100,7 @@ class IntBinary(IntArithmetic):
 
 @final
 class IntCompare(IntArithmetic):
-    """Two integers or two pointers of one type. Gives an `i1` for each lane."""
+    """Compares two integers or two pointers of one type, and gives an `i1` for each lane."""
 
     __slots__ = ("relation", "signed")
 
@@ -116,7 +116,7 @@ class IntCompare(IntArithmetic):
 
 @final
 class Extend(IntArithmetic):
-    """An integer, which it makes wider."""
+    """Widens an integer, with zeros or with its sign."""
 
     __slots__ = ("signed",)
 
@@ -131,7 +131,7 @@ class Extend(IntArithmetic):
 
 @final
 class Trunc(IntArithmetic):
-    """An integer, of which it keeps the low bits."""
+    """Keeps the low bits of an integer."""
 
     __slots__ = ()
 
@@ -155,7 +155,7 @@ class FloatArithmetic(Instr):
 
 @final
 class FloatBinary(FloatArithmetic):
-    """Two floats of the result's type."""
+    """`left op right`, on two floats of the result's type."""
 
     __slots__ = ("may_approximate", "may_contract", "op")
 
@@ -176,14 +176,14 @@ class FloatBinary(FloatArithmetic):
 
 @final
 class FNeg(FloatArithmetic):
-    """A float of the result's type."""
+    """Flips the sign of a float."""
 
     __slots__ = ()
 
 
 @final
 class FloatCompare(FloatArithmetic):
-    """Two floats of one type. Gives an `i1` for each lane."""
+    """Compares two floats of one type, and gives an `i1` for each lane."""
 
     __slots__ = ("if_unordered", "relation")
 
@@ -203,7 +203,7 @@ class FloatCompare(FloatArithmetic):
 
 @final
 class FloatResize(FloatArithmetic):
-    """A float, which it converts to another precision."""
+    """Converts a float to another precision."""
 
     __slots__ = ()
 
@@ -214,7 +214,7 @@ class FloatResize(FloatArithmetic):
 
 @final
 class IntToFloat(FloatArithmetic):
-    """An integer."""
+    """Converts an integer to the nearest float."""
 
     __slots__ = ("signed",)
 
@@ -229,7 +229,7 @@ class IntToFloat(FloatArithmetic):
 
 @final
 class FloatToInt(FloatArithmetic):
-    """A float, which it rounds toward zero."""
+    """Converts a float to an integer, rounding toward zero."""
 
     __slots__ = ("signed",)
 
@@ -247,28 +247,28 @@ class FloatToInt(FloatArithmetic):
 
 @final
 class Bitcast(Instr):
-    """A scalar or vector with as many bits as the result."""
+    """Reads a scalar or a vector as another type with as many bits."""
 
     __slots__ = ()
 
 
 @final
 class PtrToInt(Instr):
-    """A pointer."""
+    """Gives a pointer's address."""
 
     __slots__ = ()
 
 
 @final
 class IntToPtr(Instr):
-    """An integer."""
+    """Makes a pointer from an address."""
 
     __slots__ = ()
 
 
 @final
 class AddrSpaceCast(Instr):
-    """A pointer into another address space than the result's."""
+    """Gives the same pointer in another address space."""
 
     __slots__ = ()
 
@@ -278,28 +278,28 @@ class AddrSpaceCast(Instr):
 
 @final
 class Select(Instr):
-    """A condition, the value if it holds, and the value if it does not."""
+    """Chooses a value. Operands: a condition, the value if it holds, and the value if not."""
 
     __slots__ = ()
 
 
 @final
 class ExtractElement(Instr):
-    """A vector and the number of a lane."""
+    """Gives one lane. Operands: a vector and the lane's number."""
 
     __slots__ = ()
 
 
 @final
 class InsertElement(Instr):
-    """A vector, the new value of a lane, and the lane's number."""
+    """Replaces one lane. Operands: a vector, the lane's new value and its number."""
 
     __slots__ = ()
 
 
 @final
 class ShuffleVector(Instr):
-    """Two vectors of one type."""
+    """Picks lanes from two vectors of one type."""
 
     __slots__ = ("mask",)
 
@@ -311,7 +311,7 @@ class ShuffleVector(Instr):
 
 @final
 class ExtractValue(Instr):
-    """A struct or an array."""
+    """Gives one member of a struct or an array."""
 
     __slots__ = ("path",)
 
@@ -323,7 +323,7 @@ class ExtractValue(Instr):
 
 @final
 class InsertValue(Instr):
-    """A struct or an array, and the new value of a member."""
+    """Replaces one member. Operands: a struct or an array, and the member's new value."""
 
     __slots__ = ("path",)
 
@@ -338,7 +338,7 @@ class InsertValue(Instr):
 
 @final
 class Alloca(Instr):
-    """No operand. Gives the address of an object that belongs to the thread."""
+    """Gives the address of an object that belongs to the thread. It has no operand."""
 
     __slots__ = ("content",)
 
@@ -349,7 +349,7 @@ class Alloca(Instr):
 
 @final
 class GetElementPtr(Instr):
-    """A pointer, then signed indices. Adds `offset` bytes, and each index times its scale."""
+    """Adds `offset` bytes to its first operand, and each further one, signed, times its scale."""
 
     __slots__ = ("offset", "scales")
 
@@ -361,7 +361,7 @@ class GetElementPtr(Instr):
 
 @final
 class Load(Instr):
-    """A pointer."""
+    """Reads the value that its operand points to."""
 
     __slots__ = ("align",)
 
@@ -372,7 +372,7 @@ class Load(Instr):
 
 @final
 class Store(Instr):
-    """A value and a pointer."""
+    """Writes to memory. Operands: a value and a pointer."""
 
     __slots__ = ("align",)
 
@@ -386,7 +386,7 @@ class Store(Instr):
 
 @final
 class Call(Instr):
-    """The operands of one of the intrinsic's signatures."""
+    """Calls an intrinsic. The operands fit one of its signatures."""
 
     __slots__ = ("aligns", "callee")
 
@@ -406,7 +406,7 @@ class Call(Instr):
 
 @final
 class UnknownCall(Instr):
-    """Any operands. It has no translation, but a function constant may still remove it."""
+    """A call that has no translation. It is kept, since a function constant may still remove it."""
 
     __slots__ = ("symbol",)
 
@@ -422,7 +422,7 @@ class UnknownCall(Instr):
 
 @final
 class SpecConstant(Instr):
-    """No operand. Gives the value that the host will specialize a function constant to."""
+    """Gives the value that the host will specialize a function constant to. It has no operand."""
 
     __slots__ = ("index",)
 
@@ -433,7 +433,7 @@ class SpecConstant(Instr):
 
 @final
 class IsDefined(Instr):
-    """No operand. Says whether the host gave a function constant a value."""
+    """Says whether the host gave a function constant a value. It has no operand."""
 
     __slots__ = ("index",)
 
@@ -447,7 +447,7 @@ class IsDefined(Instr):
 
 @final
 class Phi(Instr):
-    """The value that comes from each of `sources`."""
+    """Gives the operand that matches the block, among `sources`, from which control came."""
 
     __slots__ = ("sources",)
 
@@ -466,8 +466,8 @@ class Unroll(StrEnum):
 
 @final
 class Branch(Instr):
-    """A condition, which chooses the block's first successor if it holds, and else the second. With
-    no operand, the block has one successor."""
+    """Goes to the block's first successor if its operand holds, and else to the second. With no
+    operand, the block has one successor."""
 
     __slots__ = ("unroll",)
 
@@ -482,7 +482,7 @@ class Branch(Instr):
 
 @final
 class Switch(Instr):
-    """An integer. The block's successors are the default, then one for each of `cases`."""
+    """Jumps by an integer. The block's successors are the default, then one for each of `cases`."""
 
     __slots__ = ("cases",)
 
@@ -493,8 +493,8 @@ class Switch(Instr):
 
 @final
 class Return(Instr):
-    """The function's result. It has no operand if there is none, or if the AIR has `unreachable`
-    here, which ends the thread."""
+    """Ends the thread. Its operand is the function's result. It has none in a `void` function, or
+    where the AIR has `unreachable`."""
 
     __slots__ = ()
 

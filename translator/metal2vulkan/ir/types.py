@@ -152,7 +152,7 @@ def struct(members: tuple[Type, ...], packed: bool) -> Type:
 
 
 def _short(member: Type) -> str:
-    """Structs that share members would have names of exponential length."""
+    """Abridges a type's name. Structs that share members would have names of exponential length."""
     return member.name if len(member.name) < 80 else "..."
 
 

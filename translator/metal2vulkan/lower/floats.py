@@ -67,7 +67,8 @@ def binary(cx: Context, instr: FloatBinary) -> Node:
 
 
 def _rounded_quotient(cx: Context, instr: FloatBinary) -> Node:
-    """Vulkan's quotient may be 2.5 ulp off. One by a power of two is an exact product."""
+    """A correctly rounded quotient, where Vulkan's own may be 2.5 ulp off. Dividing by a power of
+    two is an exact product."""
     type = instr.type.scalar
     x, y = [formats.widen(operand, type) for operand in operands(cx, instr, 2)]
     if isinstance(y.node, Constant) and not y.node.bits & FRACTION_MASK:
@@ -116,7 +117,7 @@ def from_integer(cx: Context, instr: IntToFloat) -> Node:
 
 
 def to_integer(cx: Context, instr: Instr, signed: bool) -> Node:
-    """Saturates, as Apple's GPUs do, where LLVM would give poison."""
+    """Converts to an integer. It saturates, as Apple's GPUs do, where LLVM would give poison."""
     (x,) = operands(cx, instr, 1)
     x = formats.widen(x, instr.args[0].type.scalar)
     return formats.float_to_integer(x, instr.type.scalar, signed).node

@@ -15,7 +15,7 @@ from metal2vulkan.options import Stage, TransformOptions
 
 
 class Program(NamedTuple):
-    """Lowering changes none of this, so every tier can start from the same."""
+    """The IR and all that is known of it. Lowering changes none of this, so tiers can share it."""
 
     entry: EntryPoint
     stage: Stage

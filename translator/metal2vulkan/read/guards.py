@@ -20,7 +20,7 @@ _NAMED_TYPE: Final = re.compile(r"^(%\S+) = type (.*)", re.MULTILINE)
 
 
 def check_aggregates(text: str) -> None:
-    """SROA splits the load or store of an aggregate into one for each scalar."""
+    """Refuses the load or store of a huge aggregate, which SROA would split scalar by scalar."""
     if not _AGGREGATE_ACCESS.search(text):
         return
     unquoted = Strings(text).text
@@ -65,7 +65,7 @@ def call_graph(text: str) -> tuple[list[str], set[str]]:
 
 
 def check_recursion(name: str, functions: Mapping[str, str], strings: Strings) -> None:
-    """After inlining, a call of a defined function is left only on the way to a cycle."""
+    """Refuses a call of a defined function: after inlining, only recursion leaves one."""
     path = [name]
     while True:
         callees = _CALLEE.findall(functions[path[-1]].partition("\n")[2])

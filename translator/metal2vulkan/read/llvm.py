@@ -91,7 +91,7 @@ def _mark_for_inlining(module: Any, text: str, context: Any) -> Any:
 
 @cache
 def _machine() -> Any:
-    """The pass builder wants one. None of our passes asks it anything."""
+    """A target machine, which the pass builder wants. None of our passes asks it anything."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     return llvm.Target.from_default_triple().create_target_machine()

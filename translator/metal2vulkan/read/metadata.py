@@ -85,7 +85,7 @@ class Metadata:
         return EntryPoint(name, kind, stage, inputs, outputs, extras)
 
     def _argument(self, node: Datum, position: int) -> Argument:
-        """Keys take no, one or two operands, so each `air.*` word starts a new one."""
+        """Reads an argument's node. Each `air.*` word is a key, with up to two operands."""
         keys: dict[str, list[Datum]] = {}
         leading: list[Datum] = []
         operands, key = leading, ""
@@ -109,7 +109,8 @@ class Metadata:
         return Argument(position, next(iter(keys)), keys, predicate, members)
 
     def _struct(self, node: Datum) -> tuple[Field, ...]:
-        """Five items a member. A nested struct comes before them, and any other key after."""
+        """Reads a struct's members, of five items each. A nested struct comes before those, and
+        any other key after."""
         if not isinstance(node, list):
             return ()
         if id(node) in self._fields:

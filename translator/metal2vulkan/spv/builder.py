@@ -31,7 +31,7 @@ _NO_CONTRACTION: Final = ((Decoration.NoContraction,),)
 
 
 class Builder:
-    """Unused results are dropped later, so nothing here needs to be sparing."""
+    """Appends to a body. Unused results are dropped later, so a caller need not be sparing."""
 
     def __init__(self, module: ModuleTree) -> None:
         self.module = module
@@ -136,7 +136,7 @@ class Builder:
         return self.op(Op.CompositeExtract, ty.scalar, value, index)
 
     def lanes(self, value: Node) -> list[Node]:
-        """A scalar has one."""
+        """Each lane of `value`. A scalar has one."""
         return [self.lane(value, index) for index in range(value.type.lanes)]
 
     def vector(self, lanes: Sequence[Node]) -> Node:

@@ -10,7 +10,7 @@ from metal2vulkan.spv.nodes import NOTHING, Node
 
 @final
 class BasicBlock(Node):
-    """It is also the node of its own `OpLabel`."""
+    """A block of the graph. It is also the node of its own `OpLabel`."""
 
     __slots__ = (
         *("branch", "control", "index", "last_dominated", "latch", "merge"),

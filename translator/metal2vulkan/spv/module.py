@@ -29,7 +29,7 @@ def _literal(ty: Ty, bits: int) -> Words:
 
 
 class ModuleTree:
-    """Declaring something costs nothing: only what the function uses is written."""
+    """The module being built. Declaring costs nothing: only what the function uses is written."""
 
     def __init__(self) -> None:
         self.body: list[Statement] = []

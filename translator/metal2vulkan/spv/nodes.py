@@ -58,7 +58,7 @@ class Ty(Node):
 
 @cache
 def vec(scalar: Ty, lanes: int) -> Ty:
-    """One lane gives the scalar itself."""
+    """The vector type of so many lanes. One lane gives the scalar itself."""
     if lanes == 1:
         return scalar
     result = Ty(Op.TypeVector, [scalar, lanes], scalar.bits)

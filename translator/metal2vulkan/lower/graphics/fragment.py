@@ -138,7 +138,8 @@ class FragmentInterface(GraphicsInterface):
         return value
 
     def _interpolant(self, enabled: Enabled) -> Node:
-        """Its parameter is a pointer, so only names tell its type and mode."""
+        """Declares an input that the function interpolates for itself. Its parameter is a pointer,
+        so only names tell its type and mode."""
         argument = enabled.argument
         match = _INTERPOLANT.search(argument.type_name)
         if match is None:

@@ -45,9 +45,11 @@ def _threadgroup(cx: Context, call: Call) -> None:
 
 
 def _simdgroup(cx: Context, call: Call) -> None:
-    """Its scope operand says "threadgroup" in AIR 2.6, yet only the simdgroup waits. Lanes run in
-    lockstep on Apple's GPUs, and kernels count on that to order threadgroup memory whatever the
-    flags say."""
+    """A barrier for the simdgroup alone, though its scope operand says "threadgroup" in AIR 2.6.
+
+    Lanes run in lockstep on Apple's GPUs, and kernels count on that to order threadgroup memory
+    whatever the flags say.
+    """
     shared = MemorySemantics.WorkgroupMemory if cx.program.stage is Stage.Kernel else 0
     scope = Scope.Device if bits_of(call.args[-1]) == _DEVICE_SCOPE else Scope.Subgroup
     cx.lanes.barrier(_memories(cx, call) | shared, scope)

@@ -112,7 +112,7 @@ def _mul_hi(f: IntFormat, x: Expr, y: Expr) -> Expr:
 
 
 def _mul24(f: IntFormat, x: Expr, y: Expr) -> Expr:
-    """Metal defines it only for operands of 24 bits."""
+    """A plain product, since Metal defines `mul24` only for operands of 24 bits."""
     return x * y
 
 

@@ -45,7 +45,7 @@ def _elementwise(function: FloatFunction, fast: bool = False) -> Handler:
 
 
 def _multiply_add(cx: Context, call: Call) -> Node:
-    """Fused or not, as the device likes."""
+    """a * b + c, fused or not, as the device likes."""
     if call.type.scalar is BFLOAT:
         _, (x, y, z) = _floats(cx, call, 3)
         return narrow(x.mad(y, z), BFLOAT).node
@@ -72,7 +72,7 @@ def _nextafter(cx: Context, call: Call) -> Node:
 
 
 def _fract(cx: Context, call: Call) -> Node:
-    """Stays below 1 where a tiny negative number would round up to it."""
+    """x - floor(x), kept below 1 where a tiny negative number would round up to it."""
     type, (x,) = _floats(cx, call, 1)
     fraction, below_one = x - x.ext(Glsl.Floor), 1 - 2.0 ** -PRECISION[type]
     return narrow(fraction.where(fraction > below_one, below_one), type).node
@@ -99,7 +99,8 @@ def _fast_sincos(x: Expr) -> tuple[Expr, Expr]:
 
 
 def _two_results(function: Callable[[Expr], tuple[Expr, Expr]]) -> Handler:
-    """AIR stores the second result through a pointer, and LLVM returns a struct."""
+    """The handler of a function with two results. AIR stores the second through a pointer, and
+    LLVM returns a struct."""
 
     def lower(cx: Context, call: Call) -> Data:
         type, (x,) = _floats(cx, call, 1)
@@ -164,7 +165,7 @@ def _reduction(function: FloatFunction) -> Handler:
 
 
 def _metal_functions(fast: bool) -> dict[str, Handler]:
-    """By name. Many are the same in their fast form."""
+    """The handlers of `air.X`, or of `air.fast_X`, by X. Many are the same in both."""
     return {
         **{name: _elementwise(function, fast) for name, function in FUNCTIONS.items()},
         "fma": _fma,

@@ -37,7 +37,7 @@ def _constants(like: Expr, values: Iterable[Number]) -> Expr:
 
 
 def _quotient(x: Expr, divisors: list[int]) -> Expr:
-    """Correctly rounded, for integers of 16 bits over 2^k - 1: the first product is exact."""
+    """A 16-bit integer over 2^k - 1, correctly rounded, since the first product is exact."""
     first = [2.0 ** -divisor.bit_length() for divisor in divisors]
     rest = [1 / divisor - part for divisor, part in zip(divisors, first, strict=True)]
     return x.mad(_constants(x, first), x * _constants(x, rest))
@@ -80,7 +80,7 @@ def _decode_srgb(fields: list[Expr], widths: tuple[int, ...]) -> Expr:
 
 
 def _encode_small_float(x: Expr, width: int) -> Expr:
-    """No sign and a half's exponent. A finite number stays finite."""
+    """Encodes a float with no sign and a half's exponent. A finite number stays finite."""
     fraction = width - 5
     infinity = 31 << fraction
     size = x.clamp(0, 65536)

@@ -41,7 +41,7 @@ def reverse(x: Expr) -> Expr:
 
 
 def full_product(x: Expr, y: Expr, signed: bool) -> tuple[Expr, Expr]:
-    """The low and the high half."""
+    """The low and the high half of a product of twice the width."""
     if x.type.bits == 32:
         return x.extended(Op.SMulExtended if signed else Op.UMulExtended, y)
     mask = 0xFFFFFFFF

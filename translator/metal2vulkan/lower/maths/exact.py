@@ -19,7 +19,7 @@ from metal2vulkan.spv.nodes import F32
 
 
 def copysign(x: Expr, y: Expr) -> Expr:
-    """Also of bfloats as they are held."""
+    """The size of `x` with the sign of `y`. It works on bits, so on bfloats too."""
     sign = 1 << x.type.bits - 1
     return (x.bits() & sign - 1 | y.bits() & sign).bitcast(x.type.scalar)
 
@@ -40,7 +40,7 @@ def modf(x: Expr) -> tuple[Expr, Expr]:
 
 
 def ldexp(x: Expr, exponent: Expr) -> Expr:
-    """Three steps reach from the least float to the greatest."""
+    """x * 2^exponent, in three factors: enough to take the least float to the greatest."""
     exponent = exponent.clamp(-300, 300)
     third = (exponent * 21846).shift_right(16, signed=True).where(exponent + 126 < 254, 0)
     step = power_of_two(third)
@@ -83,7 +83,7 @@ def fmod(x: Expr, y: Expr) -> Expr:
 
 
 def nextafter(x: Expr, y: Expr, type: Type) -> Expr:
-    """On values as they are held, so that denormals count."""
+    """The neighbour of `x` toward `y`. It works on bits, so that denormals count."""
     sign = 1 << type.bits - 1
     start, goal = x.bits(), y.bits()
     start_size, goal_size = start & sign - 1, goal & sign - 1

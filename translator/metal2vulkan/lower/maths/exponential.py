@@ -101,7 +101,7 @@ def _long_log2(x: Expr) -> tuple[Expr, Expr]:
 
 
 def _positive_power(x: Expr, y: Expr) -> Expr:
-    """For an x that is not negative. NaN operands are left to the caller."""
+    """x^y for an x that is not negative. NaN operands are left to the caller."""
     log_head, log_rest = _long_log2(x)
     y = y.clamp(-(2.0**32), 2.0**32)
     y_head = y.head()

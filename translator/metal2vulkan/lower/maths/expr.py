@@ -121,14 +121,14 @@ class Expr:
         return self.op(Op.ShiftRightArithmetic, count) if signed and count else self >> count
 
     def min(self, other: Operand) -> Expr:
-        """Of a number and NaN, the number. So with `max` and `clamp`."""
+        """The smaller value. Like `max` and `clamp`, it prefers a number to NaN."""
         return self.ext(Glsl.NMin if self.type.is_float else Glsl.UMin, other)
 
     def max(self, other: Operand) -> Expr:
         return self.ext(Glsl.NMax if self.type.is_float else Glsl.UMax, other)
 
     def clamp(self, low: Operand, high: Operand) -> Expr:
-        """Integers are signed here."""
+        """Keeps the value within the bounds. Integers count as signed."""
         return self.ext(Glsl.NClamp if self.type.is_float else Glsl.SClamp, low, high)
 
     def where(self, condition: Expr, value: Operand) -> Expr:
@@ -151,11 +151,11 @@ class Expr:
         return self.bitcast(UINT[self.type.bits])
 
     def to_float(self) -> Expr:
-        """Of a signed integer."""
+        """Converts a signed integer to a float."""
         return self.op(Op.ConvertSToF, scalar=F32)
 
     def to_int(self) -> Expr:
-        """Of a float that a signed 32-bit integer can hold."""
+        """Converts a float that a signed 32-bit integer can hold."""
         return self.op(Op.ConvertFToS, scalar=U32)
 
     def negative(self) -> Expr:
@@ -169,13 +169,13 @@ class Expr:
         return self.ext(Glsl.RoundEven)
 
     def mad(self, factor: Operand, term: Operand) -> Expr:
-        """Rounded once or twice, as the device likes."""
+        """A product plus a term, rounded once or twice, as the device likes."""
         result = self.ext(Glsl.Fma, factor, term)
         self.b.exact(result.node)
         return result
 
     def polynomial(self, coefficients: Sequence[float]) -> Expr:
-        """The coefficients start at the constant term."""
+        """A polynomial at this value. The coefficients start at the constant term."""
         total = self.like(coefficients[-1])
         for coefficient in coefficients[-2::-1]:
             total = total.mad(self, coefficient)
@@ -207,7 +207,7 @@ def vector(lanes: Sequence[Expr]) -> Expr:
 
 
 def by_lane(function: Callable[..., Expr], *operands: Expr) -> Expr:
-    """For a function that branches, and so takes only scalars."""
+    """Applies a function to each lane in turn. One that branches can take only scalars."""
     return vector([function(*lanes) for lanes in zip(*map(Expr.lanes, operands), strict=True)])
 
 

@@ -29,17 +29,17 @@ def _of_half_turns(instruction: int) -> Callable[[Expr], Expr]:
 
 
 def _fast_power(x: Expr, y: Expr) -> Expr:
-    """GLSL's has no value for a negative base, or for 0 to the 0."""
+    """`pow`, also for a negative base and for 0 to the 0, where GLSL's has no value."""
     return exponential.signed_power(abs(x).ext(Glsl.Pow, y), x, y)
 
 
 def _fast_tanh(x: Expr) -> Expr:
-    """Vulkan lets a driver divide two exponentials, which overflow."""
+    """`tanh` of a clamped operand: Vulkan lets a driver divide two exponentials, which overflow."""
     return x.clamp(-10, 10).ext(Glsl.Tanh)
 
 
 def _smoothstep(low: Expr, high: Expr, x: Expr, divide: Callable[[Expr, Expr], Expr]) -> Expr:
-    """GLSL's has no value for edges in falling order."""
+    """`smoothstep`, also for edges in falling order, where GLSL's has no value."""
     t = divide(x - low, high - low).clamp(0, 1)
     return t * t * t.mad(-2, 3)
 

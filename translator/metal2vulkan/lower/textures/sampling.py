@@ -118,9 +118,12 @@ class _Sampling:
         return self.b.op(Op.ConvertUToF, self.coordinate.type, extent)
 
     def normalized(self, use: TextureUse, sampler: SamplerUse) -> Node:
-        """Vulkan's unnormalized samplers forbid arrays, offsets, gathers and comparisons, so pixel
-        coordinates are divided here. Where texels are picked and not blended, the point first
-        moves away from any edge that the division could round it across."""
+        """Divides pixel coordinates by the texture's size.
+
+        Vulkan's unnormalized samplers would forbid arrays, offsets, gathers and comparisons. Where
+        texels are picked and not blended, the point first moves away from any edge that the
+        division could round it across.
+        """
         b, point = self.b, self.coordinate
         if sampler.pixel_filter is None or self.call.shape.is_cube:
             return point
@@ -166,8 +169,11 @@ class _Sampling:
         return b.binary(Op.FDiv, b.binary(Op.FMul, moved, width), side)
 
     def sample(self, use: TextureUse, sampler: SamplerUse, levels: _Operands) -> Node:
-        """Vulkan leaves a `MinLod` above the sampler's `maxLod` undefined, and Metal clamps it. So
-        where the minimum decides the level, it is given as the level."""
+        """Samples the texture, with or without a comparison.
+
+        Vulkan leaves a `MinLod` above the sampler's `maxLod` undefined, and Metal clamps it. So
+        where the minimum decides the level, it is given as the level.
+        """
         if ImageOperands.MinLod not in levels:
             return self.unclamped(use, sampler, levels)
         b, floor, gradients = self.b, levels[ImageOperands.MinLod], levels[ImageOperands.Grad]

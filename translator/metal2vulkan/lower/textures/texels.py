@@ -107,7 +107,7 @@ def _position(cx: Context, call: TextureCall) -> Node:
 
 
 def _read_cube(cx: Context, call: TextureCall, use: TextureUse) -> Node:
-    """Vulkan cannot fetch from a cube, so this samples the centre of the texel."""
+    """Reads a cube's texel by sampling its centre, since Vulkan cannot fetch from a cube."""
     b = cx.b
     assert call.coordinate is not None and call.face is not None
 
@@ -163,7 +163,7 @@ def write(cx: Context, instr: Call) -> None:
 
 
 def atomic(cx: Context, instr: Call) -> Node | None:
-    """The texture has one channel, so only the first lane of an operand counts."""
+    """An atomic operation. The texel has one channel, so only an operand's first lane counts."""
     b, call = cx.b, cx.handles.calls[instr]
     operands = [b.lane(cx.node(call.texel), 0)] if call.texel else []
     expected = cx.pointer(call.expected) if call.expected else None

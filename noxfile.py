@@ -49,6 +49,12 @@ def execute(session: nox.Session) -> None:
     run(session, provision.FOR_GATES, "m2v-gates", "exec", *session.posargs)
 
 
+@nox.session(name="m2v-gates")
+def any_command(session: nox.Session) -> None:
+    """Run any command of `m2v-gates`, such as `explain`, with the validator and the driver."""
+    run(session, provision.FOR_GATES, "m2v-gates", *session.posargs)
+
+
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests of the translator and of the harness. Arguments go to pytest."""

@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="print only this pass, such as read or 'emit raw'; repeatable",
+        help="print only this pass, such as read, ssa or 'emit raw'; repeatable",
     )
     passes("--no-passes", action="store_true", help="print only the outcomes")
     passes("-o", "--output", type=Path, metavar="DIR", help="write each pass to a file instead")
@@ -86,10 +86,13 @@ def _show_passes(args: argparse.Namespace, passes: dict[str, str], outcome: Outc
             write_text(args.output / f"{number:02}-{safe_name(name.replace(' ', '-'))}.txt", text)
         say(f"wrote {len(passes)} passes to {args.output}")
         return
-    if unknown := set(args.passes) - passes.keys():
-        raise GateError(f"no pass {min(unknown)!r} finished; these did: {', '.join(passes)}")
+    shown = default_passes(list(passes), outcome)
+    by_first_word = {name.split()[0]: name for name in shown}
+    asked = [by_first_word.get(name, name) for name in args.passes]
+    if unknown := set(asked) - passes.keys():
+        raise GateError(f"no result of a pass {min(unknown)!r}; there are: {', '.join(passes)}")
     printed = set()
-    for name in () if args.no_passes else args.passes or default_passes(list(passes), outcome):
+    for name in () if args.no_passes else asked or shown:
         say(f"=== after {name} ===", "bold")
         say("no change\n" if passes[name] in printed and not args.passes else passes[name])
         printed.add(passes[name])

@@ -95,5 +95,7 @@ def _run(job: Callable[[], object]) -> tuple[Reply, object]:
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
-        result = Lost(LossKind.Crashed, cause, "".join(traceback.format_exception(error, limit=-4)))
+        # The message goes first as well, since reports cut a long detail short.
+        lines = [f"{error}\n", *traceback.format_exception(error, limit=-4)]
+        result = Lost(LossKind.Crashed, cause, "".join(lines))
     return Reply.Retired if _is_retiring else Reply.Done, result

@@ -1,1 +1,1 @@
-"""Passes from SPIR-V tree to SPIR-V tree. Each meets one rule of SPIR-V or of Vulkan."""
+"""Passes from SPIR-V tree to SPIR-V tree. Each has one job, most often a rule of Vulkan's."""

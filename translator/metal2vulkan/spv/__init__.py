@@ -12,11 +12,12 @@ two forms, and `verify` checks the rules of each.
    promises that a thread that reaches the use has passed it.
 3. The same holds for reading a `Var`: some `Set` of it comes first.
 4. A `Break` stands in a `Loop`.
+5. Nothing is written to a variable that is `NonWritable`.
 
 **As a graph**, from `legalize.ssa` on: basic blocks in SSA form, by SPIR-V's own rules.
 
-5. A definition dominates its live uses, and a phi has one value for each predecessor.
-6. No phi is of a pointer, an image or a sampler. So lowering makes those where it uses them.
+6. A definition dominates its live uses, and a phi has one value for each predecessor.
+7. No phi is of a pointer, an image or a sampler. So lowering makes those where it uses them.
 
 In both, operands have the types that SPIR-V asks for.
 """

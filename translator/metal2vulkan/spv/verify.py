@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from metal2vulkan.analysis.dominance import Dominance
-from metal2vulkan.spirv.names import Op
+from metal2vulkan.spirv.names import Decoration, Op
 from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import (
@@ -27,6 +27,8 @@ from metal2vulkan.spv.printer import TreePrinter
 from metal2vulkan.spv.typing_rules import is_well_typed
 
 _NOT_IN_PHIS: Final = (Op.TypePointer, Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
+_WRITES: Final = (Op.Store, *range(Op.AtomicStore, Op.AtomicXor + 1))
+"""The range is every atomic instruction but the load."""
 
 
 def verify_body(module: ModuleTree) -> list[str]:
@@ -94,8 +96,16 @@ class _BodyChecker:
                 self._use(arg, node)
         if not is_well_typed(node):
             self.faults.append(("wrong types", node))
+        if node.op in _WRITES and self._is_read_only(node.args[0]):
+            self.faults.append(("a write to a NonWritable variable", node))
         self.placed.add(node)
         self.defined[node] = None
+
+    def _is_read_only(self, pointer: Node | int) -> bool:
+        while isinstance(pointer, Node) and pointer.op == Op.AccessChain:
+            pointer = pointer.args[0]
+        decorations = self.module.decorations.get(pointer, ()) if isinstance(pointer, Node) else ()
+        return (Decoration.NonWritable,) in decorations
 
     def _use(self, operand: Node, user: Statement) -> None:
         if operand not in self.defined and not is_declaration(operand):

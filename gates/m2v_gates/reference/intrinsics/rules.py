@@ -28,7 +28,8 @@ INTS: Final = NativeArray[int]("i8", 64)
 REALS: Final = NativeArray[float]("f8", 64)
 """With `INTS`, the operands of a `flat` rule and then its results.
 
-Their lanes are numbered one after another, and each is at its number in the array of its type.
+Their lanes are numbered one after another, and each is at its number in the array of its type: the
+operands `(float2, ptr)` are `REALS[0]`, `REALS[1]` and `INTS[2]`.
 Other threads overwrite both arrays during an `exchange`.
 """
 
@@ -120,7 +121,10 @@ def rule(
 
         flat       once for the whole call, with operands and results in `INTS` and `REALS`
         raw        with floats as their bits, so that none is flushed or rounded
-        converges  it calls `exchange` or `barrier`, so each call needs a site
+        converges  it waits for other lanes, through `exchange` or `barrier`
+
+    A pointer arrives as an `int` that is no real address. Store through it with `store_bits`, and
+    load with `bits_at(read(...))`, all from `runtime.memory`.
     """
 
     def register(source: Source) -> Source:

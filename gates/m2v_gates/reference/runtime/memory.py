@@ -269,7 +269,8 @@ def bits_at(address: int, size: int) -> int:
 
 @inline
 def store_bits(pointer: int, size: int, bits: int, flags: int) -> None:
-    """A checked store of up to 8 bytes, which must be aligned to their size."""
+    """A checked store of up to 8 bytes, which must be aligned to their size. `flags` is 0 for a
+    plain store of an integer, and may hold `ATOMIC` and a float format at `FORMAT_SHIFT`."""
     I64[STORE_BUFFER.address] = bits
     commit(pointer, size, size, flags)
 

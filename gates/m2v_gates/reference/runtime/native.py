@@ -4,6 +4,7 @@ A function under `@native` or `@inline` is never run by Python. In it:
 
 - `int` and `bool` are 64 bits and wrap, `Wide` is 256 bits, `float` is a double. A variable keeps
   the type of its first value. `//` and `%` round toward zero, as in C.
+- There is no `**`, and floats have only `+`, `-`, `*`, `/` and comparisons.
 - Statements are assignment, `if`, `while`, `for ... in range(a[, b])`, `break`, `continue`,
   `return` and calls.
 - Global names are numbers, other such functions, `primitive`s, `NativeArray`s and `NativeStruct`s.
@@ -360,7 +361,9 @@ class _NativeCompiler:
         """Applies an operator in the wider of its operands' types. A comparison gives 0 or 1."""
         common = max(left.type, right.type, key=(INT, WIDE, REAL).index)
         common = REAL if isinstance(operator, ast.Div) else common
-        name = _OPERATORS[type(operator)][common == REAL]
+        name = _OPERATORS.get(type(operator), ("", ""))[common == REAL]
+        if not name:
+            raise SyntaxError(f"not native: the operator {type(operator).__name__} on {common}")
         text = f"{name} {self.convert(left, common)}, {self.convert(right, common).text}"
         if isinstance(operator, ast.cmpop):
             return self.convert(self.emit("i1", text), INT)

@@ -57,8 +57,8 @@ class Access(NamedTuple):
     """The position of that operand."""
     writes: bool
     content: int | Type
-    """The type that is accessed, or the position of a value of that type. A matrix is accessed
-    cell by cell."""
+    """The type that is accessed; or the position of an operand that has that type, or `RESULT`.
+    A matrix is accessed cell by cell."""
 
 
 class Transfer(Enum):

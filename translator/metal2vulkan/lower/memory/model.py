@@ -156,6 +156,11 @@ class Memory(Pointers):
         return loaded or self.b.module.zero(ty)
 
     def store(self, pointer: LoweredPointer, value: Node, align: int) -> None:
+        """Stores what `load` can load. An intrinsic that does so must say it in its effects."""
+        for root in pointer.roots:
+            assert root.kind is not RootKind.Buffer or self.uses.of[root].written, (
+                "a store that the intrinsic's effects do not state"
+            )
         ty = value.type
         if align < ty.size:
             align = max(align, known_alignment(pointer))

@@ -7,7 +7,7 @@ import pytest
 
 from metal2vulkan import CrashError, InputError, TransformOptions, UnsupportedError, run_cascade
 from metal2vulkan.ir.intrinsics.lookup import find_callee
-from metal2vulkan.ir.intrinsics.rows import Family
+from metal2vulkan.ir.intrinsics.rows import Effects, Family
 from metal2vulkan.ir.intrinsics.signatures import KINDS, parse
 from metal2vulkan.ir.intrinsics.table import INTRINSICS, ROWS
 from metal2vulkan.lower.intrinsics import handlers_of
@@ -110,7 +110,9 @@ def test_a_handler_that_gives_no_result_is_a_crash(monkeypatch):
 def test_each_row_has_one_name_and_one_handler():
     assert len(ROWS) == len(INTRINSICS)
     for family in Family:
-        assert set(handlers_of(family)) == {row.name for row in ROWS if row.family is family}
+        handled, listed = set(handlers_of(family)), {r.name for r in ROWS if r.family is family}
+        assert not handled - listed, "these have a handler, but no row"
+        assert not listed - handled, "these have a row, but no handler"
 
 
 @pytest.mark.parametrize(
@@ -130,6 +132,35 @@ def test_effects_decide_how_a_buffer_is_declared(kernel, declaration, access, co
     subject.text = subject.text.replace("air.read_write", "air.read")
     assert subject.emit().reflection.bindings[1].access == access
     assert ("Coherent" in subject.listing()) == coherent
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "effects", "message"),
+    [
+        (
+            "air.frexp",
+            "float @air.frexp.f32(float 1.0, ptr addrspace(1) %b1)",
+            Effects(),
+            "effects",
+        ),
+        (
+            "air.atomic.global.add",
+            "i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %b1, i32 1, i32 0)",
+            Effects(atomic=True),
+            "NonWritable",
+        ),
+    ],
+)
+def test_a_write_that_a_row_does_not_state_is_a_crash(
+    kernel, monkeypatch, name, call, effects, message
+):
+    declaration = re.sub(r" (%b1|[\d.]+)(?=[,)])", "", call)
+    text = kernel(f"call {call}\nret void", outside=f"declare {declaration}").text.encode()
+    monkeypatch.setitem(INTRINSICS, name, INTRINSICS[name]._replace(effects=effects))
+    find_callee.cache_clear()
+    error = run_cascade(text, isolate=False).error
+    find_callee.cache_clear()
+    assert type(error) is CrashError and message in str(error)
 
 
 def spellings(pattern, lanes, t):

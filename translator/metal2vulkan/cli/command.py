@@ -23,7 +23,7 @@ from metal2vulkan.cli.report import (
 from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable, replacing
-from metal2vulkan.host import isolation
+from metal2vulkan.host import interpreter, isolation
 from metal2vulkan.host.cascade import as_stage
 from metal2vulkan.host.library import Library, locate, open_library
 from metal2vulkan.options import Stage
@@ -128,6 +128,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command. Without `argv` it takes the process as its own, and may fork it."""
     args = parse_arguments(argv)
     if argv is None:
+        interpreter.keep_startup_objects()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -39,6 +39,12 @@ def tuned_for_translation() -> Iterator[None]:
             gc.enable()
 
 
+def keep_startup_objects() -> None:
+    """Exempts all that exists from collection, for a program that owns its process. The collector
+    then does not walk every imported module when the program exits."""
+    gc.freeze()
+
+
 def release_function(function: Function) -> None:
     """Cuts the cycles that loops make in the IR. The function is of no use afterwards."""
     for block in function.blocks:

@@ -25,6 +25,7 @@ class Instr(Value):
     __slots__ = ("args", "name")
 
     def __init__(self, type: Type, args: list[Value]) -> None:
+        # The commonest subclasses set these three themselves, which makes reading faster.
         self.type = type
         self.args = args
         self.name = ""
@@ -90,7 +91,7 @@ class IntBinary(IntArithmetic):
     __slots__ = ("op",)
 
     def __init__(self, op: IntOp, left: Value, right: Value) -> None:
-        super().__init__(left.type, [left, right])
+        self.type, self.args, self.name = left.type, [left, right], ""
         self.op = op
 
     @property
@@ -105,7 +106,7 @@ class IntCompare(IntArithmetic):
     __slots__ = ("relation", "signed")
 
     def __init__(self, type: Type, args: list[Value], relation: Relation, signed: bool) -> None:
-        super().__init__(type, args)
+        self.type, self.args, self.name = type, args, ""
         self.relation = relation
         self.signed = signed
 
@@ -121,7 +122,7 @@ class Extend(IntArithmetic):
     __slots__ = ("signed",)
 
     def __init__(self, type: Type, args: list[Value], signed: bool) -> None:
-        super().__init__(type, args)
+        self.type, self.args, self.name = type, args, ""
         self.signed = signed
 
     @property
@@ -354,7 +355,7 @@ class GetElementPtr(Instr):
     __slots__ = ("offset", "scales")
 
     def __init__(self, args: list[Value], offset: int, scales: Sequence[int]) -> None:
-        super().__init__(args[0].type, args)
+        self.type, self.args, self.name = args[0].type, args, ""
         self.offset = offset
         self.scales = scales
 
@@ -366,7 +367,7 @@ class Load(Instr):
     __slots__ = ("align",)
 
     def __init__(self, type: Type, address: Value, align: int) -> None:
-        super().__init__(type, [address])
+        self.type, self.args, self.name = type, [address], ""
         self.align = align
 
 
@@ -377,7 +378,7 @@ class Store(Instr):
     __slots__ = ("align",)
 
     def __init__(self, value: Value, address: Value, align: int) -> None:
-        super().__init__(VOID, [value, address])
+        self.type, self.args, self.name = VOID, [value, address], ""
         self.align = align
 
 
@@ -452,7 +453,7 @@ class Phi(Instr):
     __slots__ = ("sources",)
 
     def __init__(self, type: Type, args: list[Value], sources: list[Block]) -> None:
-        super().__init__(type, args)
+        self.type, self.args, self.name = type, args, ""
         self.sources = sources
 
 
@@ -472,7 +473,7 @@ class Branch(Instr):
     __slots__ = ("unroll",)
 
     def __init__(self, args: list[Value], unroll: Unroll | None = None) -> None:
-        super().__init__(VOID, args)
+        self.type, self.args, self.name = VOID, args, ""
         self.unroll = unroll
 
     @property
@@ -499,7 +500,7 @@ class Return(Instr):
     __slots__ = ()
 
     def __init__(self, args: list[Value]) -> None:
-        super().__init__(VOID, args)
+        self.type, self.args, self.name = VOID, args, ""
 
     @property
     def opcode(self) -> str:

@@ -50,8 +50,9 @@ FLOAT_PREDICATES: Final[dict[str, tuple[Relation | bool, bool]]] = {
 
 def element_pointer(source: Type, base: Value, indices: list[Value]) -> GetElementPtr:
     """A `getelementptr` into a `source`, with its constant indices folded into a byte offset."""
-    if not base.type.is_pointer or any(index.type.kind is not Kind.Int for index in indices):
-        raise UnsupportedError("getelementptr on a vector of pointers")
+    for operand in (base, *indices):
+        if operand.type.scalar is not operand.type:
+            raise UnsupportedError("getelementptr on a vector of pointers")
     args = [base]
     offset = 0
     scales = []

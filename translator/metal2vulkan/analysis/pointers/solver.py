@@ -32,6 +32,7 @@ _BUFFER_ALIGNMENT: Final = 256
 address below it follow from the offset alone."""
 _ALIGNMENT_MODULI: Final = (2, 4, 8, 16)
 _FLOATS: Final = (Kind.Float, Kind.BFloat)
+_ARITHMETIC: Final = (ops.IntArithmetic, ops.FloatArithmetic)
 _MERGES: Final = (ops.Phi, ops.Select, ops.AddrSpaceCast)
 """Their result is one of their operands, offset and all."""
 _NO_ADDRESS: Final = (ops.IntCompare, ops.FloatCompare, ops.Branch, ops.Switch, ops.Return)
@@ -132,6 +133,8 @@ class _Solver:
         args = instr.args
         if self.contents.pieces.values:
             self.contents.pieces.follow(instr)
+        if isinstance(instr, _ARITHMETIC) and self.facts.keys().isdisjoint(args):
+            return None
         if type(instr) is ops.GetElementPtr:
             base = self._fact(args[0])
             if base is None:
@@ -191,6 +194,8 @@ class _Solver:
     def _union(self, values: Iterable[Value], type: Type) -> Fact | None:
         """The fact of a value of `type` that is made from the bits of `values`."""
         facts = [fact for value in values if (fact := self._fact(value))]
+        if not facts:
+            return None
         return self._from_bits(frozenset().union(*(fact.roots for fact in facts)), type)
 
     def _from_bits(self, roots: frozenset[Root], type: Type) -> Fact | None:

@@ -123,6 +123,13 @@ def test_inlining_that_would_explode_is_refused_before_it_starts(kernel):
         ("%f = load ptr, ptr addrspace(1) %b0\n%v = call i32 %f()", "", "indirect call"),
         ("%p = inttoptr i32 %i to ptr\n%v = load i32, ptr %p", "", "pointer from an integer"),
         ("%v = call i32 @air.wg.barrier(i32 2, i32 1)", BARRIER, "form of air.wg.barrier"),
+        (
+            "%ps = getelementptr i32, ptr addrspace(1) %b0, <2 x i32> <i32 0, i32 1>\n"
+            "%p = extractelement <2 x ptr addrspace(1)> %ps, i32 %i\n"
+            "%v = load i32, ptr addrspace(1) %p",
+            "",
+            "vector of pointers",
+        ),
         ("%v = load i32, ptr addrspace(1) null", "", "null or undefined pointer"),
     ],
 )

@@ -41,7 +41,7 @@ def _immediate_dominators(successors: list[list[int]]) -> dict[int, int]:
 
     def common_ancestor(a: int, b: int) -> int:
         while a != b:
-            a, b = min(a, b), parents[max(a, b)]
+            a, b = (parents[a], b) if a > b else (a, parents[b])
         return a
 
     changed = True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Final
+from typing import Final, get_args
 
 from metal2vulkan.analysis.dominance import Dominance
 from metal2vulkan.ir import ops
@@ -15,6 +15,7 @@ from metal2vulkan.ir.tree import Code, Fork, Goto, Guard, Item, Leave, Repeat, T
 from metal2vulkan.ir.types import I1, THREAD, VOID, Kind, Type, pointer
 from metal2vulkan.ir.values import Param, Value
 
+_NOT_IN_BODIES: Final = {Phi, *get_args(ops.Terminator)}
 _INT: Final = (Kind.Int,)
 _FLOAT: Final = (Kind.Float, Kind.BFloat)
 _POINTER: Final = (Kind.Pointer,)
@@ -54,7 +55,7 @@ def _shape_faults(function: Function) -> Iterator[tuple[str, Instr]]:
             if not one_each or set(phi.sources) != predecessors[block]:
                 yield "a phi does not have one value for each predecessor", phi
         for instr in block.body:
-            if isinstance(instr, Phi | ops.Terminator):
+            if type(instr) in _NOT_IN_BODIES:
                 yield "a phi or a terminator stands in a block's body", instr
         if len(block.successors) != _successor_count(block.end):
             yield f"a terminator does not fit its {len(block.successors)} successors", block.end
@@ -81,13 +82,12 @@ def _dominance_faults(function: Function) -> Iterator[tuple[str, Instr]]:
             places[instr] = number, position
     for user in function.instructions():
         for n, arg in enumerate(user.args):
-            if not isinstance(arg, Instr | Param):
-                continue
             if arg not in places:
-                yield f"operand {n} is not defined in this function", user
+                if isinstance(arg, (Instr, Param)):
+                    yield f"operand {n} is not defined in this function", user
                 continue
             home, defined_at = places[arg]
-            use, used_at = places[user.sources[n].end if isinstance(user, Phi) else user]
+            use, used_at = places[user.sources[n].end if type(user) is Phi else user]
             if not (defined_at < used_at if home == use else dominance.dominates(home, use)):
                 yield f"the definition of operand {n} does not dominate its use", user
 
@@ -120,9 +120,20 @@ def _is_path(type: Type, path: Iterable[int]) -> bool:
 def _is_well_typed(instr: Instr, types: list[Type], returned: Type) -> bool:
     """`types` are those of the operands, and `returned` is the function's."""
     result = instr.type
-    match instr, types:
+    match instr, types:  # The commonest come first.
         case ops.IntBinary(), [a, b]:
             return a is b is result and a.scalar.kind in _INT
+        case ops.GetElementPtr(scales=scales), [base, *indices]:
+            fits = len(indices) == len(scales) and all(index.kind in _INT for index in indices)
+            return fits and base.is_pointer and result is base
+        case ops.Load(), [address]:
+            return address.is_pointer and result is not VOID
+        case ops.Store(), [_, address]:
+            return address.is_pointer and result is VOID
+        case ops.Phi(), _:
+            return all(type is result for type in types)
+        case ops.Branch(), _:
+            return types in ([], [I1])
         case ops.FloatBinary(), [a, b]:
             return a is b is result and a.scalar.kind in _FLOAT
         case ops.FNeg(), [a]:
@@ -151,19 +162,8 @@ def _is_well_typed(instr: Instr, types: list[Type], returned: Type) -> bool:
             return _is_path(whole, path) and member is whole.at(path) and result is whole
         case ops.Alloca(), []:
             return result is pointer(THREAD)
-        case ops.GetElementPtr(scales=scales), [base, *indices]:
-            fits = len(indices) == len(scales) and all(index.kind in _INT for index in indices)
-            return fits and base.is_pointer and result is base
-        case ops.Load(), [address]:
-            return address.is_pointer and result is not VOID
-        case ops.Store(), [_, address]:
-            return address.is_pointer and result is VOID
         case ops.Call(callee=callee), _:
             return find_callee(callee.symbol, result, tuple(types)) == callee
-        case ops.Phi(), _:
-            return all(type is result for type in types)
-        case ops.Branch(), _:
-            return types in ([], [I1])
         case ops.Switch(), [selector]:
             return selector.kind in _INT
         case ops.Return(), _:

@@ -6,6 +6,7 @@ Images and most of GLSL.std.450 are left to spirv-val.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Final, TypeAlias
 
 from metal2vulkan.spirv.names import Glsl, Op
@@ -16,16 +17,22 @@ _Rule: TypeAlias = Callable[[Ty, list[Ty], list[int]], bool]
 
 
 def is_well_typed(node: Node) -> bool:
-    types = [arg.type for arg in node.args if isinstance(arg, Node)]
-    literals = [arg for arg in node.args if isinstance(arg, int)]
-    if node.op == Op.ExtInst:
-        return literals[0] in _MIXED_GLSL or all(_same_shape(node.type, ty) for ty in types[1:])
+    return _fits(node.op, node.type, *[a.type if isinstance(a, Node) else a for a in node.args])
+
+
+@lru_cache(maxsize=1024)
+def _fits(op: int, result: Ty, *operands: Ty | int) -> bool:
+    """`operands` has the type of each id, and each literal itself."""
+    types = [operand for operand in operands if isinstance(operand, Ty)]
+    literals = [operand for operand in operands if isinstance(operand, int)]
+    if op == Op.ExtInst:
+        return literals[0] in _MIXED_GLSL or all(_same_shape(result, ty) for ty in types[1:])
     if NOTHING in types:
         return False
-    if node.op not in _RULES:
+    if op not in _RULES:
         return True
-    count, rule = _RULES[node.op]
-    return (len(types) == count if count else bool(types)) and rule(node.type, types, literals)
+    count, rule = _RULES[op]
+    return (len(types) == count if count else bool(types)) and rule(result, types, literals)
 
 
 def _pointee(ty: Ty) -> Node | int | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
@@ -142,50 +141,53 @@ def verify_graph(module: ModuleTree, graph: FlowGraph) -> list[str]:
 
 
 def _edge_faults(graph: FlowGraph) -> Iterator[tuple[str, BasicBlock]]:
-    sources: dict[BasicBlock, Counter[BasicBlock]] = {block: Counter() for block in graph.blocks}
+    sources: dict[BasicBlock, list[BasicBlock]] = {block: [] for block in graph.blocks}
+    known = {*graph.blocks, None}
     for block in graph.blocks:
-        if any(each and each not in sources for each in (*block.targets, block.merge, block.latch)):
+        if not known.issuperset((*block.targets, block.merge, block.latch)):
             yield "it names a block that is not in the function", block
             return
         for target in block.targets:
-            sources[target][block] += 1
+            sources[target].append(block)
         if len(set(block.targets)) != 2 if block.branch else len(block.targets) > 1:
             yield "its branch does not fit its targets", block
     for block in graph.blocks:
-        if Counter(block.predecessors) != sources[block]:
+        if sorted(block.predecessors, key=id) != sorted(sources[block], key=id):
             yield "its predecessors are not the blocks that branch to it", block
-        if any(len(phi.args) != len(block.predecessors) for phi in block.phis):
-            yield "a phi does not have one value for each predecessor", block
+        for phi in block.phis:
+            if len(phi.args) != len(block.predecessors):
+                yield "a phi does not have one value for each predecessor", block
 
 
 def _node_faults(graph: FlowGraph) -> Iterator[tuple[str, Node]]:
     """Dominance is worked out afresh, since the blocks' own ranges are what is being checked."""
     numbers = {block: n for n, block in enumerate(graph.blocks)}
     dominance = Dominance([[numbers[target] for target in block.targets] for block in numbers])
-    places: dict[Node, tuple[BasicBlock, int]] = {}
-    for block in graph.blocks:
+    # A place is a block's number and a position in it.
+    places: dict[Node, tuple[int, int]] = {}
+    for block, number in numbers.items():
         for position, node in enumerate([*block.phis, *block.nodes, *filter(None, [block.branch])]):
             if node in places:
                 yield "a node stands in two places", node
             if node.live:
-                places[node] = block, position
-    for node, (block, position) in places.items():
+                places[node] = number, position
+    for node, (use, used_at) in places.items():
         if not is_well_typed(node):
             yield "wrong types", node
-        if node.op == Op.Phi and node.type.op in _NOT_IN_PHIS:
+        is_phi = node.op == Op.Phi
+        if is_phi and node.type.op in _NOT_IN_PHIS:
             yield "a phi of a pointer, an image or a sampler", node
         for n, arg in enumerate(node.args):
-            if isinstance(arg, int) or is_declaration(arg):
+            if isinstance(arg, int):
                 continue
             if arg not in places:
-                yield f"operand {n} is no live node of the function", node
+                if not is_declaration(arg):
+                    yield f"operand {n} is no live node of the function", node
                 continue
             home, defined_at = places[arg]
-            if node.op == Op.Phi:
-                in_scope = dominance.dominates(numbers[home], numbers[block.predecessors[n]])
-            elif home is block:
-                in_scope = defined_at < position
+            if is_phi:
+                in_scope = dominance.dominates(home, numbers[graph.blocks[use].predecessors[n]])
             else:
-                in_scope = dominance.dominates(numbers[home], numbers[block])
+                in_scope = defined_at < used_at if home == use else dominance.dominates(home, use)
             if not in_scope:
                 yield f"the definition of operand {n} does not dominate its use", node

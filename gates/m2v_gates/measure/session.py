@@ -134,16 +134,26 @@ class Session:
         """Translate again, with the translator's verifiers on.
 
         The processes, their hash seeds and folders, and the order of the cases all differ from the
-        first time.
+        first time. Verifying doubles the work, so it is left out where the cache says that this
+        translator has passed it on the same input, with the same result.
         """
+        outside = self.setup.outside
         again = [case for case in cases if self._outcome(case) is not FailureKind.TimedOut]
-        jobs = (
-            (record, partial(verify_case, case, self.setup.outside))
-            for record, case in self._load(again, largest_first=False)
-        )
+
+        def jobs() -> Iterator[tuple[tuple[CaseRecord, str], Callable[[], TranslationResult]]]:
+            for record, case in self._load(again, largest_first=False):
+                first = record.result and (record.result.fingerprint, record.result.shipped)
+                key = self._key("verify", record, case, first)
+                if not record.stale and self.cache.get(key):
+                    yield (record, key), partial(translate_case, case, outside, readable=False)
+                else:
+                    yield (record, key), partial(verify_case, case, outside)
+
         with self._progress("repeating", len(again)) as step:
-            for record, reply in self.pool.map(jobs, OTHER_SEED):
+            for (record, key), reply in self.pool.map(jobs(), OTHER_SEED):
                 record.repeat = _result(reply)
+                if not outside:
+                    self.cache.put(key, _is_cacheable(record.repeat))
                 step()
 
     def force(self, cases: Sequence[Case]) -> None:

@@ -167,6 +167,26 @@ def test_a_pass_whose_result_fails_verification(recorded):
     assert recorded.gates("refresh", *QUICK).findings == merged.findings
 
 
+def test_a_passed_verification_is_reused_only_for_the_same_translator(recorded, monkeypatch):
+    def failing(*arguments):
+        findings = recorded.gates("check", "--gate", "byte-determinism", *arguments).findings
+        return {name for name, kind in findings if kind == "failed verification"}
+
+    assert failing() == set()
+    recorded.fail_verification()
+    assert failing() == set()
+    assert failing("--cold") == failing() == {"add"}
+
+    recorded.customize("")
+    assert failing() == set()
+    recorded.fail_verification()
+    copy = shutil.copytree(Path(metal2vulkan.__file__).parent, recorded.root / "t/metal2vulkan")
+    with (copy / "spv/verify.py").open("a") as source:
+        source.write("# edited\n")
+    monkeypatch.setattr(sys, "path", [str(copy.parent), *sys.path])
+    assert failing() == {"add"}
+
+
 def test_a_crash_of_one_process_or_of_both_is_not_blamed_on_the_verifier(recorded):
     recorded.plant(
         "is_second = os.environ['PYTHONHASHSEED'] == '2'",

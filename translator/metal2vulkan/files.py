@@ -15,6 +15,8 @@ _MAX_NAME: Final = 200
 
 def printable(text: str) -> str:
     """`text` on one line, with whatever a terminal would act on escaped."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 

@@ -42,8 +42,8 @@ def run(args: argparse.Namespace) -> int:
         gate_run.choose_gates(args.gate, args.skip)
         with steps.open_session(gate_run, args) as session:
             session.pool.start(OTHER_SEED)
-            cases, baselines = prepare(gate_run, args.against)
-            session.identify(driver=EXECUTION.name in gate_run.gates)
+            with session.identifying(driver=EXECUTION.name in gate_run.gates):
+                cases, baselines = prepare(gate_run, args.against)
             gate_run.tools = session.tools
             require_comparable(gate_run, baselines)
             measure(session, gate_run, cases)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Self, TypeVar
@@ -96,6 +97,15 @@ class Session:
         if driver:
             drivers = self._ask("open a Vulkan device", partial(describe_driver, self.setup.judge))
             self.tools["driver"] = "; ".join(sorted(set(drivers)))
+
+    @contextmanager
+    def identifying(self, *, driver: bool) -> Iterator[None]:
+        """`identify` while the block does other work. The block's own error comes first."""
+        background = ThreadPoolExecutor(1)
+        identified = background.submit(self.identify, driver=driver)
+        background.shutdown(wait=False)  # If the block fails, closing the pool ends the thread.
+        yield
+        identified.result()
 
     def translate(self, cases: Sequence[Case], *, fresh: bool, readable: bool = True) -> None:
         """Translate each case. With `fresh`, a cached result is not used, but compared with the new

@@ -46,9 +46,9 @@ def run(args: argparse.Namespace) -> int:
     gate_run = steps.begin(args)
     with steps.reporting(gate_run, args):
         with steps.open_session(gate_run, args) as session:
-            corpus, cases = steps.find_cases(gate_run)
-            baselines = require_baselines(Path(gate_run.baselines))
-            session.identify(driver=False)
+            with session.identifying(driver=False):
+                corpus, cases = steps.find_cases(gate_run)
+                baselines = require_baselines(Path(gate_run.baselines))
             gate_run.tools = session.tools
             require_comparable(gate_run, baselines)
             session.translate(cases, fresh=False)

@@ -33,9 +33,9 @@ def run(args: argparse.Namespace) -> int:
     with steps.reporting(gate_run, args):
         baselines = require_baselines(args.baselines) if args.baselines else Baselines()
         with steps.open_session(gate_run, args) as session:
-            _, chosen = steps.find_cases(gate_run)
-            cases = arguments.overridden(chosen, args)
-            session.identify(driver=True)
+            with session.identifying(driver=True):
+                _, chosen = steps.find_cases(gate_run)
+                cases = arguments.overridden(chosen, args)
             session.execute([replace(case, executions=(args.tier or DEFAULT,)) for case in cases])
             collect(session, gate_run)
         judge(gate_run, baselines)

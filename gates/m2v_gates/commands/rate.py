@@ -24,8 +24,8 @@ def run(args: argparse.Namespace) -> int:
     with steps.reporting(gate_run, args):
         baselines = args.baselines and require_baselines(args.baselines)
         with steps.open_session(gate_run, args) as session:
-            _, cases = steps.find_cases(gate_run)
-            session.identify(driver=False)
+            with session.identifying(driver=False):
+                _, cases = steps.find_cases(gate_run)
             session.translate(arguments.overridden(cases, args), fresh=False, readable=False)
             collect(session, gate_run)
         if baselines:

@@ -49,11 +49,11 @@ def run(args: argparse.Namespace) -> int:
     with steps.reporting(gate_run, args):
         gate_run.choose_gates((), args.skip)
         with steps.open_session(gate_run, args) as session:
-            corpus, cases = steps.find_cases(gate_run)
-            folder = Path(gate_run.baselines)
-            _require_own_folder(folder, args.corpus)
-            old = load_baselines(folder)
-            session.identify(driver=EXECUTION.name in gate_run.gates)
+            with session.identifying(driver=EXECUTION.name in gate_run.gates):
+                corpus, cases = steps.find_cases(gate_run)
+                folder = Path(gate_run.baselines)
+                _require_own_folder(folder, args.corpus)
+                old = load_baselines(folder)
             gate_run.tools = session.tools
             if not gate_run.has_every_case:
                 require_comparable(gate_run, old)

@@ -150,19 +150,22 @@ class Session:
         outside = self.setup.outside
         again = [case for case in cases if self._outcome(case) is not FailureKind.TimedOut]
 
-        def jobs() -> Iterator[tuple[tuple[CaseRecord, str], Callable[[], TranslationResult]]]:
+        def jobs() -> Iterator[
+            tuple[tuple[CaseRecord, str | None], Callable[[], TranslationResult]]
+        ]:
+            """A job that verifies comes with the key under which to keep whether it passed."""
             for record, case in self._load(again, largest_first=False):
                 first = record.result and (record.result.fingerprint, record.result.shipped)
                 key = self._key("verify", record, case, first)
-                if not record.stale and self.cache.get(key):
-                    yield (record, key), partial(translate_case, case, outside, readable=False)
+                if outside or (not record.stale and self.cache.get(key)):
+                    yield (record, None), partial(translate_case, case, outside, readable=False)
                 else:
-                    yield (record, key), partial(verify_case, case, outside)
+                    yield (record, key), partial(verify_case, case)
 
         with self._progress("repeating", len(again)) as step:
             for (record, key), reply in self.pool.map(jobs(), OTHER_SEED):
                 record.repeat = _result(reply)
-                if not outside:
+                if key:
                     self.cache.put(key, _is_cacheable(record.repeat))
                 step()
 

@@ -61,12 +61,12 @@ def translate_case(
     return result
 
 
-def verify_case(case: Case, outside: OutsideTranslator | None) -> TranslationResult:
+def verify_case(case: Case) -> TranslationResult:
     """Translate a case with the translator's verifiers on, which crash it at the first fault."""
-    result = translate_case(case, outside, readable=False, verify=True)
-    if result.outcome is not FailureKind.Crashed or outside:
+    result = translate_case(case, None, readable=False, verify=True)
+    if result.outcome is not FailureKind.Crashed:
         return result
-    unverified = translate_case(case, outside, readable=False)
+    unverified = translate_case(case, None, readable=False)
     return replace(result, failed_verification=unverified.outcome is not FailureKind.Crashed)
 
 

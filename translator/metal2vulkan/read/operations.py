@@ -51,7 +51,7 @@ FLOAT_PREDICATES: Final[dict[str, tuple[Relation | bool, bool]]] = {
 def element_pointer(source: Type, base: Value, indices: list[Value]) -> GetElementPtr:
     """A `getelementptr` into a `source`, with its constant indices folded into a byte offset."""
     for operand in (base, *indices):
-        if operand.type.scalar is not operand.type:
+        if operand.type.kind is Kind.Vector:
             raise UnsupportedError("getelementptr on a vector of pointers")
     args = [base]
     offset = 0

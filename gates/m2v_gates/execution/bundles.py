@@ -18,7 +18,7 @@ from numpy.lib.npyio import NpzFile
 
 from m2v_gates.dependencies import required_files
 from m2v_gates.errors import GateError
-from m2v_gates.execution.packing import pack, unpack
+from m2v_gates.execution.packing import mark_shared, pack, restore_shared, unpack
 from m2v_gates.execution.renders import TexturedTrial
 from m2v_gates.execution.trials import Trial
 from m2v_gates.reference.result import Floats, Output
@@ -42,7 +42,8 @@ T = TypeVar("T")
 
 
 class _StoredLaunch(TypedDict):
-    buffers: dict[str, str]
+    buffers: dict[str, str | int]
+    """An array's name, or the slot whose buffer it shares."""
     threads: tuple[int, int, int]
     local_size: tuple[int, int, int]
     constants: dict[str, float | list[float]]
@@ -91,7 +92,7 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
             "name": trial.name,
             "spirv": store(np.frombuffer(trial.spirv, np.uint8)),
             "reflection": trial.reflection,
-            "launch": asdict(trial.launch),
+            "launch": {**asdict(trial.launch), "buffers": mark_shared(trial.launch.buffers)},
             "outputs": {slot: asdict(output) for slot, output in trial.outputs.items()},
             "varied": trial.varied,
         }
@@ -141,8 +142,9 @@ def read_case(path: Path) -> BundledCase:
 
 def _read_trial(stored: _StoredTrial, arrays: NpzFile) -> Trial:
     given = stored["launch"]
+    named = _by_slot(given["buffers"]).items()
     launch = Launch(
-        {slot: arrays[name] for slot, name in _by_slot(given["buffers"]).items()},
+        restore_shared({slot: arrays[a] if isinstance(a, str) else a for slot, a in named}),
         threads=given["threads"],
         local_size=given["local_size"],
         constants=dict(_by_slot(given["constants"]).items()),

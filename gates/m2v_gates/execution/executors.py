@@ -103,6 +103,7 @@ class StrictExecutor:
     def check(self, trial: Trial) -> None:
         facts = TEMPERAMENTS[0].facts(read_interface(trial.reflection))
         check_kernel(facts, trial.reflection, trial.launch)
+        trial.check_offsets(facts)
 
     def patches(self, trial: Trial) -> list[str]:
         return []

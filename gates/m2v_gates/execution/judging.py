@@ -183,13 +183,14 @@ def _check_expected(result: LaunchResult) -> None:
     """Holds the reference to the values that the case's author gave."""
     for slot, expected in result.launch.expected.items():
         place = f"{result.launch.name}, expected.{slot}"
-        output = result.outputs.get(slot)
-        if output is None or expected.data.size > output.data.size:
+        key, start = result.launch.locate(slot)
+        output, end = result.outputs.get(key), start + expected.data.size
+        if output is None or end > output.data.size:
             raise EarlyVerdict(
                 Status.Mismatch, VerdictReason.BadSidecar, f"{place} does not fit in that buffer"
             )
         claimed = output.data.copy()
-        claimed[: expected.data.size] = expected.data
+        claimed[start:end] = expected.data
         shown = replace(output, element=expected.element or output.element)
         if found := compare_buffer(shown, claimed):
             reason = VerdictReason.Contradicted

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
-from typing import Final, cast
+from dataclasses import fields, is_dataclass, replace
+from typing import Final, TypeVar, cast
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from m2v_gates.execution.renders import FragmentTrial, TexturedTrial, VertexTria
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.result import Floats, Output
 from m2v_gates.reference.scalars import Numbers
+from m2v_gates.runner.arguments import Array, ByKey, Key
 from m2v_gates.typed_json import Json
+
+T = TypeVar("T")
 
 _CLASSES: Final[dict[str, type]] = {
     "TexturedTrial": TexturedTrial,
@@ -37,11 +40,28 @@ _CLASSES: Final[dict[str, type]] = {
 _TAGS: Final = {kind: tag for tag, kind in _CLASSES.items()}
 
 
+def mark_shared(buffers: Mapping[Key, T]) -> dict[Key, T | Key]:
+    """Replace each array that an earlier slot has too by that slot's number.
+
+    The runner knows a shared buffer by the identity of its array, which storing would lose.
+    """
+    first = {id(array): slot for slot, array in reversed(list(buffers.items()))}
+    return {slot: a if first[id(a)] == slot else first[id(a)] for slot, a in buffers.items()}
+
+
+def restore_shared(marked: Mapping[int, Numbers | int]) -> dict[int, Numbers]:
+    """Undo `mark_shared`."""
+    arrays = {slot: given for slot, given in marked.items() if not isinstance(given, int)}
+    return {slot: arrays[a] if isinstance(a, int) else a for slot, a in marked.items()}
+
+
 def pack(value: object, store: Callable[[Numbers], str]) -> Json:
     """Convert a value to JSON. `store` keeps an array, and returns its name.
 
     A value that JSON has no form for becomes an object with one key, which says what it is.
     """
+    if isinstance(value, runner.Launch):
+        value = replace(value, buffers=cast(ByKey[Array], mark_shared(value.buffers)))
     if is_dataclass(value):
         names = [field.name for field in fields(value) if field.metadata.get("stored", True)]
         return {_TAGS[type(value)]: {name: pack(getattr(value, name), store) for name in names}}
@@ -69,4 +89,7 @@ def unpack(packed: object, arrays: Mapping[str, Numbers]) -> object:
         return arrays[content].tobytes()
     if tag == "mapping":
         return {unpack(key, arrays): unpack(item, arrays) for key, item in content}
-    return _CLASSES[tag](**{name: unpack(item, arrays) for name, item in dict(content).items()})
+    given = {name: unpack(item, arrays) for name, item in dict(content).items()}
+    if _CLASSES[tag] is runner.Launch:
+        given["buffers"] = restore_shared(cast(dict[int, Numbers | int], given["buffers"]))
+    return _CLASSES[tag](**given)

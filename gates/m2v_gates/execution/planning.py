@@ -12,7 +12,7 @@ import numpy as np
 
 from m2v_gates.execution.contract_reflection import contract_reflection
 from m2v_gates.execution.render_planning import image_trials
-from m2v_gates.execution.trials import Trial
+from m2v_gates.execution.trials import Trial, has_offset_table
 from m2v_gates.inputs.evidence import gather_further
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.result import Evidence, LaunchResult
@@ -25,6 +25,8 @@ from metal2vulkan.options import SimdMode, Tier, TransformOptions
 
 _OFFSET_STEP: Final = 16
 """Buffer offsets are multiples of this, which no Metal type's alignment forbids."""
+_DESCRIPTOR_ALIGNMENT: Final = 256
+"""Every device can bind a buffer at a multiple of this. Other offsets need the offset table."""
 _IN_TURN: Final = (ConstantRoute.Baked, ConstantRoute.Specialized)
 
 
@@ -108,6 +110,8 @@ class Planner:
         launch, options = result.launch, self._options
         if launch.partial:
             options = replace(options, dispatch_threads=True)
+        if any(launch.locate(slot)[1] % _DESCRIPTOR_ALIGNMENT for slot in launch.aliases):
+            options = replace(options, buffer_offsets=True)
         if options.kernel_threads_per_grid is not None:
             options = replace(options, kernel_threads_per_grid=launch.threads)
         baked = replace(options, constants={**launch.constants, **dict(options.constants)})
@@ -140,8 +144,11 @@ class Planner:
 
     def _trials(self, name: str, module: ValidModule, result: LaunchResult) -> list[Trial]:
         if module.reflection is None:
+            given = result.launch
+            by_slot = {slot: given.buffers[given.locate(slot)[0]] for slot in given.slots}
+            unshared = replace(given, buffers=by_slot, aliases={})
             reflection = contract_reflection(
-                module.spirv, result.launch, self._options.simd, self._subject
+                module.spirv, unshared, self._options.simd, self._subject
             )
         else:
             reflection = module.reflection.to_dict()
@@ -157,12 +164,18 @@ def _host_launch(reflection: Reflection, result: LaunchResult) -> Launch:
     """Convert the reference's launch to the runner's, as a host would from the reflection."""
     launch = result.launch
     offsets: dict[int, int] = {}
-    if any(binding["kind"] == "OffsetTable" for binding in reflection["bindings"]):
+    if has_offset_table(reflection):
         offsets = {slot: _OFFSET_STEP * (1 + slot % 3) for slot in launch.buffers}
     buffers = {
         slot: np.concatenate([np.full(offsets.get(slot, 0), 0x5A, np.uint8), buffer.data])
         for slot, buffer in launch.buffers.items()
     }
+    for slot in launch.aliases:
+        # The runner takes an array that is given twice as one buffer.
+        key, offset = launch.locate(slot)
+        buffers[slot] = buffers[key]
+        if start := offsets.get(key, 0) + offset:
+            offsets[slot] = start
     pointers = [
         Pointer(
             slot,

@@ -10,7 +10,15 @@ import numpy as np
 
 from m2v_gates.reference.result import Output
 from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
-from m2v_gates.runner import Device, DeviceFacts, KernelResult, Launch, check_kernel, run_kernel
+from m2v_gates.runner import (
+    Device,
+    DeviceFacts,
+    DeviceLimitError,
+    KernelResult,
+    Launch,
+    check_kernel,
+    run_kernel,
+)
 from m2v_gates.runner.interface import Reflection
 from m2v_gates.verdicts import VerdictReason
 
@@ -48,6 +56,22 @@ class Trial:
     def check(self, facts: DeviceFacts) -> None:
         """Raises `DeviceLimitError` if the device cannot run this."""
         check_kernel(facts, self.reflection, self.launch)
+        self.check_offsets(facts)
+
+    def check_offsets(self, facts: DeviceFacts) -> None:
+        """Raises `DeviceLimitError` for an offset that neither a descriptor nor a table can hold.
+
+        An outside translator takes no options, so its module may lack the offset table.
+        """
+        if has_offset_table(self.reflection):
+            return
+        alignment = max(16, facts.limit("minStorageBufferOffsetAlignment"))
+        for slot, offset in self.launch.offsets.items():
+            if offset % alignment:
+                raise DeviceLimitError(
+                    f"buffer {slot} is bound at byte {offset}, which is no multiple of "
+                    f"{alignment}, and the module has no offset table"
+                )
 
     def run(self, device: Device, timeout: float | None = None) -> Difference | None:
         """Run the module, and return the first difference from the reference, if any."""
@@ -75,6 +99,10 @@ class Trial:
             if binding["kind"] == "Buffer" and binding["metal_index"] == slot and binding["name"]
         )
         return f"{self.name}, buffer {slot}{next(names, '')}"
+
+
+def has_offset_table(reflection: Reflection) -> bool:
+    return any(binding["kind"] == "OffsetTable" for binding in reflection["bindings"])
 
 
 def compare_buffer(output: Output, actual: Bytes) -> Difference | None:

@@ -13,6 +13,7 @@ import tomli
 from m2v_gates.inputs.values import DataStyle, random_values
 from m2v_gates.reference.launch import (
     FIRST_INDIRECT,
+    Alias,
     Buffer,
     Constant,
     Extent,
@@ -107,29 +108,47 @@ def read_run(run: TomlTable, where: str) -> WrittenLaunch:
                 raise LaunchError(f"{where}: {key}.{index}: the key must be a number")
             yield int(index), value, f"{where}: {key}.{index}"
 
-    buffers = {n: _buffer(value, at, n) for n, value, at in numbered("buffers")}
-    expected = {n: _buffer(value, at, n) for n, value, at in numbered("expected")}
-    for n, buffer in expected.items():
-        if n not in buffers or len(buffer.data) > len(buffers[n].data):
-            raise LaunchError(f"{where}: expected.{n} does not fit in a buffer {n}")
-    targets = {pointer.target for buffer in buffers.values() for pointer in buffer.pointers}
-    if missing := targets - buffers.keys():
-        raise LaunchError(f"{where}: a pointer leads to buffer {min(missing)}, which is not given")
-    if lost := {n for n in buffers if n >= FIRST_INDIRECT} - targets:
-        raise LaunchError(f"{where}: no pointer leads to buffer {min(lost)}")
+    given = {n: _alias(value, at) or _buffer(value, at, n) for n, value, at in numbered("buffers")}
     launch = Launch(
-        buffers,
+        {n: buffer for n, buffer in given.items() if isinstance(buffer, Buffer)},
         threads,
         size,
         {n: integer_of(value, at, 0) for n, value, at in numbered("threadgroup_bytes")},
         {n: _constant(value, at) for n, value, at in numbered("constants")},
         str(run.get("name", where)),
-        expected,
+        {n: _buffer(value, at, n) for n, value, at in numbered("expected")},
+        aliases={n: alias for n, alias in given.items() if isinstance(alias, Alias)},
     )
+    _check_references(launch, where)
     return WrittenLaunch(
         launch,
         {n: value for n, value, _ in numbered("textures")},
         {n: value for n, value, _ in numbered("samplers")},
+    )
+
+
+def _check_references(launch: Launch, where: str) -> None:
+    """Checks that expected values and pointers name buffers, and that every buffer is reached."""
+    for n, buffer in launch.expected.items():
+        key, offset = launch.locate(n)
+        if key not in launch.buffers or offset + len(buffer.data) > len(launch.buffers[key].data):
+            raise LaunchError(f"{where}: expected.{n} does not fit in a buffer {n}")
+    targets = {pointer.target for buffer in launch.buffers.values() for pointer in buffer.pointers}
+    if missing := targets.difference(launch.slots):
+        raise LaunchError(f"{where}: a pointer leads to buffer {min(missing)}, which is not given")
+    shared = {alias.same_as for alias in launch.aliases.values()}
+    if lost := {n for n in launch.slots if n >= FIRST_INDIRECT} - targets - shared:
+        raise LaunchError(f"{where}: no pointer leads to buffer {min(lost)}")
+
+
+def _alias(value: object, where: str) -> Alias | None:
+    """Reads a slot that shares another's buffer. None if it has no `same_as`."""
+    if "same_as" not in table_of(value, where):
+        return None
+    table = table_of(value, where, {"same_as", "offset"})
+    return Alias(
+        integer_of(table["same_as"], f"{where}.same_as", 0),
+        integer_of(table.get("offset", 0), f"{where}.offset", 0),
     )
 
 

@@ -26,12 +26,26 @@ MAX_GRID: Final = 1 << 20
 _NOTHING: Final = np.zeros(0, np.uint8)
 
 
+def _check_alias(launch: Launch, slot: int, argument: EntryArgument) -> None:
+    """Raises `LaunchError` if an argument cannot be bound where its slot's alias says."""
+    key, offset = launch.locate(slot)
+    start = (
+        f"{launch.name}: buffer {slot} `{argument.name}` starts at byte {offset} of buffer {key}"
+    )
+    if offset % argument.alignment:
+        raise LaunchError(f"{start}, but its type is aligned to {argument.alignment} bytes")
+    if offset + argument.buffer_size > len(launch.buffers[key].data):
+        raise LaunchError(f"{start}, which leaves no room for its {argument.buffer_size} bytes")
+
+
 def _bind_buffer(machine: Machine, argument: EntryArgument) -> None:
     """Gives a buffer argument its device buffer, or new threadgroup memory."""
     slot = machine.slot(argument)
     launch = machine.launch
     if argument.space != THREADGROUP:
-        if slot not in launch.buffers:
+        if slot in launch.aliases:
+            _check_alias(launch, slot, argument)
+        elif slot not in launch.buffers:
             raise LaunchError(f"{launch.name}: buffer {slot} `{argument.name}` is not given")
         machine.set_buffer(argument, slot)
     elif slot in launch.threadgroup_bytes:

@@ -47,6 +47,14 @@ class Buffer:
         return cls(encode(element, values), element)
 
 
+@dataclass(frozen=True)
+class Alias:
+    """A slot that is bound to the buffer of the slot `same_as`, `offset` bytes further on."""
+
+    same_as: int
+    offset: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Launch:
     """A grid of threads, and the resources and function constants that they see."""
@@ -66,6 +74,38 @@ class Launch:
     textures: Mapping[HandleKey, Sequence[HostTexture]] = field(default_factory=dict)
     """The elements of each texture argument: one, unless it is an array."""
     samplers: Mapping[HandleKey, Sequence[HostSampler]] = field(default_factory=dict)
+    aliases: Mapping[int, Alias] = field(default_factory=dict, kw_only=True)
+    """The slots that share another slot's buffer. They are not in `buffers`."""
+
+    def __post_init__(self) -> None:
+        for slot in self.aliases:
+            if slot in self.buffers:
+                raise self._bad_alias(slot, "has contents of its own, and also shares a buffer")
+            key, offset = self.locate(slot)
+            if key not in self.buffers:
+                raise self._bad_alias(slot, f"is the same as buffer {key}, which is not given")
+            if not 0 <= offset < (size := len(self.buffers[key].data)):
+                place = f"byte {offset} of buffer {key}, which has {size} bytes"
+                raise self._bad_alias(slot, f"starts at {place}")
+
+    def _bad_alias(self, slot: int, problem: str) -> LaunchError:
+        return LaunchError(f"{self.name or 'the launch'}: buffer {slot} {problem}")
+
+    def locate(self, slot: int) -> tuple[int, int]:
+        """The key in `buffers` of what a slot is bound to, and the byte at which it starts."""
+        chain, offset = [slot], 0
+        while alias := self.aliases.get(chain[-1]):
+            if alias.same_as in chain:
+                cycle = " -> ".join(map(str, [*chain, alias.same_as]))
+                raise self._bad_alias(slot, f"has no contents: `same_as` forms the cycle {cycle}")
+            chain.append(alias.same_as)
+            offset += alias.offset
+        return chain[-1], offset
+
+    @property
+    def slots(self) -> list[int]:
+        """The keys of `buffers` and of `aliases`."""
+        return [*self.buffers, *self.aliases]
 
     @property
     def threadgroups(self) -> Extent:

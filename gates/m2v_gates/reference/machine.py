@@ -240,8 +240,9 @@ class Machine:
         self._arguments[:, argument.index, : rows.shape[-1]] = rows
 
     def set_buffer(self, argument: EntryArgument, key: int) -> None:
-        """Makes an argument point to the launch's buffer of this key."""
-        self.bind(key, self.launch.buffers[key], argument)
+        """Makes an argument point to the launch's buffer of this key, or to its alias."""
+        if key not in self.launch.aliases:
+            self.bind(key, self.launch.buffers[key], argument)
         self._buffer_arguments[argument.index] = key
 
     def run(self, mode: RunMode) -> MachineRun:
@@ -250,6 +251,9 @@ class Machine:
         pointers = {key: pointer_to(b.number) for key, b in self.bound.items()}
         for key in self.launch.buffers.keys() & pointers.keys():
             pointers[key] += mode.undefined * _BUFFER_DISPLACEMENT
+        for slot in self.launch.aliases:
+            key, offset = self.launch.locate(slot)
+            pointers[slot] = pointers[key] + offset
         for key, bound in self.bound.items():
             memory.BASE[bound.number] = pointers[key]
             data = self.objects[bound.number].data

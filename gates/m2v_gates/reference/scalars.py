@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Final, TypeAlias
 
@@ -47,6 +48,15 @@ def element_of(type_name: str) -> str | None:
     """The element type of a Metal scalar, vector or matrix: `packed_half3` gives `f16`."""
     match = re.fullmatch(r"(?:packed_|atomic_)?([a-z]+)(?:\d(?:x\d)?)?", type_name)
     return _METAL.get(match[1]) if match else None
+
+
+def size_of(type_name: str) -> int | None:
+    """The bytes of a Metal scalar, vector or matrix. Three lanes take four, unless packed."""
+    if not (element := element_of(type_name)):
+        return None
+    *columns, lanes = [int(digit) for digit in re.findall(r"\d", type_name)] or [1]
+    padding = lanes == 3 and not type_name.startswith("packed_")
+    return math.prod(columns) * (lanes + padding) * DTYPES[element].itemsize
 
 
 def is_integer(element: str) -> bool:

@@ -19,7 +19,7 @@ from m2v_gates.reference.air import (
     source_name,
 )
 from m2v_gates.reference.launch import LaunchError
-from m2v_gates.reference.scalars import DTYPES, element_of
+from m2v_gates.reference.scalars import DTYPES, element_of, size_of
 from m2v_gates.reference.syntax import VectorShape
 
 StageName: TypeAlias = Literal["kernel", "vertex", "fragment"]
@@ -104,9 +104,17 @@ class EntryArgument:
     def writable(self) -> bool:
         return self.has("read_write") or self.has("write")
 
-    @property
+    @cached_property
     def element_size(self) -> int:
-        return as_int(self.get("arg_type_size") or self.buffer_size or 4)
+        """As the metadata gives it, or else as the type's name implies. 4 if neither says."""
+        declared = as_int(self.get("arg_type_size") or 0)
+        return declared or self.buffer_size or size_of(self.type_name) or 4
+
+    @property
+    def alignment(self) -> int:
+        """The bytes of which the offset that a buffer is bound at must be a multiple."""
+        widest = max((DTYPES[item.element].itemsize for item in self.fields), default=1)
+        return as_int(self.get("arg_type_align_size") or widest)
 
     @cached_property
     def fields(self) -> list[BufferField]:
@@ -198,8 +206,11 @@ def _constants(module: PrintedModule) -> Iterator[DeclaredConstant]:
 
 
 def _field(name: str, type_name: str, size: int) -> BufferField:
-    """A member that is not a struct. One of an unknown type is read as unsigned integers."""
-    element = element_of(type_name) or {2: "u16", 4: "u32", 8: "u64"}.get(size, "u8")
+    """A member that is not a struct. It is read as unsigned integers if its type is unknown, or
+    does not fit its size."""
+    element = element_of(type_name)
+    if not element or size % DTYPES[element].itemsize:
+        element = {2: "u16", 4: "u32", 8: "u64"}.get(size, "u8")
     offsets = range(0, size, DTYPES[element].itemsize)
     # A vector of three lanes, alone or as a matrix's column, takes the room of four.
     padded = type_name.endswith("3") and len(offsets) % 4 == 0 and element_of(type_name)

@@ -12,6 +12,7 @@ from m2v_gates.reference.result import Inconclusive
 from m2v_gates.reference.scalars import decode
 
 RUN = "[[run]]\nthreadgroup = 4\n"
+WORD = RUN + "buffers.0 = { hex = '00000000' }\n"
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,12 @@ RUN = "[[run]]\nthreadgroup = 4\n"
         (RUN + "buffers.0 = { type = 'u8', count = 1, random = true, seed = 'a' }", "`seed` must"),
         (RUN + "buffers.0 = { type = 'u8', count = 1, random = true, range = 3 }", "`range` must"),
         (RUN + "expected.0 = { hex = '00' }", "does not fit"),
+        (RUN + "buffers.1 = { same_as = 0 }", "run 1: buffer 1 is the same as buffer 0, which is"),
+        (RUN + "buffers.0.same_as = 1\nbuffers.1.same_as = 0", "the cycle 0 -> 1 -> 0"),
+        (WORD + "buffers.1 = { same_as = 0, offset = 4 }", "byte 4 of buffer 0, which has 4 bytes"),
+        (WORD + "buffers.1 = { same_as = 0, offset = -4 }", "buffers.1.offset: -4 is not"),
+        (WORD + "buffers.1 = { same_as = 0, count = 1 }", "unknown key `count`"),
+        (WORD + "buffers.1 = { same_as = 0, offset = 3 }\nexpected.1.hex = '0000'", "not fit"),
         (RUN + "constants.0 = 'on'", "must be a number"),
     ],
 )

@@ -127,7 +127,7 @@ class LaunchMaker:
         contents.buffers.update(machine.launch.buffers)
         for argument in arguments:
             slot = machine.slot(argument)
-            if slot not in machine.launch.buffers:
+            if slot not in machine.launch.slots:
                 contents.add(slot, argument)
         return contents.buffers
 

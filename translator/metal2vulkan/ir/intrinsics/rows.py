@@ -107,6 +107,8 @@ class Effects(NamedTuple):
     makes: Handle | None = None
     waits: bool = False
     """It waits for all the threads of the threadgroup."""
+    texels: tuple[bool, ...] = ()
+    """Its accesses to the texture that is its first operand: for each, whether it writes."""
 
 
 class Intrinsic(NamedTuple):

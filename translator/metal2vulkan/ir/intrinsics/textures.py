@@ -97,6 +97,11 @@ ATOMICS: Final = (
     *(TextureOp.AtomicLoad, TextureOp.AtomicStore, TextureOp.AtomicCompareExchange),
     *_UPDATES,
 )
+_TEXEL_ACCESSES: Final[dict[TextureOp, tuple[bool, ...]]] = {
+    TextureOp.Read: (False,),
+    TextureOp.Write: (True,),
+    **dict.fromkeys(ATOMICS, (False, True)),
+}
 _MODIFIERS: Final = SIGNS | {Modifier.DeviceCoherent}
 
 _IGNORED: Final = "int?"
@@ -225,9 +230,10 @@ def _row(name: str, form: TextureForm) -> Intrinsic:
     if operation is TextureOp.AtomicLoad:
         texel = "texel[N]"
     signature = f"({', '.join(operands)}) -> {_result(operation)} where T = {texel}"
-    effects = Effects(atomic=operation in ATOMICS)
+    effects = Effects(atomic=operation in ATOMICS, texels=_TEXEL_ACCESSES.get(operation, ()))
     if operation is TextureOp.AtomicCompareExchange:
-        effects = Effects((Access(operands.index("expected: ptr"), True, I32),), atomic=True)
+        expected = Access(operands.index("expected: ptr"), True, I32)
+        effects = effects._replace(accesses=(expected,))
     return Intrinsic(name, Family.Textures, (signature,), effects, _MODIFIERS, False)
 
 

@@ -14,6 +14,8 @@ from typing import Any, get_args, get_origin, get_type_hints
 from metal2vulkan import reflect
 
 SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
+ADDED = {"max_bytes"}
+"""Fields that a stored reflection of the same version may lack."""
 
 
 def field_descriptions(cls: type) -> dict[str, str]:
@@ -54,7 +56,7 @@ def object_schema(cls: type, definitions: dict[str, Any]) -> dict[str, Any]:
         **({} if summary.startswith(f"{cls.__name__}(") else {"description": summary}),
         "type": "object",
         "properties": properties,
-        "required": list(properties),
+        "required": [name for name in properties if name not in ADDED],
         "additionalProperties": False,
     }
 

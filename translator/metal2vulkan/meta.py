@@ -97,6 +97,12 @@ class EntryPoint(NamedTuple):
     extras: Mapping[str, list[Datum]]
     """`air.max_work_group_size`, `early_fragment_tests`..."""
 
+    @property
+    def max_threads(self) -> int | None:
+        """`[[max_total_threads_per_threadgroup]]`."""
+        most = next(iter(self.extras.get("air.max_work_group_size", ())), None)
+        return most if isinstance(most, int) and most > 0 else None
+
 
 class ConstantDeclaration(NamedTuple):
     """One function constant."""

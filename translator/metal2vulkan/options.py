@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -87,12 +88,19 @@ STORAGE_FORMATS: Final = {
 """Each VkFormat that a module can name, in lower case without its prefix, and SPIR-V's name."""
 
 
+class _DefaultSize(tuple[int, int, int]):
+    """The threadgroup size of a caller who gave none. Unlike a given one, it shrinks to fit."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class TransformOptions:
     """Options of one translation. Enumerations may be given as their strings."""
 
-    kernel_local_size: tuple[int, int, int] = (64, 1, 1)
-    """Default threadgroup size. Specialization constants 65536 to 65538 override it."""
+    kernel_local_size: tuple[int, int, int] = _DefaultSize((64, 1, 1))
+    """Default threadgroup size. Specialization constants 65536 to 65538 override it. If none is
+    given, it is cut to the kernel's own maximum; a given one must be within that."""
     kernel_threads_per_grid: tuple[int, int, int] | None = None
     """A fixed value for `[[threads_per_grid]]`, in place of the size of the dispatch."""
     simd_cluster32: bool = False
@@ -124,6 +132,12 @@ class TransformOptions:
     amplification_count: int = 1
     """`[[amplification_count]]`: the views of the render pass."""
     validate: bool = True
+    in_place: bool = False
+    """Any buffer may overlap one that is written, even where the AIR says that it does not."""
+    distinct_buffers: bool = False
+    """No two arguments share a buffer, so pointers into them compare without device addresses."""
+    large_buffers: bool = False
+    """Buffers may have any length, where `max_bytes` would bound it. This takes the tier `bda`."""
 
     def __post_init__(self) -> None:
         # Normal forms, so that equal options compare and hash equal.
@@ -139,7 +153,10 @@ class TransformOptions:
             if self.simd is SimdMode.Emulate:
                 raise OptionError("bad option", "simd_cluster32 contradicts simd=emulate")
             put("simd", SimdMode.Cluster32)
-        put("kernel_local_size", _extent("kernel_local_size", self.kernel_local_size))
+        if self.in_place and self.distinct_buffers:
+            raise OptionError("bad option", "in_place contradicts distinct_buffers")
+        if not isinstance(self.kernel_local_size, _DefaultSize):
+            put("kernel_local_size", _extent("kernel_local_size", self.kernel_local_size))
         if self.kernel_threads_per_grid is not None:
             grid = _extent("kernel_threads_per_grid", self.kernel_threads_per_grid)
             put("kernel_threads_per_grid", grid)
@@ -159,6 +176,17 @@ class TransformOptions:
         if not (_is_index(self.amplification_count) and self.amplification_count):
             detail = f"amplification_count must be positive, not {self.amplification_count!r}"
             raise OptionError("bad option", detail)
+
+
+def threadgroup_size(options: TransformOptions, most: int | None) -> tuple[int, int, int]:
+    """The default threadgroup size of a kernel that allows at most `most` threads in one."""
+    size = options.kernel_local_size
+    if most is None or math.prod(size) <= most:
+        return size[0], size[1], size[2]
+    if isinstance(size, _DefaultSize):
+        return most, 1, 1
+    detail = f"kernel_local_size {size} has more threads than the kernel's maximum of {most}"
+    raise OptionError("bad option", detail)
 
 
 def _extent(name: str, given: Iterable[int]) -> tuple[int, ...]:

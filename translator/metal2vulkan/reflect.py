@@ -135,6 +135,9 @@ class Binding:
     sampler_state: SamplerState | None = None
     """Of a StaticSampler."""
     argument_buffer: ArgumentBufferMember | None = None
+    max_bytes: int | None = None
+    """The longest range of a buffer that the module's 32-bit offsets reach. None for a buffer that
+    is reached by address, which may have any length."""
 
 
 @dataclass(frozen=True)

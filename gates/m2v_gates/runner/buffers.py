@@ -83,6 +83,11 @@ class BoundBuffers(Bindable):
             size = self._arrays[given].nbytes - self._offsets.get(given, 0)
             if size < (declared := binding.declared_size):
                 raise ArgumentError(f"{binding} needs {declared} bytes, not {size}")
+            if binding.max_bytes and size > binding.max_bytes:
+                raise ArgumentError(
+                    f"{binding} has {size} bytes, and the module reaches {binding.max_bytes}: "
+                    "translate with large_buffers"
+                )
 
     def _check_pointers(self) -> None:
         for pointer in self._pointers:

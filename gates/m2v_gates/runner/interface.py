@@ -55,6 +55,7 @@ class Slot:
 class BufferSlot(Slot):
     metal_index: int
     declared_size: int
+    max_bytes: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -243,7 +244,8 @@ def _slot(binding: _JsonObject) -> Slot:
         raise KeyError("metal_index")
     match binding["kind"]:
         case BindingKind.Buffer | BindingKind.AccelerationStructureShadow:
-            return BufferSlot(**common, declared_size=binding.get("declared_size") or 0)
+            least, most = binding.get("declared_size") or 0, binding.get("max_bytes")
+            return BufferSlot(**common, declared_size=least, max_bytes=most)
         case BindingKind.AddressTable | BindingKind.OffsetTable:
             return TableSlot(**common)
         case BindingKind.ThreadgroupBuffer:

@@ -19,7 +19,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from metal2vulkan.analysis.pointers.facts import PointerFacts
-from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.analysis.pointers.roots import Root, RootKind, in_order
 from metal2vulkan.analysis.reaching import reaching
 from metal2vulkan.ir.function import Block, Function
 from metal2vulkan.ir.intrinsics.rows import Family, Sharing
@@ -39,7 +39,7 @@ class Ordering(NamedTuple):
     after: dict[Call, int]
     """The same as it ends, for one that accesses memory itself."""
     buffers: set[Root]
-    """The buffers whose accesses are ordered in that way."""
+    """The buffers and textures whose accesses are ordered in that way."""
 
 
 def names_device_memory(call: Call) -> bool:
@@ -68,7 +68,14 @@ def is_meeting(call: Call) -> bool:
 
 def find_ordering(function: Function, pointers: PointerFacts, written: Sequence[Root]) -> Ordering:
     """`written` has the buffers and threadgroup objects that the function writes."""
-    return _OrderingAnalysis(function, pointers, written).run()
+    textures = {
+        root
+        for instr in function.instructions()
+        if type(instr) is Call and True in instr.callee.effects.texels
+        for root in pointers.of(instr.args[0]).roots
+        if root.kind is RootKind.Handle
+    }
+    return _OrderingAnalysis(function, pointers, [*written, *in_order(textures)]).run()
 
 
 class _Meeting(NamedTuple):
@@ -90,6 +97,7 @@ def accessed(instr: Instr) -> Iterator[tuple[Value, bool]]:
             yield instr.args[position], writes
             if effects.atomic:
                 yield instr.args[position], False
+        yield from ((instr.args[0], writes) for writes in effects.texels)
         if effects.transfer is not None:  # The target comes first.
             operands = [arg for arg in instr.args if arg.type.is_pointer]
             yield from ((pointer, n == 0) for n, pointer in enumerate(operands))
@@ -106,7 +114,8 @@ class _OrderingAnalysis:
         self.threadgroup = sum(
             bit for root, bit in self.bits.items() if root.kind is RootKind.Threadgroup
         )
-        self.device = sum(self.bits.values()) - self.threadgroup
+        self.textures = sum(bit for root, bit in self.bits.items() if root.kind is RootKind.Handle)
+        self.device = sum(self.bits.values()) - self.threadgroup - self.textures
         self.events = {block: list(self._events(block)) for block in function.blocks}
         self.result = Ordering({}, {}, set())
 
@@ -130,6 +139,7 @@ class _OrderingAnalysis:
     def _meeting(self, call: Call) -> _Meeting | None:
         if call.callee.effects.waits:
             roots = self.threadgroup | (self.device if names_device_memory(call) else 0)
+            roots |= self.textures if names_textures(call) else 0
             return _Meeting(call, False, self._any_access(roots))
         return _Meeting(call, False, 0) if is_meeting(call) else None
 
@@ -156,12 +166,13 @@ class _OrderingAnalysis:
                 roots = self._conflicts(event.call, block, earlier, later) & ~event.settles
                 flags = DEVICE_FLAG * bool(roots & self.device)
                 flags |= THREADGROUP_FLAG * bool(roots & self.threadgroup)
+                flags |= TEXTURE_FLAG * bool(roots & self.textures)
                 if flags:
                     (self.result.after if event.is_after else self.result.before)[event.call] = (
                         flags
                     )
                     self.result.buffers.update(
-                        root for root, bit in self.bits.items() if bit & roots & self.device
+                        root for root, bit in self.bits.items() if bit & roots & ~self.threadgroup
                     )
                     # The same lanes run the rest of the block, so they need not meet again.
                     earlier &= ~self._any_access(roots)
@@ -171,7 +182,7 @@ class _OrderingAnalysis:
         """The roots that are accessed on both sides, and written on at least one."""
         earlier_writes, later_writes = earlier >> self.count, later >> self.count
         both_write = earlier_writes & later_writes
-        if both_write & self.device and (not call.callee.effects.waits or _is_in_loop(block)):
+        if both_write & ~self.threadgroup and (not call.callee.effects.waits or _is_in_loop(block)):
             both_write &= self.threadgroup
         return earlier_writes & later | earlier & later_writes | both_write
 

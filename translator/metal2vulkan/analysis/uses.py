@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from math import gcd
 from typing import Final, NamedTuple, final
 
+from metal2vulkan.analysis.addresses import find_located_buffers
 from metal2vulkan.analysis.lockstep import find_lockstep
 from metal2vulkan.analysis.ordering import Ordering, find_ordering, names_device_memory
 from metal2vulkan.analysis.pointers.facts import PointerFacts
@@ -19,6 +20,7 @@ from metal2vulkan.ir.ops import Call, Extend, Instr, IntBinary, IntOp, Load, Sto
 from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value, bits_of
+from metal2vulkan.options import TransformOptions
 
 NO_TRANSFER: Final = 16
 """The granule of an object that is never copied or filled. Any transfer's is less."""
@@ -33,11 +35,14 @@ _POSITIONS: Final = ("air.thread_position_in_", "air.thread_index_in_")
 class Usage:
     """What is done with one root."""
 
-    __slots__ = ("accesses", "atomic", "granule", "written")
+    __slots__ = ("accesses", "atomic", "coherent", "granule", "volatile", "written")
 
     def __init__(self) -> None:
         self.written = False
         self.atomic = False
+        self.volatile = False
+        self.coherent = False
+        """Whether an access is `volatile` or `coherent(device)`: it must see others' stores."""
         self.accesses: dict[tuple[Type, int], None] = {}
         """Each type and alignment with which it is loaded or stored. Not kept for a buffer."""
         self.granule = NO_TRANSFER
@@ -57,9 +62,13 @@ class Uses(NamedTuple):
     simdgroup function stands there."""
     needs_addresses: str | None
     """Why the result depends on where the buffers are, if it does."""
+    located: frozenset[Root]
+    """The buffers that are compared by their addresses."""
 
 
-def find_uses(function: Function, pointers: PointerFacts, inputs: Sequence[Enabled]) -> Uses:
+def find_uses(
+    function: Function, pointers: PointerFacts, inputs: Sequence[Enabled], options: TransformOptions
+) -> Uses:
     usages = {root: Usage() for root in pointers.roots}
     volatile: set[Root] = set()
     lanes = waits = shares_buffers = False
@@ -77,6 +86,8 @@ def find_uses(function: Function, pointers: PointerFacts, inputs: Sequence[Enabl
         for position, writes, content in effects.accesses:
             pointer, type = instr.args[position], _accessed_type(instr, content)
             access(pointer, type, pointers.alignment(pointer, type.scalar.size), writes)
+            for root in pointers.of(pointer).roots if effects.coherent else ():
+                usages[root].coherent = True
         if effects.atomic and effects.accesses:
             for root in pointers.of(instr.args[0]).roots:
                 usages[root].atomic = True
@@ -105,6 +116,8 @@ def find_uses(function: Function, pointers: PointerFacts, inputs: Sequence[Enabl
                 shares_buffers |= names_device_memory(instr) or _is_ordered_atomic(instr)
             elif type(instr) is IntBinary and _is_distance_between_buffers(instr, pointers):
                 reason = "the distance between two buffers is taken"
+    for root in volatile:
+        usages[root].volatile = usages[root].coherent = root.kind in _SHARED
     ordering = Ordering({}, {}, set())
     written = [root for root, usage in usages.items() if usage.written and root.kind in _SHARED]
     if lanes or waits:
@@ -118,8 +131,12 @@ def find_uses(function: Function, pointers: PointerFacts, inputs: Sequence[Enabl
     if positions:  # Without one, it is no kernel, or its lanes all do the same.
         lockstep = find_lockstep(function, pointers, written, volatile, positions, lanes)
     # A coherent load is made anew each time, and sees what other threads have stored.
-    ordering.buffers.update(root for root in volatile if root.kind in _IN_BUFFERS)
-    return Uses(usages, lanes or bool(lockstep), shares_buffers, ordering, lockstep, reason)
+    ordering.buffers.update(
+        r for r, use in usages.items() if use.coherent and r.kind in _IN_BUFFERS
+    )
+    located = find_located_buffers(function, pointers, options)
+    lanes = lanes or bool(lockstep)
+    return Uses(usages, lanes, shares_buffers, ordering, lockstep, reason, located)
 
 
 def transfer_granule(call: Call, pointers: PointerFacts) -> int:

@@ -92,6 +92,9 @@ OPTION_FLAGS: Final = (
         repeats=True,
     ),
     Flag("--buffer-offsets", "buffer_offsets", "add a byte offset from a table to each buffer"),
+    Flag("--in-place", "in_place", "let any buffer overlap one that is written"),
+    Flag("--distinct-buffers", "distinct_buffers", "promise that no two arguments share a buffer"),
+    Flag("--large-buffers", "large_buffers", "allow buffers of 2 GiB and more, by device address"),
     Flag("--dispatch-threads", "dispatch_threads", "allow partial threadgroups (dispatchThreads)"),
     Flag(
         "--omit-output",

@@ -95,7 +95,7 @@ def prepare(
         module.static_samplers,
         tree,
         pointers,
-        find_uses(function, pointers, inputs),
+        find_uses(function, pointers, inputs, options),
     )
 
 

@@ -106,7 +106,8 @@ def _source(cx: Context, value: Value) -> LoweredPointer:
     if not is_wide(p.roots):
         return p
     roots = cx.program.pointers.roots_of(value)
-    is_fixed = value.type.space == CONSTANT or not any(map(cx.memory.buffers.may_change, roots))
+    is_constant = value.type.space == CONSTANT and not cx.options.in_place
+    is_fixed = is_constant or not any(map(cx.memory.buffers.may_change, roots))
     return LoweredPointer(p.roots, p.selector, p.index, p.scale, p.offset, is_fixed)
 
 

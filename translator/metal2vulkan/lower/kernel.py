@@ -24,7 +24,7 @@ from metal2vulkan.spv.nodes import BOOL, U32, Node
 class KernelInterface:
     def __init__(self, cx: Context) -> None:
         self.cx = cx
-        size, default = cx.threads.size(), cx.options.kernel_local_size
+        size, default = cx.threads.size(), cx.threads.default_size
         if cx.threads.on_subgroups:
             size, default = self._flat_workgroup()
         # LocalSizeId would oblige every host to enable maintenance4.
@@ -52,7 +52,7 @@ class KernelInterface:
         is_absent = spec_op(module, Op.IEqual, width, threads, ty=BOOL)
         is_inside = b.compare(Op.ULessThan, cx.threads["thread_index_in_threadgroup"], threads)
         module.surplus = Surplus(b.binary(Op.LogicalOr, is_absent, is_inside), is_absent)
-        count = math.prod(cx.options.kernel_local_size)
+        count = math.prod(cx.threads.default_size)
         size = module.declare(Op.SpecConstantComposite, UVEC3, width, one, one)
         return size, (count + -count % default_unit, 1, 1)
 
@@ -66,12 +66,11 @@ class KernelInterface:
         """A kernel ends with its last statement."""
 
     def reflect(self, reflection: ShaderReflection) -> ShaderReflection:
-        options = self.cx.options
-        limit = self.cx.program.entry.extras.get("air.max_work_group_size") or [None]
-        pushed = PUSH_CONSTANTS.items() if options.dispatch_threads else ()
+        cx = self.cx
+        pushed = PUSH_CONSTANTS.items() if cx.options.dispatch_threads else ()
         return replace(
             reflection,
-            local_size=options.kernel_local_size,
-            max_threads_per_threadgroup=limit[0] if isinstance(limit[0], int) else None,
+            local_size=cx.threads.default_size,
+            max_threads_per_threadgroup=cx.program.entry.max_threads,
             push_constants=tuple(PushConstant(name, offset, 12) for name, offset in pushed),
         )

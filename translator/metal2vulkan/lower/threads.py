@@ -15,7 +15,7 @@ from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.lower.memory.objects import spec_op
 from metal2vulkan.lower.values import native
 from metal2vulkan.meta import Argument
-from metal2vulkan.options import SimdMode, Stage
+from metal2vulkan.options import SimdMode, Stage, threadgroup_size
 from metal2vulkan.spirv.names import (
     BuiltIn,
     Capability,
@@ -43,6 +43,7 @@ class Threads:
         )
         """Whether simdgroups lie on the device's subgroups. Vulkan does not say which threads share
         a subgroup, so positions in the threadgroup then follow from the subgroup's lanes."""
+        self.default_size = threadgroup_size(cx.options, cx.program.entry.max_threads)
         self._known: dict[str, Node] = {}
         self._push_constants: Node | None = None
 
@@ -77,7 +78,7 @@ class Threads:
         return value
 
     def extents(self) -> list[Node]:
-        sizes = enumerate(self.cx.options.kernel_local_size)
+        sizes = enumerate(self.default_size)
         return [self.cx.module.specialization(LOCAL_SIZE_ID + n, U32, size) for n, size in sizes]
 
     def size(self) -> Node:

@@ -50,7 +50,7 @@ def test_the_analyses_leave_the_function_as_it_is(kernel):
     function, inputs = subject.read(), subject.program().inputs
     before = str(Printer(function))
     assert "align 4" in before and "%unused" in before
-    find_uses(function, find_pointer_roots(function, inputs), inputs)
+    find_uses(function, find_pointer_roots(function, inputs), inputs, TransformOptions())
     assert str(Printer(function)) == before
 
 

@@ -144,7 +144,7 @@ def _needed_on_storage(subject: Inspected, binding: Binding, view: ModuleVariabl
             yield "Coherent"
     elif binding.kind is BindingKind.Buffer:
         # Metal lets a host bind one buffer twice, unless the parameter says otherwise.
-        if binding.param_index in air.may_alias:
+        if binding.param_index in air.may_alias or subject.options.in_place:
             yield "Aliased"
         is_shared = (is_ordered and air.stage == "fragment") or _shares_buffers(subject)
         if is_shared and "NonWritable" not in view.decorations:

@@ -238,6 +238,9 @@ def _buffer_fields(
         fields["specialization_id"] = contract.FIRST_LENGTH_ID + (binding.metal_index or 0)
     if binding.descriptor is None and not views:  # `_tier_faults` asks for the address table.
         fields |= {"descriptor": None, "descriptor_type": None}
+    if views:
+        cells = (module.types[module.types[view.content][-1]][1] for view in views)
+        fields["max_bytes"] = min(contract.MAX_OFFSET, *(module.size_of(c) << 31 for c in cells))
     return fields
 
 

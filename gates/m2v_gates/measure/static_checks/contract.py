@@ -15,6 +15,9 @@ ADDRESS_TABLE: Final = 256
 OFFSET_TABLE: Final = 257
 FIRST_ADDED: Final = 258
 
+MAX_OFFSET: Final = 0xF0000000
+"""3.75 GiB, where every buffer that has a descriptor ends."""
+
 SIZE_IDS: Final = (65536, 65537, 65538)
 SUBGROUP_SIZE_ID: Final = 65539
 DEFAULT_SUBGROUP_SIZE: Final = 128

@@ -88,6 +88,8 @@ def _scope_faults(subject: Inspected) -> Iterator[StaticFault]:
 
 def _workgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Iterator[StaticFault]:
     module, size = subject.module, subject.options.kernel_local_size
+    if (most := subject.air.max_threads) and math.prod(size) > most:
+        size = most, 1, 1
     yield from wrong_fields(reflection, "", local_size=size)
     sizes = [
         words[2:]

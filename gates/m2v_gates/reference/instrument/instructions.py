@@ -203,10 +203,19 @@ def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
     if name in ("llvm.trap", "llvm.debugtrap"):
         return [emitter.halt(RunFault.Unreachable)]
     types = tuple(type for type, _ in callee.parameters)
+    if name.startswith("air.load.device_coherent."):
+        return rewrite_load(emitter, f"{callee.result}, {arguments}, {_aligned(callee.result)}")
+    if name.startswith("air.store.device_coherent."):
+        return rewrite_store(emitter, f"{arguments}, {_aligned(types[0])}")
     if name.startswith("llvm.") and _takes_only_integers(callee):
         emitter.llvm_declarations.add(f"declare {callee.result} @{name}({', '.join(types)})")
         return [f"call {callee.result} @{name}({arguments})"]
     return _call_intrinsic(emitter, CallSignature(name, callee.result, types, relaxed), arguments)
+
+
+def _aligned(type: str) -> str:
+    """The alignment of an intrinsic's access, which states none: that of one lane."""
+    return f"align {VectorShape.of(type).bits // 8}"
 
 
 def _takes_only_integers(function: PrintedFunction) -> bool:

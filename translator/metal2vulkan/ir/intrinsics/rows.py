@@ -13,6 +13,7 @@ class Family(StrEnum):
 
     Hints = "hints"
     Bulk = "bulk"
+    Coherent = "coherent"
     Barriers = "barriers"
     Convert = "convert"
     Integer = "integer"
@@ -109,6 +110,10 @@ class Effects(NamedTuple):
     """It waits for all the threads of the threadgroup."""
     texels: tuple[bool, ...] = ()
     """Its accesses to the texture that is its first operand: for each, whether it writes."""
+    overlaps: bool = False
+    """It is a copy whose target and source may overlap."""
+    coherent: bool = False
+    """Threads of other threadgroups see what it stores, and it sees what they have stored."""
 
 
 class Intrinsic(NamedTuple):

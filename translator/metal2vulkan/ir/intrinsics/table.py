@@ -50,11 +50,23 @@ def _hints() -> list[Intrinsic]:
 def _bulk() -> list[Intrinsic]:
     row = partial(rows, Family.Bulk)
     copies, fills = Effects(transfer=Transfer.Copy), Effects(transfer=Transfer.Fill)
+    copy = "(ptr, ptr, int, bool) -> void"
     return [
-        *row(
-            "llvm.{memcpy,memcpy.inline,memmove}", "(ptr, ptr, int, bool) -> void", effects=copies
-        ),
+        *row("llvm.{memcpy,memcpy.inline}", copy, effects=copies),
+        *row("llvm.memmove", copy, effects=copies._replace(overlaps=True)),
         *row("llvm.{memset,memset.inline}", "(ptr, i8, int, bool) -> void", effects=fills),
+    ]
+
+
+def _coherent() -> list[Intrinsic]:
+    """Accesses to `coherent(device)` memory."""
+    row = partial(rows, Family.Coherent)
+    loads = Effects((Access(0, False, RESULT),), coherent=True)
+    stores = Effects((Access(1, True, 0),), coherent=True)
+    value = "where T = int[N]|real[N]"
+    return [
+        *row("air.load.device_coherent", f"(ptr) -> T {value}", effects=loads),
+        *row("air.store.device_coherent", f"(T, ptr) -> void {value}", effects=stores),
     ]
 
 
@@ -299,6 +311,7 @@ def _acceleration() -> list[Intrinsic]:
 ROWS: Final = (
     *_hints(),
     *_bulk(),
+    *_coherent(),
     *_barriers(),
     *_conversions(),
     *_integers(),

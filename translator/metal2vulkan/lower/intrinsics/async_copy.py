@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final
 from metal2vulkan.analysis.uses import transfer_granule
 from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.intrinsics.bulk import piece_type
-from metal2vulkan.lower.memory.pointers import LoweredPointer
+from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide
 from metal2vulkan.lower.values import Lowered
 from metal2vulkan.spirv.names import Glsl, MemorySemantics, Op, Scope
 from metal2vulkan.spv.nodes import BOOL, U32, U64, Node, Ty
@@ -66,11 +66,13 @@ def _copy_2d(cx: Context, call: Call) -> Lowered:
     width, height = b.lanes(tile)
 
     def address(operand: int, position: Node, piece: Node) -> LoweredPointer:
-        per_row, stride = (b.resize(cx.node(arg), U32) for arg in args[operand + 1 : operand + 3])
-        x, y = b.lanes(position)
+        base = cx.pointer(args[operand])
+        wide = U64 if is_wide(base.roots) else U32
+        per_row, stride = (b.resize(cx.node(arg), wide) for arg in args[operand + 1 : operand + 3])
+        x, y = b.lanes(b.resize(position, wide))
         element = b.add(b.mul(y, per_row), b.mul(x, stride))
-        index = b.add(b.mul(element, per_element), piece)
-        return memory.advance(cx.pointer(args[operand]), index, ty.size)
+        index = b.add(b.mul(element, b.resize(per_element, wide)), b.resize(piece, wide))
+        return memory.advance(base, index, ty.size)
 
     with _own_share(cx, b.mul(b.mul(width, height), per_element)) as index:
         element, piece = (b.binary(op, index, per_element) for op in (Op.UDiv, Op.UMod))

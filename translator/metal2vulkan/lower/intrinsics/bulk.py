@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.analysis.pointers.roots import RootKind
 from metal2vulkan.analysis.uses import transfer_granule
 from metal2vulkan.ir.ops import Call
-from metal2vulkan.lower.memory.pointers import LoweredPointer
+from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide
 from metal2vulkan.spirv.names import Op
-from metal2vulkan.spv.nodes import U32, UINT, Constant, Node, Ty
+from metal2vulkan.spv.nodes import U32, U64, UINT, Constant, Node, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -35,25 +34,26 @@ def _pieces(cx: Context, call: Call) -> tuple[Ty, Node]:
     granule = transfer_granule(call, cx.program.pointers)
     pointers = [cx.pointer(arg) for arg in call.args[:2] if arg.type.is_pointer]
     ty = piece_type(cx, granule, *pointers)
-    length = cx.b.resize(cx.node(call.args[2]), U32)
+    is_long = cx.options.large_buffers and all(is_wide(pointer.roots) for pointer in pointers)
+    length = cx.b.resize(cx.node(call.args[2]), U64 if is_long else U32)
     return ty, cx.b.shift_right(length, ty.size.bit_length() - 1)
 
 
 def _repeat(cx: Context, count: Node, step: Callable[[Node], None]) -> None:
     if isinstance(count, Constant) and count.bits <= _UNROLLED:
         for n in range(count.bits):
-            step(cx.b.u32(n))
+            step(cx.b.bits(count.type, n))
     else:
-        with cx.b.count(cx.b.u32(0), count) as index:
+        with cx.b.count(cx.b.bits(count.type, 0), count) as index:
             step(index)
 
 
-def _copy(may_overlap: bool, cx: Context, call: Call) -> None:
+def _copy(cx: Context, call: Call) -> None:
     b, memory = cx.b, cx.memory
     target, source = cx.pointer(call.args[0]), cx.pointer(call.args[1])
     ty, count = _pieces(cx, call)
     backwards = None
-    if may_overlap and not set(target.roots).isdisjoint(source.roots):
+    if call.callee.effects.overlaps and not set(target.roots).isdisjoint(source.roots):
         backwards = memory.compare(Op.UGreaterThan, target, source)
 
     def step(index: Node) -> None:
@@ -73,9 +73,9 @@ def _fill(cx: Context, call: Call) -> None:
 
 
 HANDLERS: Final[dict[str, Handler]] = {
-    "llvm.memcpy": partial(_copy, False),
-    "llvm.memcpy.inline": partial(_copy, False),
-    "llvm.memmove": partial(_copy, True),
+    "llvm.memcpy": _copy,
+    "llvm.memcpy.inline": _copy,
+    "llvm.memmove": _copy,
     "llvm.memset": _fill,
     "llvm.memset.inline": _fill,
 }

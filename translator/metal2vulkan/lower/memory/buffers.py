@@ -5,11 +5,13 @@ from __future__ import annotations
 from math import gcd
 from typing import Final
 
+from metal2vulkan.analysis.addresses import may_overlap
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.ir.types import CONSTANT
-from metal2vulkan.ir.values import Param
 from metal2vulkan.lower.memory.cells import AddressCells, ArrayCells, Cells
+from metal2vulkan.lower.memory.pointers import BIAS
+from metal2vulkan.options import TransformOptions
 from metal2vulkan.spirv.names import Capability, Decoration, Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.module import ModuleTree
@@ -33,10 +35,11 @@ def storage_buffer(module: ModuleTree, cell: Ty, descriptor_set: int, binding: i
 
 
 class Buffers:
-    def __init__(self, b: Builder, descriptor_set: int, words: bool, uses: Uses) -> None:
+    def __init__(self, b: Builder, options: TransformOptions, words: bool, uses: Uses) -> None:
         self.b = b
         self.uses = uses
-        self.descriptor_set = descriptor_set
+        self.options = options
+        self.descriptor_set = options.descriptor_set
         self.words = words
         self.coherent = uses.shares_buffers
         """Whether threads pass data to each other through buffers."""
@@ -55,12 +58,17 @@ class Buffers:
     def may_change(self, root: Root) -> bool:
         """Whether a thread may write what `root` holds, through it or through another name."""
         usage = self.uses.of[root]
-        if usage.written or usage.atomic:
+        if usage.written or usage.atomic or usage.coherent:
             return True
-        is_unaliased = isinstance(root.source, Param) and not root.source.may_alias
-        if root.kind not in IN_BUFFERS or root.space == CONSTANT or is_unaliased:
+        is_constant = root.space == CONSTANT and not self.options.in_place
+        if root.kind not in IN_BUFFERS or is_constant or not may_overlap(root, self.options):
             return False
         return any(use.written for other, use in self.uses.of.items() if other.kind in IN_BUFFERS)
+
+    def max_bytes(self, root: Root) -> int:
+        """How far the views of `root` reach. An offset has 32 bits, of which a comparison takes
+        `BIAS`, and Vulkan reads the index of a cell as signed."""
+        return min((1 << 32) - BIAS, *(cell.size << 31 for cell in self.views[root]))
 
     def view(self, root: Root, cell: Ty) -> Cells:
         views = self.views.setdefault(root, {})
@@ -74,16 +82,19 @@ class Buffers:
             coherent = self.coherent or bool(self.uses.ordering.buffers)
             addressed = AddressCells(b, cell, Scope.Device, coherent)
             addressed.masks, addressed.may_change = self.words, self.may_change(root)
+            addressed.is_volatile = any(
+                use.volatile for other, use in self.uses.of.items() if other.kind in IN_BUFFERS
+            )
             if cell.bits in _NARROW:
                 module.require(_NARROW[cell.bits], addressed.pointer_type)
             return addressed
-        assert root.slot is not None and isinstance(root.source, Param)
+        assert root.slot is not None
         usage = self.uses.of[root]
         variable = storage_buffer(module, cell, self.descriptor_set, root.slot)
         if cell.bits in _NARROW:
             module.require(_NARROW[cell.bits], variable)
         # Without Aliased, a driver may assume that no two variables share memory.
-        if usage.written or root.source.may_alias:
+        if usage.written or may_overlap(root, self.options):
             module.decorate(variable, Decoration.Aliased)
         if not usage.written:
             module.decorate(variable, Decoration.NonWritable)
@@ -94,5 +105,5 @@ class Buffers:
         if not self.views[root]:
             module.kept.append(variable)
         cells = ArrayCells(b, cell, Scope.Device, variable, b.u32(0))
-        cells.may_change = self.may_change(root)
+        cells.may_change, cells.is_volatile = self.may_change(root), usage.volatile
         return cells

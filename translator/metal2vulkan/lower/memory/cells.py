@@ -24,13 +24,23 @@ class Cells:
         self.cell = cell
         self.scope = scope
         """Of the threads that share it; None for one thread's own."""
-        self.operands: tuple[int, ...] = ()
+        self.states_alignment = False
+        self.is_volatile = False
+        """Whether a driver must make each access, and may not reuse an earlier one's value."""
         self.may_change = scope is not None
         """Whether another thread may write it."""
 
     def at(self, pointer: LoweredPointer, count: int) -> list[Node]:
         """Pointers to the cell that `pointer` lies in, and to those after it."""
         raise NotImplementedError
+
+    @property
+    def operands(self) -> tuple[int, ...]:
+        """The memory operands of a load or a store."""
+        mask = MemoryAccess.Volatile if self.is_volatile else 0
+        if self.states_alignment:
+            return mask | MemoryAccess.Aligned, self.cell.size
+        return (mask,) if mask else ()
 
     def _read(self, cell: Node) -> Node:
         return self.b.op(Op.Load, self.cell, cell, *self.operands)
@@ -142,7 +152,7 @@ class AddressCells(Cells):
 
     def __init__(self, b: Builder, cell: Ty, scope: int, coherent: bool) -> None:
         super().__init__(b, cell, scope)
-        self.operands = (MemoryAccess.Aligned, cell.size)
+        self.states_alignment = True
         self.pointer_type = b.module.pointer(StorageClass.PhysicalStorageBuffer, cell)
         self.coherent_type: Ty | None = None
         """A pointer to a struct of one cell. An address has no variable that could be `Coherent`,

@@ -32,9 +32,9 @@ _IN_OBJECTS: Final = (RootKind.Thread, RootKind.Threadgroup, RootKind.Table)
 class Memory(Pointers):
     def __init__(self, b: Builder, program: Program, tier: Tier) -> None:
         options, facts = program.options, program.pointers
-        plan = plan_tier(facts, program.uses, tier, tuple(options.excluded_features))
+        plan = plan_tier(facts, program.uses, tier, options)
         super().__init__(b, facts, plan, options.buffer_offsets)
-        self.buffers = Buffers(b, options.descriptor_set, plan.words, program.uses)
+        self.buffers = Buffers(b, options, plan.words, program.uses)
         self.uses = program.uses
         self.objects: dict[Root, ArrayCells] = {}
         self.tables: dict[int, Node] = {}
@@ -88,7 +88,8 @@ class Memory(Pointers):
         words = spec_op(module, Op.IMul, end, b.u32(4)) if sized else 4 * rows
         variable = module.variable(StorageClass.Workgroup, module.array(U32, words))
         module.threadgroup_bytes[variable] = 16 * rows
-        self.objects[self.arena] = ArrayCells(b, U32, Scope.Workgroup, variable)
+        cells = self.objects[self.arena] = ArrayCells(b, U32, Scope.Workgroup, variable)
+        cells.is_volatile = any(self.uses.of[root].volatile for root in members)
 
     def cell_size(self, root: Root) -> int:
         """The bytes in a cell of a thread, threadgroup or constant object."""

@@ -87,7 +87,9 @@ def declare_object(b: Builder, root: Root, usage: Usage) -> ArrayCells:
         length = count if root.slot is None else threadgroup_cells(module, root, cell.size)
         variable = module.variable(StorageClass.Workgroup, module.array(cell, length))
         module.threadgroup_bytes[variable] = root.size
-        return ArrayCells(b, cell, Scope.Workgroup, variable)
+        cells = ArrayCells(b, cell, Scope.Workgroup, variable)
+        cells.is_volatile = usage.volatile
+        return cells
     if root.kind is RootKind.Thread:
         variable = module.variable(StorageClass.Function, module.array(cell, count))
         return ArrayCells(b, cell, None, variable)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Final, NamedTuple
 
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.errors import TierError, UnsupportedError
-from metal2vulkan.options import Tier
+from metal2vulkan.options import Tier, TransformOptions
 
 MAX_ROOTS: Final = 8
 """An access branches over its pointer's roots. Past this many, a later tier does better."""
@@ -27,7 +26,7 @@ class Plan(NamedTuple):
     """The buffers that are reached through the address table."""
 
 
-def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, excluded: Collection[str]) -> Plan:
+def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOptions) -> Plan:
     """How `tier` holds this shader's memory. Raises `TierError` if it needs a later tier."""
     # The sets of objects that one pointer chooses among.
     merges = {
@@ -39,6 +38,8 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, excluded: Collection[
     reason = uses.needs_addresses
     if any(facts.address in roots for roots in merges):
         reason = "a pointer is loaded from a buffer or made from an integer"
+    if options.large_buffers and any(root.kind is RootKind.Buffer for root in facts.roots):
+        reason = reason or "buffers may be large"
     if reason and tier is not Tier.Bda:
         raise TierError("needs device addresses", reason)
     too_many = {
@@ -47,6 +48,8 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, excluded: Collection[
         if any(sum(root.kind is kind for root in roots) > MAX_ROOTS for roots in merges)
     }
     physical = tier in (Tier.Psb, Tier.Bda)
+    if uses.located and not physical:
+        raise TierError("needs device addresses", "the result depends on where a buffer lies")
     if RootKind.Buffer in too_many and not physical:
         raise TierError(f"a device pointer has more than {MAX_ROOTS} possible roots")
     if RootKind.Threadgroup in too_many and tier in (Tier.Primary, Tier.Raw):
@@ -56,14 +59,14 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, excluded: Collection[
     if tier is Tier.Bda:
         wanted = set(facts.roots)
     else:
-        wanted = {root for roots in merges if len(roots) > 1 for root in roots}
+        wanted = {root for roots in merges if len(roots) > 1 for root in roots} | uses.located
     logical = _tied_to_descriptors(merges)
-    if facts.address in logical or (
+    if not logical.isdisjoint({facts.address, *uses.located}) or (
         uses.needs_addresses and any(root.kind is RootKind.Buffer for root in logical)
     ):
         raise UnsupportedError("pointer that is either a device address or into a constant table")
     return Plan(
-        any(feature in excluded for feature in _NARROW_STORAGE),
+        any(feature in options.excluded_features for feature in _NARROW_STORAGE),
         RootKind.Threadgroup in too_many,
         frozenset(root for root in wanted - logical if root.kind is RootKind.Buffer),
     )

@@ -18,6 +18,7 @@ from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.ir import ops
 from metal2vulkan.ir.function import Function
+from metal2vulkan.ir.types import CONSTANT
 from metal2vulkan.ir.values import Const, Param, Value
 from metal2vulkan.options import TransformOptions
 
@@ -31,6 +32,16 @@ def may_overlap(root: Root, options: TransformOptions) -> bool:
     Apple's compiler marks nearly every buffer as free of that, yet hosts do work in place.
     """
     return options.in_place or not isinstance(root.source, Param) or root.source.may_alias
+
+
+def overlapping_buffers(pointers: PointerFacts, options: TransformOptions) -> set[Root]:
+    """The buffers whose bytes a store to any other of them may change."""
+    return {
+        root
+        for root in pointers.roots
+        if root.kind in (RootKind.Buffer, RootKind.Address) and may_overlap(root, options)
+        if root.space != CONSTANT or options.in_place
+    }
 
 
 def find_located_buffers(

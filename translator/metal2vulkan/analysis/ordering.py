@@ -66,8 +66,11 @@ def is_meeting(call: Call) -> bool:
     )
 
 
-def find_ordering(function: Function, pointers: PointerFacts, written: Sequence[Root]) -> Ordering:
-    """`written` has the buffers and threadgroup objects that the function writes."""
+def find_ordering(
+    function: Function, pointers: PointerFacts, written: Sequence[Root], overlapping: set[Root]
+) -> Ordering:
+    """`written` has the buffers and threadgroup objects that the function writes. The buffers in
+    `overlapping` count as one object."""
     textures = {
         root
         for instr in function.instructions()
@@ -75,7 +78,10 @@ def find_ordering(function: Function, pointers: PointerFacts, written: Sequence[
         for root in pointers.of(instr.args[0]).roots
         if root.kind is RootKind.Handle
     }
-    return _OrderingAnalysis(function, pointers, [*written, *in_order(textures)]).run()
+    objects = [{root} for root in (*written, *in_order(textures)) if root not in overlapping]
+    if not overlapping.isdisjoint(written):
+        objects.append(overlapping)
+    return _OrderingAnalysis(function, pointers, objects).run()
 
 
 class _Meeting(NamedTuple):
@@ -104,18 +110,20 @@ def accessed(instr: Instr) -> Iterator[tuple[Value, bool]]:
 
 
 class _OrderingAnalysis:
-    """A set of accesses is an int. Of n roots, bit k reads the k-th, and bit n + k writes it."""
+    """A set of accesses is an int. Of n objects, bit k reads the k-th, and bit n + k writes it."""
 
-    def __init__(self, function: Function, pointers: PointerFacts, written: Sequence[Root]) -> None:
+    def __init__(
+        self, function: Function, pointers: PointerFacts, objects: list[set[Root]]
+    ) -> None:
         self.function = function
         self.pointers = pointers
-        self.count = len(written)
-        self.bits = {root: 1 << k for k, root in enumerate(written)}
+        self.count = len(objects)
+        self.bits = {root: 1 << k for k, roots in enumerate(objects) for root in roots}
         self.threadgroup = sum(
             bit for root, bit in self.bits.items() if root.kind is RootKind.Threadgroup
         )
         self.textures = sum(bit for root, bit in self.bits.items() if root.kind is RootKind.Handle)
-        self.device = sum(self.bits.values()) - self.threadgroup - self.textures
+        self.device = (1 << self.count) - 1 - self.threadgroup - self.textures
         self.events = {block: list(self._events(block)) for block in function.blocks}
         self.result = Ordering({}, {}, set())
 
@@ -125,8 +133,9 @@ class _OrderingAnalysis:
                 continue
             accesses = 0
             for pointer, writes in accessed(instr):
-                if pointer.type.space != CONSTANT:
-                    for root in self.pointers.of(pointer).roots:
+                for root in self.pointers.of(pointer).roots:
+                    # What lies behind an address counts as one object, but for the constant space.
+                    if pointer.type.space != CONSTANT or root.kind is RootKind.Buffer:
                         accesses |= self.bits.get(root, 0) << self.count * writes
             meeting = self._meeting(instr) if type(instr) is Call else None
             if meeting:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from math import gcd
 from typing import Final, NamedTuple, final
 
-from metal2vulkan.analysis.addresses import find_located_buffers
+from metal2vulkan.analysis.addresses import find_located_buffers, overlapping_buffers
 from metal2vulkan.analysis.lockstep import find_lockstep
 from metal2vulkan.analysis.ordering import Ordering, find_ordering, names_device_memory
 from metal2vulkan.analysis.pointers.facts import PointerFacts
@@ -121,7 +121,9 @@ def find_uses(
     ordering = Ordering({}, {}, set())
     written = [root for root, usage in usages.items() if usage.written and root.kind in _SHARED]
     if lanes or waits:
-        ordering = find_ordering(function, pointers, written)
+        ordering = find_ordering(
+            function, pointers, written, overlapping_buffers(pointers, options)
+        )
     positions = {
         function.params[each.argument.position]
         for each in inputs

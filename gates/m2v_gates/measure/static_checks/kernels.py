@@ -59,6 +59,10 @@ def _subgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Iterat
     on_subgroups = bool(module.opcodes & SUBGROUP_OPCODES) or Scope.Subgroup in scopes
     if in_kernel and any("Subgroup" in name for name in _builtins(module)):
         on_subgroups = True
+    # In a fragment function, quad functions and their barriers work on subgroups of any size.
+    is_of_quads = module.opcodes & SUBGROUP_OPCODES <= opcodes("GroupNonUniformQuad")
+    if subject.air.stage == "fragment" and is_of_quads and reflection.simd_mode is None:
+        on_subgroups = False
     mode: SimdMode | None = subject.options.simd
     if on_subgroups and mode is SimdMode.Emulate:
         yield StaticFault("the module uses subgroups", "simd is emulate")

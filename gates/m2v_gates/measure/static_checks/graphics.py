@@ -52,7 +52,12 @@ _OUTPUTS: Final = {
     "sample_mask": "SampleMask",
     **_LAYERING,
 }
-_CHECKED_ELSEWHERE: Final = ("LocalSize", *FLOAT_MODES)
+_CHECKED_ELSEWHERE: Final = (
+    "LocalSize",
+    "MaximallyReconverges",
+    "SubgroupUniformControlFlow",
+    *FLOAT_MODES,
+)
 _FRAGMENT_MODES: Final = ("Origin", "Pixel", "Early", "Depth", "Stencil", "PostDepth", "Sample")
 _INEXACT_DERIVATIVES: Final = {
     Op.DPdx,

@@ -5,7 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Final
 
-from metal2vulkan.spirv.names import BuiltIn, MemorySemantics, Op, Scope, StorageClass
+from metal2vulkan.spirv.names import (
+    BuiltIn,
+    ExecutionModel,
+    MemorySemantics,
+    Op,
+    Scope,
+    StorageClass,
+)
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.module import THREADGROUP_ALIGNMENT
 from metal2vulkan.spv.nodes import BOOL, U32, Constant, Node, Statement, Ty, Var
@@ -34,6 +41,8 @@ class Votes(ABC):
 
 def votes_for(b: Builder) -> Votes:
     """Votes by a counter, unless its word would take the kernel past a device's limit."""
+    if b.module.model == ExecutionModel.Fragment:
+        return _QuadVotes(b)
     sizes = b.module.threadgroup_bytes
     if sum(size + -size % THREADGROUP_ALIGNMENT for size in sizes.values()) in _COMMON_LIMITS:
         for variable in sizes:
@@ -47,6 +56,18 @@ def votes_for(b: Builder) -> Votes:
             ):
                 return _BorrowingVotes(b, variable, cell)
     return _CountedVotes(b)
+
+
+class _QuadVotes(Votes):
+    """In a fragment function, the threads that run together are those of one quad."""
+
+    def anyone(self, condition: Node) -> Node:
+        b = self.b
+        for direction in (0, 1):  # Along the row, then down the column.
+            operands = b.u32(Scope.Subgroup), condition, b.u32(direction)
+            other = b.op(Op.GroupNonUniformQuadSwap, BOOL, *operands)
+            condition = b.binary(Op.LogicalOr, condition, other)
+        return condition
 
 
 class _CountedVotes(Votes):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Final, NamedTuple
 
 from m2v_gates.execution.capabilities import EXTENSIONS, FEATURES
+from m2v_gates.runner.facts import RECONVERGENCE
 from metal2vulkan import spirv
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.spirv.names import Capability, Decoration, ExecutionMode, Op, StorageClass
@@ -15,6 +16,7 @@ _SUBGROUP_CAPABILITIES: Final = range(
 )
 _FEATURES: Final = {getattr(Capability, name): need for name, need in FEATURES.items()}
 _EXTENSIONS: Final = {getattr(Capability, name): need for name, need in EXTENSIONS.items()}
+_MODES: Final = {getattr(ExecutionMode, name): need for name, need in RECONVERGENCE.items()}
 _INTEGERS: Final = {8: "uchar", 16: "ushort", 32: "uint", 64: "ulong"}
 _COMPARING: Final = frozenset(code for name, code in vars(Op).items() if "Dref" in name)
 _STORAGE_IMAGE: Final = 2
@@ -84,6 +86,10 @@ class ModuleInterface:
                 self.extensions.update(filter(None, [_EXTENSIONS.get(words[0])]))
             case Op.ExecutionMode if words[1] == ExecutionMode.DenormPreserve:
                 self.features.add(f"shaderDenormPreserveFloat{words[2]}")
+            case Op.ExecutionMode if words[1] in _MODES:
+                feature, extension = _MODES[words[1]]
+                self.features.add(feature)
+                self.extensions.add(extension)
             case Op.Decorate if len(words) == 3:
                 self._decorations[words[0]][words[1]] = words[2]
             case _ if Op.TypeBool <= opcode <= Op.TypePointer:

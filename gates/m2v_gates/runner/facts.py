@@ -42,6 +42,18 @@ _DENORMAL_FEATURES: Final = frozenset(
     {"shaderDenormPreserveFloat16", "shaderDenormPreserveFloat64"}
 )
 """On a device that cannot give these, the runner takes the request out of the module."""
+RECONVERGENCE: Final = {
+    "MaximallyReconvergesKHR": (
+        "shaderMaximalReconvergence",
+        "VK_KHR_shader_maximal_reconvergence",
+    ),
+    "SubgroupUniformControlFlowKHR": (
+        "shaderSubgroupUniformControlFlow",
+        "VK_KHR_shader_subgroup_uniform_control_flow",
+    ),
+}
+"""The feature and the extension of each execution mode. These requests are taken out likewise."""
+_OPTIONAL: Final = _DENORMAL_FEATURES.union(*RECONVERGENCE.values())
 _NO_INDEPENDENCE: Final = 2
 """VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE."""
 
@@ -55,14 +67,14 @@ _EXTENSION_FEATURES: Final = {
     "VK_KHR_fragment_shader_barycentric": "FragmentShaderBarycentricFeaturesKHR",
     "VK_KHR_workgroup_memory_explicit_layout": "WorkgroupMemoryExplicitLayoutFeaturesKHR",
     "VK_KHR_shader_subgroup_uniform_control_flow": "ShaderSubgroupUniformControlFlowFeaturesKHR",
+    "VK_KHR_shader_maximal_reconvergence": "ShaderMaximalReconvergenceFeaturesKHR",
     "VK_EXT_shader_stencil_export": None,
     "VK_EXT_transform_feedback": "TransformFeedbackFeaturesEXT",
 }
-# Robust access costs time, and would hide a module's accesses past the end of a buffer.
+# Robust buffer access costs time, and would hide a module's accesses past the end of a buffer.
 _DISABLED_FEATURES: Final = frozenset(
     {
         "robustBufferAccess",
-        "robustImageAccess",
         "protectedMemory",
         "bufferDeviceAddressCaptureReplay",
         "bufferDeviceAddressMultiDevice",
@@ -112,6 +124,14 @@ class DeviceFacts:
             or self.limit("denormBehaviorIndependence") == _NO_INDEPENDENCE
         )
 
+    def dropped_reconvergence(self, interface: ShaderInterface) -> list[str]:
+        """The reconvergence modes that the module asks for, and runs here without."""
+        return [
+            mode
+            for mode, (feature, _) in RECONVERGENCE.items()
+            if feature in interface.required_features and not self.has(feature)
+        ]
+
     def subgroup_size(self, lanes: int, *, exactly: bool) -> int | None:
         """A subgroup size for kernels of exactly, or of at least, so many lanes."""
         low, high = self.limit("minSubgroupSize"), self.limit("maxSubgroupSize")
@@ -144,9 +164,9 @@ class DeviceFacts:
         interface = (
             reflection if isinstance(reflection, ShaderInterface) else read_interface(reflection)
         )
-        needed = [f for f in interface.required_features if f not in _DENORMAL_FEATURES]
-        lacking = [f for f in needed if not self.has(f)]
+        lacking = [f for f in interface.required_features if not self.has(f)]
         lacking += [e for e in interface.required_extensions if e not in self.extensions]
+        lacking = [name for name in lacking if name not in _OPTIONAL]
         offered = self.limit("subgroupSupportedOperations")
         if not self.limit("subgroupSupportedStages") & stage_bit(interface):
             offered = 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
 from typing import Any, Final, TypeAlias
 
@@ -97,9 +98,30 @@ class _Vulkan:
 vk: Final = _Vulkan()
 
 
+_NEWER_FEATURES: Final = {
+    "ShaderMaximalReconvergenceFeaturesKHR": (1000434000, "shaderMaximalReconvergence"),
+}
+"""The `sType` and the one member of each structure of features that is newer than the package."""
+
+
+@cache
+def _newer_type(name: str) -> Callable[[], Any]:
+    structure_type, member = _NEWER_FEATURES[name]
+    ffi = importlib.import_module("cffi").FFI()
+    ffi.cdef(f"struct {name} {{ int32_t sType; void *pNext; uint32_t {member}; }};")
+    return lambda: ffi.new(f"struct {name} *", [structure_type])[0]
+
+
+def _empty_struct(name: str) -> Any:
+    create = (
+        _newer_type(name) if name in _NEWER_FEATURES else getattr(vk, f"VkPhysicalDevice{name}")
+    )
+    return create()
+
+
 def struct_chain(head: str, rest: Sequence[str]) -> list[Any]:
     """Empty `VkPhysicalDevice<name>` structures, linked through `pNext`."""
-    structs = [getattr(vk, f"VkPhysicalDevice{name}")() for name in (head, *rest)]
+    structs = [_empty_struct(name) for name in (head, *rest)]
     for struct, following in pairwise(structs):
         struct.pNext = vk.ffi.addressof(following)
     return structs

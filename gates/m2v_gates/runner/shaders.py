@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Final
 
 import numpy as np
@@ -16,11 +16,15 @@ from m2v_gates.runner.handles import VkShaderModule, VkStruct
 from m2v_gates.runner.interface import ConstantSlot, ShaderInterface, ThreadgroupSlot
 from m2v_gates.runner.loader import vk
 from metal2vulkan.contract import ENTRY_POINT
-from metal2vulkan.spirv import Instruction, assemble, parse
+from metal2vulkan.spirv import Instruction, assemble, decode_string, parse
 from metal2vulkan.spirv.names import Capability, ExecutionMode, Op
 
 _MAGIC: Final = struct.pack("<I", 0x07230203)
 _FLOAT_FORMATS: Final = {"half": "<e", "float": "<f"}
+_SPIRV_EXTENSIONS: Final = {
+    "MaximallyReconvergesKHR": "SPV_KHR_maximal_reconvergence",
+    "SubgroupUniformControlFlowKHR": "SPV_KHR_subgroup_uniform_control_flow",
+}
 
 
 def constant_values(
@@ -103,6 +107,23 @@ def without_denormal_modes(spirv: bytes) -> bytes:
             return instruction.operands[1] == ExecutionMode.DenormPreserve
         return instruction == (Op.Capability, (Capability.DenormPreserve,))
 
+    return _without(spirv, asks)
+
+
+def without_reconvergence_mode(spirv: bytes, mode: str) -> bytes:
+    """The module without the execution mode of this name, and without its extension."""
+    number: int = getattr(ExecutionMode, mode)
+
+    def asks(instruction: Instruction) -> bool:
+        opcode, words = instruction
+        if opcode == Op.ExecutionMode:
+            return words[1] == number
+        return opcode == Op.Extension and decode_string(words) == _SPIRV_EXTENSIONS[mode]
+
+    return _without(spirv, asks)
+
+
+def _without(spirv: bytes, asks: Callable[[Instruction], bool]) -> bytes:
     module = parse(spirv)
     return assemble(module._replace(instructions=[i for i in module.instructions if not asks(i)]))
 
@@ -115,6 +136,8 @@ class ShaderModule:
             raise ArgumentError("the module is not SPIR-V")
         if scope.device.facts.drops_denormal_modes(interface):
             spirv = without_denormal_modes(spirv)
+        for mode in scope.device.facts.dropped_reconvergence(interface):
+            spirv = without_reconvergence_mode(spirv, mode)
         self._stage = stage_bit(interface)
         self._module = scope.create(VkShaderModule, codeSize=len(spirv), pCode=spirv)
         self._alive: list[object] = []

@@ -1,10 +1,12 @@
 """A reflection is read in each form that a caller may give: whole, as JSON, partial or edited."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from m2v_gates.runner import ArgumentError, DeviceFacts, DeviceLimitError
+from m2v_gates.runner.facts import RECONVERGENCE
 from m2v_gates.runner.interface import BufferSlot, SamplerSlot, Slot, read_interface
 from metal2vulkan import translate_reflected
 
@@ -77,3 +79,14 @@ def test_half_denormals_are_asked_only_of_a_device_that_can_keep_them(
     facts.require(asking)
     assert facts.drops_denormal_modes(asking) == drops
     assert not facts.drops_denormal_modes(read_interface(kernel()))
+
+
+@pytest.mark.parametrize("mode", RECONVERGENCE)
+def test_a_reconvergence_mode_is_asked_only_of_a_device_that_has_it(mode):
+    feature, extension = RECONVERGENCE[mode]
+    limits = {"subgroupSupportedOperations": 0, "subgroupSupportedStages": 0}
+    plain = DeviceFacts(0, "plain", "cpu", "", (1, 3, 0), limits=limits)
+    able = replace(plain, features=frozenset([feature]), extensions=frozenset([extension]))
+    asking = read_interface(kernel(required_features=[feature], required_extensions=[extension]))
+    plain.require(asking)
+    assert (plain.dropped_reconvergence(asking), able.dropped_reconvergence(asking)) == ([mode], [])

@@ -14,8 +14,16 @@ from m2v_gates.measure.static_checks.floats import float_controls
 from m2v_gates.measure.static_checks.kernels import SUBGROUP_OPCODES, is_on_subgroups
 from m2v_gates.measure.static_checks.module import ModuleFacts, name_of
 from m2v_gates.measure.static_checks.subject import Inspected, StaticFault, wrong_members
+from m2v_gates.runner.facts import RECONVERGENCE
 from metal2vulkan.reflect import ShaderReflection
-from metal2vulkan.spirv.names import Capability, GroupOperation, Op, StorageClass
+from metal2vulkan.spirv.names import (
+    Capability,
+    ExecutionMode,
+    GroupOperation,
+    Op,
+    Scope,
+    StorageClass,
+)
 
 _SUBGROUP_OPERATIONS: Final = {
     "GroupNonUniform": "basic",
@@ -67,7 +75,15 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
 
     features = {FEATURES[name] for name in capabilities & FEATURES.keys()} | float_controls(module)
     features |= {f"shader{name}" for name in indexing} | set(_other_features(subject, reflection))
+    # `textures` checks when this one is due.
+    features |= {"robustImageAccess"} & set(reflection.required_features)
     extensions = {EXTENSIONS[name] for name in capabilities & EXTENSIONS.keys()}
+    modes = {name_of(ExecutionMode, mode[0]) for mode in module.modes} & RECONVERGENCE.keys()
+    if len(modes) > _may_depend_on_reconvergence(subject):
+        yield StaticFault("the module has a reconvergence mode without cause", max(modes))
+    for feature, extension in map(RECONVERGENCE.__getitem__, modes):
+        features.add(feature)
+        extensions.add(extension)
     operations = {_SUBGROUP_OPERATIONS[name] for name in capabilities & _SUBGROUP_OPERATIONS.keys()}
     for what, reflected, expected in (
         ("a required feature", reflection.required_features, features),
@@ -77,6 +93,16 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
         yield from wrong_members(what, "reflection", reflected, expected, ())
     for name in sorted((features | extensions) & set(subject.options.excluded_features)):
         yield StaticFault("the module needs an excluded feature", name)
+
+
+def _may_depend_on_reconvergence(subject: Inspected) -> bool:
+    """Whether lanes act together, and may have parted or be a fragment function's helpers.
+    Only a run shows whether a mode is missing."""
+    module = subject.module
+    scopes = {module.value(words[0]) for words in module.code[Op.ControlBarrier]}
+    acts_together = Scope.Subgroup in scopes or not module.opcodes.isdisjoint(SUBGROUP_OPCODES)
+    has_branch = bool(module.code[Op.BranchConditional])
+    return acts_together and (has_branch or subject.air.stage == "fragment")
 
 
 def _needed_capabilities(module: ModuleFacts) -> Iterator[str]:

@@ -16,6 +16,7 @@ TARGET_ENV: Final = "vulkan1.3"
 
 _MAX_IN_PROCESS_BYTES: Final = 1 << 19
 """A call into the library cannot be timed out, so larger modules go to the program."""
+_RECONVERGENCE: Final = b"SPV_KHR_maximal_reconvergence"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,24 @@ class Validator:
 
         A crash or a timeout is no verdict, and raises `ValidatorError`. `in_process` saves
         starting the program where `library` is known, at the risk of the calling process.
+
+        A validator from before 2024 rejects every module that asks for maximal reconvergence. It
+        is given the module without that request, and the mode's own rules are checked here.
         """
+        if _RECONVERGENCE in spirv:
+            from metal2vulkan.spirv import reconvergence
+
+            if self not in _knows_reconvergence:
+                probe = reconvergence.smallest_module()
+                _knows_reconvergence[self] = not self._verdict(probe, in_process, timeout, tmp)
+            if not _knows_reconvergence[self] and (plain := reconvergence.without_request(spirv)):
+                message = self._verdict(plain, in_process, timeout, tmp)
+                return message or reconvergence.broken_rule(plain)
+        return self._verdict(spirv, in_process, timeout, tmp)
+
+    def _verdict(
+        self, spirv: bytes, in_process: bool, timeout: float, tmp: str | os.PathLike[str] | None
+    ) -> str | None:
         whole_words = len(spirv) % 4 == 0 and 0 < len(spirv) <= _MAX_IN_PROCESS_BYTES
         if in_process and whole_words and self.library and (validate := _load(self.library)):
             return validate(spirv)
@@ -95,6 +113,10 @@ class Validator:
         except OSError as error:
             raise ValidatorError("spirv-val does not run", str(error)) from None
         return done.returncode, done.stdout.decode(errors="replace").strip()
+
+
+_knows_reconvergence: Final[dict[Validator, bool]] = {}
+"""Of each validator that this process has asked."""
 
 
 @cache

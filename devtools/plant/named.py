@@ -29,6 +29,7 @@ NAMED: Final = {
         r"(U32, words, )self\.cluster",
         r"\1self.b.u32(0)",
     ),
+    "no reconvergence mode is asked for": (r"module\.modes\.append\(\[_MODES\[.*", "pass"),
     "centroid is dropped": (r'\("centroid", Decoration\.Centroid\),', ""),
     "depth modes are swapped": (
         r"(ExecutionMode\.DepthLess)(.*)(ExecutionMode\.DepthGreater)",

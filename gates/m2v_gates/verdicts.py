@@ -65,6 +65,7 @@ class VerdictReason(StrEnum):
     UnreachableReached = "reached OpUnreachable"
     Endless = "does not end"
     InactiveLane = "value from an inactive lane"
+    NoReconvergence = "lanes need not reconverge"
     UndefinedValue = "undefined value"
     DeviceChoice = "depends on a device's choice"
 

@@ -47,6 +47,7 @@ _BREACH_REASONS: Final[Mapping[Breach, VerdictReason]] = {
 _FREEDOM_REASONS: Final[Mapping[Freedom, VerdictReason]] = {
     Freedom.Race: VerdictReason.DataRace,
     Freedom.InactiveLane: VerdictReason.InactiveLane,
+    Freedom.Apart: VerdictReason.NoReconvergence,
     Freedom.Uninitialized: VerdictReason.UndefinedValue,
     Freedom.UndefinedResult: VerdictReason.UndefinedValue,
 }

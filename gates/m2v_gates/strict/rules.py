@@ -20,6 +20,7 @@ class Freedom(IntFlag):
     Truncation = 1 << 7
     SignOfZero = 1 << 8
     Inaccuracy = 1 << 9
+    Apart = 1 << 10
 
 
 NO_FREEDOM: Final = Freedom(0)
@@ -50,8 +51,14 @@ class RaceCause(IntEnum):
     NotCoherent = 2
     NotAliased = 3
     AtomicScope = 4
+    Apart = 5
 
 
+_APART: Final = (
+    "lanes that parted at a branch need not have met again. Without MaximallyReconvergesKHR they "
+    "reconverge only where the workgroup's flow was uniform, or with SubgroupUniformControlFlowKHR "
+    "the subgroup's"
+)
 FREEDOM_RULES: Final[Mapping[Freedom, str]] = {
     Freedom.Race: "a data race leaves the value undefined",
     Freedom.InactiveLane: "a value read from an inactive lane is undefined",
@@ -63,6 +70,7 @@ FREEDOM_RULES: Final[Mapping[Freedom, str]] = {
     Freedom.Truncation: "without RoundingModeRTE, a result may be rounded toward zero",
     Freedom.SignOfZero: "without SignedZeroInfNanPreserve, a zero may have either sign",
     Freedom.Inaccuracy: "the result may be off by the error that Vulkan allows this instruction",
+    Freedom.Apart: _APART,
 }
 BREACH_RULES: Final[Mapping[Breach, str]] = {
     Breach.OutOfBounds: "an access must lie within its buffer, array or variable",
@@ -80,6 +88,7 @@ RACE_RULES: Final[Mapping[RaceCause, str]] = {
     RaceCause.NotCoherent: "a barrier orders accesses to a resource only if both are Coherent",
     RaceCause.NotAliased: "two variables may share memory only if both are Aliased",
     RaceCause.AtomicScope: "the scope of each atomic must include the other's invocation",
+    RaceCause.Apart: f"a subgroup barrier orders only those that reach it together, and {_APART}",
 }
 ASSIGNMENT_RULE: Final = (
     "a device chooses which invocations share a subgroup, and its size unless that is required, "

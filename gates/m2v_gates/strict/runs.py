@@ -34,9 +34,11 @@ from m2v_gates.strict.machine.ordering import CLOCK_BYTES, THREAD_MASK, MemoryKi
 from m2v_gates.strict.machine.races import DOOMED
 from m2v_gates.strict.machine.scheduler import run_dispatch
 from m2v_gates.strict.machine.state import MAX_LANES, ROW_BYTES, STRICT, Column, Pause, Preset
+from m2v_gates.strict.machine.tangles import RECORD_WORDS
 from m2v_gates.strict.regions import Regions
 from m2v_gates.strict.rules import Breach, Freedom, RaceCause
 from m2v_gates.strict.temperaments import ABSENT, Temperament, usual_assignment
+from metal2vulkan.spirv.names import Scope
 
 FUEL: Final = 1 << 32
 """About how many scalar operations a launch may take."""
@@ -226,7 +228,7 @@ class StrictLaunch:
         STRICT.workgroup, STRICT.clock, STRICT.met, STRICT.fuel = _FIRST_THREAD, 1, 0, FUEL
         for step in self._steps:
             with ImageUnit(self._images, step.program.places.images).serving():
-                _dispatch(step, regions, addresses)
+                _dispatch(step, regions, addresses, Freedom.Apart in self._temperament.freedoms)
             if STRICT.pause == Pause.Breached:
                 position = self._position(STRICT.row)
                 assert position is not None
@@ -251,7 +253,10 @@ class StrictLaunch:
 
 
 def _dispatch(
-    step: _Step, regions: Regions, addresses: Mapping[DescriptorPlace | None, int]
+    step: _Step,
+    regions: Regions,
+    addresses: Mapping[DescriptorPlace | None, int],
+    may_stay_apart: bool,
 ) -> None:
     program, constants = step.program, step.planned.push_constants
     own = np.empty(program.own_bytes * step.assignment.size + SLACK, np.uint8)
@@ -266,6 +271,10 @@ def _dispatch(
     STRICT.register_files, STRICT.register_file_bytes = files.ctypes.data, files[0].nbytes
     STRICT.subgroups, STRICT.lanes = step.assignment.shape
     STRICT.groups_x, STRICT.groups_y, STRICT.groups_z = step.planned.group_count
+    follows_tangles = may_stay_apart and program.uniform_scope is not None
+    tangles = np.zeros(STRICT.subgroups * RECORD_WORDS * follows_tangles, np.int64)
+    STRICT.tangles = tangles.ctypes.data if follows_tangles else 0
+    STRICT.polls_workgroup = program.uniform_scope == Scope.Workgroup
     for name, widths in program.float_controls.items():
         setattr(STRICT, name, widths)
     jit.call(run_dispatch)

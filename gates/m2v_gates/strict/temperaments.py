@@ -80,7 +80,10 @@ def usual_assignment(invocations: int, lanes: int) -> Int64s:
 _ALWAYS: Final = UNDEFINED_VALUES | Freedom.Inaccuracy
 TEMPERAMENTS: Final = (
     Temperament(
-        64, False, 0, _ALWAYS | Freedom.Denormals | Freedom.Contraction | Freedom.SignOfZero
+        64,
+        False,
+        0,
+        _ALWAYS | Freedom.Denormals | Freedom.Contraction | Freedom.SignOfZero | Freedom.Apart,
     ),
     Temperament(_LEAST_LANES, True, 1, _ALWAYS | Freedom.UnfusedFma | Freedom.Truncation),
 )

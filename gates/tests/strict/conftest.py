@@ -10,6 +10,8 @@ import pytest
 
 from m2v_gates.runner import Launch, open_device
 from m2v_gates.strict import run_strictly
+from metal2vulkan import spirv
+from metal2vulkan.spirv.names import ExecutionMode, Op
 from metal2vulkan.tools import spirv_val
 
 SUBGROUPS = ["vote", "ballot", "arithmetic", "shuffle", "shuffle_relative", "clustered", "quad"]
@@ -107,6 +109,17 @@ class Kernels:
         compiler = shutil.which("glslang") or "glslangValidator"
         options = "--quiet", "--target-env", "vulkan1.3", "--stdin", "-S", "comp"
         return self._compile("\n".join(lines), compiler, *options)
+
+    @staticmethod
+    def with_mode(module, mode):
+        """Adds an execution mode, which an older glslang may not know. None adds none."""
+        parsed = spirv.parse(module)
+        code = list(parsed.instructions)
+        at = [opcode for opcode, _ in code].index(Op.EntryPoint)
+        if mode:
+            words = code[at].operands[1], getattr(ExecutionMode, mode)
+            code.insert(at + 1, spirv.Instruction(Op.ExecutionMode, words))
+        return spirv.assemble(parsed._replace(instructions=code))
 
     def _assemble(self, text):
         return self._compile(text, "spirv-as", "--target-env", "vulkan1.3", "-")

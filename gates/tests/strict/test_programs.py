@@ -329,7 +329,7 @@ def test_subgroup_operations_in_divergent_flow(kernels):
                 assert rows[on, column].tolist() == wanted, call
 
 
-def test_lanes_meet_again_after_each_construct(kernels):
+def test_with_maximal_reconvergence_lanes_meet_again_after_each_construct(kernels):
     source = """layout(local_size_x = 64) in;
     layout(binding = 1) buffer Out { uint y[]; };
     void main() {
@@ -341,6 +341,7 @@ def test_lanes_meet_again_after_each_construct(kernels):
         y[gl_SubgroupID * gl_SubgroupSize + n] = sum + 1000000000 * uint(subgroupAll(n > 0));
     }"""
     launch = Launch({1: np.zeros(64, np.uint32)}, groups=1)
-    for lanes, result in zip((64, 32), kernels.results(kernels.glsl(source), launch), strict=True):
+    module = kernels.with_mode(kernels.glsl(source), "MaximallyReconvergesKHR")
+    for lanes, result in zip((64, 32), kernels.results(module, launch), strict=True):
         quad = np.array([40000, 70004, 90000, 100006])
         np.testing.assert_array_equal(result.buffers[1], np.tile(quad * lanes // 4, 16))

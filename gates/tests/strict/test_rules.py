@@ -235,6 +235,12 @@ def test_a_decoration_forbids_an_access(kernels, rule, instruction):
     assert error.result is None
 
 
+def test_volatile_is_not_coherent(kernels):
+    text = disassemble(kernels.glsl(FENCED.source)).replace("Coherent", "Volatile")
+    error = broken(kernels, FENCED, kernels.assemble(text))
+    assert_names(error, *RACE, RaceCause.NotCoherent)
+
+
 def test_a_member_can_be_non_writable(kernels):
     text = disassemble(kernels.glsl(COPY.source))
     text = re.sub(r"(OpMemberDecorate %\d+ 0) NonReadable", r"\1 NonWritable", text)

@@ -19,13 +19,14 @@ from metal2vulkan.legalize.declarations import used_declarations
 from metal2vulkan.legalize.empty_blocks import remove_empty_blocks
 from metal2vulkan.legalize.float_controls import add_float_controls
 from metal2vulkan.legalize.half_rounding import keep_half_roundings
+from metal2vulkan.legalize.reconvergence import add_reconvergence_mode, find_promises
 from metal2vulkan.legalize.requirements import find_requirements
 from metal2vulkan.legalize.ssa import construct_ssa
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.run import lower
 from metal2vulkan.meta import EntryPoint
-from metal2vulkan.options import Stage, Tier, TransformOptions
+from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
 from metal2vulkan.passes.alignment import raise_alignments
 from metal2vulkan.passes.null_loads import drop_null_loads
 from metal2vulkan.passes.specialize.run import specialize
@@ -107,7 +108,7 @@ def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emit
     module, reflection = cx.module, lower(cx, with_origins=traced)
     interpreter.release_context(cx)
     observer.after_spirv_pass(f"lower {tier}", module)
-    graph = _legalize(module, tier, observer)
+    graph = _legalize(module, program.options, tier, observer)
 
     excluded = tuple(program.options.excluded_features)
     declared = used_declarations(module, graph)
@@ -125,14 +126,19 @@ def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emit
     return Emitted(spirv, completed(reflection, module, declared, needs), origins)
 
 
-def _legalize(module: ModuleTree, tier: Tier, observer: Observer) -> FlowGraph:
+def _legalize(
+    module: ModuleTree, options: TransformOptions, tier: Tier, observer: Observer
+) -> FlowGraph:
     """Runs the passes on the SPIR-V tree: first on its structured form, then on its graph."""
     if module.has_everyone:
         from metal2vulkan.legalize.predicate import predicate
 
         predicate(module)
         observer.after_spirv_pass(f"predicate {tier}", module)
+    is_clustered = options.simd is SimdMode.Cluster32
+    promises = find_promises(module, is_clustered, tuple(options.excluded_features))
     graph = construct_ssa(module)
+    add_reconvergence_mode(module, promises)
     observer.after_spirv_pass(f"ssa {tier}", module, graph)
     remove_dead_code(graph)
     observer.after_spirv_pass(f"dead-code {tier}", module, graph)

@@ -1,4 +1,4 @@
-"""Finds what may differ between the threads of one threadgroup.
+"""Finds what may differ between the threads of one threadgroup, or of one simdgroup.
 
 A result is *uniform* if all the threads that compute it get the same value, and otherwise
 *divergent*. So a count under a divergent condition can be uniform, though not every thread has it.
@@ -17,7 +17,7 @@ from metal2vulkan.spv.nodes import Break, Constant, Get, If, Loop, Node, Set, St
 
 Divergent: TypeAlias = set[Node | Loop]
 
-_BETWEEN_LANES: Final = range(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap + 1)
+BETWEEN_LANES: Final = range(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap + 1)
 
 
 @final
@@ -33,7 +33,10 @@ _Values: TypeAlias = dict[Var, _Value]
 
 
 def find_divergent(
-    outline: Outline, uniform_memory: Collection[Node], wanted: Iterable[Statement]
+    outline: Outline,
+    uniform_memory: Collection[Node],
+    wanted: Iterable[Statement],
+    agreed: Collection[Node] = (),
 ) -> Divergent:
     """The divergent results and loops, among `wanted` and all that it depends on.
 
@@ -41,8 +44,11 @@ def find_divergent(
     other lanes, or if it is read from memory other than `uniform_memory`. So is all that a
     divergent loop computes, and a variable to which the arms of a divergent `If` give different
     values.
+
+    The results in `agreed` are uniform whatever their operands are. With those on which the lanes
+    of a simdgroup agree, the answer is about a simdgroup.
     """
-    analysis = _DivergenceAnalysis(outline, uniform_memory)
+    analysis = _DivergenceAnalysis(outline, uniform_memory, agreed)
     analysis.add_dependencies(wanted)
     while analysis.has_changed:  # A later statement can make an earlier one in its loop diverge.
         analysis.has_changed = False
@@ -51,8 +57,11 @@ def find_divergent(
 
 
 class _DivergenceAnalysis:
-    def __init__(self, outline: Outline, uniform_memory: Collection[Node]) -> None:
+    def __init__(
+        self, outline: Outline, uniform_memory: Collection[Node], agreed: Collection[Node]
+    ) -> None:
         self.outline = outline
+        self.agreed = agreed
         self.uniform_memory = uniform_memory
         self.found: Divergent = set()
         self.relevant: set[Statement] = set()
@@ -78,6 +87,8 @@ class _DivergenceAnalysis:
                     variables.add(statement.var)
                     work += outline.sets.get(statement.var, ())
                     work += outline.gets[statement.var]
+            elif statement in self.agreed:
+                pass
             elif isinstance(statement, Node):
                 if self._always_diverges(statement):
                     self.found.add(statement)
@@ -93,7 +104,7 @@ class _DivergenceAnalysis:
                 work.append(owner)
 
     def _always_diverges(self, node: Node) -> bool:
-        if node.live or node.op in _BETWEEN_LANES:
+        if node.live or node.op in BETWEEN_LANES:
             return True
         if node.op == Op.ConvertUToPtr:
             return node not in self.uniform_memory
@@ -121,6 +132,7 @@ class _DivergenceAnalysis:
                     differs = self._differs(values.get(statement.var))
                 else:
                     differs = not self.found.isdisjoint(statement.args)
+                    differs = differs and statement not in self.agreed
                 if differs or self.in_divergent_loop:
                     self._mark(statement)
             elif isinstance(statement, Set):

@@ -3,13 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from metal2vulkan.legalize.declarations import Declared
 from metal2vulkan.legalize.features import NEEDS, OF_TYPE, Needs
-from metal2vulkan.spirv.names import OP_CAPABILITY, Capability, Op
+from metal2vulkan.spirv.names import OP_CAPABILITY, Capability, ExecutionMode, Op
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
+
+NEEDS_OF_MODE: Final[dict[object, Needs]] = {
+    ExecutionMode.SubgroupUniformControlFlowKHR: Needs(
+        "shaderSubgroupUniformControlFlow",
+        None,
+        "SPV_KHR_subgroup_uniform_control_flow",
+        "VK_KHR_shader_subgroup_uniform_control_flow",
+    ),
+    ExecutionMode.MaximallyReconvergesKHR: Needs(
+        "shaderMaximalReconvergence",
+        None,
+        "SPV_KHR_maximal_reconvergence",
+        "VK_KHR_shader_maximal_reconvergence",
+    ),
+}
+"""Of the execution modes that no capability stands for."""
 
 
 class Requirements(NamedTuple):
@@ -25,7 +41,7 @@ class Requirements(NamedTuple):
 
 
 def find_requirements(module: ModuleTree, graph: FlowGraph, declared: Declared) -> Requirements:
-    """Those of the types and the opcodes in use, and those that lowering asked for."""
+    """Those of the types, opcodes and modes in use, and those that lowering asked for."""
     needs = {need for need, node in module.needs if node is None or node.live or node in declared}
     needs.add(Capability.Shader)
     needs.update(capability for ty, capability in OF_TYPE.items() if ty in declared)
@@ -33,6 +49,7 @@ def find_requirements(module: ModuleTree, graph: FlowGraph, declared: Declared) 
     needs.update(OP_CAPABILITY[op] for op in opcodes if OP_CAPABILITY.get(op) in NEEDS)
     capabilities = sorted(need for need in needs if isinstance(need, int))
     rows = [NEEDS.get(capability, Needs()) for capability in capabilities]
+    rows += [NEEDS_OF_MODE[mode] for mode, *_ in module.modes if mode in NEEDS_OF_MODE]
     features = [need for need in needs if isinstance(need, str)]
     return Requirements(
         tuple(capabilities),

@@ -111,7 +111,9 @@ class Threads:
         native = self.cx.options.simd is SimdMode.Native
         width = self.b.u32(SIMD_WIDTH) if native else self.subgroup(BuiltIn.SubgroupSize)
         first = self.b.mul(self.subgroup(BuiltIn.SubgroupId), width)
-        return self.b.add(first, self.subgroup(BuiltIn.SubgroupLocalInvocationId))
+        index = self.b.add(first, self.subgroup(BuiltIn.SubgroupLocalInvocationId))
+        self.cx.module.thread_index = index
+        return index
 
     def _local(self) -> Node:
         if not self.on_subgroups:

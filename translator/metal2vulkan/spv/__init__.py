@@ -18,6 +18,7 @@ two forms, and `verify` checks the rules of each.
 
 6. A definition dominates its live uses, and a phi has one value for each predecessor.
 7. No phi is of a pointer, an image or a sampler. So lowering makes those where it uses them.
+8. Paths join only at a merge block, a loop's header or its latch, as maximal reconvergence demands.
 
 In both, operands have the types that SPIR-V asks for.
 """

@@ -53,6 +53,8 @@ class ModuleTree:
         self.workgroup_size: Node | None = None
         """Of a kernel: the constant that is its `WorkgroupSize`."""
         self.surplus: Surplus | None = None
+        self.thread_index: Node | None = None
+        """Of a kernel on subgroups: `[[thread_index_in_threadgroup]]`."""
         self.model: int = ExecutionModel.GLCompute
         self.modes: list[Words] = []
         """Each is an execution mode and its operands."""

@@ -151,7 +151,10 @@ def _edge_faults(graph: FlowGraph) -> Iterator[tuple[str, BasicBlock]]:
             sources[target].append(block)
         if len(set(block.targets)) != 2 if block.branch else len(block.targets) > 1:
             yield "its branch does not fit its targets", block
+    joins = {join for block in graph.blocks for join in (block.merge, block.latch)}
     for block in graph.blocks:
+        if len(sources[block]) > 1 and block not in joins and not block.latch:
+            yield "paths join in it, and it is no merge block, loop header or latch", block
         if sorted(block.predecessors, key=id) != sorted(sources[block], key=id):
             yield "its predecessors are not the blocks that branch to it", block
         for phi in block.phis:

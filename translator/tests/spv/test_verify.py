@@ -123,6 +123,7 @@ def kill_an_operand(header, then, otherwise, merge):
         (kill_an_operand, "operand 0 is no live node"),
         (lambda *blocks: blocks[3].phis[0].args.pop(), "one value for each predecessor"),
         (lambda *blocks: blocks[1].predecessors.clear(), "block 1: its predecessors are not"),
+        (lambda *blocks: setattr(blocks[0], "merge", None), "block 3: paths join in it"),
         (lambda *blocks: blocks[0].targets.pop(), "block 0: its branch does not fit"),
         (lambda *blocks: blocks[2].nodes.append(blocks[1].nodes[0]), "stands in two places"),
     ],

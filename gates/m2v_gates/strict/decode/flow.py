@@ -16,7 +16,7 @@ from m2v_gates.strict.decode.rows import RowLabel
 from m2v_gates.strict.decode.subgroups import SUBGROUPS
 from m2v_gates.strict.decode.synchronization import SYNCHRONIZATION
 from m2v_gates.strict.decode.variables import local_variable
-from m2v_gates.strict.machine import integers, lanes, scheduler
+from m2v_gates.strict.machine import integers, lanes, scheduler, tangles
 from m2v_gates.strict.rules import NotModelled
 from metal2vulkan.spirv import opname
 from metal2vulkan.spirv.names import Op
@@ -70,12 +70,18 @@ class FunctionRows:
         self._blocks = function.blocks
         self._results = results
         self._labels = {label: RowLabel() for label in function.blocks}
+        self._trips = {label: RowLabel() for label in function.blocks}
+        """Where a back edge goes: past the rows that run once, on the way into a loop."""
         self._end = RowLabel()
         start = next(iter(function.blocks))
         structured = _post_order(start, self._structural_successors)[::-1]
         self._order = {label: number for number, label in enumerate(structured)}
         self._reachable = set(_post_order(start, self._successors))
         self._counters = self._loop_counters(structured)
+        self._follows_tangles = frame.decoding.uniform_scope is not None
+        merges = (self._blocks[label].merge for label in self._reachable if self._follows_tangles)
+        self._entered = {merge: self._rows.fresh() for merge in merges if merge is not None}
+        """By merge block, the register in which `tangles.enter` notes the flow at its header."""
 
     def _successors(self, label: int) -> Sequence[int]:
         block = self._blocks[label]
@@ -117,6 +123,11 @@ class FunctionRows:
             if label not in self._reachable:
                 continue
             rows.place(self._labels[label])
+            if label in self._entered:
+                rows.add(tangles.merge, self._entered[label])
+            if block.merge in self._entered and block.continue_target:
+                rows.add(tangles.enter, self._entered[block.merge])
+            rows.place(self._trips[label])
             if counter := self._counters.get(label):
                 outer_instances[block.merge], frame.instance = frame.instance, counter
                 rows.add(lanes.unary, counter, operation=integers.mixed, result=counter)
@@ -133,12 +144,14 @@ class FunctionRows:
             if frame.pending_acquires and opcode != Op.MemoryBarrier:
                 frame.pending_acquires.clear()
         rows.position, opcode, words = block.body[-1]
+        if block.merge in self._entered and not block.continue_target:
+            rows.add(tangles.enter, self._entered[block.merge])
         match opcode:
             case Op.Branch:
                 self._leave(label, words[0])
             case Op.BranchConditional:
                 if_true, if_false = RowLabel(), RowLabel()
-                rows.branch(frame.scalar(words[0]), if_true, if_false)
+                self._branch(frame.scalar(words[0]), if_true, if_false)
                 for edge, target in (if_true, words[1]), (if_false, words[2]):
                     rows.place(edge)
                     self._leave(label, target)
@@ -154,13 +167,18 @@ class FunctionRows:
             case _:
                 raise NotModelled(opname(opcode))
 
+    def _branch(self, condition: int, if_true: RowLabel, if_false: RowLabel) -> None:
+        if self._follows_tangles:
+            self._rows.add(tangles.part, condition)
+        self._rows.branch(condition, if_true, if_false)
+
     def _switch(self, label: int, words: Words) -> None:
         rows, selector = self._rows, self._frame.scalar(words[0])
         width = self._frame.layout(words[0]).width
         for value, target in self._blocks[label].cases:
             matches = rows.apply(integers.equal, 64, selector, rows.constant(value % (1 << width)))
             taken, other = RowLabel(), RowLabel()
-            rows.branch(matches, taken, other)
+            self._branch(matches, taken, other)
             rows.place(taken)
             self._leave(label, target)
             rows.place(other)
@@ -180,7 +198,8 @@ class FunctionRows:
         saved = {old: rows.copy(old, rows.fresh()) for old in moves.values() if old in moves}
         for phi, source in moves.items():
             rows.copy(saved.get(source, source), phi)
-        if target in self._counters and self._order[target] > self._order[label]:
+        is_forward = self._order[target] > self._order[label]
+        if target in self._counters and is_forward:
             counter = self._counters[target]
             rows.add(lanes.unary, frame.instance, operation=integers.invert, result=counter)
-        rows.jump(self._labels[target])
+        rows.jump((self._labels if is_forward else self._trips)[target])

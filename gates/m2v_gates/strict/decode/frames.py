@@ -48,6 +48,9 @@ class Decoding:
 
     index: ModuleIndex
     globals: Globals
+    uniform_scope: int | None
+    """The scope in which flow must be uniform for lanes to reconverge. None if they always do, or
+    if the module cannot tell."""
     rows: RowTable = field(default_factory=RowTable)
     traffic: dict[int | None, Traffic] = field(default_factory=dict)
     """By variable. None stands for accesses through pointers whose variable is not known."""

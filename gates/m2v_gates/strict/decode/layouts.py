@@ -19,10 +19,10 @@ from metal2vulkan.spirv.names import Decoration, Op
 
 _ACCESS_FLAGS: Final[Mapping[int, int]] = {
     Decoration.Coherent: COHERENT,
-    Decoration.Volatile: COHERENT,
     Decoration.NonWritable: NON_WRITABLE,
     Decoration.NonReadable: NON_READABLE,
 }
+"""`Volatile` is not here: it speaks of one invocation's accesses, and makes none coherent."""
 
 
 def access_flags(decorations: Decorations) -> int:

@@ -15,7 +15,7 @@ from m2v_gates.strict.decode.rows import FixedValue, RowLabel
 from m2v_gates.strict.decode.variables import Prologue, VariablePlaces
 from m2v_gates.strict.machine import scheduler
 from m2v_gates.strict.rules import NotModelled
-from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, ExecutionMode
+from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, ExecutionMode, Scope
 
 _ALL_WIDTHS: Final = 16 + 32 + 64
 _SUBGROUP_CAPABILITIES: Final = range(
@@ -40,6 +40,8 @@ class RowProgram:
     """The values of the fields of `STRICT` that have these names."""
     synchronizes: bool
     has_subgroups: bool
+    uniform_scope: int | None
+    """As in `Decoding`."""
 
 
 def _local_size(index: ModuleIndex, declared: Globals) -> tuple[int, ...]:
@@ -67,9 +69,19 @@ def _float_controls(index: ModuleIndex) -> dict[str, int]:
     }
 
 
+def _uniform_scope(index: ModuleIndex) -> int | None:
+    modes = {mode[0] for mode in index.modes}
+    if ExecutionMode.MaximallyReconvergesKHR in modes:
+        return None
+    is_subgroup = ExecutionMode.SubgroupUniformControlFlowKHR in modes
+    return Scope.Subgroup if is_subgroup else Scope.Workgroup
+
+
 def decode_program(index: ModuleIndex, values: Mapping[int, bytes]) -> RowProgram:
     """`values` is by specialization id. Raises `NotModelled`."""
-    decoding = Decoding(index, Globals(index, values))
+    has_subgroups = not index.capabilities.isdisjoint(_SUBGROUP_CAPABILITIES)
+    uniform_scope = _uniform_scope(index) if has_subgroups else None
+    decoding = Decoding(index, Globals(index, values), uniform_scope)
     rows, local_size = decoding.rows, _local_size(index, decoding.globals)
     frame = CallFrame(decoding, rows.constant(0))
     prologue, body = RowLabel(), RowLabel()
@@ -92,5 +104,6 @@ def decode_program(index: ModuleIndex, values: Mapping[int, bytes]) -> RowProgra
         bytes(decoding.tables),
         _float_controls(index),
         decoding.synchronizes,
-        not index.capabilities.isdisjoint(_SUBGROUP_CAPABILITIES),
+        has_subgroups,
+        uniform_scope,
     )

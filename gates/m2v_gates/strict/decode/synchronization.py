@@ -10,7 +10,7 @@ from m2v_gates.reference.runtime.native import NativeSource
 from m2v_gates.strict.decode.frames import CallFrame, Decode
 from m2v_gates.strict.decode.index import Words
 from m2v_gates.strict.decode.pointers import note_access
-from m2v_gates.strict.machine import floats, integers, memory, ordering, scheduler
+from m2v_gates.strict.machine import floats, integers, memory, ordering, scheduler, tangles
 from m2v_gates.strict.machine.ordering import MemoryKind, Reach
 from metal2vulkan.spirv.names import MemorySemantics, Op, Scope
 
@@ -86,6 +86,8 @@ def _control_barrier(frame: CallFrame, words: Words) -> None:
     rows.add(ordering.arrive, reach)
     if reach == Reach.Workgroup:
         rows.add(scheduler.wait_for_workgroup, frame.instance)
+    if frame.decoding.uniform_scope is not None and reach >= Reach.Subgroup:
+        rows.add(tangles.pass_barrier, reach == Reach.Workgroup)
     rows.add(ordering.depart, reach)
     fence.acquire()
     for kinds, scope in frame.pending_acquires:

@@ -22,12 +22,15 @@ from m2v_gates.strict.machine.state import (
     takes,
     undefined_result,
 )
+from m2v_gates.strict.machine.tangles import has_several, path
 from m2v_gates.strict.rules import Freedom
 from metal2vulkan.spirv.names import GroupOperation
 
 _TOTALS: Final = NativeArray[int]("i8", MAX_LANES)
 """Of each cluster, so far."""
 _STARTED: Final = NativeArray[int]("i8", MAX_LANES)
+_CLUSTERS: Final = NativeArray[int]("i8", MAX_LANES)
+"""For each active lane, a number that it shares with the lanes that it is combined with."""
 
 
 @native
@@ -84,15 +87,35 @@ def shuffle() -> None:
     results = register(Column.Result)
     values = register(Column.A)
     sources = register(Column.B)
+    may_be_apart = has_several()
     for n in range(STRICT.count):
         at = 8 * ACTIVE[n]
+        STRICT.lane = ACTIVE[n]
         source = I64[sources + at]
         if 0 <= source < STRICT.lanes and STRICT.mask >> source & 1:
             I64[results + at] = I64[values + 8 * source]
+            if may_be_apart and path(source) != path(STRICT.lane) and takes(Freedom.Apart):
+                I64[results + at] = arbitrary(0) & ones(field(Column.ResultWidth))
         else:
-            STRICT.lane = ACTIVE[n]
             value = arbitrary(0) if takes(Freedom.InactiveLane) else 0
             I64[results + at] = value & ones(field(Column.ResultWidth))
+
+
+@native
+def _find_clusters(size: int) -> None:
+    """Fills `_CLUSTERS`. Where the lanes of a cluster are in several tangles, each is its own."""
+    for n in range(STRICT.count):
+        _CLUSTERS[ACTIVE[n]] = ACTIVE[n] // size
+    if has_several():
+        for n in range(STRICT.count):
+            STRICT.lane = ACTIVE[n]
+            for m in range(n + 1):
+                other = ACTIVE[m]
+                if other // size == STRICT.lane // size and (
+                    path(other) == path(STRICT.lane) or not takes(Freedom.Apart)
+                ):
+                    _CLUSTERS[STRICT.lane] = other
+                    break
 
 
 @native
@@ -107,13 +130,14 @@ def combine() -> None:
     how = field(Column.B)
     size = field(Column.C) or STRICT.lanes
     is_scan = how in (GroupOperation.InclusiveScan, GroupOperation.ExclusiveScan)
+    _find_clusters(size)
     for n in range(STRICT.count):
-        _STARTED[ACTIVE[n] // size] = False
+        _STARTED[_CLUSTERS[ACTIVE[n]]] = False
     for n in range(STRICT.count):
         # A reduction may take its terms in any order. A scan goes up.
         lane = ACTIVE[STRICT.count - 1 - n if is_scan and STRICT.backward else n]
         STRICT.lane = lane
-        cluster = lane // size
+        cluster = _CLUSTERS[lane]
         before = _TOTALS[cluster] if _STARTED[cluster] else field(Column.D)
         total = I64[values + 8 * lane]
         if _STARTED[cluster]:
@@ -123,7 +147,7 @@ def combine() -> None:
         I64[results + 8 * lane] = before if how == GroupOperation.ExclusiveScan else total
     if not is_scan:
         for n in range(STRICT.count):
-            total = _TOTALS[ACTIVE[n] // size]
+            total = _TOTALS[_CLUSTERS[ACTIVE[n]]]
             if size > STRICT.lanes:
                 total = undefined_result(total) & ones(width)
             I64[results + 8 * ACTIVE[n]] = total

@@ -24,6 +24,7 @@ from typing import Final
 from m2v_gates.reference.runtime.native import inline, native
 from m2v_gates.reference.runtime.state import I64
 from m2v_gates.strict.machine.state import ACTIVE, STRICT, Column, field, thread
+from m2v_gates.strict.machine.tangles import has_missed
 from m2v_gates.strict.rules import RaceCause
 
 
@@ -201,4 +202,8 @@ def race_cause(earlier: int, now: int, kind: int) -> int:
         until = min(published, I64[_clock(_ACQUIRED, thread(), kind, reach)])
     if earlier >> TIME_SHIFT >= until:
         return RaceCause.AtomicScope if atomic else RaceCause.NoBarrier
+    if STRICT.tangles and reach == Reach.Subgroup:
+        lane = (earlier & THREAD_MASK) - STRICT.workgroup - STRICT.first_slot
+        if has_missed(lane, earlier >> TIME_SHIFT):
+            return RaceCause.Apart
     return 0 if earlier & now & STAMP_COHERENT else RaceCause.NotCoherent

@@ -2,7 +2,7 @@
 
 Rows are in structured order: a merge block comes after all the blocks of its construct. Lanes that
 part at a branch wait at their targets, and those at the lowest row run next. So they meet again
-at the merge block.
+at the merge block. `tangles` says which of them a device need not have brought together.
 """
 
 from __future__ import annotations
@@ -23,8 +23,10 @@ from m2v_gates.strict.machine.state import (
     Preset,
     breach,
     field,
+    is_whole_subgroup,
     register,
 )
+from m2v_gates.strict.machine.tangles import close_poll, leaves_poll, start_workgroup
 from m2v_gates.strict.rules import Breach
 
 _NOWHERE: Final = (1 << 63) - 1
@@ -115,7 +117,7 @@ def unreachable() -> None:
 @native
 def wait_for_workgroup() -> None:
     """Stops at a barrier. Register A tells apart its dynamic instances."""
-    if STRICT.mask != I64[STRICT.present + 8 * (STRICT.first_slot // STRICT.lanes)]:
+    if not is_whole_subgroup():
         breach(Breach.DivergentBarrier)
     else:
         STRICT.instance = I64[register(Column.A) + 8 * ACTIVE[0]]
@@ -142,30 +144,47 @@ def _run_subgroup(number: int, start: int) -> None:
 
 
 @native
-def _run_workgroup() -> None:
-    start = STRICT.program
-    STRICT.untouched = True
+def _run_to_barrier(start: int) -> int:
+    """Runs the workgroup from row `start`. Returns the row of the barrier at which it then waits,
+    or 0 if it has ended."""
+    barrier = -1
+    instance = 0
+    poll = 0
     while True:
-        barrier = 0
-        instance = 0
         for turn in range(STRICT.subgroups):
-            _run_subgroup(STRICT.subgroups - 1 - turn if STRICT.backward else turn, start)
+            number = STRICT.subgroups - 1 - turn if STRICT.backward else turn
+            if poll and not leaves_poll(number, poll):
+                continue
+            _run_subgroup(number, poll + ROW_BYTES if poll else start)
             STRICT.untouched = False
             if STRICT.pause == Pause.Breached:
-                return
+                return 0
+            if STRICT.pause == Pause.AtPoll:
+                continue
             reached = STRICT.row if STRICT.pause == Pause.AtBarrier else 0
-            if turn == 0:
+            if barrier < 0:
                 barrier = reached
                 instance = STRICT.instance
             elif reached != barrier or (reached and STRICT.instance != instance):
                 STRICT.row = reached or barrier
                 breach(Breach.DivergentBarrier)
-                return
-        if barrier == 0:
-            return
-        start = barrier + ROW_BYTES
+                return 0
+        poll = close_poll() if STRICT.tangles else 0
+        if poll == 0:
+            break
+    return barrier
+
+
+@native
+def _run_workgroup() -> None:
+    STRICT.untouched = True
+    if STRICT.tangles:
+        start_workgroup()
+    barrier = _run_to_barrier(STRICT.program)
+    while barrier:
         STRICT.clock += 1
         STRICT.met = STRICT.clock
+        barrier = _run_to_barrier(barrier + ROW_BYTES)
 
 
 @inline

@@ -65,6 +65,7 @@ class Pause(IntEnum):
     AtBarrier = 1
     Finished = 2
     Breached = 3
+    AtPoll = 4
 
 
 class StrictState(NativeStruct):
@@ -88,6 +89,10 @@ class StrictState(NativeStruct):
     """How many reads are known to race with a later write."""
     replays: int
     """Whether those reads were found by an earlier run, and so give undefined values in this."""
+    tangles: int
+    """The address of a record for each subgroup, or 0 if lanes meet at every merge block."""
+    polls_workgroup: int
+    """Whether they meet only in flow that is uniform in the workgroup, not just the subgroup."""
 
     # How the device behaves. A set of float widths is the sum of its members, such as 16 + 32.
     backward: int
@@ -162,6 +167,12 @@ def signed(bits: int, width: int) -> int:
 @inline
 def thread() -> int:
     return STRICT.workgroup + STRICT.first_slot + STRICT.lane
+
+
+@inline
+def is_whole_subgroup() -> bool:
+    """Whether all its invocations are active."""
+    return STRICT.mask == I64[STRICT.present + 8 * (STRICT.first_slot // STRICT.lanes)]
 
 
 @inline

@@ -173,6 +173,18 @@ def test_a_kernel_that_only_copies_halves_must_not_ask_for_denormals(translated)
     assert fault in sound.faults(spirv=asking)
 
 
+def test_a_reconvergence_mode_comes_with_its_feature_and_with_a_cause(translated):
+    maximal = ExecutionMode.MaximallyReconvergesKHR
+    sound = translated("simd/reconverge.ll:reconverge")
+    assert sound.faults() == []
+    weaker = sound.edited(*mode(maximal, ExecutionMode.SubgroupUniformControlFlowKHR))
+    faults = "\n".join(sound.faults(spirv=weaker))
+    assert "shaderSubgroupUniformControlFlow" in faults and "VK_KHR_shader_maximal_rec" in faults
+    plain = translated("values/floats.ll:rounding")
+    asking = plain.edited(*mode((ExecutionMode.RoundingModeRTE, 32), maximal))
+    assert "a reconvergence mode without cause" in "\n".join(plain.faults(spirv=asking))
+
+
 def test_a_coarse_derivative(translated):
     sound = translated("graphics/derivatives.ll:of_float")
     module = spirv.parse(sound.spirv)

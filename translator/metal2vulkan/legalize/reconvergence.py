@@ -115,12 +115,25 @@ class _Flow:
             elif _is_barrier(node, Scope.Workgroup):
                 self.uniform.update(place.owner for place in outline.place[node].outwards())
 
+    @cached_property
+    def _relevant(self) -> list[If | Loop]:
+        """The constructs that may part lanes for an operation. After any other, flow is uniform
+        again before the next operation."""
+        place = self.outline.place
+        around = {each.owner for node in self.operations for each in place[node].outwards()}
+        around -= {None, *self.uniform}
+        constructs: list[If | Loop] = [*self.outline.arms, *self.outline.breaks]
+        return [
+            construct
+            for construct in constructs
+            if construct in around
+            or any(each.owner in around for each in place[construct].outwards())
+        ]
+
     def _divergent(self, agreed: Collection[Node]) -> Divergent:
-        surplus, outline = self.module.surplus, self.outline
-        constructs: list[If | Loop] = [*outline.arms, *outline.breaks]
-        wanted = (construct for construct in constructs if construct not in self.uniform)
+        surplus = self.module.surplus
         agreed = {*agreed, surplus.is_thread} if surplus else agreed
-        return find_divergent(outline, self.module.uniform, wanted, agreed)
+        return find_divergent(self.outline, self.module.uniform, self._relevant, agreed)
 
     @cached_property
     def _in_workgroup(self) -> Divergent:

@@ -90,6 +90,8 @@ class ModuleInterface:
                 feature, extension = _MODES[words[1]]
                 self.features.add(feature)
                 self.extensions.add(extension)
+            case Op.ImageFetch | Op.ImageRead:
+                self.features.add("robustImageAccess")  # The contract has hosts enable it.
             case Op.Decorate if len(words) == 3:
                 self._decorations[words[0]][words[1]] = words[2]
             case _ if Op.TypeBool <= opcode <= Op.TypePointer:

@@ -27,6 +27,18 @@ FAMILIES = [
     ("mlx", "fft_mem_1024_float2_float2", "fft"),
     ("mlx", "rope_bfloat16", "rope"),
     ("msplat", "rasterize_backward_kernel", "splatting"),
+    ("ggml", "kernel_mul_mv_q6_K_f32", "ggml gemv"),
+    ("ggml", "kernel_mul_mv_id_iq2_xs_f32", "ggml gemv"),
+    ("ggml", "kernel_mul_mm_q4_K_f32", "ggml gemm"),
+    ("ggml", "kernel_mul_mm_id_f32_f32", "ggml gemm"),
+    ("ggml", "kernel_get_rows_q5_K", "ggml gather"),
+    ("ggml", "kernel_cpy_f32_q4_0", "ggml layout"),
+    ("ggml", "kernel_concat", "ggml layout"),
+    ("ggml", "kernel_rms_norm", "ggml norm"),
+    ("ggml", "kernel_argsort_f32_i32_desc", "ggml sort"),
+    ("ggml", "kernel_soft_max_f16_4", "ggml softmax"),
+    ("ggml", "kernel_rope_neox_f16", "ggml rope"),
+    ("ggml", "kernel_flash_attn_ext_f16_h64", "ggml attention"),
 ]
 
 

@@ -7,7 +7,7 @@ that decide which blocks run, and those that keep threads from storing to the sa
 Importing a module of this package registers its recipes.
 """
 
-from m2v_gates.inputs.recipes import attention, matmul, quantized, rows, signals, splatting
+from m2v_gates.inputs.recipes import attention, ggml, matmul, quantized, rows, signals, splatting
 from m2v_gates.inputs.recipes.registry import RECIPES
 
-__all__ = ["RECIPES", "attention", "matmul", "quantized", "rows", "signals", "splatting"]
+__all__ = ["RECIPES", "attention", "ggml", "matmul", "quantized", "rows", "signals", "splatting"]

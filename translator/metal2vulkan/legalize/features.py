@@ -43,6 +43,7 @@ NEEDS: Final[dict[int, Needs]] = {
     Capability.GroupNonUniformBallot: Needs(subgroup_operation="ballot"),
     Capability.GroupNonUniformShuffle: Needs(subgroup_operation="shuffle"),
     Capability.GroupNonUniformClustered: Needs(subgroup_operation="clustered"),
+    Capability.GroupNonUniformQuad: Needs(subgroup_operation="quad"),
     Capability.ClipDistance: Needs("shaderClipDistance"),
     Capability.DrawParameters: Needs("shaderDrawParameters"),
     Capability.MultiView: Needs("multiview"),

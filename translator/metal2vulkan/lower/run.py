@@ -40,7 +40,7 @@ def lower(cx: Context, with_origins: bool) -> ShaderReflection:
     buffers = resources.declare_buffers(cx)
     has_handles = any(root.kind is RootKind.Handle for root in program.pointers.roots)
     handles = cx.handles.bindings if has_handles else []  # Each is declared, used or not.
-    mode = program.options.simd if program.uses.lanes else None
+    mode = cx.lanes.mode if program.uses.lanes else None
     scratch = cx.lanes.finish() if mode else 0
     if module.surplus:
         statements = [If(module.surplus.is_thread, statements, [])]

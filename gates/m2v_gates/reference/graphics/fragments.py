@@ -79,6 +79,7 @@ def fragment_input(raster: Raster, argument: EntryArgument) -> Interpolated:
     built_ins: dict[str, ArrayLike] = {
         "front_facing": raster.clockwise,
         "sample_id": raster.sample,
+        "thread_index_in_quadgroup": raster.x % 2 + raster.y % 2 * 2,
         "primitive_id": raster.primitive,
         "render_target_array_index": raster.layer,
         "viewport_array_index": draw.viewports[raster.primitive],

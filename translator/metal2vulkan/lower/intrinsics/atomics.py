@@ -10,6 +10,7 @@ from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.values import bits_of
+from metal2vulkan.lower.helper_threads import succeed_in_helpers
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import Capability, Glsl, MemorySemantics, Op, Scope
@@ -114,7 +115,8 @@ def _swap_if(cx: Context, cell: _Cell, call: Call, expected: Node, new: Node) ->
         success = MemorySemantics.AcquireRelease
     orders = _semantics(cx, success), _semantics(cx, failure)
     operands = cell.pointer, cell.scope, *orders, _bits(cx, new), expected
-    return cx.b.effect(Op.AtomicCompareExchange, *operands, ty=expected.type)
+    found = cx.b.effect(Op.AtomicCompareExchange, *operands, ty=expected.type)
+    return succeed_in_helpers(cx, found, expected)
 
 
 def _compare_exchange(cx: Context, call: Call) -> Node:

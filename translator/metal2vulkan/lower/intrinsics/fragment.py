@@ -10,11 +10,11 @@ from metal2vulkan.errors import InputError, OptionError, UnsupportedError
 from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.context import Context, Handler
 from metal2vulkan.lower.graphics.fragment import FragmentInterface
+from metal2vulkan.lower.helper_threads import is_helper
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.lower.widths import narrow, widen
-from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import Capability, Decoration, Glsl, Op
-from metal2vulkan.spv.nodes import BOOL, F32, U32, Node, vec
+from metal2vulkan.spv.nodes import F32, U32, Node, vec
 
 _SAMPLE_POSITIONS: Final = {  # In sixteenths of a pixel: standard in both APIs.
     1: ((8, 8),),
@@ -45,10 +45,7 @@ def _discard(cx: Context, call: Call) -> None:
 
 
 def _is_helper(cx: Context, call: Call) -> Node:
-    if cx.program.stage is not Stage.Fragment:
-        return cx.b.bits(BOOL, 0)
-    cx.module.require(Capability.DemoteToHelperInvocation)
-    return cx.b.effect(Op.IsHelperInvocationEXT, ty=BOOL)
+    return is_helper(cx)
 
 
 def _interpolate(place: str, linear: bool, cx: Context, call: Call) -> Node:

@@ -14,11 +14,12 @@ from metal2vulkan.lower.floats import narrow, widen
 from metal2vulkan.lower.integers import as_number, cut
 from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.maths.operands import limits
-from metal2vulkan.lower.simd.lanes import Reduction
+from metal2vulkan.lower.simd.lanes import Lanes, Reduction
+from metal2vulkan.lower.simd.quads import QUAD_WIDTH, QuadLanes
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Glsl, GroupOperation, Op
 from metal2vulkan.spv.builder import Builder
-from metal2vulkan.spv.nodes import BOOL, U32, Node, Number, Ty
+from metal2vulkan.spv.nodes import BOOL, U32, Constant, Node, Number, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context, Handler
@@ -68,7 +69,7 @@ def _reduction(b: Builder, kind: str, ty: Ty) -> Reduction:
 
 
 def _reduce(kind: str, operation: int, width: int, cx: Context, call: Call) -> Node:
-    b, scalar = cx.b, call.type.scalar
+    b, scalar, lanes = cx.b, call.type.scalar, cx.lanes.for_width(width)
     (value,) = cx.nodes(call)
     if scalar is BFLOAT:
         value = widen(cx, value, scalar)
@@ -78,10 +79,10 @@ def _reduce(kind: str, operation: int, width: int, cx: Context, call: Call) -> N
     if kind in ("min", "max") and value.type.is_float and not cx.fast_math:
         # SPIR-V passes over a NaN, but NVIDIA's clustered reductions do not.
         number = b.select(Expr(b, value).is_nan().node, b.bits(value.type, how.identity), value)
-        result = cx.lanes.reduce(how, number, width, operation)
+        result = lanes.reduce(how, number, width, operation)
         result = b.select(_has_number(cx, value, width), result, nan)
     else:
-        result = cx.lanes.reduce(how, value, width, operation)
+        result = lanes.reduce(how, value, width, operation)
     if scalar is BFLOAT:
         return narrow(cx, result, scalar)
     return cut(b, result, 1, BOOL) if scalar.bits == 1 else result
@@ -96,10 +97,10 @@ def _has_number(cx: Context, value: Node, width: int) -> Node:
     return b.compare(Op.INotEqual, b.vector(votes), 0)
 
 
-def _group_and_position(cx: Context, width: Node | int) -> tuple[Node, Node]:
+def _group_and_position(lanes: Lanes, width: Node | int) -> tuple[Node, Node]:
     """The first lane of this lane's group of `width`, a power of two, and its position in it."""
-    b, lane = cx.b, cx.lanes.lane
-    if width == SIMD_WIDTH:
+    b, lane = lanes.b, lanes.lane
+    if width == lanes.width:
         return b.u32(0), lane
     position = _wrap(b, lane, width)
     return b.binary(Op.ISub, lane, position), position
@@ -114,35 +115,41 @@ def _wrap(b: Builder, position: Node, width: Node | int) -> Node:
 def _shuffle(op: int | None, wraps: bool, width: int, cx: Context, call: Call) -> Node:
     """Reads the lane at `op(own position, operand)`, or at the operand if there is no `op`. A
     position outside the group wraps round, or else gives the lane its own value."""
-    b = cx.b
+    b, lanes = cx.b, cx.lanes.for_width(width)
     value, operand = cx.nodes(call)
-    first, position = _group_and_position(cx, width)
+    first, position = _group_and_position(lanes, width)
     source = b.resize(operand, U32)
+    if isinstance(lanes, QuadLanes) and isinstance(source, Constant) and source.bits < width:
+        if op is None:
+            return lanes.shuffle([value], source)[0]
+        if op == Op.BitwiseXor and source.bits:
+            return lanes.swap(value, source.bits)
     if op is not None:
         source = b.binary(op, position, source)
     if wraps:
         source = _wrap(b, source, width)
     else:
         source = b.select(b.compare(Op.ULessThan, source, width), source, position)
-    return cx.lanes.shuffle([value], b.add(first, source))[0]
+    return lanes.shuffle([value], b.add(first, source))[0]
 
 
 def _shuffle_and_fill(op: int, width: int, cx: Context, call: Call) -> Node:
-    b = cx.b
+    b, lanes = cx.b, cx.lanes.for_width(width)
     value, filling, delta, *modulo = cx.nodes(call)
     period: Node | int = b.resize(modulo[0], U32) if modulo else width
-    first, position = _group_and_position(cx, period)
+    first, position = _group_and_position(lanes, period)
     source = b.binary(op, position, b.resize(delta, U32))
-    inside, outside = cx.lanes.shuffle([value, filling], b.add(first, _wrap(b, source, period)))
+    inside, outside = lanes.shuffle([value, filling], b.add(first, _wrap(b, source, period)))
     return b.select(b.compare(Op.ULessThan, source, period), inside, outside)
 
 
 def _votes(cx: Context, condition: Node, width: int) -> Node:
     """One bit for each lane of this group."""
-    b, bits = cx.b, cx.lanes.ballot(condition)
-    if width == SIMD_WIDTH:
+    b, lanes = cx.b, cx.lanes.for_width(width)
+    bits = lanes.ballot(condition)
+    if width == lanes.width:
         return bits
-    own = b.binary(Op.ShiftRightLogical, bits, _group_and_position(cx, width)[0])
+    own = b.binary(Op.ShiftRightLogical, bits, _group_and_position(lanes, width)[0])
     return b.binary(Op.BitwiseAnd, own, (1 << width) - 1)
 
 
@@ -170,16 +177,16 @@ def _vote(needs_all: bool, width: int, cx: Context, call: Call) -> Node:
 
 def _first_active(cx: Context, width: int) -> Node:
     position = cx.b.ext(Glsl.FindILsb, U32, _votes(cx, cx.b.bits(BOOL, 1), width))
-    return cx.b.add(_group_and_position(cx, width)[0], position)
+    return cx.b.add(_group_and_position(cx.lanes.for_width(width), width)[0], position)
 
 
 def _broadcast_first(width: int, cx: Context, call: Call) -> Node:
     lane = _first_active(cx, width)
-    return cx.lanes.share(cx.nodes(call))(0, lane)
+    return cx.lanes.for_width(width).share(cx.nodes(call))(0, lane)
 
 
 def _is_first(width: int, cx: Context, call: Call) -> Node:
-    return cx.b.compare(Op.IEqual, cx.lanes.lane, _first_active(cx, width))
+    return cx.b.compare(Op.IEqual, cx.lanes.for_width(width).lane, _first_active(cx, width))
 
 
 _FUNCTIONS: Final[dict[str, _GroupHandler]] = {
@@ -213,6 +220,6 @@ _FUNCTIONS: Final[dict[str, _GroupHandler]] = {
 
 HANDLERS: Final[dict[str, Handler]] = {
     f"air.{group}_{name}": partial(function, width)
-    for group, width in (("simd", SIMD_WIDTH), ("quad", 4))
+    for group, width in (("simd", SIMD_WIDTH), ("quad", QUAD_WIDTH))
     for name, function in _FUNCTIONS.items()
 } | {"air.get_simdgroup_size": lambda cx, call: cx.b.bits(held_as(call.type), SIMD_WIDTH)}

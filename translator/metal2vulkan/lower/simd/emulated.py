@@ -99,10 +99,7 @@ class EmulatedLanes(Lanes):
         return [b.select(exists, read(n, lane), 0) for n in range(len(values))]
 
     def ballot(self, condition: Node) -> Node:
-        b = self.b
-        bit = b.select(condition, b.binary(Op.ShiftLeftLogical, b.u32(1), self.lane), 0)
-        union = Reduction(Op.GroupNonUniformBitwiseOr, 0, lambda x, y: b.binary(Op.BitwiseOr, x, y))
-        return self.reduce(union, bit, SIMD_WIDTH, GroupOperation.Reduce)
+        return self._ballot_by_reduction(condition)
 
     def reduce(self, how: Reduction, value: Node, width: int, operation: int) -> Node:
         b, read = self.b, self.share([value], how.identity)

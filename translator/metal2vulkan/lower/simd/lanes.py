@@ -6,6 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from metal2vulkan.contract import SIMD_WIDTH
+from metal2vulkan.options import SimdMode
+from metal2vulkan.spirv.names import GroupOperation, Op
 from metal2vulkan.spv.nodes import Node
 
 if TYPE_CHECKING:
@@ -35,14 +38,24 @@ class MatrixLayout(NamedTuple):
 
 
 class Lanes(ABC):
-    """Lanes are numbered within the simdgroup, for quads too. Only active lanes take part."""
+    """The lanes of a simdgroup. Quads are numbered within it too, unless `for_width` has other
+    lanes for them. Only active lanes take part."""
+
+    width = SIMD_WIDTH
 
     def __init__(self, cx: Context) -> None:
         self.cx = cx
         self.b = cx.b
-        self.lane = cx.threads["thread_index_in_simdgroup"]
+        self.mode: SimdMode | None = cx.options.simd
+        """What the pipeline must provide."""
+        group = "simdgroup" if self.width == SIMD_WIDTH else "quadgroup"
+        self.lane = cx.threads[f"thread_index_in_{group}"]
         self.matrix_layout: MatrixLayout | None = None
         """Computed in the prologue, when a matrix function first needs it."""
+
+    def for_width(self, width: int) -> Lanes:
+        """The lanes that serve the functions on groups of `width`: 32, or 4 for a quad."""
+        return self
 
     @abstractmethod
     def share(self, values: list[Node]) -> Reader:
@@ -63,6 +76,12 @@ class Lanes(ABC):
     @abstractmethod
     def barrier(self, kinds: int, scope: int) -> None:
         """Waits for the simdgroup, and orders those kinds of memory for at least `scope`."""
+
+    def _ballot_by_reduction(self, condition: Node) -> Node:
+        b = self.b
+        bit = b.select(condition, b.binary(Op.ShiftLeftLogical, b.u32(1), self.lane), 0)
+        union = Reduction(Op.GroupNonUniformBitwiseOr, 0, lambda x, y: b.binary(Op.BitwiseOr, x, y))
+        return self.reduce(union, bit, self.width, GroupOperation.Reduce)
 
     def finish(self) -> int:
         """Called last. Returns the bytes of threadgroup memory that this mode takes for a

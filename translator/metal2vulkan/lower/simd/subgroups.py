@@ -16,7 +16,23 @@ if TYPE_CHECKING:
 _MAX_CLUSTERS: Final = MAX_SUBGROUP_SIZE // SIMD_WIDTH
 
 
-class SubgroupLanes(Lanes):
+class DeviceLanes(Lanes):
+    """Lanes that are invocations of one of the device's subgroups."""
+
+    def _group(self, op: int, ty: Ty, *args: Node | int) -> Node:
+        node = self.b.op(op, ty, self.b.u32(Scope.Subgroup), *args)
+        if ty.bits not in (1, 32):
+            self.cx.module.require("shaderSubgroupExtendedTypes", node)
+        return node
+
+    def barrier(self, kinds: int, scope: int) -> None:
+        """A subgroup's barrier waits only for its active lanes. So it can stand in divergent flow,
+        and two simdgroups of one subgroup need not both reach it."""
+        self.cx.module.require(Capability.GroupNonUniform)
+        self.b.control_barrier(Scope.Subgroup, scope, kinds)
+
+
+class SubgroupLanes(DeviceLanes):
     def __init__(self, cx: Context) -> None:
         super().__init__(cx)
         self.cluster: Node | None = None
@@ -25,12 +41,6 @@ class SubgroupLanes(Lanes):
             with self.b.inside(cx.prologue):
                 index = cx.threads.subgroup(BuiltIn.SubgroupLocalInvocationId)
                 self.cluster = self.b.shift_right(index, 5)
-
-    def _group(self, op: int, ty: Ty, *args: Node | int) -> Node:
-        node = self.b.op(op, ty, self.b.u32(Scope.Subgroup), *args)
-        if ty.bits not in (1, 32):
-            self.cx.module.require("shaderSubgroupExtendedTypes", node)
-        return node
 
     def share(self, values: list[Node]) -> Reader:
         def read(n: int, lane: Node) -> Node:
@@ -82,9 +92,3 @@ class SubgroupLanes(Lanes):
             )
             result = b.select(counts, how.combine(result, read(0, lane)), result)
         return result
-
-    def barrier(self, kinds: int, scope: int) -> None:
-        """A subgroup's barrier waits only for its active lanes. So it can stand in divergent flow,
-        and two simdgroups of one subgroup need not both reach it."""
-        self.cx.module.require(Capability.GroupNonUniform)
-        self.b.control_barrier(Scope.Subgroup, scope, kinds)

@@ -18,7 +18,8 @@ from m2v_gates.reference.runtime.native import NativeStruct, inline, native
 from m2v_gates.reference.runtime.state import I64
 from m2v_gates.reference.scalars import Bytes
 
-BORDER, EDGE, REPEAT, MIRROR = range(4)
+ZERO, EDGE, REPEAT, MIRROR, BORDER = range(5)
+"""A compiler that does not write `BORDER` writes `ZERO` for it too, with the border's colour."""
 NEAREST, LINEAR = range(2)
 NO_MIP, NEAREST_MIP, LINEAR_MIP = range(3)
 AVERAGE, MINIMUM, MAXIMUM = range(3)
@@ -29,8 +30,6 @@ USES_OFFSET: Final = 16
 _ACCEPTED: Final = 0b000_111_101_010_110_100_011_001_000
 """For each comparison: whether it holds if the reference is greater, equal, less."""
 _LARGEST_HALF: Final = 0x7BFF
-_UNKNOWN_ADDRESS_MODES: Final = 0o444
-"""The top bit of each axis's mode, which none of the four known modes has."""
 
 
 class SamplerFields(NativeStruct):
@@ -73,6 +72,16 @@ def sampler_bytes(sampler: images.HostSampler) -> Bytes:
     return np.array([word, 0, 0], np.uint64).view(np.uint8)
 
 
+@inline
+def _are_addresses_known() -> bool:
+    """Whether each axis has a known mode, and all that lies outside the texture has one colour."""
+    modes = 0
+    for axis in range(3):
+        modes |= 1 << (SAMPLER.addresses >> 3 * axis & 7)
+    has_two_colours = modes >> ZERO & modes >> BORDER & 1 != 0 and SAMPLER.border != 0
+    return modes >> BORDER + 1 == 0 and not has_two_colours
+
+
 @native
 def load_sampler(handle: int, use: int) -> bool:
     """Decodes a sampler into `SAMPLER`, and records its `use`.
@@ -100,18 +109,14 @@ def load_sampler(handle: int, use: int) -> bool:
     SAMPLER.reduction = word >> 58 & 3
     SAMPLER.bias = I64[address + 8] & 0xFFFF if size > 8 else 0
     filters_known = max(SAMPLER.mag_filter, SAMPLER.min_filter) <= LINEAR
-    return (
-        filters_known
-        and not word & _UNKNOWN_ADDRESS_MODES
-        and (use != COMPARES or SAMPLER.comparison != 0)
-    )
+    return filters_known and _are_addresses_known() and (use != COMPARES or SAMPLER.comparison != 0)
 
 
 @native
 def wrap(index: int, size: int, axis: int) -> int:
     """The texel that an index stands for, or -1 for the border."""
     mode = SAMPLER.addresses >> 3 * axis & 7
-    if mode == BORDER:
+    if mode in (ZERO, BORDER):
         return index if 0 <= index < size else -1
     if mode == EDGE:
         return min(max(index, 0), size - 1)

@@ -15,7 +15,16 @@ from metal2vulkan.spv.module import float_value
 LEVEL_ZERO_ONLY: Final = 0.25
 """The `max_lod` with which Vulkan stays on level 0, yet tells minifying from magnifying."""
 
-_ADDRESS_MODES: Final = ("clamp_to_border", "clamp_to_edge", "repeat", "mirrored_repeat")
+_ADDRESS_MODES: Final = (
+    "clamp_to_border",
+    "clamp_to_edge",
+    "repeat",
+    "mirrored_repeat",
+    "clamp_to_border",
+)
+_TO_ZERO, _TO_BORDER = 0, 4
+"""Some compilers write mode 0 for both `clamp_to_zero` and `clamp_to_border`, and let the border
+colour tell them apart. Others write mode 4 for the latter, and their mode 0 ignores the colour."""
 _FILTERS: Final = ("nearest", "linear")
 _COMPARISONS: Final = (
     "never",
@@ -63,6 +72,10 @@ def decode_state(variable: Global) -> SamplerState:
             raise UnsupportedError("unsupported sampler level of detail NaN", variable.name)
         return max(min(value, _LARGEST_LOD), -_LARGEST_LOD)
 
+    border = choice("border colour", 56, 2, _BORDERS)
+    if {_TO_ZERO, _TO_BORDER} <= {field(3 * axis, 3) for axis in range(3)} and field(56, 2):
+        detail = f"{variable.name} would need two border colours, and a Vulkan sampler has one"
+        raise UnsupportedError("sampler that clamps both to zero and to an opaque border", detail)
     mip_filter = choice("mip filter", 13, 2, ("none", *_FILTERS))
     min_lod, max_lod = lod(field(24, 16)), lod(field(40, 16))
     if mip_filter == "none":
@@ -80,7 +93,7 @@ def decode_state(variable: Global) -> SamplerState:
         compare_op=choice("comparison", 16, 4, _COMPARISONS),
         min_lod=min_lod,
         max_lod=max(min_lod, max_lod),
-        border_color=choice("border colour", 56, 2, _BORDERS),
+        border_color=border,
         reduction_mode=choice("reduction", 58, 2, _REDUCTIONS),
         pixel_coordinates=bool(field(15, 1)),
     )

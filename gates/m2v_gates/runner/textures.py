@@ -255,7 +255,7 @@ class BoundTextures(Bindable):
             if buffers := [store.view() for store in stores if isinstance(store, _TexelBuffer)]:
                 descriptors.add(self._interface, binding, pTexelBufferView=buffers)
                 continue
-            # Levels that a texture lacks are never accessed, but their descriptors must be valid.
+            # Levels that a texture lacks get its last one. The module tells them by their size.
             views = [
                 image.view(level=min(level, image.levels - 1) if image.written else None)
                 for image in stores

@@ -8,6 +8,8 @@ from typing import Final
 
 import numpy as np
 
+from m2v_gates.inputs.graphics.textures import TextureExtents
+
 _CHANGED_SHARE: Final = 0.25
 
 
@@ -21,6 +23,8 @@ class SeededChoices:
     up tries each case of a `switch`."""
     changed: Mapping[int, int] = field(default_factory=dict)
     """The seeds of the choices that were made anew, by the choice's number."""
+    extents: TextureExtents = field(default_factory=TextureExtents)
+    """Of every texture that is made up."""
     made: int = 0
     """How many choices have been made."""
 

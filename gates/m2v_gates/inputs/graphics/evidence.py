@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Final
@@ -11,11 +12,19 @@ import numpy as np
 
 from m2v_gates.inputs.graphics.choices import SeededChoices
 from m2v_gates.inputs.graphics.launches import LaunchMaker, read_written
-from m2v_gates.inputs.graphics.textures import HEIGHT, LAYERS, NEAREST, WIDTH
+from m2v_gates.inputs.graphics.textures import (
+    HEIGHT,
+    LAYERS,
+    NEAREST,
+    SMALL_EXTENTS,
+    WIDTH,
+    TextureExtents,
+)
 from m2v_gates.inputs.plan import extent
 from m2v_gates.inputs.sidecar import WrittenLaunch
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.graphics.stages import CompiledShader
+from m2v_gates.reference.graphics.texels import MISSED_LEVEL, MISSED_TEXEL, MISSES
 from m2v_gates.reference.launch import Launch
 from m2v_gates.reference.machine import Machine, RunMode
 from m2v_gates.reference.result import Evidence, Inconclusive, Reason
@@ -36,6 +45,8 @@ _PATIENCE: Final = 24
 """The search ends after so many launches in a row that reach nothing new: up to four times as
 many while much has not been reached."""
 _MAX_KEPT: Final = 24
+_TRIES_OUT_OF_BOUNDS: Final = 12
+_TEXEL_ACCESS: Final = re.compile(r"air\.(?:read|write|atomic_\w+)_(?:texture|depth)")
 _GRIDS: Final[dict[int, list[tuple[tuple[int, ...], tuple[int, ...]]]]] = {
     1: [((WIDTH * HEIGHT,), (27,)), ((64,), (32,)), ((WIDTH,), (5,)), ((4,), (4,))],
     2: [((WIDTH, HEIGHT), (5, 3)), ((16, 16), (8, 8)), ((8, 8), (8, 8)), ((4, 4), (2, 2))],
@@ -55,6 +66,8 @@ class _GraphicsProbe:
     """For each block whether it ran, and then for each outcome of a comparison."""
     variety: int
     """How many different words the buffers that it stored to hold."""
+    misses: frozenset[int]
+    """The ways in which it accessed a texture out of bounds, as indices into `MISSES`."""
 
 
 class _GraphicsSearch:
@@ -77,7 +90,7 @@ class _GraphicsSearch:
         launch: Launch | None = self.maker.make(written, choices, filter_set)
         while launch and self._fuel > 0:
             machine = self.shader.machine(launch, _FUEL)
-            self.shader.outcomes[:] = 0
+            self.shader.outcomes[:] = MISSES.array[:] = 0
             try:
                 run = machine.run(RunMode())
             except Inconclusive as failure:
@@ -89,8 +102,18 @@ class _GraphicsSearch:
             words = [data[: len(data) // 4 * 4].view(np.uint32) for data in run.data.values()]
             variety = sum(len(np.unique(stored)) for stored in words)
             reached = np.concatenate([machine.coverage[1:], self.shader.outcomes]) != 0
-            return _GraphicsProbe(launch, choices, written, reached, variety)
+            misses = frozenset(np.flatnonzero(MISSES.array).tolist())
+            return _GraphicsProbe(launch, choices, written, reached, variety, misses)
         return None
+
+    def _result(self, probe: _GraphicsProbe) -> Rendering | None:
+        """What the probe's launch must compute. None if that is inconclusive."""
+        name = probe.written.launch.name or f"launch {len(self.kept) + 1}"
+        try:
+            return self.shader.run(replace(probe.launch, name=name), _FUEL)
+        except Inconclusive as failure:
+            self.failure = self.failure or failure
+            return None
 
     def keep(self, probes: Iterable[_GraphicsProbe | None], constant_too: bool) -> bool:
         """Keeps the conclusive probe with the most variety, and says whether there was one.
@@ -98,13 +121,8 @@ class _GraphicsSearch:
         It must give several values, unless `constant_too`.
         """
         for probe in sorted(filter(None, probes), key=lambda probe: -probe.variety):
-            try:
-                name = probe.written.launch.name or f"launch {len(self.kept) + 1}"
-                result = self.shader.run(replace(probe.launch, name=name), _FUEL)
-            except Inconclusive as failure:
-                self.failure = self.failure or failure
-                continue
-            if result.varied or (constant_too and result.extremes):
+            result = self._result(probe)
+            if result and (result.varied or (constant_too and result.extremes)):
                 self.kept.append((probe, result))
                 self.covered |= probe.reached
                 return True
@@ -118,6 +136,18 @@ class _GraphicsSearch:
             if self.keep(probes, constant_too=not left):
                 return True
         return False
+
+    def keep_out_of_bounds(self, written: WrittenLaunch, extents: TextureExtents) -> None:
+        """Keeps a launch on such textures that names a missing level, and one that is out of bounds
+        in another way, as far as there are any."""
+        wanted = {MISSED_LEVEL, MISSED_TEXEL}
+        for _ in range(_TRIES_OUT_OF_BOUNDS):
+            probe = self.probe(written, SeededChoices(next(self._seeds), extents=extents), NEAREST)
+            if probe and probe.misses & wanted and (result := self._result(probe)):
+                self.kept.append((probe, _counting_ignored_writes(result)))
+                wanted -= probe.misses
+            if not wanted:
+                return
 
     def explore(self, written: WrittenLaunch) -> None:
         """Keeps launches that reach a new block or outcome of a comparison.
@@ -149,6 +179,11 @@ class _GraphicsSearch:
                 since_new = 0 if len(self.kept) < _MAX_KEPT else 4 * _PATIENCE
 
 
+def _counting_ignored_writes(result: Rendering) -> Rendering:
+    """The noise that a texture must keep where a write is ignored is evidence too."""
+    return replace(result, varied=True) if result.textures else result
+
+
 def _grown(machine: Machine, written: WrittenLaunch) -> Launch | None:
     """The launch with more of the made-up buffer that it ran past, if that may be longer."""
     launch, (key, offset) = machine.launch, machine.overrun or (-1, 0)
@@ -172,7 +207,8 @@ def _grids(shader: CompiledShader) -> Iterator[WrittenLaunch]:
 
 
 def _make_up(search: _GraphicsSearch) -> None:
-    """Keeps a launch for each set of filters on the first grid that works, and then explores."""
+    """Keeps a launch for each set of filters on the first grid that works, and then explores.
+    Last come textures so small that reads and writes go out of bounds."""
     grids = list(_grids(search.shader))
     working = next((grid for grid in grids if search.keep_one(grid, 0)), None)
     if working:
@@ -180,6 +216,9 @@ def _make_up(search: _GraphicsSearch) -> None:
         for filter_set in range(1, _FILTER_SETS if takes_samplers else 2):
             search.keep_one(working, filter_set)
     search.explore(working or grids[0])
+    if search.kept and search.shader.calls(_TEXEL_ACCESS):
+        for extents in SMALL_EXTENTS:
+            search.keep_out_of_bounds(working or grids[0], extents)
 
 
 def gather_graphics(

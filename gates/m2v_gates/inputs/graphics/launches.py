@@ -164,7 +164,7 @@ class LaunchMaker:
                 # Atomics need a format of one channel.
                 channels = 1 if has_atomics and writable and type.numeric != "sfloat" else 4
                 textures[handle.key] = [
-                    make_texture(type, table, channels, generator, where)
+                    make_texture(type, table, choices.extents, channels, generator, where)
                     for _ in range(handle.count)
                 ]
             else:

@@ -47,6 +47,23 @@ _SAMPLER_KEYS: Final = {
 Word = TypeVar("Word", bound=str)
 
 
+class TextureExtents(NamedTuple):
+    """The size of a made-up texture, as far as its shape has each part."""
+
+    size: tuple[int, int, int] = (WIDTH, HEIGHT, LAYERS)
+    layers: int = LAYERS
+    levels: int = LEVELS
+
+
+SMALL_EXTENTS: Final = (
+    TextureExtents((7, 5, 2), 2, 1),
+    TextureExtents((3, 2, 2), 2, 2),
+    TextureExtents((1, 1, 1), 1, 1),
+)
+"""For accesses out of bounds. The first has fewer levels than its size allows. The others end in a
+level of one texel, which is also the size that any further level would have."""
+
+
 class DeclaredTexture(NamedTuple):
     """What the Metal type of a texture argument says, as `texture2d_array<float>` does."""
 
@@ -92,14 +109,18 @@ def random_lanes(
     return generator.integers(low, high, shape, endpoint=True).astype(f"{element[0]}4")
 
 
-def _level_shapes(type: DeclaredTexture, table: TomlTable, where: str) -> list[tuple[int, ...]]:
+def _level_shapes(
+    type: DeclaredTexture, table: TomlTable, extents: TextureExtents, where: str
+) -> list[tuple[int, ...]]:
     """The (layers, depth, height, width, samples) of each mip level."""
     axes, cube = _AXES[type.dimension], type.dimension == "cube"
-    usual = (WIDTH, WIDTH if cube else HEIGHT, LAYERS)[:axes]
+    usual = (extents.size[0],) * 2 if cube else extents.size[:axes]
     size = extent_of(table.get("size", list(usual)), f"{where}.size")
-    layers = integer_of(table.get("layers", LAYERS if type.array else 1), f"{where}.layers", 1)
+    layers = integer_of(
+        table.get("layers", extents.layers if type.array else 1), f"{where}.layers", 1
+    )
     most = 1 if axes == 1 or type.multisampled else max(size).bit_length()
-    levels = integer_of(table.get("levels", min(most, LEVELS)), f"{where}.levels", 1)
+    levels = integer_of(table.get("levels", min(most, extents.levels)), f"{where}.levels", 1)
     fits = math.prod(size[axes:]) == 1 and levels <= most and (layers == 1 or type.array)
     if not fits or (cube and size[0] != size[1]):
         raise LaunchError(
@@ -129,6 +150,7 @@ def _format(type: DeclaredTexture, named: object, channels: int, where: str) -> 
 def make_texture(
     type: DeclaredTexture,
     table: TomlTable,
+    extents: TextureExtents,
     channels: int,
     generator: np.random.Generator,
     where: str,
@@ -136,7 +158,7 @@ def make_texture(
     """A texture as its sidecar table says, with random texels where that gives none."""
     table_of(table, where, {"size", "layers", "levels", "format", "values"})
     format = _format(type, table.get("format"), channels, where)
-    shapes = [(*shape, format.channels) for shape in _level_shapes(type, table, where)]
+    shapes = [(*shape, format.channels) for shape in _level_shapes(type, table, extents, where)]
     element = type.element
     if is_integer(element):
         element = f"{element[0]}{min(format.bits, bits_in(element))}"

@@ -31,6 +31,10 @@ _DEVICE_SCOPE: Final = re.compile(
     r"@air\.(?:\w+\.barrier|atomic\.fence)\(i32 \d*[13579], (?:i32 [1-5], )?i32 2\)"
 )
 """Such a barrier, with no order or one that is not relaxed, whose scope is the device."""
+_COHERENT_TEXELS: Final = re.compile(
+    r"@air\.(?:read|write|atomic_\w+)_texture_[\w.]*device_coherent[\w.]*\([^,]*?(\S+),"
+)
+"""Such a call, with its texture."""
 
 
 class UnreadableAirError(Exception):
@@ -105,12 +109,26 @@ class AirFacts:
     @cached_property
     def may_alias(self) -> set[int]:
         """The parameters that do not promise memory of their own."""
+        promises = {"noalias", '"air-buffer-no-alias"'}
+        return {n for n, words in enumerate(self._parameters) if promises.isdisjoint(words)}
+
+    @cached_property
+    def coherent_textures(self) -> set[int]:
+        """The parameters whose texels the entry point itself accesses as `device_coherent`."""
+        names = set(_COHERENT_TEXELS.findall(self._definitions[self.name]))
+        return {n for n, words in enumerate(self._parameters) if names.intersection(words[-1:])}
+
+    @cached_property
+    def has_coherent_texels(self) -> bool:
+        return self.has_code(_COHERENT_TEXELS)
+
+    @cached_property
+    def _parameters(self) -> list[list[str]]:
+        """The words of each parameter of the entry point. The last is its name."""
         text = self._definitions[self.name]
         match = _CALLEE.search(text)
         assert match
-        parameters = split(text[match.end() : closing(text, match.end() - 1) - 1])
-        promises = {"noalias", '"air-buffer-no-alias"'}
-        return {n for n, words in enumerate(parameters) if promises.isdisjoint(words.split())}
+        return [p.split() for p in split(text[match.end() : closing(text, match.end() - 1) - 1])]
 
     def is_computed(self, predicate: Item) -> bool:
         """Whether the static initializer computes this global, and so from function constants."""

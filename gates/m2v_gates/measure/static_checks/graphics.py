@@ -12,7 +12,7 @@ from m2v_gates.measure.static_checks.locations import (
     location_faults,
     qualifiers_of,
 )
-from m2v_gates.measure.static_checks.module import ModuleVariable, name_of
+from m2v_gates.measure.static_checks.module import ModuleVariable, name_of, opcodes
 from m2v_gates.measure.static_checks.subject import (
     Inspected,
     StaticFault,
@@ -20,6 +20,7 @@ from m2v_gates.measure.static_checks.subject import (
     wrong_in_module,
     wrong_members,
 )
+from m2v_gates.measure.static_checks.textures import robustness_faults
 from m2v_gates.reference.air import as_int
 from m2v_gates.reference.signature import EntryArgument
 from metal2vulkan.reflect import FragmentState, ShaderReflection, VertexBuiltins
@@ -67,6 +68,9 @@ _INEXACT_DERIVATIVES: Final = {
     Op.DPdyCoarse,
     Op.FwidthCoarse,
 }
+_WITHOUT_HELPERS: Final = opcodes("GroupNonUniform") - opcodes("GroupNonUniformQuad")
+"""Helper invocations may be inactive for these."""
+_USING_A_FOUND_VALUE: Final = (Op.IEqual, Op.INotEqual, Op.Bitcast, Op.Phi, Op.Select)
 
 
 class _Stage:
@@ -126,6 +130,8 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
         yield from _output_faults(stage)
     if subject.air.stage == "fragment":
         yield from _instruction_faults(subject)
+        yield from _helper_faults(subject) if reflection else ()
+    yield from robustness_faults(subject)
     if reflection:
         yield from _reflection_faults(stage, reflection)
 
@@ -216,6 +222,21 @@ def _instruction_faults(subject: Inspected) -> Iterator[StaticFault]:
         for opcode in (Op.BeginInvocationInterlockEXT, Op.EndInvocationInterlockEXT):
             if opcode not in module.opcodes:
                 yield StaticFault("the module lacks an instruction", f"Op{name_of(Op, opcode)}")
+
+
+def _helper_faults(subject: Inspected) -> Iterator[StaticFault]:
+    """What Vulkan leaves undefined for helper invocations, and drivers forgive."""
+    module = subject.module
+    if not subject.air.calls("air.simd"):
+        for opcode in sorted(module.opcodes & _WITHOUT_HELPERS):
+            yield StaticFault("a quad function may miss helpers", f"Op{name_of(Op, opcode)}")
+    helpers = {words[1] for words in module.code[Op.IsHelperInvocationEXT]}
+    choices = {words[3:] for words in module.code[Op.Select] if words[2] in helpers}
+    used = {word for op in _USING_A_FOUND_VALUE for words in module.code[op] for word in words[2:]}
+    for _, found, *_, expected in module.code[Op.AtomicCompareExchange]:
+        if found in used and (expected, found) not in choices:
+            detail = "a loop around it might never end"
+            yield StaticFault("a compare-exchange can fail in a helper", detail)
 
 
 def _reflection_faults(stage: _Stage, reflection: ShaderReflection) -> Iterator[StaticFault]:

@@ -9,7 +9,12 @@ from typing import Final, NamedTuple
 from m2v_gates.measure.static_checks.access import descriptor_type, varying_indices
 from m2v_gates.measure.static_checks.module import ModuleFacts, ModuleVariable, name_of
 from m2v_gates.measure.static_checks.resources import AirResource, declared_access
-from m2v_gates.measure.static_checks.subject import Inspected, StaticFault, wrong_in_module
+from m2v_gates.measure.static_checks.subject import (
+    Inspected,
+    StaticFault,
+    wrong_in_module,
+    wrong_members,
+)
 from m2v_gates.reference.scalars import element_of
 from metal2vulkan.reflect import Binding, BindingKind, Image
 from metal2vulkan.spirv.names import Dim, ImageFormat, Op
@@ -23,6 +28,8 @@ _PACKED_FORMATS: Final = {
 }
 _MAX_LEVELS: Final = 16
 """Of Metal's largest texture."""
+_ROBUST_IMAGES: Final = "robustImageAccess"
+_READS: Final = (Op.ImageFetch, Op.ImageRead)
 _FORMAT_SUFFIXES: Final = {"unorm": "", "snorm": "Snorm", "uint": "ui", "sint": "i", "sfloat": "f"}
 
 
@@ -69,6 +76,9 @@ def image_faults(
         yield from wrong_in_module("InputAttachmentIndex", name, index, slot)
     else:
         is_storage = argument.writable or view.id in module.written
+        if subject.reflection and subject.air.has_coherent_texels:
+            is_storage |= "Coherent" in view.decorations  # A sampled image cannot be that.
+            yield from _coherence_faults(subject, resource, view)
         expected = "storage_image" if is_storage else "sampled_image"
         if image.shape == "buffer":
             expected = "storage_texel_buffer" if is_storage else "uniform_texel_buffer"
@@ -82,6 +92,31 @@ def image_faults(
         if subject.reflection:
             format = _spirv_format(_format(subject, resource, view, image))
             yield from wrong_in_module("image format", name, image.format, format)
+
+
+def _coherence_faults(
+    subject: Inspected, resource: AirResource, view: ModuleVariable
+) -> Iterator[StaticFault]:
+    """A texture that is `device_coherent` must see, and show, other workgroups' writes."""
+    module, argument = subject.module, resource.argument
+    is_marked = resource.offset is None and argument.index in subject.air.coherent_textures
+    has_writes = any(module.root(use) in module.written for use in module.handle_uses)
+    is_used = view.id in map(module.root, module.handle_uses)
+    if is_marked and has_writes and is_used and not subject.bakes:
+        yield from wrong_in_module("Coherent", argument.name, "Coherent" in view.decorations, True)
+
+
+def robustness_faults(subject: Inspected) -> Iterator[StaticFault]:
+    """A module that reads an image's texels needs `robustImageAccess`, unless that is excluded.
+    No run shows its lack, since drivers give zeros anyway."""
+    module, reflection = subject.module, subject.reflection
+    if reflection is None or _ROBUST_IMAGES in subject.options.excluded_features:
+        return
+    read = {module.root(words[2]) for op in _READS for words in module.code[op]}
+    kinds = {descriptor_type(module, view) for view in module.variables if view.id in read}
+    needed = [_ROBUST_IMAGES] if kinds & {"sampled_image", "storage_image"} else []
+    named = {_ROBUST_IMAGES}.intersection(reflection.required_features)
+    yield from wrong_members("a required feature", "reflection", named, needed, ())
 
 
 def _format(

@@ -18,6 +18,8 @@ from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, Source
 from m2v_gates.reference.syntax import UnknownFormError, VectorShape, split
 
 _SHAPES: Final = r"(?P<shape>buffer_1d|[123]d|cube)(?P<ms>_ms)?(?P<array>_array)?"
+COHERENCE: Final = r"(?:(?:\.\w+)*\.device_coherent)?"
+"""A modifier that means nothing here, where threads run one at a time."""
 
 
 class OperandPlaces(NativeStruct):
@@ -163,5 +165,5 @@ def texture_rule(
         _ALL_PLACES.array.reshape(-1, len(_FIELDS))[number] = list(operands.places.values())
         return {"places": number, **more}
 
-    pattern = rf"air\.{operation}_(?P<kind>texture|depth)_{_SHAPES}(?P<grad>_grad)?"
+    pattern = rf"air\.{operation}_(?P<kind>texture|depth)_{_SHAPES}(?P<grad>_grad)?{COHERENCE}"
     return rule(pattern, flat=True, converges=converges, derive=derive)

@@ -10,6 +10,7 @@ import math
 from typing import Final
 
 from m2v_gates.reference.graphics.operands import (
+    COHERENCE,
     OPERAND,
     OperandParser,
     load_places,
@@ -77,6 +78,10 @@ TEXTURE: Final = TextureHeader()
 """The texture of the call being made."""
 TEXEL: Final = NativeArray[float]("f8", 4)
 """The texel last fetched. A double holds every integer channel."""
+MISSED_LEVEL, MISSED_TEXEL = range(2)
+MISSES: Final = NativeArray[int]("i8", 2)
+"""Whether a call has named a level that its texture lacks, and whether one has been out of bounds
+in another way, since this was last cleared."""
 _ADDRESS: Final = TEXTURE.address_of("texels")
 _BYTES: Final = 8 * len(TextureHeader.__annotations__)
 
@@ -177,7 +182,8 @@ def _coordinate_along(axis: int) -> int:
 
 @native
 def _named_texel() -> int:
-    """The pointer to the texel that the call's integer coordinates name, or 0."""
+    """The pointer to the texel that the call's integer coordinates name. If it is out of bounds
+    that is 0, and `MISSES` says why."""
     face = unsigned_operand(OPERAND.face)
     layer = unsigned_operand(OPERAND.layer) * (6 if OPERAND.cube else 1) + face
     level = unsigned_operand(OPERAND.level)
@@ -189,19 +195,24 @@ def _named_texel() -> int:
         _coordinate_along(2),
         unsigned_operand(OPERAND.sample),
     )
-    return pointer if face < 6 else 0
+    if pointer and face < 6:
+        return pointer
+    MISSES[MISSED_LEVEL if level >= TEXTURE.levels else MISSED_TEXEL] = 1
+    return 0
 
 
 @native
 def _target(places: int) -> int:
     """The pointer to the texel that a call changes.
 
-    If there is none, Metal does not say what happens, so the run halts. A helper thread gets 0.
+    It is 0 out of bounds, where Metal ignores the change. Metal does not say what happens if the
+    texture is absent, so the run then halts, unless the thread is a helper.
     """
-    pointer = _named_texel() if load_texture(places) else 0
-    if not pointer and not is_helper():
-        halt(RunFault.OutOfBounds, 0 if is_absent(INTS[0]) else INTS[0] >> OBJECT_SHIFT, 0)
-    return pointer
+    if load_texture(places):
+        return _named_texel()
+    if not is_helper():
+        halt(RunFault.OutOfBounds, 0, 0)
+    return 0
 
 
 def _read_operands(operands: OperandParser) -> None:
@@ -218,7 +229,15 @@ def _read_operands(operands: OperandParser) -> None:
 @texture_rule("read", _read_operands)
 @native
 def read_texel(places: int, fmt: int) -> None:
-    fetch(_named_texel() if load_texture(places) else 0)
+    """Out of bounds, each channel that the format has is zero."""
+    is_present = load_texture(places)
+    pointer = _named_texel() if is_present else 0
+    if pointer or not is_present:
+        fetch(pointer)
+    else:
+        for channel in range(TEXTURE.channels):
+            TEXEL[channel] = 0.0
+        fill_missing_channels()
     return_texel(fmt)
 
 
@@ -325,8 +344,8 @@ def query(places: int, question: int) -> None:
         INTS[0] = TEXTURE.levels if question == 4 else TEXTURE.samples
 
 
-rule(r"air\.is_null_(?:texture|depth)_\w+")(is_absent)
-rule(r"air\.fence_(?:texture|depth)_\w+")(atomics.fence)
+rule(rf"air\.is_null_(?:texture|depth)_\w+{COHERENCE}")(is_absent)
+rule(rf"air\.fence_(?:texture|depth)_\w+{COHERENCE}")(atomics.fence)
 
 
 @rule(r"air\.get_null_(?:texture|depth)_\w+|air\.get_read_sampler")

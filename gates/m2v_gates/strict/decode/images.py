@@ -134,9 +134,11 @@ def _texel_or_spare(frame: CallFrame) -> tuple[int, int]:
 
 def _read(frame: CallFrame, words: Words) -> None:
     _request(frame, ImageAction.Read, words[2], words[4:], position=words[3:4])
-    rows, (pointer, source), otherwise = frame.rows, _texel_or_spare(frame), _result(frame, 1)
+    rows, (pointer, source) = frame.rows, _texel_or_spare(frame)
+    outside = [_result(frame, 1 + channel) for channel in _CHANNELS]
     loads = [rows.add(memory.load, source, 4 * n, result=rows.fresh(), width=32) for n in _CHANNELS]
-    _define(frame, words, [rows.apply(integers.select, 64, pointer, x, otherwise) for x in loads])
+    pairs = zip(loads, outside, strict=True)
+    _define(frame, words, [rows.apply(integers.select, 64, pointer, *pair) for pair in pairs])
 
 
 def _write(frame: CallFrame, words: Words) -> None:

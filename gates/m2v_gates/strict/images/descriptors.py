@@ -54,6 +54,7 @@ class ImageDescriptors:
     def __init__(self, interface: ShaderInterface, launch: Launch) -> None:
         self._arguments = TextureArguments(interface, launch.textures, launch.samplers)
         self.bound: dict[DescriptorPlace | None, list[BoundView] | list[Sampler]] = {}
+        self.is_robust = "robustImageAccess" in interface.required_features
         self._storage: list[StrictImage] = []
         for slot, planes in self._arguments.textures:
             images = [StrictImage(slot, plane) for plane in planes]

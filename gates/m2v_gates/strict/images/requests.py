@@ -35,7 +35,7 @@ class ImageAction(Enum):
     Gather = auto()
     Fetch = auto()
     Read = auto()
-    """Gives the pointer to a texel, and then a zero that is undefined if there is no such texel."""
+    """Gives the pointer to a texel, and then the channels to take if there is no such texel."""
     Write = auto()
     """Gives the pointer to a texel, and then its channels as the format will hold them."""
     Point = auto()

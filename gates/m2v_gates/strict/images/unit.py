@@ -21,7 +21,7 @@ from m2v_gates.strict.images.requests import (
     LaneOperands,
 )
 from m2v_gates.strict.images.sampling import SampledTexel
-from m2v_gates.strict.images.texels import MISSING, StrictImage, TexelIndex
+from m2v_gates.strict.images.texels import StrictImage, TexelIndex
 from m2v_gates.strict.machine import mailbox
 from m2v_gates.strict.machine.memory import ADDRESS_MASK, ORIGIN, REGION_SHIFT
 from m2v_gates.strict.machine.state import MAX_LANES, STRICT, Pause
@@ -155,7 +155,9 @@ class ImageUnit:
         if request.action is ImageAction.Fetch:
             (level,) = operands.level or (0,)
             index = _index(image, level, operands)
-            return _channels(image, image.texel(level, index) if index else MISSING, not index)
+            if index is None:
+                return self._outside(image, level, operands)
+            return _channels(image, image.texel(level, index), False)
         if not isinstance(sampler := self._descriptor(operands.handles[1]), Sampler):
             raise _Breached(Breach.WrongDescriptor)
         use = SampledTexel(image, sampler, operands)
@@ -172,4 +174,11 @@ class ImageUnit:
             pointer = self._descriptors.pointer(image, level, index) | flags
         if action is ImageAction.Write:
             return [_Scalar(pointer), *_channels(image, image.as_stored(operands.texel), False)]
-        return [_Scalar(pointer), _Scalar(0, not index)]
+        return [_Scalar(pointer), *self._outside(image, level, operands)]
+
+    def _outside(self, image: StrictImage, level: int, operands: LaneOperands) -> list[_Scalar]:
+        """What a read gives if the image lacks its texel. `robustImageAccess` defines that for
+        coordinates and layers, but not for a level, a sample or a texel buffer."""
+        has_plane = image.index(level, 0, (0,), *operands.sample) is not None
+        is_defined = self._descriptors.is_robust and has_plane and image.slot.view_type is not None
+        return _channels(image, image.as_stored((0, 0, 0, 0)), not is_defined)

@@ -6,7 +6,12 @@ import numpy as np
 import pytest
 
 from m2v_gates.inputs.graphics.launches import read_written
-from m2v_gates.inputs.graphics.textures import DeclaredTexture, make_sampler, make_texture
+from m2v_gates.inputs.graphics.textures import (
+    DeclaredTexture,
+    TextureExtents,
+    make_sampler,
+    make_texture,
+)
 from m2v_gates.reference.launch import LaunchError
 
 
@@ -43,5 +48,6 @@ def test_a_written_setting_replaces_only_its_own_part_of_a_sampler():
     ],
 )
 def test_a_made_up_texture_has_the_shape_of_its_type(type_name, shape, levels, first):
-    texture = make_texture(DeclaredTexture.parse(type_name), {}, 4, np.random.default_rng(0), "")
+    type, generator = DeclaredTexture.parse(type_name), np.random.default_rng(0)
+    texture = make_texture(type, {}, TextureExtents(), 4, generator, "")
     assert (texture.shape, len(texture.levels), texture.levels[0].shape) == (shape, levels, first)

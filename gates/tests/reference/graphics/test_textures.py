@@ -140,10 +140,22 @@ def test_cube_faces_and_the_filter_across_their_edges():
     assert toward(1.0, 0.5, -1.0, **LINEAR) == (1 + 20) / 2
 
 
+def test_a_read_out_of_bounds_is_zero_but_for_an_alpha_that_the_format_lacks():
+    assert texel("read_texture_2d", [vector(4, 0), "i32 0"], ROW) == [0, 0, 0, 1]
+    assert texel("read_texture_2d", [vector(0, 0), "i32 1"], ROW) == [0, 0, 0, 1]
+    assert texel("read_texture_cube", [vector(0, 0), "i32 6", "i32 0"], CUBE) == [0, 0, 0, 1]
+    white = HostTexture("2d", (np.ones((1, 1, 1, 1, 1, 4), np.float32),), PixelFormat("sfloat"))
+    assert texel("read_texture_2d", [vector(0, -1), "i32 0"], white) == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("mode", [0, 4])
+def test_both_codes_of_clamp_to_border_take_its_colour(mode):
+    white = 0x027BFF0000080048 | mode
+    assert sample(ROW, 2.125, 0.5, handle=CONSTEXPR, word=white) == [1, 0, 0, 1]
+
+
 def test_what_metal_leaves_open_has_no_answer():
     for undefined in (
-        lambda: texel("read_texture_2d", [vector(4, 0), "i32 0"], ROW),
-        lambda: texel("read_texture_2d", [vector(0, 0), "i32 1"], ROW),
         lambda: sample(ROW, 0.5, 0.5),
         lambda: sample(SQUARE, 0.25, 0.25, 0.5, mip_filter="nearest"),
     ):

@@ -41,6 +41,16 @@ class TextureCall:
         return self.operation in ATOMICS
 
     @property
+    def writes(self) -> bool:
+        return True in self.instr.callee.effects.texels
+
+    @property
+    def is_device_coherent(self) -> bool:
+        """Whether it accesses texels that other threadgroups may access too."""
+        is_marked = Modifier.DeviceCoherent in self.instr.callee.modifiers
+        return is_marked and self.component_type is not None
+
+    @property
     def texel_type(self) -> Type:
         """The type of what it writes or gives."""
         result = self.instr.type

@@ -129,6 +129,15 @@ def texture_type(argument: Argument, uses: Sequence[TextureCall]) -> TextureType
     return TextureType(uses[0].shape, uses[0].depth, component)
 
 
+class TextureSharing(NamedTuple):
+    """What the rest of the function says about a texture's accesses."""
+
+    is_ordered: bool
+    """A barrier, a fence or a simdgroup function orders them."""
+    writes_any: bool
+    """The function writes some texture, which the host may have bound here as well."""
+
+
 class TextureArgument:
     """A texture argument, or an array of them."""
 
@@ -139,21 +148,26 @@ class TextureArgument:
         uses: Sequence[TextureCall],
         extent: BindingExtent,
         format: str | None,
-        has_barrier: bool,
+        sharing: TextureSharing,
     ) -> None:
-        """`has_barrier` says that the function has a barrier or a fence for textures."""
         self.type = texture_type(argument, uses)
         self.shape, depth, self.component = self.type
         uses = [call for call in uses if self.type.fits(call)]
         self.is_atomic = any(call.is_atomic for call in uses)
-        self.written = self.is_atomic or any(call.operation is TextureOp.Write for call in uses)
+        self.written = any(call.writes for call in uses)
         self.read = self.is_atomic or any(call.operation is TextureOp.Read for call in uses)
-        self.is_storage = self.written or argument.access in ("write", "read_write")
+        is_shared = sharing.writes_any and any(call.is_device_coherent for call in uses)
+        is_writable = self.written or argument.access in ("write", "read_write")
+        self.is_storage = is_writable or is_shared  # Only a storage image can be coherent.
         self.access = argument.access or "sample"
         if self.is_storage:
             if depth or self.shape.multisampled or any(call.sampler for call in uses):
+                if is_writable:
+                    raise UnsupportedError(
+                        "writable depth, multisampled or sampled texture", argument.name
+                    )
                 raise UnsupportedError(
-                    "writable depth, multisampled or sampled texture", argument.name
+                    "device-coherent depth, multisampled or sampled texture", argument.name
                 )
             self.access = "read_write" if self.read or self.access != "write" else "write"
         elif any(call.sampler for call in uses):
@@ -167,8 +181,15 @@ class TextureArgument:
             kind = "uniform_texel_buffer" if buffer else "sampled_image"
         self.descriptors = Descriptors(b, self._image(b), kind, extent, self.level_views)
         if self.is_storage:
-            is_ordered = "air.raster_order_group" in argument.keys
-            self._declare_access(b, is_ordered or (has_barrier and self.written))
+            is_ordered = sharing.is_ordered or "air.raster_order_group" in argument.keys
+            self._declare_access(b, is_ordered or any(call.is_device_coherent for call in uses))
+            if is_shared:
+                b.module.decorate(self.descriptors.variable, Decoration.Aliased)
+
+    @property
+    def lacks_alpha(self) -> bool:
+        """Whether its format is known, and has no alpha channel."""
+        return self.format is not None and "a" not in self.format.partition("_")[0]
 
     def _format(self, argument: Argument, given: str | None) -> str | None:
         numeric = COMPONENTS[self.component]

@@ -19,7 +19,12 @@ from metal2vulkan.lower.memory.buffers import storage_buffer
 from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.lower.resources import require_stores
 from metal2vulkan.lower.textures.calls import TextureCall, as_texture_call
-from metal2vulkan.lower.textures.handles import BindingExtent, Descriptors, TextureArgument
+from metal2vulkan.lower.textures.handles import (
+    BindingExtent,
+    Descriptors,
+    TextureArgument,
+    TextureSharing,
+)
 from metal2vulkan.lower.textures.sampler_state import LEVEL_ZERO_ONLY, decode_state
 from metal2vulkan.reflect import (
     ArgumentBufferMember,
@@ -146,8 +151,10 @@ class Resources:
         assert root.argument is not None
         place = self._place(root, contract.TEXTURE_SLOTS, contract.texture_binding)
         format = _option(self.cx.options.storage_formats, root)
-        extent, has_barrier = _extent(root, place), self._has_texture_barrier
-        texture = TextureArgument(self.b, root.argument, uses, extent, format, has_barrier)
+        is_ordered = self._has_texture_barrier or root in self.cx.program.uses.ordering.buffers
+        sharing = TextureSharing(is_ordered, any(call.writes for call in self.calls.values()))
+        extent = _extent(root, place)
+        texture = TextureArgument(self.b, root.argument, uses, extent, format, sharing)
         self.textures[root] = texture
         if texture.written:
             require_stores(self.cx)

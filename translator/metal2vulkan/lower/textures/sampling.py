@@ -11,13 +11,14 @@ from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.values import Const, Value, bits_of, signed
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.textures.calls import TextureCall
+from metal2vulkan.lower.textures.images import ask, combined, image, size
 from metal2vulkan.lower.textures.resources import (
     SamplerUse,
     TextureUse,
     may_diverge,
     possible_roots,
 )
-from metal2vulkan.lower.textures.texels import ask, combined, fit_texel, image, size, texel_result
+from metal2vulkan.lower.textures.texels import fit_texel, texel_result
 from metal2vulkan.lower.values import Data, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.options import Stage

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Final
 
 from metal2vulkan.errors import UnsupportedError
@@ -9,14 +10,17 @@ from metal2vulkan.ir.intrinsics.textures import SIZES, TextureOp
 from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.types import VOID, Kind
 from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.helper_threads import succeed_in_helpers
+from metal2vulkan.lower.textures.bounds import TexelPlace
 from metal2vulkan.lower.textures.calls import TextureCall
-from metal2vulkan.lower.textures.resources import SamplerUse, TextureUse
+from metal2vulkan.lower.textures.images import ask, combined, descriptor_index, image, size
+from metal2vulkan.lower.textures.resources import TextureUse
 from metal2vulkan.lower.values import Data, build, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.reflect import SamplerState
-from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op, Scope, StorageClass
+from metal2vulkan.spirv.names import ImageOperands, Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
-from metal2vulkan.spv.nodes import F32, U32, Node, Ty, vec
+from metal2vulkan.spv.nodes import F32, U32, Node, vec
 
 _ATOMICS: Final = {  # Unsigned, then signed.
     TextureOp.AtomicLoad: (Op.AtomicLoad, Op.AtomicLoad),
@@ -31,6 +35,7 @@ _ATOMICS: Final = {  # Unsigned, then signed.
     TextureOp.AtomicMax: (Op.AtomicUMax, Op.AtomicSMax),
     TextureOp.AtomicCompareExchange: (Op.AtomicCompareExchange, Op.AtomicCompareExchange),
 }
+_ROBUST_IMAGES: Final = "robustImageAccess"
 _FACES: Final = ("1 -t -s", "-1 -t s", "s 1 t", "s -1 -t", "s -t 1", "-s -t -1")
 """The direction to the point (s, t) of each face of a cube."""
 
@@ -50,102 +55,86 @@ def fit_texel(b: Builder, call: TextureCall, texel: Node) -> Node:
     return narrow(b, b.lane(texel, 0) if ty.lanes == 1 else texel, ty.scalar)
 
 
-def image(b: Builder, use: TextureUse, level: Node | None = None) -> Node:
-    return use.texture.descriptors.load(_element(b, use, level))
+def _when(b: Builder, condition: Node | None) -> AbstractContextManager[None]:
+    return b.when(condition) if condition else nullcontext()
 
 
-def _element(b: Builder, use: TextureUse, level: Node | None) -> Node:
-    first = b.mul(use.element, use.texture.level_views)
-    return first if level is None or use.texture.level_views == 1 else b.add(first, level)
-
-
-def combined(b: Builder, use: TextureUse, sampler: SamplerUse) -> Node:
-    """An `OpSampledImage`. SPIR-V wants it made in the block that uses it."""
-    images = use.texture.descriptors
-    ty = b.module.type(Op.TypeSampledImage, images.type)
-    both = b.op(Op.SampledImage, ty, image(b, use), sampler.descriptors.load(sampler.element))
-    return sampler.descriptors.mark(images.mark(both, use.element), sampler.element)
-
-
-def ask(b: Builder, op: int, ty: Ty, *operands: Node) -> Node:
-    """An image query."""
-    answer = b.op(op, ty, *operands)
-    b.module.require(Capability.ImageQuery, answer)
-    return answer
-
-
-def size(b: Builder, use: TextureUse, level: Node) -> list[Node]:
-    """The extent on each axis, then the number of layers."""
-    shape = use.texture.shape
-    ty = vec(U32, shape.axes + shape.arrayed)
-    if shape.has_levels and not use.texture.is_storage:
-        return b.lanes(ask(b, Op.ImageQuerySizeLod, ty, image(b, use), level))
-    lanes = b.lanes(ask(b, Op.ImageQuerySize, ty, image(b, use)))
-    if level is not b.u32(0):
-        for axis in range(shape.axes):
-            halved = b.binary(Op.ShiftRightLogical, lanes[axis], level)
-            lanes[axis] = b.ext(Glsl.UMax, U32, halved, b.u32(1))
-    return lanes
-
-
-def _level(cx: Context, call: TextureCall) -> Node:
-    return cx.b.resize(cx.node(call.level), U32) if call.level else cx.b.u32(0)
-
-
-def _position(cx: Context, call: TextureCall) -> Node:
-    """The texel's coordinates, then its layer. Six layers make a cube."""
-    b = cx.b
-    assert call.coordinate is not None
-    position = b.resize(cx.node(call.coordinate), U32)
-    if call.offset is not None:
-        position = b.add(position, b.resize(cx.node(call.offset), U32, signed=True))
-    layer = call.layer and b.resize(cx.node(call.layer), U32)
-    if call.face is not None:
-        face = b.resize(cx.node(call.face), U32)
-        layer = b.add(b.mul(layer, 6), face) if layer else face
-    return b.vector([*b.lanes(position), layer]) if layer else position
-
-
-def _read_cube(cx: Context, call: TextureCall, use: TextureUse) -> Node:
+def _sample_cube(cx: Context, place: TexelPlace) -> Node:
     """Reads a cube's texel by sampling its centre, since Vulkan cannot fetch from a cube."""
-    b = cx.b
-    assert call.coordinate is not None and call.face is not None
+    b, use = cx.b, place.use
+    assert place.face is not None
 
     def real(value: Node) -> Node:
-        return b.op(Op.ConvertUToF, F32, b.resize(value, U32))
+        return b.op(Op.ConvertUToF, F32, value)
 
-    level, face = _level(cx, call), b.resize(cx.node(call.face), U32)
-    width = real(size(b, use, level)[0])
+    width = real(size(b, use, place.level)[0])
     terms: dict[str, Node] = {"1": b.const(F32, 1), "-1": b.const(F32, -1)}
-    for name, lane in zip("st", b.lanes(cx.node(call.coordinate)), strict=True):
-        centre = real(b.add(b.mul(b.resize(lane, U32), 2), 1))
+    for name, lane in zip("st", b.lanes(place.coordinates), strict=True):
+        centre = real(b.add(b.mul(lane, 2), 1))
         terms[name] = b.binary(Op.FSub, b.binary(Op.FDiv, centre, width), 1)
         terms[f"-{name}"] = b.op(Op.FNegate, F32, terms[name])
     direction, *others = (b.vector([terms[term] for term in row.split()]) for row in _FACES)
     for number, other in enumerate(others, 1):
-        direction = b.select(b.compare(Op.IEqual, face, number), other, direction)
-    if call.layer is not None:
-        direction = b.vector([*b.lanes(direction), real(cx.node(call.layer))])
+        direction = b.select(b.compare(Op.IEqual, place.face, number), other, direction)
+    if place.layer is not None:
+        direction = b.vector([*b.lanes(direction), real(place.layer)])
     both = combined(b, use, cx.handles.static_sampler(SamplerState()))
-    ty = vec(use.texture.component, 4)
-    return b.op(Op.ImageSampleExplicitLod, ty, both, direction, ImageOperands.Lod, real(level))
+    ty, level = vec(use.texture.component, 4), real(place.level)
+    return b.op(Op.ImageSampleExplicitLod, ty, both, direction, ImageOperands.Lod, level)
+
+
+def _fetch(b: Builder, use: TextureUse, position: Node, level: Node) -> Node:
+    """One read. `level` is a mip level, a sample, or a view of a storage image, and must exist."""
+    shape, ty = use.texture.shape, vec(use.texture.component, 4)
+    if use.texture.is_storage:
+        return b.op(Op.ImageRead, ty, image(b, use, level), position)
+    kind = ImageOperands.Sample if shape.multisampled else ImageOperands.Lod
+    operands: tuple[Node | int, ...] = () if shape.is_buffer else (kind, level)
+    return b.op(Op.ImageFetch, ty, image(b, use), position, *operands)
+
+
+def _read_robustly(b: Builder, place: TexelPlace) -> Node:
+    """Leaves what is out of bounds to the device, which alone knows whether the format has alpha.
+    A read of a missing level, sample or face becomes one at coordinates that no image has."""
+    use, position, exists = place.use, place.position(), place.has_plane()
+    nowhere = b.const(position.type, -1)
+
+    def fetch(position: Node, level: Node) -> Node:
+        texel = _fetch(b, use, position, level)
+        b.module.require(_ROBUST_IMAGES, texel)
+        return texel
+
+    if exists is None:
+        return fetch(position, place.level)
+    if use.texture.is_storage:  # A constant index of a view must stay constant.
+        return b.choose(
+            exists, lambda: fetch(position, place.view), lambda: fetch(nowhere, b.u32(0))
+        )
+    return fetch(b.select(exists, position, nowhere), b.select(exists, place.level, 0))
+
+
+def _read_checked(cx: Context, place: TexelPlace) -> Node:
+    """Checks the bounds in the module. Alpha is 0 outside them, unless the format is known to
+    have none."""
+    b, texture, inside = cx.b, place.use.texture, place.is_inside()
+    if texture.shape.is_cube and not texture.is_storage:
+        texel = _sample_cube(cx, place)
+    else:
+        level = place.view if texture.is_storage else b.select(inside, place.level, 0)
+        texel = _fetch(b, place.use, b.select(inside, place.position(), 0), level)
+    outside = [b.const(texture.component, n) for n in (0, 0, 0, texture.lacks_alpha)]
+    return b.select(inside, texel, b.vector(outside))
 
 
 def read(cx: Context, instr: Call) -> Data:
     b, call = cx.b, cx.handles.calls[instr]
 
     def from_texture(use: TextureUse) -> Node:
-        shape, ty = call.shape, vec(use.texture.component, 4)
-        position, level = _position(cx, call), _level(cx, call)
-        if use.texture.is_storage:
-            texel = b.op(Op.ImageRead, ty, image(b, use, level), position)
-        elif shape.is_cube:
-            texel = _read_cube(cx, call, use)
-        else:
-            kind = ImageOperands.Sample if shape.multisampled else ImageOperands.Lod
-            operands: tuple[Node | int, ...] = (kind, level) if call.level else ()
-            texel = b.op(Op.ImageFetch, ty, image(b, use), position, *operands)
-        return fit_texel(b, call, texel)
+        place, shape = TexelPlace(cx, call, use), call.shape
+        is_fetched = not shape.is_buffer and (use.texture.is_storage or not shape.is_cube)
+        if is_fetched and _ROBUST_IMAGES not in cx.options.excluded_features:
+            return fit_texel(b, call, _read_robustly(b, place))
+        return fit_texel(b, call, _read_checked(cx, place))
 
     texel = cx.handles.with_texture(call, held_as(call.texel_type), from_texture)
     return texel_result(cx, call, texel)
@@ -157,32 +146,45 @@ def write(cx: Context, instr: Call) -> None:
     def to_texture(use: TextureUse) -> None:
         assert call.texel is not None
         texel = widen(b, cx.node(call.texel), use.texture.component)
-        b.effect(Op.ImageWrite, image(b, use, _level(cx, call)), _position(cx, call), texel)
+        place = TexelPlace(cx, call, use)
+        with _when(b, place.is_inside() if call.shape.is_buffer else place.has_plane()):
+            b.effect(Op.ImageWrite, image(b, use, place.view), place.position(), texel)
 
     cx.handles.with_texture(call, None, to_texture)
 
 
 def atomic(cx: Context, instr: Call) -> Node | None:
-    """An atomic operation. The texel has one channel, so only an operand's first lane counts."""
+    """An atomic operation. The texel has one channel, so only an operand's first lane counts.
+    Out of bounds it finds zero, and changes nothing."""
     b, call = cx.b, cx.handles.calls[instr]
     operands = [b.lane(cx.node(call.texel), 0)] if call.texel else []
     expected = cx.pointer(call.expected) if call.expected else None
     if expected is not None:
         operands.append(cx.memory.load(expected, operands[0].type, operands[0].type.size))
 
-    def on_texture(use: TextureUse) -> Node | None:
-        texture, element = use.texture, _element(b, use, None)
+    def at(place: TexelPlace) -> Node | None:
+        texture, element = place.use.texture, descriptor_index(b, place.use)
         op = _ATOMICS[call.operation][call.component_type is not U32]
         ty = b.module.pointer(StorageClass.Image, texture.component)
         variable = texture.descriptors.pointer(element)
-        texel = b.op(Op.ImageTexelPointer, ty, variable, _position(cx, call), b.u32(0))
+        texel = b.op(Op.ImageTexelPointer, ty, variable, place.position(), b.u32(0))
         head = [texture.descriptors.mark(texel, element), b.u32(Scope.Device), b.u32(0)]
         head += [b.u32(0)] * (op == Op.AtomicCompareExchange)
         values = [widen(b, operand, texture.component) for operand in operands]
         if op == Op.AtomicStore:
             b.effect(op, *head, *values)
             return None
-        return b.bitcast(b.effect(op, *head, *values, ty=texture.component), U32)
+        found = b.effect(op, *head, *values, ty=texture.component)
+        if op == Op.AtomicCompareExchange:
+            found = succeed_in_helpers(cx, found, values[1])
+        return b.bitcast(found, U32)
+
+    def on_texture(use: TextureUse) -> Node | None:
+        place, old = TexelPlace(cx, call, use), b.var(b.u32(0))
+        with b.when(place.is_inside()):
+            if found := at(place):
+                b.set(old, found)
+        return None if instr.type is VOID else b.get(old)
 
     old = cx.handles.with_texture(call, None if instr.type is VOID else U32, on_texture)
     if old is None:
@@ -207,7 +209,7 @@ def query(cx: Context, instr: Call) -> Node:
                 detail = "a Vulkan storage image is a single level"
                 raise UnsupportedError("number of mip levels of a writable texture", detail)
             return ask(b, Op.ImageQueryLevels, U32, image(b, use))
-        lanes = size(b, use, _level(cx, call))
+        lanes = size(b, use, b.resize(cx.node(call.level), U32) if call.level else b.u32(0))
         if operation is TextureOp.ArraySize:
             return lanes[-1]
         return lanes[0 if operation is TextureOp.IsNull else SIZES.index(operation)]

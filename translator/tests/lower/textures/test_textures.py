@@ -174,6 +174,59 @@ def test_only_a_variable_index_is_non_uniform():
     assert "shaderSampledImageArrayDynamicIndexing" in module.features
 
 
+@pytest.mark.parametrize(
+    ("name", "entry", "kinds"),
+    [
+        ("arrays", "by_value", []),
+        ("arrays", "by_pointer", ["SampledImage"]),
+        ("write_air27", "write_level", []),
+        ("write_air27", "write_variable_level", ["StorageImage"]),
+        ("out_of_bounds", "read_writable_level_2", []),
+        ("indexed", "samplers", ["SampledImage"]),
+        ("indexed", "writable", ["StorageImage"]),
+        ("indexed", "texel_buffers", ["StorageTexelBuffer", "UniformTexelBuffer"]),
+    ],
+)
+def test_a_variable_index_needs_the_features_of_its_kind(name, entry, kinds):
+    features = Translated(f"textures/{name}", entry).features
+    assert {feature for feature in features if feature.endswith("Indexing")} == {
+        f"shader{kind}Array{how}Indexing" for kind in kinds for how in ("Dynamic", "NonUniform")
+    }
+
+
+def test_address_mode_4_clamps_to_the_border():
+    state = Translated("textures/border_mode4", None).reflection.bindings[-1].sampler_state
+    assert {name: getattr(state, name) for name in BORDER} == BORDER
+    assert state.border_color == "float_opaque_white"
+
+
+def test_one_sampler_cannot_clamp_to_zero_and_to_a_colour():
+    white = 179016985676349732
+    zero_along_s, colour = white & ~7, 3 << 56
+    with pytest.raises(UnsupportedError, match="both to zero and to an opaque border"):
+        Translated(edited("textures/border_mode4", str(white), str(zero_along_s)), None)
+    module = Translated(
+        edited("textures/border_mode4", str(white), str(zero_along_s & ~colour)), None
+    )
+    assert module.reflection.bindings[-1].sampler_state.border_color == "float_transparent_black"
+    with pytest.raises(UnsupportedError, match="address mode 5"):
+        Translated(edited("textures/border_mode4", str(white), str(white + 1)), None)
+
+
+def test_a_device_coherent_texture_is_a_coherent_storage_image():
+    module = Translated("textures/sharing", "device_coherent")
+    assert [row[3] for row in module.layout] == ["storage_image"] * 2
+    assert ["Aliased" in group for group in module.decorated("Coherent")] == [True, True]
+    plain = Translated(edited("textures/sharing", ".device_coherent.", ".u."), "device_coherent")
+    assert [row[3] for row in plain.layout] == ["sampled_image", "storage_image"]
+    assert not plain.decorated("Coherent")
+
+
+def test_device_coherence_costs_nothing_where_no_texture_is_written():
+    source = edited("textures/cube_read_outside", "_cube.v4f32", "_cube.device_coherent.v4f32")
+    assert Translated(source, None).spirv == Translated("textures/cube_read_outside", None).spirv
+
+
 def test_a_variable_offset_is_cheap_on_level_zero():
     assert (
         len(Translated("textures/offsets", "variable_on_level_zero").operands("SampledImage")) == 1

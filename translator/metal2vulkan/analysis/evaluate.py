@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from metal2vulkan.ir import ops
@@ -20,6 +20,12 @@ _WRAPPING: Final[dict[IntOp, Callable[[int, int], int]]] = {
     IntOp.And: operator.and_,
     IntOp.Or: operator.or_,
     IntOp.Xor: operator.xor,
+}
+_ON_POSITIVE: Final = _WRAPPING | {
+    IntOp.Shl: operator.lshift,
+    **dict.fromkeys((IntOp.LShr, IntOp.AShr), operator.rshift),
+    **dict.fromkeys((IntOp.UDiv, IntOp.SDiv), operator.floordiv),
+    **dict.fromkeys((IntOp.URem, IntOp.SRem), operator.mod),
 }
 _RELATIONS: Final[dict[Relation, Callable[[float, float], bool]]] = {
     Relation.Equal: operator.eq,
@@ -57,6 +63,27 @@ def evaluate(instr: Instr) -> Value | None:
         return None
     result = _compute(instr, first, last)
     return None if result is None else Const(type, result & ones)
+
+
+def evaluate_each(
+    instr: Instr, lefts: Sequence[int], rights: Sequence[int]
+) -> Sequence[int] | None:
+    """The results of an integer operation for many operands, or None if one is undefined. With one
+    operand, `rights` is `lefts`."""
+    ones = (1 << instr.type.bits) - 1
+    is_positive = max(max(lefts), max(rights)) >> instr.args[0].type.bits - 1 == 0
+    if is_positive and isinstance(instr, ops.Extend):
+        return lefts
+    if is_positive and isinstance(instr, ops.IntCompare):
+        return list(map(int, map(_RELATIONS[instr.relation], lefts, rights)))
+    if is_positive and isinstance(instr, ops.IntBinary):
+        if None in (_compute(instr, 0, min(rights)), _compute(instr, 0, max(rights))):
+            return None
+        return [n & ones for n in map(_ON_POSITIVE[instr.op], lefts, rights)]
+    if isinstance(instr, ops.Trunc):
+        return [n & ones for n in lefts]
+    results = [_compute(instr, a, b) for a, b in zip(lefts, rights, strict=True)]
+    return None if None in results else [(n or 0) & ones for n in results]
 
 
 def _compute(instr: Instr, a: int, b: int) -> int | None:

@@ -10,7 +10,6 @@ from math import gcd
 from typing import Final, NamedTuple, final
 
 from metal2vulkan.analysis.addresses import find_located_buffers, overlapping_buffers
-from metal2vulkan.analysis.lockstep import find_lockstep
 from metal2vulkan.analysis.ordering import Ordering, find_ordering, names_device_memory
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
@@ -20,15 +19,14 @@ from metal2vulkan.ir.ops import Call, Extend, Instr, IntBinary, IntOp, Load, Sto
 from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value, bits_of
-from metal2vulkan.options import TransformOptions
+from metal2vulkan.meta import EntryPoint
+from metal2vulkan.options import Stage, TransformOptions
 
 NO_TRANSFER: Final = 16
 """The granule of an object that is never copied or filled. Any transfer's is less."""
 _MAX_GRANULE: Final = 8
 _IN_BUFFERS: Final = (RootKind.Buffer, RootKind.Address)
 _SHARED: Final = (*_IN_BUFFERS, RootKind.Threadgroup)
-_POSITIONS: Final = ("air.thread_position_in_", "air.thread_index_in_")
-"""How the roles start that count up from one lane to the next."""
 
 
 @final
@@ -52,7 +50,7 @@ class Usage:
 class Uses(NamedTuple):
     of: dict[Root, Usage]
     lanes: bool
-    """Whether there is a simdgroup or quad operation, or lanes rely on lockstep."""
+    """Whether there is a simdgroup or quad operation, or lanes meet as a simdgroup for lockstep."""
     shares_buffers: bool
     """Whether the shader says that threads pass data to each other through device memory."""
     ordering: Ordering
@@ -67,7 +65,11 @@ class Uses(NamedTuple):
 
 
 def find_uses(
-    function: Function, pointers: PointerFacts, inputs: Sequence[Enabled], options: TransformOptions
+    function: Function,
+    pointers: PointerFacts,
+    entry: EntryPoint,
+    inputs: Sequence[Enabled],
+    options: TransformOptions,
 ) -> Uses:
     usages = {root: Usage() for root in pointers.roots}
     volatile: set[Root] = set()
@@ -124,20 +126,25 @@ def find_uses(
         ordering = find_ordering(
             function, pointers, written, overlapping_buffers(pointers, options)
         )
-    positions = {
-        function.params[each.argument.position]
-        for each in inputs
-        if each.argument.role.startswith(_POSITIONS)
-    }
     lockstep: dict[Instr, int] = {}
-    if positions:  # Without one, it is no kernel, or its lanes all do the same.
-        lockstep = find_lockstep(function, pointers, written, volatile, positions, lanes)
+    watched = {r for r in written if r.kind is RootKind.Threadgroup or usages[r].volatile}
+    if watched and entry.stage is Stage.Kernel:
+        from metal2vulkan.analysis.lockstep.meetings import find_lockstep
+
+        roles: dict[Value, str] = {
+            function.params[each.argument.position]: each.argument.role for each in inputs
+        }
+        is_aware = lanes or any(usage.volatile for usage in usages.values())
+        found = find_lockstep(function, pointers, watched, roles, entry.max_threads, is_aware)
+        lockstep = found.meetings
+        # Lanes that meet at the threadgroup's barrier need nothing of the device. But a simdgroup
+        # that waits for another one would never get there.
+        lanes |= bool(lockstep) and (is_aware or found.may_spin)
     # A coherent load is made anew each time, and sees what other threads have stored.
     ordering.buffers.update(
         r for r, use in usages.items() if use.coherent and r.kind in _IN_BUFFERS
     )
     located = find_located_buffers(function, pointers, options)
-    lanes = lanes or bool(lockstep)
     return Uses(usages, lanes, shares_buffers, ordering, lockstep, reason, located)
 
 

@@ -50,7 +50,8 @@ def test_the_analyses_leave_the_function_as_it_is(kernel):
     function, inputs = subject.read(), subject.program().inputs
     before = str(Printer(function))
     assert "align 4" in before and "%unused" in before
-    find_uses(function, find_pointer_roots(function, inputs), inputs, TransformOptions())
+    pointers, entry = find_pointer_roots(function, inputs), subject.program().entry
+    find_uses(function, pointers, entry, inputs, TransformOptions())
     assert str(Printer(function)) == before
 
 

@@ -39,7 +39,11 @@ def _memories(cx: Context, call: Call) -> int:
 
 def order_lanes(cx: Context, flags: int) -> None:
     """Orders that memory among the active lanes, as their lockstep does on Apple's GPUs."""
-    cx.lanes.barrier(_kinds(cx, flags), Scope.Subgroup)
+    if cx.program.uses.lanes:
+        cx.lanes.barrier(_kinds(cx, flags), Scope.Subgroup)
+    else:
+        with cx.b.everyone():
+            cx.b.control_barrier(Scope.Workgroup, Scope.Workgroup, _kinds(cx, flags))
 
 
 def _threadgroup(cx: Context, call: Call) -> None:

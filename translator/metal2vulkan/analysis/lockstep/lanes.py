@@ -1,0 +1,161 @@
+"""How a value differs from lane to lane: not at all, by a known function, or in an unknown way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Final, TypeAlias
+
+from metal2vulkan.analysis.evaluate import evaluate_each
+from metal2vulkan.analysis.lockstep.flow import Flow, Split
+from metal2vulkan.analysis.pointers.facts import PointerFacts
+from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.contract import SIMD_WIDTH
+from metal2vulkan.ir import ops
+from metal2vulkan.ir.function import Block, Function
+from metal2vulkan.ir.types import THREAD, Kind
+from metal2vulkan.ir.values import Value, bits_of
+
+Table: TypeAlias = tuple[int, ...]
+"""The bits of a value in each thread of the largest threadgroup."""
+
+MAX_THREADS: Final = 1024
+LOCAL_POSITION: Final = "air.thread_position_in_threadgroup"
+GRID_POSITION: Final = "air.thread_position_in_grid"
+_INDICES: Final = {
+    LOCAL_POSITION: (1, MAX_THREADS),
+    "air.thread_index_in_threadgroup": (1, MAX_THREADS),
+    "air.thread_index_in_simdgroup": (1, SIMD_WIDTH),
+    "air.thread_index_in_quadgroup": (1, 4),
+    "air.simdgroup_index_in_threadgroup": (SIMD_WIDTH, MAX_THREADS),
+    "air.quadgroup_index_in_threadgroup": (4, MAX_THREADS),
+}
+"""The divisor and the modulus that give each built-in from a thread's number."""
+_VARYING: Final = {GRID_POSITION, *_INDICES} - {"air.simdgroup_index_in_threadgroup"}
+_MAX_DEPTH: Final = 40
+"""How many instructions back a value is followed."""
+
+
+class LaneValues:
+    def __init__(
+        self,
+        function: Function,
+        pointers: PointerFacts,
+        roles: Mapping[Value, str],
+        max_threads: int | None,
+    ) -> None:
+        self.flow = Flow(function)
+        self.pointers = pointers
+        self.roles = roles
+        """Of each parameter."""
+        self.threads = range(min(max_threads or MAX_THREADS, MAX_THREADS))
+        self.axes: dict[Value, set[int]] = {param: set() for param in roles}
+        """The axes of each vector parameter that the function reads."""
+        self.users: dict[Value, list[ops.Instr]] = {}
+        for instr in function.instructions():
+            for arg in instr.args:
+                self.users.setdefault(arg, []).append(instr)
+        for param, axes in self.axes.items():
+            for user in self.users.get(param, ()) if param.type.kind is Kind.Vector else ():
+                axis = bits_of(user.args[1]) if type(user) is ops.ExtractElement else None
+                axes.update(range(param.type.count) if axis is None else (axis,))
+        self.splits: dict[Block, Split] = {}
+        """For each block whose branch may part the lanes of a simdgroup."""
+        self.uneven: set[Block] = set()
+        """The blocks that lanes may enter by different edges, or a different number of times."""
+        self._varying = self._find_varying()
+        self._tables: dict[Value, Table | None] = {}
+
+    def _find_varying(self) -> set[Value]:
+        branches = {block.end: block for block in self.flow.blocks if len(block.successors) > 1}
+        pending = [param for param, role in self.roles.items() if role in _VARYING]
+        pending += filter(_is_per_thread, self.flow.block_of)
+        varying: set[Value] = set()
+        while pending:
+            if (value := pending.pop()) not in varying:
+                varying.add(value)
+                pending += self.users.get(value, ())
+                if isinstance(value, ops.Branch | ops.Switch) and value in branches:
+                    split = self.splits[branches[value]] = self.flow.split(branches[value])
+                    for block in (split.joins | split.repeating) - self.uneven:
+                        self.uneven.add(block)
+                        pending += block.phis
+        return varying
+
+    def is_uniform(self, value: Value) -> bool:
+        """Whether the lanes of a simdgroup that compute it together all get the same."""
+        return value not in self._varying
+
+    def is_from_data(self, value: Value) -> bool:
+        """Whether it differs between lanes by what they loaded, or learnt from each other."""
+        return value in self._from_data
+
+    @cached_property
+    def _from_data(self) -> set[Value]:
+        pending = [value for value in self._varying if _reads_data(value)]
+        found: set[Value] = set()
+        while pending:
+            if (value := pending.pop()) not in found:
+                found.add(value)
+                pending += self.users.get(value, ())
+                if type(value) is ops.Store:  # What a thread keeps in its own memory comes back.
+                    pending += (root.source for root in self._private(value) if root.source)
+        return found
+
+    def _private(self, store: ops.Store) -> Iterable[Root]:
+        return (r for r in self.pointers.of(store.args[1]).roots if r.kind is RootKind.Thread)
+
+    def built_in(self, value: Value) -> tuple[Value, int] | None:
+        """The parameter that `value` is, or is one axis of, with that axis."""
+        if value in self.roles and value.type.kind is Kind.Int:
+            return value, 0
+        if type(value) is ops.ExtractElement and value.args[0] in self.roles:
+            axis = bits_of(value.args[1])
+            return None if axis is None else (value.args[0], axis)
+        return None
+
+    def role_in_row(self, value: Value) -> str | None:
+        """The role of a built-in along X. A kernel that reads no other axis of it is taken to run
+        in one row: further rows would only do the same again."""
+        param, axis = self.built_in(value) or (value, 1)
+        return self.roles[param] if axis == 0 and self.axes[param] <= {0} else None
+
+    def table(self, value: Value, depth: int = _MAX_DEPTH) -> Table | None:
+        """The table of an integer that depends on nothing but the thread's number."""
+        if value not in self._tables:
+            self._tables[value] = self._tabulate(value, depth) if depth else None
+        return self._tables[value]
+
+    def _tabulate(self, value: Value, depth: int) -> Table | None:
+        if value.type.kind is not Kind.Int:
+            return None
+        if (bits := bits_of(value)) is not None:
+            return (bits,) * len(self.threads)
+        if (role := self.role_in_row(value)) in _INDICES:
+            divisor, modulus = _INDICES[role or ""]
+            return tuple([thread // divisor % modulus for thread in self.threads])
+        if not isinstance(value, ops.IntArithmetic | ops.Select):
+            return None
+        if not all(self.table(arg, depth - 1) for arg in value.args):
+            return None
+        operands = [self._tables[arg] or () for arg in value.args]
+        if isinstance(value, ops.Select):
+            return tuple([a if test else b for test, a, b in zip(*operands, strict=True)])
+        results = evaluate_each(value, operands[0], operands[-1])
+        return None if results is None else tuple(results)
+
+
+def _is_per_thread(value: Value) -> bool:
+    """Whether it may differ between lanes though its operands do not."""
+    if type(value) is ops.Load:
+        return value.args[0].type.space == THREAD
+    return type(value) is ops.Call and _reads_data(value)
+
+
+def _reads_data(value: Value) -> bool:
+    if type(value) is ops.Load:
+        return value.args[0].type.space != THREAD
+    if type(value) is ops.Call:
+        effects = value.callee.effects
+        return effects.lanes or bool(effects.accesses) or bool(effects.texels)
+    return False

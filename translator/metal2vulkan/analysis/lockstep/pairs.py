@@ -1,0 +1,69 @@
+"""Picks the pairs of accesses whose order may matter from one lane to another."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from metal2vulkan.analysis.lockstep.accesses import Access, Accesses, members
+from metal2vulkan.analysis.lockstep.lanes import LaneValues
+from metal2vulkan.analysis.lockstep.overlap import LaneOverlaps, Overlap, Place
+from metal2vulkan.ir.ops import Call, Instr, Load, Store
+from metal2vulkan.ir.values import Value, bits_of
+
+
+def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dict[int, int]:
+    """For an access, the earlier ones that all lanes must have finished.
+
+    Those are all that another lane may overlap, with one exception. Unless the kernel `is_aware` of
+    simdgroups, two stores are taken to fill different cells if both addresses are worked out from
+    positions and from sizes that only the run shows. That is how a transform or a tiled copy
+    stores, and each meeting would stop a whole threadgroup.
+    """
+    overlaps, arriving = LaneOverlaps(lanes), accesses.reaching()
+    block_of = lanes.flow.block_of
+
+    @cache
+    def place(number: int) -> Place | None:
+        access = accesses[number]
+        size = _size(access.instr)
+        return overlaps.place(access.pointer, size, access.block) if size else None
+
+    def matters(first: int, second: int) -> bool:
+        def is_kept(value: Value) -> bool:
+            return value not in block_of or not arriving[block_of[value]] >> first & 1
+
+        both = accesses[first], accesses[second]
+        if _commute(*both):
+            return False
+        a, b = place(first), place(second)
+        if a is None or b is None:
+            return True
+        overlap = overlaps.between(a, b, is_kept)
+        if overlap is Overlap.Unknown and not is_aware and all(access.writes for access in both):
+            return a.is_known or b.is_known or any(lanes.is_from_data(x.pointer) for x in both)
+        return overlap is not Overlap.Never
+
+    kept = {
+        second: sum(1 << first for first in members(firsts) if matters(first, second))
+        for second, firsts in accesses.pairs().items()
+    }
+    return {second: firsts for second, firsts in kept.items() if firsts}
+
+
+def _commute(first: Access, second: Access) -> bool:
+    """Whether both store zero, or are the same atomic operation."""
+    a, b = first.instr, second.instr
+    if type(a) is Store and type(b) is Store:
+        return bits_of(a.args[0]) == 0 == bits_of(b.args[0])
+    if type(a) is Call and type(b) is Call and a.callee.effects.atomic:
+        return a.callee.intrinsic is b.callee.intrinsic
+    return False
+
+
+def _size(instr: Instr) -> int | None:
+    """None for a copy or a fill of unknown length."""
+    if not isinstance(instr, Call):
+        return (instr if isinstance(instr, Load) else instr.args[0]).type.size
+    if instr.callee.effects.transfer is not None:
+        return bits_of(instr.args[2])
+    return max(value.type.size for value in (instr, *instr.args) if not value.type.is_pointer)

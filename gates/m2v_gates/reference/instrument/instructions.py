@@ -31,6 +31,8 @@ _WIDEST_CHECKED: Final = 64
 """The runtime divides and shifts in this many bits. Wider integers are left to the CPU."""
 _MAX_ALIGNMENT: Final = 16
 """An access that claims more alignment than this is checked for this much."""
+_MAX_THREADGROUP_ALIGNMENT: Final = 4
+"""The same in threadgroup memory, where real kernels load and store vectors at any multiple of 4."""
 
 
 def rewrite_instruction(
@@ -117,7 +119,8 @@ def _access_operands(operands: str) -> tuple[str, str, str]:
     if operands.startswith("atomic "):
         raise Inconclusive(Reason.Unsupported, "LLVM's own atomic loads and stores")
     first, pointer, align = split(operands)
-    return first, pointer, f"i64 {min(int(align.removeprefix('align ')), _MAX_ALIGNMENT)}"
+    most = _MAX_THREADGROUP_ALIGNMENT if pointer.startswith("ptr addrspace(3)") else _MAX_ALIGNMENT
+    return first, pointer, f"i64 {min(int(align.removeprefix('align ')), most)}"
 
 
 def _access_size(type: str) -> str:

@@ -10,7 +10,7 @@ from metal2vulkan.analysis.pointers.roots import Root, in_order
 from metal2vulkan.analysis.pointers.sources import Sources
 from metal2vulkan.ir.function import Function
 from metal2vulkan.ir.printer import Printer
-from metal2vulkan.ir.types import CONSTANT, DEVICE
+from metal2vulkan.ir.types import CONSTANT, DEVICE, THREADGROUP
 from metal2vulkan.ir.values import Const, Value
 
 
@@ -86,9 +86,15 @@ class PointerFacts:
 
     def alignment(self, pointer: Value, stated: int) -> int:
         """The `stated` alignment, or more if the offset proves it. A buffer may start at any byte,
-        so an offset into one proves nothing."""
+        so an offset into one proves nothing.
+
+        In threadgroup memory, a claim of more than 4 bytes counts only if the offset proves it:
+        Apple's GPUs access vectors there at any multiple of 4, and real kernels rely on that.
+        """
         if pointer.type.space in (DEVICE, CONSTANT):
             return stated
+        if pointer.type.space == THREADGROUP:
+            stated = min(stated, 4)
         return max(stated, self.of(pointer).align)
 
     def describe(self, function: Function) -> str:

@@ -59,7 +59,7 @@ FAULTS = {
         Reason.Undefined,
         "barrier",
     ),
-    "no barrier": (NEIGHBOUR.format("", 1), Reason.Race, "shared"),
+    "no barrier": (NEIGHBOUR.format("", 32), Reason.Race, "shared"),
     "too weak a barrier": (NEIGHBOUR.format(SIMD_BARRIER, 32), Reason.Race, "shared"),
     "volatile across simdgroups": (VOLATILE_NEIGHBOUR.format("", 32), Reason.Race, "shared"),
     "lost update": (
@@ -137,6 +137,7 @@ HARMLESS = {
         [1] * 64,
     ),
     "simdgroup barrier": (NEIGHBOUR.format(SIMD_BARRIER, 1), [n ^ 1 for n in range(64)]),
+    "plain lockstep": (NEIGHBOUR.format("", 1), [n ^ 1 for n in range(64)]),
     "volatile lockstep": (VOLATILE_NEIGHBOUR.format("", 1), [n ^ 1 for n in range(64)]),
     "lockstep after a simdgroup operation": (
         SIMD_BARRIER + NEIGHBOUR.format("", 1),

@@ -34,12 +34,16 @@ def may_overlap(root: Root, options: TransformOptions) -> bool:
     return options.in_place or not isinstance(root.source, Param) or root.source.may_alias
 
 
-def overlapping_buffers(pointers: PointerFacts, options: TransformOptions) -> set[Root]:
-    """The buffers whose bytes a store to any other of them may change."""
+def overlapping_buffers(
+    pointers: PointerFacts, located: frozenset[Root], options: TransformOptions
+) -> set[Root]:
+    """The buffers whose bytes a store to any other of them may change. A shader that asks where a
+    buffer is `located` expects that, whatever the compiler promises."""
     return {
         root
         for root in pointers.roots
-        if root.kind in (RootKind.Buffer, RootKind.Address) and may_overlap(root, options)
+        if root.kind in (RootKind.Buffer, RootKind.Address)
+        if root in located or may_overlap(root, options)
         if root.space != CONSTANT or options.in_place
     }
 

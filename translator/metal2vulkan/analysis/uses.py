@@ -5,18 +5,17 @@ Lowering declares an object before it meets the object's accesses, so it needs t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from math import gcd
 from typing import Final, NamedTuple, final
 
 from metal2vulkan.analysis.addresses import find_located_buffers, overlapping_buffers
+from metal2vulkan.analysis.lockstep import Lockstep
 from metal2vulkan.analysis.ordering import Ordering, find_ordering, names_device_memory
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.ir.function import Function
 from metal2vulkan.ir.intrinsics.rows import RESULT, Family, Transfer
-from metal2vulkan.ir.ops import Call, Extend, Instr, IntBinary, IntOp, Load, Store
-from metal2vulkan.ir.shader import Enabled
+from metal2vulkan.ir.ops import Call, Extend, IntBinary, IntOp, Load, Store
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value, bits_of
 from metal2vulkan.meta import EntryPoint
@@ -55,20 +54,19 @@ class Uses(NamedTuple):
     """Whether the shader says that threads pass data to each other through device memory."""
     ordering: Ordering
     """Where they may do so, or through threadgroup memory, without its saying."""
-    lockstep: dict[Instr, int]
-    """The `mem_flags` that lanes must order before an access or a branch, though no barrier or
-    simdgroup function stands there."""
+    lockstep: Lockstep
     needs_addresses: str | None
     """Why the result depends on where the buffers are, if it does."""
     located: frozenset[Root]
     """The buffers that are compared by their addresses."""
+    overlapping: set[Root]
+    """The buffers that may share bytes with another, while one of the two is written."""
 
 
 def find_uses(
     function: Function,
     pointers: PointerFacts,
     entry: EntryPoint,
-    inputs: Sequence[Enabled],
     options: TransformOptions,
 ) -> Uses:
     usages = {root: Usage() for root in pointers.roots}
@@ -120,32 +118,25 @@ def find_uses(
                 reason = "the distance between two buffers is taken"
     for root in volatile:
         usages[root].volatile = usages[root].coherent = root.kind in _SHARED
-    ordering = Ordering({}, {}, set())
     written = [root for root, usage in usages.items() if usage.written and root.kind in _SHARED]
+    located = find_located_buffers(function, pointers, options)
+    overlapping = overlapping_buffers(pointers, located, options)
+    ordering = Ordering({}, {}, set())
     if lanes or waits:
-        ordering = find_ordering(
-            function, pointers, written, overlapping_buffers(pointers, options)
-        )
-    lockstep: dict[Instr, int] = {}
+        ordering = find_ordering(function, pointers, written, overlapping)
+    # A coherent load is made anew each time, and sees what other threads have stored.
+    ordering.buffers.update(r for r in usages if usages[r].coherent and r.kind in _IN_BUFFERS)
+    lockstep = Lockstep({})
     watched = {r for r in written if r.kind is RootKind.Threadgroup or usages[r].volatile}
     if watched and entry.stage is Stage.Kernel:
         from metal2vulkan.analysis.lockstep.meetings import find_lockstep
 
-        roles: dict[Value, str] = {
-            function.params[each.argument.position]: each.argument.role for each in inputs
-        }
         is_aware = lanes or any(usage.volatile for usage in usages.values())
-        found = find_lockstep(function, pointers, watched, roles, entry.max_threads, is_aware)
-        lockstep = found.meetings
+        lockstep = find_lockstep(function, pointers, watched, entry, is_aware)
         # Lanes that meet at the threadgroup's barrier need nothing of the device. But a simdgroup
         # that waits for another one would never get there.
-        lanes |= bool(lockstep) and (is_aware or found.may_spin)
-    # A coherent load is made anew each time, and sees what other threads have stored.
-    ordering.buffers.update(
-        r for r, use in usages.items() if use.coherent and r.kind in _IN_BUFFERS
-    )
-    located = find_located_buffers(function, pointers, options)
-    return Uses(usages, lanes, shares_buffers, ordering, lockstep, reason, located)
+        lanes |= bool(lockstep.meetings or lockstep.in_copies) and (is_aware or lockstep.may_spin)
+    return Uses(usages, lanes, shares_buffers, ordering, lockstep, reason, located, overlapping)
 
 
 def transfer_granule(call: Call, pointers: PointerFacts) -> int:

@@ -96,7 +96,7 @@ def prepare(
         module.static_samplers,
         tree,
         pointers,
-        find_uses(function, pointers, chosen, inputs, options),
+        find_uses(function, pointers, chosen, options),
     )
 
 

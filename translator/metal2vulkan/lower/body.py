@@ -76,7 +76,7 @@ class Body:
 
     def _block(self, block: Block) -> None:
         cx, values, announce = self.cx, self.cx.values, self.announce
-        meetings = cx.program.uses.lockstep
+        meetings = cx.program.uses.lockstep.meetings
         for phi in block.phis:
             self._read_phi(phi)
         for instr in block.body:

@@ -51,7 +51,7 @@ def test_the_analyses_leave_the_function_as_it_is(kernel):
     before = str(Printer(function))
     assert "align 4" in before and "%unused" in before
     pointers, entry = find_pointer_roots(function, inputs), subject.program().entry
-    find_uses(function, pointers, entry, inputs, TransformOptions())
+    find_uses(function, pointers, entry, TransformOptions())
     assert str(Printer(function)) == before
 
 

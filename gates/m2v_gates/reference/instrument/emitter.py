@@ -45,6 +45,8 @@ class CheckEmitter:
         and the scheduler resumes the lanes at the lowest one first."""
         self.waiting_functions: set[str] = set()
         """The functions, of those rewritten so far, that contain a site."""
+        self.sharing_functions: set[str] = set()
+        """Those that access threadgroup memory, or anything as `volatile`."""
         self.callees: dict[NativeFunction, None] = {}
         """The runtime functions that were called, as an ordered set."""
         self.llvm_declarations: set[str] = set()

@@ -21,7 +21,7 @@ from typing import Final
 from m2v_gates.reference.convergence import LoopEnd, schedule
 from m2v_gates.reference.instrument.emitter import CheckEmitter
 from m2v_gates.reference.instrument.instructions import rewrite_instruction
-from m2v_gates.reference.instrument.lockstep import waiting_lines
+from m2v_gates.reference.instrument.lockstep import Touch, touch_of, waiting_lines
 from m2v_gates.reference.instrument.undefined import UndefinedOperands
 from m2v_gates.reference.runtime import threads
 from m2v_gates.reference.syntax import NAME
@@ -32,7 +32,7 @@ _UNCOUNTED: Final = 0
 """The number of every block that does not count for coverage."""
 
 
-def rewrite_function(emitter: CheckEmitter, name: str, counted: bool) -> list[str]:
+def rewrite_function(emitter: CheckEmitter, name: str, counted: bool, is_called: bool) -> list[str]:
     """The lines of a function's definition. The functions that it calls must be rewritten first.
 
     `counted` says whether its reachable blocks count for coverage.
@@ -41,7 +41,14 @@ def rewrite_function(emitter: CheckEmitter, name: str, counted: bool) -> list[st
     successors = {label: _LABEL.findall(lines[-1]) for label, lines in function.blocks.items()}
     entry = next(iter(successors))
     undefined = UndefinedOperands(emitter)
-    waiting = waiting_lines(function.blocks, successors)
+    touches = {
+        label: [touch_of(line, emitter.sharing_functions) for line in lines]
+        for label, lines in function.blocks.items()
+    }
+    waiting: dict[str, set[int]] = {label: set() for label in touches}
+    if any(Touch.Load in each or Touch.Store in each for each in touches.values()):
+        emitter.sharing_functions.add(name)
+        waiting = waiting_lines(touches, successors, is_called)
     bodies: dict[str, list[str]] = {}
     with_sites: set[str] = set()
     for step in schedule(successors, entry):

@@ -23,6 +23,7 @@ CALLEE: Final = re.compile(rf"call [^@]*@({NAME})\(")
 
 _HINTS: Final = re.compile(r"llvm\.(?:lifetime|assume|dbg|experimental\.noalias|invariant)")
 """Intrinsics that only inform the optimizer."""
+_THREADGROUP_COPY: Final = re.compile(r"llvm\.mem(?:cpy|move)\.p3\.p3\.")
 _FLOAT_OR_POINTER: Final = re.compile("half|float|ptr")
 _FLOAT_CASTS: Final = ("fpext", "fptrunc", "sitofp", "uitofp", "fptosi", "fptoui")
 _DIVISIONS: Final = ("udiv", "sdiv", "urem", "srem")
@@ -32,7 +33,7 @@ _WIDEST_CHECKED: Final = 64
 _MAX_ALIGNMENT: Final = 16
 """An access that claims more alignment than this is checked for this much."""
 _MAX_THREADGROUP_ALIGNMENT: Final = 4
-"""The same in threadgroup memory, where real kernels load and store vectors at any multiple of 4."""
+"""The same in threadgroup memory, where real kernels access vectors at any multiple of 4."""
 
 
 def rewrite_instruction(
@@ -206,6 +207,8 @@ def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
     if name in ("llvm.trap", "llvm.debugtrap"):
         return [emitter.halt(RunFault.Unreachable)]
     types = tuple(type for type, _ in callee.parameters)
+    if _THREADGROUP_COPY.match(name) and (length := split(arguments)[2].split()[-1]).isdecimal():
+        return _copy_in_lockstep(emitter, split(arguments), int(length))
     if name.startswith("air.load.device_coherent."):
         return rewrite_load(emitter, f"{callee.result}, {arguments}, {_aligned(callee.result)}")
     if name.startswith("air.store.device_coherent."):
@@ -214,6 +217,18 @@ def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
         emitter.llvm_declarations.add(f"declare {callee.result} @{name}({', '.join(types)})")
         return [f"call {callee.result} @{name}({arguments})"]
     return _call_intrinsic(emitter, CallSignature(name, callee.result, types, relaxed), arguments)
+
+
+def _copy_in_lockstep(emitter: CheckEmitter, arguments: list[str], length: int) -> list[str]:
+    """All lanes load before any stores, as they do for the struct assignment `s[i] = s[i + 1]`."""
+    target, source = arguments[:2]
+    held = f"i64 {emitter.add_object('a copy', Space.Thread, f'[{length} x i8]')}"
+    return [
+        emitter.call(memory.copy, held, source, f"i64 {length}"),
+        emitter.set_site(),
+        emitter.call(threads.exchange),
+        emitter.call(memory.copy, target, held, f"i64 {length}"),
+    ]
 
 
 def _aligned(type: str) -> str:

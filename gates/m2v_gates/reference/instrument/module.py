@@ -70,7 +70,9 @@ def instrument(module: PrintedModule, entry: str) -> InstrumentedModule:
     lines = list(module.types)
     for name in _callees_first(calls, entry, *initializers):
         if module.functions[name].blocks:
-            lines += rewrite_function(emitter, name, counted=name in reached)
+            lines += rewrite_function(
+                emitter, name, counted=name in reached, is_called=name != entry
+            )
     lines += _main(emitter, entry, results)
     lines += [f"define void @{INITIALIZE}() {{", *(f"call void @{n}()" for n in initializers)]
     lines += ["ret void", "}", *_object_table(emitter), *emitter.llvm_declarations]

@@ -7,6 +7,7 @@ from typing import Final
 
 from m2v_gates.reference.intrinsics.rules import rule
 from m2v_gates.reference.runtime.floats import (
+    F16,
     F32,
     TERMS,
     Choice,
@@ -122,7 +123,8 @@ def multiply_add(x: float, y: float, z: float, fmt: int, relaxed: bool) -> float
     if product != x * y or (product != 0 and abs(product) < least_normal(fmt)):
         STATE.events |= Event.Rounding
         if chooses(Choice.Unfuse, product):
-            flush = abs(product) < least_normal(fmt) and chooses(Choice.Flush, product)
+            is_denormal = fmt != F16 and abs(product) < least_normal(fmt)
+            flush = is_denormal and chooses(Choice.Flush, product)
             return add(product * 0 if flush else product, z, fmt, relaxed)
     # Rounding to a double and then to the format could round twice. So find what the double sum
     # lost (Knuth's two-sum) and round it to odd, which keeps the second rounding right.

@@ -10,3 +10,20 @@
 | `lanes` | how does a value differ from lane to lane? |
 | `flow` | which conditions hold in a block, and which blocks does a branch part lanes for? |
 """
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from metal2vulkan.ir.ops import Instr
+
+
+class Lockstep(NamedTuple):
+    """Where lanes meet, though no barrier or simdgroup function stands there."""
+
+    meetings: dict[Instr, int]
+    """The `mem_flags` that lanes must order before each access or branch that needs any."""
+    in_copies: frozenset[Instr] = frozenset()
+    """The copies in which lanes must also meet between loading a piece and storing it."""
+    may_spin: bool = False
+    """Whether a loop reads the result of an atomic, as one does that waits for another thread."""

@@ -53,7 +53,10 @@ class Accesses(list[Access]):
                     continue
             elif type(instr) is not Load and type(instr) is not Store:
                 continue
-            for pointer, writes in accessed(instr):
+            # A copy loads before it stores. An atomic counts as its store alone, if it has one.
+            made = list(accessed(instr))
+            is_atomic = type(instr) is Call and instr.callee.effects.atomic
+            for pointer, writes in made[:1] if is_atomic else made[::-1]:
                 if roots := self._pointers.of(pointer).roots & self._watched:
                     self._in_block[block] |= 1 << len(self)
                     yield len(self)
@@ -64,6 +67,10 @@ class Accesses(list[Access]):
         for block in self.events.keys() - divergent:
             events = self.events[block]
             events[:] = (Meeting.OfAll if event is Meeting.OfActive else event for event in events)
+
+    def source(self, event: int | Meeting) -> Instr | Meeting:
+        """The instruction that makes an access, or the meeting itself."""
+        return self[event].instr if isinstance(event, int) else event
 
     def within(self, blocks: Iterable[Block]) -> int:
         return sum(map(self._in_block.__getitem__, blocks))

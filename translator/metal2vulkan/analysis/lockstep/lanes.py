@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Final, TypeAlias
 
@@ -15,6 +15,7 @@ from metal2vulkan.ir import ops
 from metal2vulkan.ir.function import Block, Function
 from metal2vulkan.ir.types import THREAD, Kind
 from metal2vulkan.ir.values import Value, bits_of
+from metal2vulkan.meta import EntryPoint
 
 Table: TypeAlias = tuple[int, ...]
 """The bits of a value in each thread of the largest threadgroup."""
@@ -37,19 +38,14 @@ _MAX_DEPTH: Final = 40
 
 
 class LaneValues:
-    def __init__(
-        self,
-        function: Function,
-        pointers: PointerFacts,
-        roles: Mapping[Value, str],
-        max_threads: int | None,
-    ) -> None:
+    def __init__(self, function: Function, pointers: PointerFacts, entry: EntryPoint) -> None:
         self.flow = Flow(function)
         self.pointers = pointers
-        self.roles = roles
-        """Of each parameter."""
-        self.threads = range(min(max_threads or MAX_THREADS, MAX_THREADS))
-        self.axes: dict[Value, set[int]] = {param: set() for param in roles}
+        self.roles: dict[Value, str] = {
+            function.params[argument.position]: argument.role for argument in entry.inputs
+        }
+        self.threads = range(min(entry.max_threads or MAX_THREADS, MAX_THREADS))
+        self.axes: dict[Value, set[int]] = {param: set() for param in self.roles}
         """The axes of each vector parameter that the function reads."""
         self.users: dict[Value, list[ops.Instr]] = {}
         for instr in function.instructions():

@@ -21,10 +21,12 @@ Only active lanes meet. So a meeting must stand where the lanes of both accesses
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from heapq import heappop, heappush
+from itertools import groupby
 from typing import NamedTuple
 
+from metal2vulkan.analysis.lockstep import Lockstep
 from metal2vulkan.analysis.lockstep.accesses import Accesses, Meeting, members
 from metal2vulkan.analysis.lockstep.lanes import LaneValues
 from metal2vulkan.analysis.lockstep.pairs import pairs_in_order
@@ -33,31 +35,22 @@ from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.ir.function import Block, Function
 from metal2vulkan.ir.ops import Call, Instr
-from metal2vulkan.ir.values import Value
-
-
-class Lockstep(NamedTuple):
-    meetings: dict[Instr, int]
-    """The `mem_flags` that lanes must order before each access or branch that needs any."""
-    may_spin: bool = False
-    """Whether a loop reads the result of an atomic, as one does that waits for another thread."""
+from metal2vulkan.meta import EntryPoint
 
 
 def find_lockstep(
     function: Function,
     pointers: PointerFacts,
     watched: set[Root],
-    roles: Mapping[Value, str],
-    max_threads: int | None,
+    entry: EntryPoint,
     is_aware: bool,
 ) -> Lockstep:
-    """`watched` has the threadgroup objects and the volatile buffers that the kernel writes, and
-    `roles` the role of each parameter. `is_aware` says that the kernel has a simdgroup function or
-    a volatile access."""
+    """`watched` has the threadgroup objects and the volatile buffers that the kernel writes.
+    `is_aware` says that it has a simdgroup function or a volatile access."""
     accesses = Accesses(function, pointers, watched)
     if not accesses.pairs():
         return Lockstep({})
-    lanes = LaneValues(function, pointers, roles, max_threads)
+    lanes = LaneValues(function, pointers, entry)
     accesses.count_meetings_outside(set[Block]().union(*(s.apart for s in lanes.splits.values())))
     pairs = pairs_in_order(accesses, lanes, is_aware)
     if not pairs:
@@ -68,7 +61,12 @@ def find_lockstep(
         for block in split.repeating
         for instr in block.body
     )
-    return Lockstep(_Placement(accesses, lanes, pairs).run(), may_spin)
+    in_copies = frozenset(
+        accesses[n].instr
+        for n, firsts in pairs.items()
+        if n and firsts >> n - 1 & 1 and accesses[n - 1].instr is accesses[n].instr
+    )
+    return Lockstep(_Placement(accesses, lanes, pairs).run(), in_copies, may_spin)
 
 
 class _Earlier(NamedTuple):
@@ -113,14 +111,16 @@ class _Placement:
         return self.found
 
     def _through(self, block: Block, earlier: _Earlier) -> _Earlier:
-        for event in self.accesses.events[block]:
-            if event is Meeting.OfAll:
+        accesses = self.accesses
+        for source, events in groupby(accesses.events[block], accesses.source):
+            if source is Meeting.OfAll:
                 earlier = _Earlier(0, 0)
-            elif event is Meeting.OfActive:
+            elif source is Meeting.OfActive:
                 earlier = _Earlier(0, earlier.pending | earlier.met)
             else:
-                earlier = self._before(self.accesses[event].instr, [event], earlier)
-                earlier = earlier._replace(pending=earlier.pending | 1 << event)
+                numbers = [event for event in events if isinstance(event, int)]
+                pending, met = self._before(source, numbers, earlier)
+                earlier = _Earlier(pending | sum(1 << n for n in numbers), met)
         if not earlier.pending:
             return earlier
         # To meet before a loop spares a meeting on each trip.
@@ -128,7 +128,7 @@ class _Placement:
         for after in block.successors:
             if self.flow.is_entering(block, after):
                 ahead |= self.flow.loop(after)
-        seconds = members(self.accesses.within(ahead) & self.later[block])
+        seconds = members(accesses.within(ahead) & self.later[block])
         return self._before(block.end, seconds, earlier)
 
     def _before(self, instr: Instr, seconds: Iterable[int], earlier: _Earlier) -> _Earlier:

@@ -33,7 +33,7 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
             return value not in block_of or not arriving[block_of[value]] >> first & 1
 
         both = accesses[first], accesses[second]
-        if _commute(*both):
+        if _commute(*both, lanes):
             return False
         a, b = place(first), place(second)
         if a is None or b is None:
@@ -50,13 +50,14 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
     return {second: firsts for second, firsts in kept.items() if firsts}
 
 
-def _commute(first: Access, second: Access) -> bool:
-    """Whether both store zero, or are the same atomic operation."""
+def _commute(first: Access, second: Access, lanes: LaneValues) -> bool:
+    """Whether both store zero, or are atomics whose order leaves no trace or is open anyway."""
     a, b = first.instr, second.instr
     if type(a) is Store and type(b) is Store:
         return bits_of(a.args[0]) == 0 == bits_of(b.args[0])
     if type(a) is Call and type(b) is Call and a.callee.effects.atomic:
-        return a.callee.intrinsic is b.callee.intrinsic
+        is_alike = a.callee.intrinsic is b.callee.intrinsic and a.callee.effects.commutes
+        return is_alike and (a is b or lanes.users.keys().isdisjoint((a, b)))
     return False
 
 

@@ -111,8 +111,8 @@ class Sums:
 
     def _opaque(self, value: Value, least: float = -inf, most: float = inf, unit: int = 1) -> Sum:
         """`value` as one term, which counts in steps of `unit`."""
-        steps = (end if abs(end) == inf else end // unit for end in (least, most))
-        return _alone(Term(value, self.lanes.is_uniform(value), *steps), unit)
+        least, most = (end if abs(end) == inf else end // unit for end in (least, most))
+        return _alone(Term(value, self.lanes.is_uniform(value), least, most), unit)
 
     def _of_table(self, value: Value, table: Table) -> Sum:
         if table not in self._tabulated:

@@ -102,6 +102,8 @@ class Effects(NamedTuple):
     transfer: Transfer | None = None
     atomic: bool = False
     """It is an atomic operation on its first operand, so its result comes from memory."""
+    commutes: bool = False
+    """Atomic operations of this kind leave the same value in memory, in whatever order they run."""
     sharing: Sharing = Sharing.Never
     lanes: bool = False
     """It involves other lanes of the simdgroup, or depends on which lane runs it."""

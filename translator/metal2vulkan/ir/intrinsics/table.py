@@ -218,20 +218,27 @@ def _atomics(space: str, sharing: Sharing) -> list[Intrinsic]:
     number = f"{integer}|{real}"
 
     def row(
-        names: str, signature: str, *accesses: Access, modifiers: frozenset[Modifier] = SIGNS
+        names: str,
+        signature: str,
+        *accesses: Access,
+        modifiers: frozenset[Modifier] = SIGNS,
+        commutes: bool = False,
     ) -> list[Intrinsic]:
-        effects = Effects(accesses, atomic=True, sharing=sharing)
+        effects = Effects(accesses, atomic=True, commutes=commutes, sharing=sharing)
         return rows(Family.Atomics, name + names, signature, effects=effects, modifiers=modifiers)
 
-    def update(names: str, types: str, modifiers: frozenset[Modifier]) -> list[Intrinsic]:
+    def update(
+        names: str, types: str, modifiers: frozenset[Modifier], commutes: bool = True
+    ) -> list[Intrinsic]:
         """It gives the old value. Metal's 64-bit minimum and maximum give nothing."""
         signature = f"(ptr, T, {rest}) -> T|void where T = {types}"
-        return row(names, signature, Access(0, True, 1), modifiers=modifiers)
+        return row(names, signature, Access(0, True, 1), modifiers=modifiers, commutes=commutes)
 
     return [
         *row("load", f"(ptr, {rest}) -> {number}", Access(0, False, RESULT)),
         *row("store", f"(ptr, {number}, {rest}) -> void", Access(0, True, 1)),
-        *update("{add,sub,xchg}", number, SIGNS),
+        *update("{add,sub}", number, SIGNS),
+        *update("xchg", number, SIGNS, commutes=False),
         *update("{and,or,xor}", integer, SIGNS),
         *update("{min,max}.{s,u}", integer, frozenset()),
         *update("{min,max}", real, frozenset()),

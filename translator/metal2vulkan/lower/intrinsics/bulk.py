@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
+from metal2vulkan.analysis.ordering import DEVICE_FLAG, THREADGROUP_FLAG
 from metal2vulkan.analysis.pointers.roots import RootKind
 from metal2vulkan.analysis.uses import transfer_granule
 from metal2vulkan.ir.ops import Call
+from metal2vulkan.lower.intrinsics.barriers import order_lanes
 from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import U32, U64, UINT, Constant, Node, Ty
@@ -60,6 +62,8 @@ def _copy(cx: Context, call: Call) -> None:
         if backwards is not None:
             index = b.select(backwards, b.binary(Op.ISub, b.add(count, -1), index), index)
         value = memory.load(memory.advance(source, index, ty.size), ty, ty.size)
+        if call in cx.program.uses.lockstep.in_copies:
+            order_lanes(cx, THREADGROUP_FLAG | DEVICE_FLAG)
         memory.store(memory.advance(target, index, ty.size), value, ty.size)
 
     _repeat(cx, count, step)

@@ -8,7 +8,6 @@ from typing import Final
 from metal2vulkan.analysis.addresses import may_overlap
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.analysis.uses import Uses
-from metal2vulkan.ir.types import CONSTANT
 from metal2vulkan.lower.memory.cells import AddressCells, ArrayCells, Cells
 from metal2vulkan.lower.memory.pointers import BIAS
 from metal2vulkan.options import TransformOptions
@@ -60,8 +59,7 @@ class Buffers:
         usage = self.uses.of[root]
         if usage.written or usage.atomic or usage.coherent:
             return True
-        is_constant = root.space == CONSTANT and not self.options.in_place
-        if root.kind not in IN_BUFFERS or is_constant or not may_overlap(root, self.options):
+        if root not in self.uses.overlapping:
             return False
         return any(use.written for other, use in self.uses.of.items() if other.kind in IN_BUFFERS)
 

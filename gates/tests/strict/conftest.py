@@ -24,6 +24,10 @@ EXTENSIONS = {
     "GL_EXT_samplerless_texture_functions": r"uniform \w?texture",
 }
 """Each with a pattern for the kernels that need it."""
+RECONVERGENCE = {
+    "MaximallyReconvergesKHR": b"SPV_KHR_maximal_reconvergence",
+    "SubgroupUniformControlFlowKHR": b"SPV_KHR_subgroup_uniform_control_flow",
+}
 NEEDS_VERSION_450 = r"\d_t\b|buffer_reference|nonuniformEXT|uniform \w?(texture|image)|double"
 """glslang starts twice as fast for version 430."""
 
@@ -112,13 +116,17 @@ class Kernels:
 
     @staticmethod
     def with_mode(module, mode):
-        """Adds an execution mode, which an older glslang may not know. None adds none."""
+        """Adds a reconvergence mode, which an older glslang may not know. None adds none."""
         parsed = spirv.parse(module)
         code = list(parsed.instructions)
         at = [opcode for opcode, _ in code].index(Op.EntryPoint)
         if mode:
             words = code[at].operands[1], getattr(ExecutionMode, mode)
             code.insert(at + 1, spirv.Instruction(Op.ExecutionMode, words))
+            text = RECONVERGENCE[mode]
+            name = np.frombuffer(text + bytes(4 - len(text) % 4), "<u4").tolist()
+            at = max(n for n, (opcode, _) in enumerate(code) if opcode == Op.Capability)
+            code.insert(at + 1, spirv.Instruction(Op.Extension, tuple(name)))
         return spirv.assemble(parsed._replace(instructions=code))
 
     def _assemble(self, text):

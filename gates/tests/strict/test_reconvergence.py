@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from m2v_gates.runner import Launch
+from m2v_gates.runner import Launch, open_device, run_kernel
+from m2v_gates.runner.facts import RECONVERGENCE
 from m2v_gates.strict import RuleBroken, run_strictly
 from m2v_gates.verdicts import VerdictReason
 
@@ -83,3 +84,18 @@ def test_a_subgroup_barrier_orders_only_the_lanes_that_are_promised(kernels, nam
     weakest, body, expected = EXCHANGES[name]
     for broken in reports(kernels, weakest, f"if (g == 1) {{ {body} }}", expected * (G == 1)):
         assert broken.reason is VerdictReason.DataRace
+
+
+@pytest.mark.parametrize("mode", RECONVERGENCE)
+def test_a_driver_runs_the_module_whether_or_not_it_has_the_mode(kernels, mode):
+    """The validation layer reports a mode whose feature is not enabled."""
+    source = """layout(local_size_x = 8) in;
+    layout(binding = 0) buffer Out { uint y[]; };
+    void main() { y[i] = subgroupMax(7); }"""
+    launch = Launch({0: np.zeros(8, np.uint32)}, groups=1)
+    feature, extension = RECONVERGENCE[mode]
+    needs = {"required_features": [feature], "required_extensions": [extension]}
+    module = kernels.with_mode(kernels.glsl(source), mode)
+    device = open_device("cpu", validation=True)
+    result = run_kernel(module, kernels.reflection(launch, **needs), launch, device=device)
+    assert (result.buffers[0].tolist(), result.messages) == ([7] * 8, ())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shlex
@@ -64,7 +65,8 @@ class OutsideTranslator:
             source = Path(folder, "input.air" if data.startswith(_BITCODE) else "input.ll")
             target = Path(folder, "output.spv")
             source.write_bytes(data)
-            size = ",".join(map(str, options.kernel_local_size))
+            is_sized = any("{local_size}" in word for word in self.words)
+            size = ",".join(map(str, _local_size(entry, options))) if is_sized else ""
             given = (str(source), str(target), entry.kind, entry.name, size)
             values = dict(zip(PLACEHOLDERS, given, strict=True))
             words = [_PLACEHOLDER.sub(lambda match: values[match[1]], word) for word in self.words]
@@ -88,3 +90,15 @@ class OutsideTranslator:
                 return canonicalize_spirv_bytes(target.read_bytes())
             except TranslationError as error:
                 raise ValidationError("the translator's output is not SPIR-V", str(error)) from None
+
+
+def _local_size(entry: Entry, options: TransformOptions) -> tuple[int, int, int]:
+    """The threadgroup size of the options, cut to the kernel's own maximum."""
+    from m2v_gates.measure.static_checks.air import UnreadableAirError, read_air  # It loads NumPy.
+
+    try:
+        most = read_air(entry.data, entry.name).max_threads
+    except UnreadableAirError:  # The translator has its own say on that.
+        most = None
+    size = options.kernel_local_size
+    return (most, 1, 1) if most and math.prod(size) > most else size

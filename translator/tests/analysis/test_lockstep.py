@@ -127,6 +127,32 @@ def test_a_meeting_is_a_barrier_in_every_mode(kernel, simd, names):
     assert subject.emit(simd=simd).reflection.simd_mode == (simd if is_volatile else None)
 
 
+@pytest.mark.parametrize(
+    ("names", "meets"),
+    [
+        ("put:i put:second get:second get:i", False),
+        ("do get:each put:each times:%n", False),
+        ("put:i get:mirror", True),
+        ("if:few get:half put:i end", True),
+    ],
+)
+def test_a_thread_lies_below_the_size_of_its_threadgroup(kernel, names, meets, monkeypatch):
+    indices = f"""{INDICES}
+    %second = add i32 %i, %size
+    %beside = sub i32 %size, %i
+    %mirror = add i32 %beside, -1
+    %middle = lshr i32 %size, 1
+    %half = add i32 %i, %middle"""
+    each = "%each = phi i32 [%i, %top], [%each1, %loop]\n%each1 = add i32 %each, %size\n%k1 ="
+    monkeypatch.setitem(STEPS, "do", STEPS["do"].replace("%k1 =", each))
+    subject = steps(kernel, names, indices)
+    role = '!"air.thread_index_in_threadgroup"}'
+    subject.text = subject.text.replace("i32 %i) {", "i32 %i, i32 %size) {").replace(
+        role, role + ', !{i32 3, !"air.threads_per_threadgroup"}'
+    )
+    assert bool(subject.program().uses.lockstep.meetings) == meets
+
+
 OPERATORS = {
     "add": operator.add,
     "sub": operator.sub,

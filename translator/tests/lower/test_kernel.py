@@ -6,7 +6,9 @@ import subprocess
 import numpy as np
 import pytest
 
+from devtools.samples import ROOT
 from m2v_gates.runner import Launch, open_device, run_kernel
+from metal2vulkan import OptionError, TransformOptions, run_cascade
 from metal2vulkan.lower import kernel as kernel_interface
 from metal2vulkan.lower import run, threads
 from translator.tests.cases import Translated
@@ -148,3 +150,16 @@ def test_a_kernel_that_fills_threadgroup_memory_votes_without_more(kernel, start
     launch = Launch(buffers, groups=1, local_size=16)
     result = run_kernel(spirv, reflection, launch, device="cpu")
     assert result.buffers[0].tolist() == [(15 - i) * trips * (start <= i < stop) for i in range(16)]
+
+
+def test_the_threadgroup_stays_within_the_kernels_maximum():
+    def local_size(**options):
+        path = ROOT / "corpus/threads/max_threads.ll"
+        return run_cascade(path, None, TransformOptions(**options)).unwrap().reflection.local_size
+
+    assert TransformOptions().kernel_local_size == (64, 1, 1)
+    assert local_size() == (16, 1, 1)
+    assert local_size(kernel_local_size=(4, 4, 1)) == (4, 4, 1)
+    for size in ((64, 1, 1), (4, 4, 2)):
+        with pytest.raises(OptionError, match="more threads than the kernel's maximum of 16"):
+            local_size(kernel_local_size=size)

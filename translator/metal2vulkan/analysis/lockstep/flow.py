@@ -81,9 +81,8 @@ class Flow:
         for block in (branch, *sorted(apart - {branch}, key=self.numbers.__getitem__)):
             for after in block.successors:
                 mark = after if block is branch else marks.get(block, block)
-                if marks.setdefault(after, mark) is not mark and not closes_inner_loop(
-                    block, after
-                ):
+                differs = marks.setdefault(after, mark) is not mark
+                if differs and not closes_inner_loop(block, after):
                     marks[after] = after
                     joins.add(after)
         return Split(apart, repeating, joins)

@@ -101,7 +101,8 @@ class LaneOverlaps:
 
         gap = first.address.plus(in_other_lane(second.address), -1)
         overlapping = range(1 - first.size, second.size)
-        margins = [*first.margins, *map(in_other_lane, second.margins)]
+        facts = self.sums.facts
+        margins = [*facts, *first.margins, *map(in_other_lane, (*facts, *second.margins))]
         found = self._by_lanes(gap, overlapping, margins, (first.by_thread, second.by_thread))
         if found is Overlap.Never or _is_kept_out(gap, overlapping, margins):
             return Overlap.Never

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Final
 
 from metal2vulkan.analysis.lockstep.accesses import Access, Accesses, members
 from metal2vulkan.analysis.lockstep.lanes import LaneValues
 from metal2vulkan.analysis.lockstep.overlap import LaneOverlaps, Overlap, Place
 from metal2vulkan.ir.ops import Call, Instr, Load, Store
 from metal2vulkan.ir.values import Value, bits_of
+
+_MAX_QUESTIONS: Final = 20_000
+"""Past so many different pairs, the rest are kept in order without a look at their addresses."""
 
 
 def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dict[int, int]:
@@ -21,12 +25,19 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
     """
     overlaps, arriving = LaneOverlaps(lanes), accesses.reaching()
     block_of = lanes.flow.block_of
+    shapes: dict[object, int] = {}
+    answers: dict[tuple[int, int, int], Overlap] = {}
 
     @cache
-    def place(number: int) -> Place | None:
+    def describe(number: int) -> tuple[Place, int] | None:
+        """Its place, and a number that it shares with the other accesses of an unrolled loop."""
         access = accesses[number]
-        size = _size(access.instr)
-        return overlaps.place(access.pointer, size, access.block) if size else None
+        if not (size := _size(access.instr)):
+            return None
+        place = overlaps.place(access.pointer, size, access.block)
+        leaves = any(arriving[after] >> number & 1 for after in access.block.successors)
+        shape = frozenset(place.address.factors.items()), size, access.block, leaves
+        return place, shapes.setdefault(shape, len(shapes))
 
     def matters(first: int, second: int) -> bool:
         def is_kept(value: Value) -> bool:
@@ -35,10 +46,15 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
         both = accesses[first], accesses[second]
         if _commute(*both, lanes):
             return False
-        a, b = place(first), place(second)
-        if a is None or b is None:
+        if not (one := describe(first)) or not (other := describe(second)):
             return True
-        overlap = overlaps.between(a, b, is_kept)
+        a, b = one[0], other[0]
+        question = one[1], other[1], a.address.constant - b.address.constant
+        if question not in answers:
+            if len(answers) >= _MAX_QUESTIONS:
+                return True
+            answers[question] = overlaps.between(a, b, is_kept)
+        overlap = answers[question]
         if overlap is Overlap.Unknown and not is_aware and all(access.writes for access in both):
             return a.is_known or b.is_known or any(lanes.is_from_data(x.pointer) for x in both)
         return overlap is not Overlap.Never

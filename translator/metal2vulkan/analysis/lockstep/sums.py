@@ -3,7 +3,8 @@
     for (k = 0; k < 4; k++)
         s[4 * lane + k]          ->        s + 16 * lane + 4 * k,  with k from 0 to 3
 
-Indices are taken not to wrap, unless they are narrower than 16 bits or are tabulated.
+Threadgroup memory is small, so an index of 16 bits or more is taken not to wrap, unless its range
+says that it does, or its factors are those of a hash.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ from metal2vulkan.ir.values import Value, bits_of, signed
 
 _MAX_DEPTH: Final = 40
 """How many instructions back a value is followed."""
+_MAX_FACTOR: Final = 1 << 24
 _SIZES: Final = ("air.threads_per_threadgroup", "air.dispatch_threads_per_threadgroup")
 _WIDTHS: Final = ("air.threads_per_simdgroup", "air.thread_execution_width")
 _NEGATED: Final = {
@@ -82,8 +84,7 @@ class Sum(NamedTuple):
     @property
     def divisor(self) -> int:
         """What it is always a multiple of."""
-        known = (f * gcd(*term.table) if term.table else f for term, f in self.factors.items())
-        return gcd(self.constant, *known)
+        return gcd(self.constant, *self.factors.values())
 
 
 ZERO: Final = Sum(0, {})
@@ -98,6 +99,11 @@ class Sums:
         self.lanes = lanes
         self._known: dict[Value, Sum] = {}
         self._tabulated: dict[Table, Term] = {}
+        self._built_ins: dict[tuple[Value, int], Sum] = {}
+        self.facts: list[Sum] = []
+        """Sums that are zero or more in every thread."""
+        self._widths: set[Term] = set()
+        """Those that stand for the width of a threadgroup of one row."""
         self._depth = 0
         self._in_step = False
 
@@ -106,6 +112,8 @@ class Sums:
             self._depth += 1
             found = self._take_apart(value) if self._depth < _MAX_DEPTH else None
             self._depth -= 1
+            if found and isinstance(value, ops.IntBinary) and _may_wrap(found, value.type.bits):
+                found = None
             self._known[value] = found or self._opaque(value)
         return self._known[value]
 
@@ -115,9 +123,16 @@ class Sums:
         return _alone(Term(value, self.lanes.is_uniform(value), least, most), unit)
 
     def _of_table(self, value: Value, table: Table) -> Sum:
+        """`i` and `2 * i + 1` get the same term."""
+        first = table[0]
+        unit = gcd(*[n - first for n in table])
+        if not unit:
+            return Sum(first, {})
+        if first or unit > 1:
+            table = tuple([(n - first) // unit for n in table])
         if table not in self._tabulated:
             self._tabulated[table] = Term(value, False, min(table), max(table), table)
-        return _alone(self._tabulated[table])
+        return _alone(self._tabulated[table], unit).moved(first)
 
     def _take_apart(self, value: Value) -> Sum | None:
         if value.type.kind is not Kind.Int and not value.type.is_pointer:
@@ -126,12 +141,13 @@ class Sums:
             return Sum(signed(bits, max(value.type.bits, 2)), {})
         if table := self.lanes.table(value):
             width = max(value.type.bits, 2)
-            is_plain = max(table) >> width - 1 == 0
-            return self._of_table(
-                value, table if is_plain else tuple(signed(n, width) for n in table)
-            )
+            if max(table) >> width - 1:
+                table = tuple(signed(n, width) for n in table)
+            return self._of_table(value, table)
         if built_in := self.lanes.built_in(value):
-            return self._built_in(value, *built_in)
+            if built_in not in self._built_ins:
+                self._built_ins[built_in] = self._built_in(value, built_in[0])
+            return self._built_ins[built_in]
         if isinstance(value, ops.GetElementPtr):
             total = Sum(value.offset, {})
             for arg, scale in zip(value.args, (1, *value.scales), strict=True):
@@ -147,17 +163,18 @@ class Sums:
             return self._merged(value)
         return None
 
-    def _built_in(self, value: Value, param: Value, axis: int) -> Sum:
-        role = self.lanes.roles[param]
+    def _built_in(self, value: Value, param: Value) -> Sum:
+        role = self.lanes.role_in_row(value)
         if role in _WIDTHS:
             return Sum(SIMD_WIDTH, {})
-        if self.lanes.role_in_row(value) == GRID_POSITION:
-            first = _alone(Term(param, True, 0))
-            return first.plus(self._of_table(value, tuple(self.lanes.threads)))
-        if role in _SIZES and axis == 0:
-            # Lanes that step by it keep their distance, as they do if it is a multiple of 32.
-            return self._opaque(value, SIMD_WIDTH, unit=SIMD_WIDTH)
-        return self._opaque(value, 0)
+        thread = self._of_table(value, tuple(self.lanes.threads))
+        if role == GRID_POSITION:
+            return _alone(Term(param, True, 0)).plus(thread)
+        total = self._opaque(value, 0)
+        if role in _SIZES:
+            self._widths.update(total.factors)
+            self.facts.append(total.plus(thread, -1).moved(-1))
+        return total
 
     def _resized(self, cast: ops.Extend | ops.Trunc) -> Sum:
         inner = self.of(cast.args[0])
@@ -174,10 +191,10 @@ class Sums:
         match instr.op:
             case IntOp.Add | IntOp.Sub:
                 return left.plus(right, 1 if instr.op is IntOp.Add else -1)
-            case IntOp.Mul if number is not None or not left.factors:
-                return (
-                    ZERO.plus(right, left.constant) if number is None else ZERO.plus(left, number)
-                )
+            case IntOp.Mul if number is not None:
+                return ZERO.plus(left, number)
+            case IntOp.Mul if not left.factors:
+                return ZERO.plus(right, left.constant)
             case IntOp.Mul:
                 least = 0 if left.least >= 0 and right.least >= 0 else -inf
                 return self._opaque(instr, least, unit=left.divisor * right.divisor or 1)
@@ -187,7 +204,7 @@ class Sums:
                 return left.plus(right)
             case IntOp.And if number:
                 if left.least >= 0 and left.most < (number + 1 & -(number + 1)):
-                    return left
+                    return left  # The low bits of the mask keep all of it.
                 most = min(number if number > 0 else inf, left.most if left.least >= 0 else inf)
                 return self._opaque(instr, -inf if most == inf else 0, most, number & -number)
             case IntOp.URem | IntOp.SRem if number is not None and number > 0:
@@ -219,7 +236,9 @@ class Sums:
         is_uniform = header not in self.lanes.uneven and all(t.is_uniform for t in step.factors)
         if step.factors:  # The term counts in units of what the step is a multiple of.
             units = Term(phi, is_uniform, 0 if step.least >= 0 else -inf)
-            return first.plus(_alone(units, step.divisor))
+            # Threads that step by their number never meet, like lanes that step by 32.
+            is_by_width = not step.constant and step.factors.keys() <= self._widths
+            return first.plus(_alone(units, step.divisor * (SIMD_WIDTH if is_by_width else 1)))
         trips = Term(phi, is_uniform, 0)
         total = first.plus(_alone(trips, step.constant))
         if sum(is_latch) == 1:
@@ -290,12 +309,9 @@ class Sums:
             return
         if relation in (Relation.Greater, Relation.GreaterEqual):
             low, high = high, low
-        # As unsigned, a negative number is above all others.
-        if (
-            value.signed
-            or high.least >= 0
-            or not (high.constant < 0 or min(high.factors.values()) < 0)
-        ):
+        # A difference may be negative, and so above all others as unsigned.
+        is_difference = high.least < 0 and min(high.constant, *high.factors.values(), 0) < 0
+        if value.signed or not is_difference:
             yield high.plus(low, -1).moved(-(relation in (Relation.Less, Relation.Greater)))
             if not value.signed:
                 yield low
@@ -307,9 +323,15 @@ def _relation(value: Value, holds: bool) -> Relation | None:
     return value.relation if holds else _OPPOSITE[value.relation]
 
 
+def _may_wrap(total: Sum, width: int) -> bool:
+    ends = (end for end in (total.least, total.most) if abs(end) != inf)
+    is_hash = any(abs(factor) >= _MAX_FACTOR for factor in total.factors.values())
+    return is_hash or any(abs(end) >= 1 << max(width - 1, 16) for end in ends)
+
+
 def _halved(total: Sum, times: int, width: int) -> Sum | None:
     """`total >> times`, if that drops only zeros and leaves 16 bits. So a `short` is extended."""
-    if not 0 < times <= width - 16 or gcd(total.constant, *total.factors.values()) % (1 << times):
+    if not 0 < times <= width - 16 or total.divisor % (1 << times):
         return None
     return Sum(total.constant >> times, {term: f >> times for term, f in total.factors.items()})
 

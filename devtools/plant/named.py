@@ -30,6 +30,11 @@ NAMED: Final = {
         r"\1self.b.u32(0)",
     ),
     "no reconvergence mode is asked for": (r"module\.modes\.append\(\[_MODES\[.*", "pass"),
+    "lanes never meet for lockstep": (r"if not accesses\.pairs\(\):", "if True:"),
+    "pointers into two buffers are never equal": (
+        r"return frozenset\(located\)",
+        "return frozenset()",
+    ),
     "centroid is dropped": (r'\("centroid", Decoration\.Centroid\),', ""),
     "depth modes are swapped": (
         r"(ExecutionMode\.DepthLess)(.*)(ExecutionMode\.DepthGreater)",

@@ -27,7 +27,7 @@ from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.run import lower
 from metal2vulkan.meta import EntryPoint
 from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
-from metal2vulkan.passes.alignment import raise_alignments
+from metal2vulkan.passes.alignment import settle_alignments
 from metal2vulkan.passes.null_loads import drop_null_loads
 from metal2vulkan.passes.specialize.run import specialize
 from metal2vulkan.passes.structure import build_tree
@@ -78,7 +78,7 @@ def prepare(
     observer.show("memory", lambda: pointers.describe(function))
     drop_null_loads(function, pointers)
     observer.after_pass("null-loads", function)
-    raise_alignments(function, pointers)
+    settle_alignments(function, pointers)
     observer.after_pass("alignment", function)
 
     tree = build_tree(function)

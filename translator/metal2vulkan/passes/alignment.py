@@ -1,4 +1,4 @@
-"""Raises the alignment of loads and stores to what their offsets prove."""
+"""Sets the alignment of loads and stores to what their offsets prove."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from metal2vulkan.ir.function import Function
 from metal2vulkan.ir.ops import Load, Store
 
 
-def raise_alignments(function: Function, pointers: PointerFacts) -> None:
+def settle_alignments(function: Function, pointers: PointerFacts) -> None:
     """Lets an access use wider cells than the AIR's own alignment would.
 
         %p = getelementptr @tile + %i * 16
         %v = load %p, align 4        ->        %v = load %p, align 16
 
-    Accesses to buffers stay as they are, since a buffer may start at any byte.
+    Accesses to buffers stay as they are, since a buffer may start at any byte. In threadgroup
+    memory a claim that the offset does not prove is lowered: see `PointerFacts.alignment`.
     """
     for block in function.blocks:
         for instr in block.body:

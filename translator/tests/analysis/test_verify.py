@@ -96,7 +96,7 @@ def test_a_pass_that_breaks_dominance_is_a_crash_and_not_a_zero(kernel, monkeypa
     def broken(function, pointers):
         using("v", 1, lambda f: f.a)(Names(function))
 
-    monkeypatch.setattr(pipeline, "raise_alignments", broken)
+    monkeypatch.setattr(pipeline, "settle_alignments", broken)
     monkeypatch.delenv("METAL2VULKAN_VERIFY")
     text = kernel(DIAMOND, outside=POPCOUNT).text.encode()
     error = run_cascade(text, isolate=False, verify=True).error

@@ -25,8 +25,6 @@ from metal2vulkan.options import SimdMode, Tier, TransformOptions
 
 _OFFSET_STEP: Final = 16
 """Buffer offsets are multiples of this, which no Metal type's alignment forbids."""
-_DESCRIPTOR_ALIGNMENT: Final = 256
-"""Every device can bind a buffer at a multiple of this. Other offsets need the offset table."""
 _IN_TURN: Final = (ConstantRoute.Baked, ConstantRoute.Specialized)
 
 
@@ -74,12 +72,13 @@ class Planner:
         planned = []
         pipelines: dict[str, int] = {}
         for number, result in enumerate(evidence.results):
-            shape = repr((result.launch.threadgroup, result.launch.constants))
+            launch = result.launch
+            shape = repr((launch.threadgroup, launch.constants, launch.needs_offset_table))
             if self._saves_pipelines and result.is_extra and shape not in pipelines:
                 continue
             turn = first + pipelines.setdefault(shape, len(pipelines))
             route = _IN_TURN[turn % 2] if routes == ConstantRoute.Mixed else routes
-            name = result.launch.name or f"launch {number + 1}"
+            name = launch.name or f"launch {number + 1}"
             for how, module in self._modules_for(result, route):
                 trials = self._trials(", ".join([name, *how]), module, result)
                 planned += [(trial, result) for trial in trials]
@@ -110,7 +109,7 @@ class Planner:
         launch, options = result.launch, self._options
         if launch.partial:
             options = replace(options, dispatch_threads=True)
-        if any(launch.locate(slot)[1] % _DESCRIPTOR_ALIGNMENT for slot in launch.aliases):
+        if launch.needs_offset_table:
             options = replace(options, buffer_offsets=True)
         if options.kernel_threads_per_grid is not None:
             options = replace(options, kernel_threads_per_grid=launch.threads)

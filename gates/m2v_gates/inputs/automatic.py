@@ -50,6 +50,12 @@ def _plans(search: KernelSearch) -> Iterator[LaunchPlan]:
     yield LaunchPlan((1,), count=4)
 
 
+def first_plans(search: KernelSearch) -> Iterator[LaunchPlan]:
+    """The plans to start from where `automatic` has kept none."""
+    yield from with_styles(next(_plans(search)), DataStyle.Plain, DataStyle.Small)
+    yield LaunchPlan((1,), count=4, style=DataStyle.Small)
+
+
 def automatic(search: KernelSearch) -> None:
     """Keeps launches of the first plan that gives varied output."""
     tried = 0
@@ -63,6 +69,11 @@ def automatic(search: KernelSearch) -> None:
             tried += 1
             if search.varied or tried == _MAX_CONSTANT_PLANS:
                 return
+    if not search.results:
+        # Integers may be byte offsets, which the accesses need to be aligned.
+        aligned = (plan.but(count=16, style=DataStyle.Aligned) for plan in first_plans(search))
+        if kept := search.keep(aligned):
+            _add_variants(search, kept)
 
 
 def _add_variants(search: KernelSearch, plan: LaunchPlan) -> None:
@@ -78,5 +89,6 @@ def _add_variants(search: KernelSearch, plan: LaunchPlan) -> None:
             break
         seen = {result.extremes for result in search.results}
         style = (DataStyle.Edges, DataStyle.Coarse, DataStyle.Small, DataStyle.Sparse)[seed % 4]
+        style = plan.style if plan.style is DataStyle.Aligned else style
         if search.keep([plan.but(seed=seed, style=style)]) and search.results[-1].extremes in seen:
             search.forget(-1)

@@ -9,12 +9,13 @@ from m2v_gates.inputs.automatic import automatic
 from m2v_gates.inputs.explore import explore
 from m2v_gates.inputs.recipes import RECIPES
 from m2v_gates.inputs.search import KernelSearch
+from m2v_gates.inputs.sharing import Overlap, share_accessed, share_related
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.reference.evaluation import sample_further
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.graphics.handles import has_handles
 from m2v_gates.reference.launch import Constant, Extent, Launch
-from m2v_gates.reference.result import Evidence, Inconclusive, Output, Reason
+from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Output, Reason
 from m2v_gates.reference.sandbox import sandboxed
 
 
@@ -30,16 +31,17 @@ def gather(
     threadgroup: Extent | None = None,
     *,
     one_value: bool = False,
+    overlap: Overlap = Overlap.Declared,
 ) -> Evidence:
     """Runs the sidecar's launches, or else made-up ones, in another process.
 
     Every launch gets `constants`, and a made-up one `threadgroup`. With `one_value`, the output
-    need not vary. Raises `Inconclusive`, or `LaunchError` for a sidecar that is badly written or
-    does not fit the kernel.
+    need not vary. `overlap` says which arguments may share a buffer in a made-up launch. Raises
+    `Inconclusive`, or `LaunchError` for a sidecar that is badly written or does not fit the kernel.
     """
     launches = read_launches(sidecar, entry) if sidecar else []
     return sandboxed(
-        gather_here, data, entry, launches, dict(constants or {}), threadgroup, one_value
+        gather_here, data, entry, launches, dict(constants or {}), threadgroup, one_value, overlap
     )
 
 
@@ -50,16 +52,17 @@ def gather_here(
     constants: Mapping[int, Constant],
     threadgroup: Extent | None,
     one_value: bool = False,
+    overlap: Overlap = Overlap.Declared,
 ) -> Evidence:
     """As `gather`, in this process. With no `launches`, they are made up."""
     kernel = Kernel(data, entry)
     if has_handles(kernel.signature):
         raise Textured
     search = KernelSearch(kernel, constants, threadgroup)
-    family = _run_written(search, launches, constants) if launches else _make_up(search)
+    family = _run_written(search, launches, constants) if launches else _make_up(search, overlap)
     # One value is enough where the author says that it is the right one.
     stated = any((one_value or r.launch.expected) and r.extremes for r in search.results)
-    if search.varied or stated:
+    if search.varied or stated or _depends_on_sharing(search.results):
         results = search.results
         if not any(result.varied for result in results):
             results = [replace(result, varied=bool(result.extremes)) for result in results]
@@ -67,6 +70,18 @@ def gather_here(
     if search.failure and not search.results:
         raise search.failure
     raise Inconclusive(Reason.Trivial, "it stores one value, or changes nothing")
+
+
+def _depends_on_sharing(results: list[LaunchResult]) -> bool:
+    """Whether some launches store and others do not, by how their buffers are shared.
+
+    That is an answer in itself, as in `if (a == b) *out = 1`.
+    """
+    storing = [result.launch.aliases for result in results if result.extremes]
+    idle = (
+        result for result in results if not any(o.written.any() for o in result.outputs.values())
+    )
+    return bool(storing) and any(result.launch.aliases not in storing for result in idle)
 
 
 def gather_further(data: bytes | str, entry: str | None, launch: Launch) -> Mapping[int, Output]:
@@ -93,15 +108,24 @@ def _run_written(
     return "sidecar"
 
 
-def _make_up(search: KernelSearch) -> str:
-    """Tries the recipes that fit, and then automatic inputs. Returns `Evidence.family`."""
+def _make_up(search: KernelSearch, overlap: Overlap) -> str:
+    """Finds launches that work, and then more like them. Returns `Evidence.family`."""
+    family = _first_launches(search)
+    if overlap is not Overlap.Never:
+        share_related(search)  # Before `explore`, since much may run only if two are the same.
+    explore(search)
+    if overlap is not Overlap.Never and search.varied:
+        share_accessed(search, overlap)
+    return family
+
+
+def _first_launches(search: KernelSearch) -> str:
+    """Tries the recipes that fit, and then automatic inputs."""
     for recipe in RECIPES:
         if recipe.names <= search.names:
             recipe.find_launches(search)
             if search.varied:
-                explore(search)
                 return recipe.family
             search.forget()
     automatic(search)
-    explore(search)
     return "automatic"

@@ -8,6 +8,7 @@ first time. Such a launch is mutated further.
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from typing import Final, TypeAlias
@@ -20,7 +21,8 @@ from m2v_gates.inputs.search import MIN_VARIETY, KernelProbe, KernelSearch
 from m2v_gates.inputs.values import DataStyle
 from m2v_gates.reference.result import Trait
 from m2v_gates.reference.runtime.threads import LANES
-from m2v_gates.reference.scalars import Mask
+from m2v_gates.reference.scalars import FLOATS, Mask
+from m2v_gates.reference.signature import DEVICE
 
 _MAX_PROBES: Final = 30
 _MAX_STEPS: Final = 1_500_000
@@ -36,6 +38,7 @@ _LONG_BATCH: Final = 7
 _PATIENCE: Final = 10
 """After this many probes in a row that find nothing, there is little left to find."""
 _STYLES: Final = (DataStyle.Plain, DataStyle.Coarse, DataStyle.Edges)
+_COMPUTES_IN_HALF: Final = re.compile(r" = (?:f[a-z]+|[su]itofp|(?:tail )?call) .*\bhalf\b")
 
 _Probed: TypeAlias = tuple[LaunchPlan, KernelProbe]
 _Mutator: TypeAlias = Callable[[LaunchPlan, int, random.Random], LaunchPlan]
@@ -93,6 +96,8 @@ def explore(search: KernelSearch) -> None:
     _keep_best(search, monotonous, _MAX_MONOTONOUS, least=0)
     if Trait.Simdgroup in search.kernel.source.traits:
         _keep_partial_simdgroup(search)
+    if _COMPUTES_IN_HALF.search(search.kernel.module.printed):
+        _keep_half_denormals(search)
 
 
 def _probe_mutations(search: KernelSearch) -> tuple[list[_Probed], list[_Probed]]:
@@ -107,7 +112,7 @@ def _probe_mutations(search: KernelSearch) -> tuple[list[_Probed], list[_Probed]
             break
         plan, base = generator.choice(bases)
         plan = mutate(plan, seed, generator).but(seed=plan.seed + seed, is_extra=True)
-        probe = _probe(search, plan, base)
+        probe = search.probe_near(plan, base)
         steps += probe.steps if probe else base.steps // 2
         if probe and probe.variety >= min(MIN_VARIETY, base.variety):
             varied.append((plan, probe))
@@ -120,10 +125,6 @@ def _probe_mutations(search: KernelSearch) -> tuple[list[_Probed], list[_Probed]
     return varied, monotonous
 
 
-def _probe(search: KernelSearch, plan: LaunchPlan, base: KernelProbe) -> KernelProbe | None:
-    return search.probe(plan, 4 * base.steps + 10_000, is_mutation=True)
-
-
 def _keep_best(search: KernelSearch, candidates: list[_Probed], most: int, least: int) -> None:
     """Keeps those that add the most coverage, and `least` of them even if they add none."""
     for kept in range(min(most, len(candidates))):
@@ -134,12 +135,36 @@ def _keep_best(search: KernelSearch, candidates: list[_Probed], most: int, least
         search.accept(*candidates.pop(gains.index(max(gains))), needs_output=False)
 
 
+def _cheapest(search: KernelSearch) -> _Probed:
+    """The kept plan that runs the fewest blocks, among those that every device runs."""
+    return min(search.kept, key=lambda kept: (kept[0].is_extra, kept[1].steps))
+
+
+def _keep_half_denormals(search: KernelSearch) -> None:
+    """Keeps a launch that goes wrong if half denormals are flushed.
+
+    Among ordinary values they would vanish in rounding. So all the float inputs are that small,
+    or else, where their products underflow, one of them.
+    """
+    plan, base = _cheapest(search)
+    names = [
+        argument.name
+        for slot, argument in search.arguments(base.launch).items()
+        if slot in base.accessed and argument.space == DEVICE
+        if any(item.element in FLOATS for item in argument.fields)
+    ]
+    for tiny in (names, *([name] for name in names[:2] if len(names) > 1)):
+        small = plan.given(**dict.fromkeys(tiny, DataStyle.Tiny)).but(is_extra=True)
+        probe = search.probe_near(small, base) if tiny else None
+        if probe and probe.variety >= MIN_VARIETY and search.accept(small, probe):
+            return
+
+
 def _keep_partial_simdgroup(search: KernelSearch) -> None:
     """Keeps a launch whose last simdgroup lacks some lanes, if the kernel can take that."""
-    busy = (kept for kept in search.kept if not kept[0].is_extra)
-    plan, base = min(busy, key=lambda kept: kept[1].steps)
+    plan, base = _cheapest(search)
     x, y, z = extent(plan.threadgroup)
     if x > _MISSING_LANES and x * y * z % LANES == 0:
         plan = plan.but(threadgroup=(x - _MISSING_LANES, y, z), is_extra=True)
-        if probe := _probe(search, plan, base):
+        if probe := search.probe_near(plan, base):
             search.accept(plan, probe)

@@ -12,7 +12,14 @@ import numpy as np
 
 from m2v_gates.inputs.mutations import RANKS, ParameterChange
 from m2v_gates.inputs.values import DataStyle, random_values
-from m2v_gates.reference.launch import FIRST_INDIRECT, Buffer, Constant, Extent, StoredPointer
+from m2v_gates.reference.launch import (
+    FIRST_INDIRECT,
+    Alias,
+    Buffer,
+    Constant,
+    Extent,
+    StoredPointer,
+)
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Numbers, encode, is_integer
 from m2v_gates.reference.signature import (
     ACCELERATION_ROLES,
@@ -69,8 +76,10 @@ class LaunchPlan:
     """Made to the parameters in turn."""
     is_extra: bool = False
     """As `LaunchResult.is_extra`."""
+    aliases: Mapping[int, Alias] = field(default_factory=dict)
+    """The slots that share another's buffer, if the function constants enable both."""
 
-    def given(self, **values: PlanValue) -> LaunchPlan:
+    def given(self, /, **values: PlanValue) -> LaunchPlan:
         """A copy with more named values."""
         return replace(self, values={**self.values, **values})
 
@@ -149,7 +158,7 @@ def _parameter(name: str, element: str, length: int, key: int, plan: LaunchPlan)
     if "stride" in name and length > 1:
         return (601, 97, 15, 2) if key % 2 else (307, 53, 7, 1)
     if "stride" in name or "offset" in name:
-        return 2 + key % 3
+        return (2 + key % 3) * (16 if plan.style is DataStyle.Aligned else 1)
     return plan.count if length == 1 else [max(1, plan.count - n) for n in range(length)]
 
 
@@ -206,6 +215,23 @@ class BufferMaker:
         if pointers:
             self.granules[key] = rows.size
 
+    def share(self) -> dict[int, Alias]:
+        """Drops the buffers of the plan's aliases, and returns those aliases.
+
+        A buffer that is shared is made long enough for all who share it.
+        """
+        aliases = {
+            slot: alias
+            for slot, alias in self.plan.aliases.items()
+            if slot in self.buffers and alias.same_as in self.buffers
+        }
+        for slot, alias in aliases.items():
+            shared, unit = self.buffers[alias.same_as], self.granules[alias.same_as]
+            end = max(len(shared.data), alias.offset + len(self.buffers.pop(slot).data))
+            longer = _repeat(shared.data, 0, end + -end % unit)
+            self.buffers[alias.same_as] = replace(shared, data=longer)
+        return aliases
+
     def _field_bytes(
         self,
         argument: EntryArgument,
@@ -228,7 +254,7 @@ class BufferMaker:
             length = len(item.offsets) * (1 if item.name else count)
             value = _parameter(name, item.element, length, key, plan)
         elif value is None and item.element not in FLOATS and _INDICES.search(name):
-            value = DataStyle.Small
+            value = plan.style if plan.style is DataStyle.Aligned else DataStyle.Small
         elif value is None and argument.writable and plan.style != DataStyle.Small:
             value = DataStyle.Plain
         elif value is None:

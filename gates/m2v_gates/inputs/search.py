@@ -47,6 +47,9 @@ class KernelProbe:
     relations: Mask
     """For each integer comparison, whether it met less, equal and greater."""
     steps: int
+    accessed: frozenset[int]
+    """The keys of the buffers that it loaded from or stored to."""
+    stored: frozenset[int]
 
 
 class KernelSearch:
@@ -124,7 +127,7 @@ class KernelSearch:
 
     def accept(self, plan: LaunchPlan, probe: KernelProbe, *, needs_output: bool = True) -> bool:
         """Evaluates a probed launch in full, and keeps it if it is conclusive and has output."""
-        name = f"launch {len(self.results) + 1}"
+        name = f"launch {len(self.results) + 1}{_sharing_note(probe.launch)}"
         try:
             result = self.kernel.run(replace(probe.launch, name=name), _FUEL)
         except Inconclusive as failure:
@@ -173,6 +176,19 @@ class KernelSearch:
             return _summarize(machine, maker, run)
         return None
 
+    def probe_near(self, plan: LaunchPlan, base: KernelProbe) -> KernelProbe | None:
+        """Runs a mutation of the plan behind `base`, for not much longer than that took."""
+        return self.probe(plan, 4 * base.steps + 10_000, is_mutation=True)
+
+    def launch_of(self, plan: LaunchPlan) -> Launch:
+        """The launch that `probe` would run first."""
+        return self._launch(plan, self._threadgroup or extent(plan.threadgroup))[0]
+
+    def arguments(self, launch: Launch) -> dict[int, EntryArgument]:
+        """The arguments in device and constant memory that a launch enables, by slot."""
+        enabled = self._slots(tuple(launch.constants.items()))
+        return {slot: argument for slot, argument in enabled if argument.space != THREADGROUP}
+
     def _launch(self, plan: LaunchPlan, size: Extent) -> tuple[Launch, BufferMaker]:
         x, y, z = (a * b for a, b in zip(size, extent(plan.threadgroups), strict=True))
         constants = {**constants_for(self.kernel.signature, plan), **self._constants}
@@ -184,7 +200,8 @@ class KernelSearch:
             else:
                 maker.add(slot, argument)
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
-        return Launch(maker.buffers, (x, y, z), size, lengths, constants), maker
+        aliases = maker.share()
+        return Launch(maker.buffers, (x, y, z), size, lengths, constants, aliases=aliases), maker
 
     def _slots(
         self, constants: tuple[tuple[int, Constant], ...]
@@ -201,6 +218,15 @@ class KernelSearch:
         return self._enabled[constants]
 
 
+def _sharing_note(launch: Launch) -> str:
+    """Says in a launch's name which buffers it shares, so that a mismatch can be understood."""
+    notes = (
+        f"buffer {slot} is buffer {alias.same_as}" + f" + {alias.offset}" * bool(alias.offset)
+        for slot, alias in launch.aliases.items()
+    )
+    return f" ({', '.join(notes)})" if launch.aliases else ""
+
+
 def _variety(element: str, data: Bytes, stored: Mask) -> float:
     """The share of the stored elements that are finite and not the commonest value."""
     size = DTYPES[element].itemsize
@@ -215,8 +241,12 @@ def _summarize(machine: Machine, maker: BufferMaker, run: MachineRun) -> KernelP
     variety = 0.0
     for key, buffer in maker.buffers.items():
         unit = maker.granules[key]
-        end = -(-(machine.reach(key) + _GUARD_BYTES) // unit) * unit
-        buffers[key] = replace(buffer, data=buffer.data[:end])
+        aliases = machine.launch.aliases.items()
+        starts = [a.offset + maker.granules[slot] for slot, a in aliases if a.same_as == key]
+        end = -(-(max([machine.reach(key), *starts]) + _GUARD_BYTES) // unit) * unit
+        # Of one that is only compared with, the kernel may form pointers to any part.
+        is_only_compared = machine.program.related and not machine.reach(key)
+        buffers[key] = buffer if is_only_compared else replace(buffer, data=buffer.data[:end])
         argument = machine.bound[key].argument
         if key in run.data:
             stored = machine.stores(key)[0]
@@ -224,6 +254,8 @@ def _summarize(machine: Machine, maker: BufferMaker, run: MachineRun) -> KernelP
             element = argument.fields[0].element if argument else "u8"
             variety = max(variety, _variety(element, run.data[key], stored))
     launch = replace(machine.launch, buffers=buffers)
+    blocks, relations = machine.coverage[1:] != 0, machine.relations != 0
+    accessed = frozenset(filter(machine.reach, buffers))
     return KernelProbe(
-        launch, machine.coverage[1:] != 0, written, variety, machine.relations != 0, run.steps
+        launch, blocks, written, variety, relations, run.steps, accessed, frozenset(run.data)
     )

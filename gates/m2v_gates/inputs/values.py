@@ -29,6 +29,10 @@ class DataStyle(StrEnum):
     """As `Small`, but one in a hundred is zero."""
     Sparse = "sparse"
     """As `Small`, but all but one in a hundred are zero."""
+    Aligned = "aligned"
+    """As `Small`, but integers are 16 times as large, so that they can be offsets in bytes."""
+    Tiny = "tiny"
+    """Floats that are denormals as halves; integers as in `Plain`."""
 
 
 _FLOAT_EDGES: Final = (
@@ -56,18 +60,23 @@ def random_values(
         return encode(element, np.abs(steps) if is_unsigned(element) else signed)
     if element in FLOATS:
         values = generator.uniform(-2, 2, count)
-        if style in (DataStyle.Small, DataStyle.Odd):
+        if style in (DataStyle.Small, DataStyle.Odd, DataStyle.Aligned):
             values = 1.1**values * (
                 generator.choice((-1, 1), count) if style == DataStyle.Odd else 1
             )
+        elif style == DataStyle.Tiny:
+            values *= 2.0 ** (FLOATS["f16"][1] - 1)
         elif style == DataStyle.Edges:
             values *= 2.0 ** generator.integers(-3, 6, count)
             edges = generator.choice(_FLOAT_EDGES, count)
             values = np.where(generator.random(count) < 1 / 3, edges, values)
         return encode(element, values)
+    if style == DataStyle.Aligned:
+        return encode(element, 16 * generator.integers(1, 8, count))
     dtype = integer_dtype(element)
     limits = np.iinfo(dtype)
-    ranges = {DataStyle.Plain: (max(limits.min, -100), 100), DataStyle.Small: (1, 7)}
+    plain = max(limits.min, -100), 100
+    ranges = {DataStyle.Plain: plain, DataStyle.Tiny: plain, DataStyle.Small: (1, 7)}
     low, high = ranges.get(style, (limits.min, limits.max))
     integers = generator.integers(low, high, count, dtype, endpoint=True)
     if style == DataStyle.Edges:

@@ -8,6 +8,7 @@ Imports point down this list:
     machine          compiles an entry point, lays out its memory and runs it once
     instrument/      rewrites AIR to call the runtime
     intrinsics/      the meaning of each `air.*` call
+    addresses        which buffers' addresses the code compares or subtracts
     air, signature   the module's text, and what its metadata says
     runtime/         threads, checked memory and float formats, compiled from Python
     launch, result   what goes in and what comes out

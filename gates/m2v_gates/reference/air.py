@@ -23,6 +23,7 @@ _VARIABLE: Final = re.compile(
 _FLAT_ITEM: Final = re.compile(r'!"[^"]*"|!\d+|i\d+ -?\d+')
 _FLAT_NODE: Final = re.compile(rf"!\{{(?:(?:{_FLAT_ITEM.pattern})(?:, )?)*\}}")
 """Most nodes hold only strings, references and integers, which one pattern finds quickly."""
+_NO_ALIAS: Final = '"air-buffer-no-alias"'
 _QUOTED: Final = "quoted."
 _BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 """How bare bitcode starts, and how bitcode in a wrapper does."""
@@ -82,6 +83,8 @@ class PrintedFunction:
     """The type and the name of each."""
     blocks: dict[str, list[str]] = field(default_factory=dict)
     """Instructions by label, the entry block first. Empty for a declaration."""
+    unaliased: frozenset[int] = frozenset()
+    """The parameters that are marked `noalias` or `"air-buffer-no-alias"`."""
 
     @property
     def text(self) -> str:
@@ -119,7 +122,7 @@ class PrintedModule:
             elif line.startswith("target datalayout") and to_run:
                 _check_layout(line.split('"')[1])
             elif line.startswith(("define", "declare")):
-                function = self._read_header(_simplified(line))
+                function = self._read_header(_simplified(line.replace(_NO_ALIAS, "noalias")))
                 if line.startswith("define") and to_run:
                     _read_body(function, [_simplified(text) for text in iter(lines.__next__, "}")])
         # AIR's data layout does not name i128, so hosts align it differently from Apple's GPUs.
@@ -141,6 +144,7 @@ class PrintedModule:
         self.functions[name] = PrintedFunction(
             head[result.start() :].strip(),
             [(take_type(text)[0], text.rpartition(" ")[2]) for text in parameters if text != "..."],
+            unaliased=frozenset(n for n, text in enumerate(parameters) if " noalias " in text),
         )
         return self.functions[name]
 

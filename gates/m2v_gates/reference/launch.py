@@ -17,6 +17,8 @@ Constant: TypeAlias = bool | int | float | bytes | tuple[bool | int | float, ...
 
 FIRST_INDIRECT: Final = 1000
 """Buffers from this key on have no slot: only a `StoredPointer` leads to them."""
+DESCRIPTOR_ALIGNMENT: Final = 256
+"""Every Vulkan device can bind a buffer at a multiple of this."""
 
 
 class LaunchError(ValueError):
@@ -101,6 +103,11 @@ class Launch:
             chain.append(alias.same_as)
             offset += alias.offset
         return chain[-1], offset
+
+    @property
+    def needs_offset_table(self) -> bool:
+        """Whether an alias starts at a finer offset than every device's descriptors can hold."""
+        return any(self.locate(slot)[1] % DESCRIPTOR_ALIGNMENT for slot in self.aliases)
 
     @property
     def slots(self) -> list[int]:

@@ -6,12 +6,13 @@ import ctypes
 import functools
 import mmap
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 import numpy as np
 
 from m2v_gates.reference import air
+from m2v_gates.reference.addresses import related_origins
 from m2v_gates.reference.instrument.module import (
     INITIALIZE,
     MAIN,
@@ -59,6 +60,8 @@ _RANDOM_BYTES: Final = np.random.default_rng(0).integers(0, 256, memory.SCRATCH_
 _BUFFER_DISPLACEMENT: Final = 0x143_2110_0000
 """How far buffers move in the address space from one way of filling undefined values to the next,
 so that an output that depends on an address differs between runs. It keeps them aligned."""
+_BUFFER_SPREAD: Final = 0x1357_9B00
+"""How much further each buffer moves than the one before it, so that their distance differs too."""
 _ABSENT_BYTES: Final = 1 << 40
 """The length of a disabled argument: no load from it is out of bounds."""
 
@@ -81,6 +84,9 @@ class CompiledEntry:
             raise Inconclusive(Reason.Unsupported, "the reference runs on x86-64 and AArch64 only")
         self.module = air.PrintedModule(data)
         self.signature: Signature = read_signature(self.module, entry)
+        buffers = [argument.index for argument in self.signature.buffers]
+        self.related = related_origins(self.module, self.signature.function, buffers)
+        """The pairs of buffers whose addresses it compares or subtracts."""
         self.rewrite()
         try:
             self.source = instrument(self.module, self.signature.function)
@@ -189,6 +195,7 @@ class Machine:
         self._buffer_arguments: dict[int, int] = {}
         self._globals = {item.name: n for n, item in enumerate(program.source.objects)}
         self._described = 0
+        self._is_reversed = False
         self._apply_constants(launch.constants)
 
     def _apply_constants(self, values: Mapping[int, Constant]) -> None:
@@ -241,16 +248,23 @@ class Machine:
 
     def set_buffer(self, argument: EntryArgument, key: int) -> None:
         """Makes an argument point to the launch's buffer of this key, or to its alias."""
-        if key not in self.launch.aliases:
-            self.bind(key, self.launch.buffers[key], argument)
+        owner, offset = self.launch.locate(key)
+        self.bind(owner, self.launch.buffers[owner], argument if owner == key else None)
+        # What is stored to a shared buffer has the type of the argument that can write it.
+        known = self.bound[owner].argument
+        is_better = not known or (argument.writable and not known.writable)
+        if is_better and offset % argument.element_size == 0:
+            self.bound[owner] = replace(self.bound[owner], argument=argument)
         self._buffer_arguments[argument.index] = key
 
     def run(self, mode: RunMode) -> MachineRun:
         """Resets the buffers and runs every thread. Raises `Inconclusive` at a fault."""
+        if self.program.related and mode.backward != self._is_reversed:
+            self._reverse_buffers()
         self._describe_objects()
         pointers = {key: pointer_to(b.number) for key, b in self.bound.items()}
-        for key in self.launch.buffers.keys() & pointers.keys():
-            pointers[key] += mode.undefined * _BUFFER_DISPLACEMENT
+        for rank, key in enumerate(sorted(self.launch.buffers.keys() & pointers.keys())):
+            pointers[key] += mode.undefined * (_BUFFER_DISPLACEMENT + rank * _BUFFER_SPREAD)
         for slot in self.launch.aliases:
             key, offset = self.launch.locate(slot)
             pointers[slot] = pointers[key] + offset
@@ -271,6 +285,17 @@ class Machine:
             self.objects[STATE.raced_object].name,
             self.fuel - STATE.fuel,
         )
+
+    def _reverse_buffers(self) -> None:
+        """Reverses the order of the buffers' addresses, which is the host's to choose."""
+        keys = [key for key in self.bound if key in self.launch.buffers]
+        numbers = [self.bound[key].number for key in keys]
+        objects = [self.objects[number] for number in numbers]
+        for key, item, number in zip(keys, objects, reversed(numbers), strict=True):
+            self.objects[number] = item
+            self.bound[key] = replace(self.bound[key], number=number)
+        self._is_reversed = not self._is_reversed
+        self._described = 0
 
     def reach(self, key: int) -> int:
         """The end of the last run's highest access to a buffer, in bytes."""

@@ -1,16 +1,22 @@
 """Launches made from a signature alone."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import metal2vulkan
+from gates.tests.execution.test_planning import subject_of
 from gates.tests.reference.kernels import COPY, kernel_text
+from m2v_gates.execution.judging import judge
 from m2v_gates.inputs.evidence import gather_here
 from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.search import KernelSearch
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.scalars import decode
+from m2v_gates.verdicts import Status
 
 
 def test_automatic_inputs_are_seeded_and_hold_edge_values():
@@ -83,3 +89,28 @@ def test_no_mutation_divides_by_zero():
     search = KernelSearch(Kernel(kernel_text(body)), {})
     plan = LaunchPlan((32,), values={"in": 0})
     assert search.probe(plan) and not search.probe(plan, is_mutation=True)
+
+
+def test_an_integer_that_is_an_offset_in_bytes_gets_aligned_values():
+    body = """%n = load i32, @in[%id]\n%p = getelementptr i8, ptr addrspace(1) %in, i32 %n
+%v = load i32, ptr addrspace(1) %p, align 4\nstore i32 %v, @out[%id]"""
+    assert gather_here(kernel_text(body), "k", [], {}, None).coverage == 1
+
+
+@pytest.mark.parametrize(
+    ("type", "size"), [("char", 1), ("ulong", 8), ("float3", 16), ("packed_half3", 6), ("S", 4)]
+)
+def test_an_argument_with_no_declared_size_has_that_of_its_type(type, size):
+    text = re.sub(r'!"air.arg_type_size", i32 \d+, ', "", kernel_text(COPY, types=(type, "int")))
+    assert Kernel(text).signature.buffers[0].element_size == size
+    assert gather_here(text, "k", [], {}, None).coverage == 1
+
+
+@pytest.mark.parametrize("operation", ["fadd half %x, %x", "fmul fast half %x, 0xH4200"])
+def test_a_module_that_may_flush_half_denormals_is_caught(operation):
+    body = f"%x = load half, @in[%id]\n%v = {operation}\nstore half %v, @out[%id]"
+    sound = subject_of(kernel_text(body, types=("half", "half")).encode(), "k", device="strict")
+    assert judge(sound).status is Status.Match
+    excluded = {"excluded_features": ["shaderDenormPreserveFloat16"]}
+    verdict = judge(replace(sound, translate=lambda o: sound.translate(replace(o, **excluded))))
+    assert verdict.status is Status.Mismatch and "without DenormPreserve" in verdict.detail

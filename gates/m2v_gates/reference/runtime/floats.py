@@ -162,8 +162,8 @@ def either_zero(x: float) -> float:
 
 @inline
 def _flush(x: float, fmt: int) -> float:
-    """`x`, except that a denormal may be flushed to zero."""
-    if abs(x) < least_normal(fmt) and x != 0 and chooses(Choice.Flush, x):
+    """`x`, except that a denormal may be flushed to zero. Apple's GPUs keep those of a half."""
+    if fmt != F16 and abs(x) < _LEAST_SINGLE and x != 0 and chooses(Choice.Flush, x):
         return x * 0
     return x
 
@@ -236,8 +236,8 @@ def total(count: int, fmt: int) -> float:
     for index in range(count):
         if _to_multiple(TERMS[index], quantum) != TERMS[index]:
             error = quantum * math.sqrt(count) / 2
-            if size < 1024 * least_normal(fmt) and chooses(Choice.Flush, result):
-                error += min(size, least_normal(fmt))
+            if fmt != F16 and size < 1024 * _LEAST_SINGLE and chooses(Choice.Flush, result):
+                error += min(size, _LEAST_SINGLE)
             return within(result, error)
     # Whether negative zeros add up to one depends on where the sum starts.
     return either_zero(0.0) if bits_of(result) == 1 << 63 and count else result + 0.0

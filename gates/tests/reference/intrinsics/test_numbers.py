@@ -156,6 +156,12 @@ def test_a_denormal_may_be_flushed_but_a_zero_keeps_its_sign(apply):
     assert output.wrong(encode("f32", [0, 0.0])).any()
 
 
+def test_a_half_denormal_is_kept_as_an_operand_and_as_a_result(apply):
+    output = apply("fmul half %a, %b", "f16", "f16", [2**-15, 2**-10], [2**14, 2**-10])
+    assert not output.wrong(encode("f16", [0.5, 2**-20])).any()
+    assert output.wrong(encode("f16", [0, 0])).reshape(2, 2).any(axis=1).all()
+
+
 def test_a_simdgroup_sum_may_be_taken_in_any_order(apply):
     rows = np.random.default_rng(1).uniform(-1, 3, (50, 32)).astype(np.float32)
     output = apply("@air.simd_sum.f32", "f32", "f32", rows.ravel())

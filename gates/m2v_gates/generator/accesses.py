@@ -165,6 +165,17 @@ def compare(w: Writer) -> None:
     w.observe(w.value(I1, f"icmp {test}"))
 
 
+def compare_windows(w: Writer, windows: list[BoundedPointer]) -> None:
+    """Compares or subtracts pointers that come from two arguments in one buffer."""
+    p, q = (_advanced(w, window, 1, 1) if w.rng.random() < 0.5 else window for window in windows)
+    if w.rng.random() < 0.25:
+        x, y = (w.value(I64, f"ptrtoint {each} to i64") for each in (p, q))
+        w.observe(w.binary("sub", x, y))
+    else:
+        test = w.rng.choice(("eq", "ne", "eq", "ne", "ult", "ule", "ugt", "uge"))
+        w.observe(w.value(I1, f"icmp {test} {p}, {q.name}"))
+
+
 def through_integer(w: Writer) -> None:
     """Turns a pointer into an integer, adds to that, and loads through the result."""
     base = w.rng.choice(w.block.pointers)

@@ -33,7 +33,10 @@ def check(
         evidence = gather_here(data, ENTRY, read_launches(kernel.sidecar), {}, None)
     except Inconclusive as inconclusive:
         return Verdict(Status.Inconclusive, VerdictReason(inconclusive.reason), inconclusive.detail)
-    given = TransformOptions(simd=SimdMode(settings.get("simd") or SimdMode.Native))
+    given = TransformOptions(
+        simd=SimdMode(settings.get("simd") or SimdMode.Native),
+        buffer_offsets=evidence.results[0].launch.needs_offset_table,
+    )
     modules: dict[Tier | None, ValidModule] = {}
     facts = (ENTRY, ENTRY, "kernel", data, kernel.sidecar, given)
     subject = Subject(*facts, lambda options: modules[options.tier], mark, settings)

@@ -1,8 +1,9 @@
 """Puts a random kernel together: a graph, the work in its blocks, and a launch.
 
 Each thread folds its path and all that it computes into a digest, which also steers its branches,
-and stores the digest when it returns. In a kernel with barriers, an outer graph is steered by a
-value that a whole threadgroup or simdgroup shares, around an inner graph in which threads diverge.
+and stores the digest when it returns. In a kernel with barriers or lockstep, an outer graph is
+steered by a value that a whole threadgroup or simdgroup shares, around an inner graph in which
+threads diverge.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from typing import Final, TypeAlias
 
 from m2v_gates.generator import accesses, graphs, lanes
 from m2v_gates.generator.arithmetic import compute, random_type
+from m2v_gates.generator.lockstep import LANES, LockstepArray
 from m2v_gates.generator.module import (
     CONSTANT,
     DEVICE,
@@ -36,18 +38,41 @@ class KernelStyle(StrEnum):
     Simdgroup = "simdgroup"
     Barrier = "barrier"
     SimdgroupBarrier = "simdgroup barrier"
+    Lockstep = "lockstep"
 
 
 _WEIGHTS: Final = {
     KernelStyle.Flow: 21,
     KernelStyle.Memory: 13,
     KernelStyle.Simdgroup: 4,
-    KernelStyle.Barrier: 1,
-    KernelStyle.SimdgroupBarrier: 1,
+    KernelStyle.Barrier: 4,
+    KernelStyle.SimdgroupBarrier: 2,
+    KernelStyle.Lockstep: 6,
 }
 """How often each style is chosen."""
 _BARRIER_STYLES: Final = (KernelStyle.Barrier, KernelStyle.SimdgroupBarrier)
-_SIMDGROUP_STYLES: Final = (KernelStyle.Simdgroup, KernelStyle.SimdgroupBarrier)
+_NESTED_STYLES: Final = (*_BARRIER_STYLES, KernelStyle.Lockstep)
+"""Those with an outer graph, which a threadgroup or a simdgroup follows together."""
+_RETURN_ODDS: Final = {
+    KernelStyle.Barrier: 0.75,
+    KernelStyle.SimdgroupBarrier: 0.4,
+    KernelStyle.Lockstep: 0.15,
+}
+"""The share of a style's kernels in which threads return while others go on to meet."""
+_SIMD_ODDS: Final = {
+    KernelStyle.Simdgroup: 1,
+    KernelStyle.Barrier: 0.2,
+    KernelStyle.SimdgroupBarrier: 1,
+    KernelStyle.Lockstep: 0.3,
+}
+"""The share that call simdgroup functions."""
+_SIZES: Final = {
+    KernelStyle.Simdgroup: (32, 40, 64),
+    KernelStyle.Barrier: (5, 12, 20, 40, 64, 70),
+    KernelStyle.SimdgroupBarrier: (32, 64),
+    KernelStyle.Lockstep: (32, 32, 48, 64),
+}
+"""Of a threadgroup."""
 _FUEL: Final = 6
 """How many branches with a back edge a thread may pass before it must go forward."""
 _BUILT_INS: Final = {
@@ -55,6 +80,7 @@ _BUILT_INS: Final = {
     "local": "thread_index_in_threadgroup",
     "group": "threadgroup_position_in_grid",
 }
+_LOCAL: Final = IntValue(I32, "%local")
 _ACCESSES: Final = (
     *(accesses.load, accesses.store) * 4,
     *(accesses.select, accesses.compare, accesses.copy) * 2,
@@ -69,7 +95,7 @@ class Generated:
     text: str
     sidecar: str
     traits: frozenset[str]
-    """Its style, and `irreducible` if its graph is."""
+    """Its style, and any of `irreducible`, `early return` and `shared buffer`."""
 
 
 def generate(seed: int, number: int) -> Generated:
@@ -107,9 +133,12 @@ class _KernelBuilder:
         self.style = rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
         self.graph, self.outer, self.converged = self._graph()
         self.irreducible_nodes = graphs.irreducible_nodes(self.graph)
-        self.w = w = Writer(rng, BlockText([], [], IntValue(I32, "%thread")))
-        sizes = {KernelStyle.SimdgroupBarrier: (32, 64), KernelStyle.Simdgroup: (32, 40, 64)}
-        size = rng.choice(sizes.get(self.style, (5, 12, 20)))
+        self.w = w = Writer(rng, BlockText([], [], IntValue(I32, "%thread"), "%n0"))
+        self.traits = {self.style.value, *["irreducible"] * bool(self.irreducible_nodes)}
+        self.returns_early = rng.random() < _RETURN_ODDS.get(self.style, 0)
+        self.has_simd_functions = rng.random() < _SIMD_ODDS.get(self.style, 0)
+        self.built_ins = dict(_BUILT_INS)
+        size = rng.choice(_SIZES.get(self.style, (5, 12, 20)))
         self.objects = Objects(w, size, 2 * size)
         self.results = self.objects.bind(4 * self.objects.threads)
         self.blocks = {0: w.block}
@@ -121,15 +150,21 @@ class _KernelBuilder:
         """What any block may hold."""
         self.uniform_actions: list[Action] = []
         """What only a block that all threads reach together may hold."""
+        self.common_array: LockstepArray | None = None
+        """For the blocks that all the lanes of a simdgroup reach together."""
+        self.own_arrays: dict[int, LockstepArray] = {}
+        """For other blocks. Each has its own, since nothing orders it with the blocks beside it."""
 
     def _graph(self) -> tuple[graphs.Graph, set[int], set[int]]:
         """The graph, its nodes that branch on the shared digest, and its nodes that all threads
         reach together."""
         rng = self.rng
         irreducible = rng.random() < 0.3
-        if self.style not in _BARRIER_STYLES:
+        if self.style not in _NESTED_STYLES:
             size = rng.randint(4, 13 if self.style is KernelStyle.Flow else 6)
             return graphs.random_graph(rng, size, irreducible=irreducible), set(), set()
+        # Nothing says which lanes are in lockstep in an irreducible cycle.
+        irreducible &= self.style is not KernelStyle.Lockstep
         outer = graphs.random_graph(rng, 4, irreducible=irreducible)
         inner = graphs.random_graph(rng, 4, irreducible=rng.random() < 0.2, returns=False)
         first = rng.randint(1, 2)
@@ -153,14 +188,15 @@ class _KernelBuilder:
         body = []
         for node in [0, *self.rng.sample(range(1, len(dominators)), len(dominators) - 1)]:
             lines = [text for n, text in phis if n == node] + self.blocks[node].lines
-            body += [f"n{node}:", *(f"  {line}" for line in (*lines, self.ends[node]))]
+            lines = [f"n{node}:", *lines, self.ends[node]]
+            body += [line if line.endswith(":") else f"  {line}" for line in lines]
         objects = self.objects
-        parameters = [*objects.parameters, *(built_in(*item) for item in _BUILT_INS.items())]
+        parameters = [*objects.parameters, *(built_in(*item) for item in self.built_ins.items())]
         run = ("[[run]]", f"threadgroup = {objects.threadgroup}", "threadgroups = 2")
         return Generated(
             f"; {title}\n{module_text(parameters, body, self.w.declarations)}",
             "\n".join((*run, *objects.settings, "")),
-            frozenset([self.style.value, *["irreducible"] * bool(self.irreducible_nodes)]),
+            frozenset(self.traits),
         )
 
     def _set_up(self) -> None:
@@ -169,19 +205,37 @@ class _KernelBuilder:
         shared = IntValue(I32, "%group")
         if self.style is KernelStyle.SimdgroupBarrier:
             shared = w.binary("lshr", IntValue(I32, "%thread"), 5)
+        if self.style is KernelStyle.Lockstep:
+            shared = w.binary("add", w.binary("shl", shared, 1), w.binary("lshr", _LOCAL, 5))
+            self._set_up_lockstep()
         if self.outer:
             shared = w.scrambled(w.binary("add", shared, rng.getrandbits(32)))
+        if self.style in _BARRIER_STYLES:
             slots = lanes.BarrierExchange(
                 self.objects, simdgroup=self.style is KernelStyle.SimdgroupBarrier
             )
-            self.uniform_actions.append(slots.exchange)
-        if self.style is KernelStyle.SimdgroupBarrier:
+            if self.returns_early:
+                slots.store()  # Others may load the slot of a thread that returns at once.
+            self.uniform_actions.append(partial(slots.exchange, self._may_return))
+        if self.style is KernelStyle.SimdgroupBarrier and not self.returns_early:
             self.uniform_actions.append(partial(lanes.whole_simdgroup_operation, w))
         self.branch_states[0] = _BranchState(
             IntValue(I32, str(_FUEL)), IntValue(I32, str(_FUEL)), shared
         )
         if self.style is KernelStyle.Memory or rng.random() < 0.15:
             self._set_up_memory()
+
+    def _set_up_lockstep(self) -> None:
+        w, rng = self.w, self.rng
+        lane = _LOCAL if self.objects.threadgroup == LANES else w.binary("and", _LOCAL, LANES - 1)
+        if rng.random() < 0.3:
+            self.built_ins["lane"] = "thread_index_in_simdgroup"
+            lane = IntValue(I32, "%lane")
+        self.common_array = LockstepArray(self.objects, lane)
+        self.uniform_actions.append(self.common_array.exchange)
+        for node in sorted(set(range(len(self.graph))) - self.converged):
+            if not self._is_ambiguous(node) and rng.random() < 0.4:
+                self.own_arrays[node] = LockstepArray(self.objects, lane)
 
     def _set_up_memory(self) -> None:
         w, rng, objects = self.w, self.rng, self.objects
@@ -191,6 +245,8 @@ class _KernelBuilder:
             self.windows.append(objects.window(space, writable=False))
         if rng.random() < 0.05:
             self.windows.append(objects.indirect())
+        if rng.random() < 0.25:
+            self._set_up_shared_buffer()
         w.block.pointers += self.windows
         if self.style is KernelStyle.Memory and rng.random() < 0.06:
             space = rng.choice((DEVICE, THREADGROUP))
@@ -202,10 +258,21 @@ class _KernelBuilder:
         if rng.random() < 0.2:
             self.actions += [accesses.PointerArray(w).use] * 6
 
+    def _set_up_shared_buffer(self) -> None:
+        rng = self.rng
+        space, writable = rng.choice((*[(DEVICE, True)] * 4, (DEVICE, False), (CONSTANT, False)))
+        pair = self.objects.windows_in_one_buffer(space, writable=writable)
+        self.windows += pair
+        self.traits.add("shared buffer")
+        if rng.random() < 0.6:
+            accesses.compare_windows(self.w, pair)
+            self.actions += [partial(accesses.compare_windows, self.w, pair)] * 2
+
     def _start_block(self, node: int, dominator: int) -> None:
         """Starts a block with the values of its immediate dominator, and with its phis."""
         w, rng, parent = self.w, self.rng, self.blocks[dominator]
-        w.block = self.blocks[node] = BlockText([*parent.values], [*parent.pointers], parent.digest)
+        w.block = BlockText([*parent.values], [*parent.pointers], parent.digest, f"%n{node}")
+        self.blocks[node] = w.block
         self.branch_states[node] = self.branch_states[dominator]
         if len(self._predecessors(node)) == 1 and rng.random() < 0.8:
             return
@@ -242,29 +309,47 @@ class _KernelBuilder:
         incoming = {}
         for before in dict.fromkeys(self._predecessors(phi.node)):
             self.w.block = self.blocks[before]
-            incoming[before] = f"[ {phi.source(before).name}, %n{before} ]"
+            incoming[before] = f"[ {phi.source(before).name}, {self.w.block.label} ]"
         listed = ", ".join(incoming[before] for before in self._predecessors(phi.node))
         return f"{phi.target.name} = phi {phi.target.type} {listed}"
 
     def _fill_block(self, node: int) -> None:
         w, rng = self.w, self.rng
+        is_last = node == len(self.graph) - 1
+        if node in self.own_arrays:
+            self.own_arrays[node].exchange()
         if len(self.graph[node]) == 1 and rng.random() < 0.3:
             return  # An empty block.
-        if node in self.converged and rng.random() < 0.6:
+        self._may_return()
+        if node in self.converged and (is_last or rng.random() < 0.6):
             rng.choice(self.uniform_actions)()
-        if self.style in _SIMDGROUP_STYLES and rng.random() < 0.5:
-            ambiguous = self.irreducible_nodes & graphs.reachable(self.graph, [node])
-            (lanes.any_lanes_operation if ambiguous else lanes.active_lanes_operation)(w)
+        if self.has_simd_functions and rng.random() < 0.5:
+            is_ambiguous = self._is_ambiguous(node)
+            (lanes.any_lanes_operation if is_ambiguous else lanes.active_lanes_operation)(w)
         count = rng.randint(1, 2) if self.style is KernelStyle.Memory else int(rng.random() < 0.2)
         for _ in range(count):
             rng.choice(self.actions)()
         w.block.digest = w.scrambled(w.binary("xor", w.block.digest, rng.getrandbits(32)))
 
+    def _is_ambiguous(self, node: int) -> bool:
+        """Whether it is in or before an irreducible cycle, where nothing says which lanes meet."""
+        return bool(self.irreducible_nodes & graphs.reachable(self.graph, [node]))
+
+    def _may_return(self) -> None:
+        """Perhaps lets some threads return here, though others have yet to meet."""
+        if self.returns_early and self.rng.random() < 0.2:
+            self.traits.add("early return")
+            with self.w.only_if(lanes.leaving_threads(self.w), returns=True):
+                self._store_digest()
+
     def _terminator(self, node: int) -> str:
         """Writes what decides a block's branch, and gives the branch."""
         w, rng, targets = self.w, self.rng, self.graph[node]
         if not targets:
-            return self._return()
+            if self.common_array:
+                self.common_array.observe_cell()
+            self._store_digest()
+            return "ret void"
         labels = [f"label %n{target}" for target in targets]
         if len(targets) == 1:
             return f"br {labels[0]}"
@@ -289,11 +374,10 @@ class _KernelBuilder:
         cases = (f"{key.type} {n * step}, {label}" for n, label in enumerate(labels) if n)
         return f"switch {key}, {labels[0]} [ {' '.join(cases)} ]"
 
-    def _return(self) -> str:
+    def _store_digest(self) -> None:
         w = self.w
         for window in self.windows:
             if window.space in (THREAD, THREADGROUP):
                 accesses.observe_window(w, window)
         place = self.objects.element(self.results, DEVICE, 4, IntValue(I32, "%thread"))
         w.do(f"store {w.block.digest}, {place}, align 4")
-        return "ret void"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from m2v_gates.generator.module import DEVICE, THREADGROUP
@@ -64,6 +65,17 @@ def whole_simdgroup_operation(w: Writer) -> None:
         w.observe(_operate(w, f"{group}_shuffle{move}", x, amount))
 
 
+def leaving_threads(w: Writer) -> IntValue:
+    """A condition that holds for some threads: scattered ones, the last few, or whole simdgroups."""
+    match w.rng.choice(("scattered", "last", "simdgroup")):
+        case "scattered":
+            return w.value(I1, f"icmp eq {w.below(6)}, 0")
+        case "last":
+            return w.value(I1, f"icmp uge {_LOCAL}, {w.rng.choice((3, 11, 19, 32, 37, 64))}")
+        case _:
+            return w.value(I1, f"icmp eq {w.binary('lshr', _LOCAL, 5)}, {w.rng.randrange(3)}")
+
+
 class BarrierExchange:
     """An array with one narrow slot for each thread, for passing values across a barrier."""
 
@@ -81,19 +93,32 @@ class BarrierExchange:
             self._index = _LOCAL
             self._root = objects.shared(self._type.size * objects.threadgroup)
 
-    def exchange(self) -> None:
-        """Each thread stores to its slot, waits at a barrier, and loads a random thread's."""
+    def store(self) -> None:
+        """Each thread stores to its slot."""
+        w = self._objects.w
+        w.do(f"store {w.resize(w.block.digest, self._type.bits)}, {self._slot(self._index)}")
+
+    def exchange(self, may_return: Callable[[], None]) -> None:
+        """Each thread stores to its slot, waits at a barrier, and loads a random thread's.
+
+        `may_return` is called between the steps. A thread that has returned leaves its last value.
+        """
         w, type = self._objects.w, self._type
-        align = 1 if type.size == 3 else type.size
+        self.store()
+        may_return()
+        self._wait()
+        may_return()
         first = w.binary("sub", self._index, w.binary("urem", _LOCAL, self._reach))
-        mine, other = (
-            self._objects.element(self._root, self._space, type.size, index)
-            for index in (self._index, w.binary("add", first, w.below(self._reach)))
-        )
-        w.do(f"store {w.resize(w.block.digest, type.bits)}, {mine}, align {align}")
+        other = self._slot(w.binary("add", first, w.below(self._reach)))
+        w.observe(w.value(type, f"load {type}, {other}"))
+        may_return()
         self._wait()
-        w.observe(w.value(type, f"load {type}, {other}, align {align}"))
-        self._wait()
+
+    def _slot(self, index: IntValue) -> str:
+        """The pointer operand and the alignment of an access to a slot."""
+        size = self._type.size
+        place = self._objects.element(self._root, self._space, size, index)
+        return f"{place}, align {1 if size == 3 else size}"
 
     def _wait(self) -> None:
         flags = 1 if self._space == DEVICE else 2

@@ -23,6 +23,7 @@ WINDOW: Final = 32
 ALIGN: Final = 16
 TOO_MANY_ROOTS: Final = 9
 """One more than the objects that a pointer may point into in the first tiers."""
+_SHARED_OFFSETS: Final = (0, 0, 0, 256, 256, 512, 16, 4)
 
 
 class Objects:
@@ -69,6 +70,34 @@ class Objects:
             root = self._table() if table else self.bind(WINDOW, space, writable=False)
             return BoundedPointer(root, space, False, ALIGN, WINDOW, root)
         return self._thread_window(self.bind(WINDOW * self.threads), space, "%thread")
+
+    def windows_in_one_buffer(self, space: int, *, writable: bool) -> list[BoundedPointer]:
+        """Adds two arguments that are bound to one buffer, and gives the same window through each.
+
+        The second may start further on, and may be read-only where the first is not.
+        """
+        w = self.w
+        offset = w.rng.choice(_SHARED_OFFSETS)
+        start = offset + -offset % ALIGN
+        first = self.bind(
+            start + WINDOW * (self.threads if writable else 1), space, writable=writable
+        )
+        slot, may_write = len(self.parameters), writable and w.rng.random() < 0.6
+        self.parameters.append(buffer(f"b{slot}", slot, space, writable=may_write))
+        self.settings.append(f"buffers.{slot} = {{ same_as = {slot - 1}, offset = {offset} }}")
+        windows = []
+        for name, skip, can_write in (
+            (first, start, writable),
+            (f"%b{slot}", start - offset, may_write),
+        ):
+            name = (
+                w.let(f"getelementptr i8, {pointer_type(space)} {name}, i32 {skip}")
+                if skip
+                else name
+            )
+            name = self._thread_window(name, space, "%thread").name if writable else name
+            windows.append(BoundedPointer(name, space, can_write, ALIGN, WINDOW, first))
+        return windows
 
     def indirect(self) -> BoundedPointer:
         """A device window that is reached through an argument buffer."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from random import Random
@@ -70,12 +72,17 @@ class BoundedPointer:
 
 @dataclass
 class BlockText:
-    """The lines of a basic block, and the values and pointers that dominate its end."""
+    """The lines of a node of the graph, and the values and pointers that dominate its end.
+
+    A node is one basic block, or several if `Writer.only_if` or `Writer.loop` was used in it.
+    """
 
     values: list[IntValue]
     pointers: list[BoundedPointer]
     digest: IntValue
     """A hash of the thread's path and of all that it computed on the way."""
+    label: str
+    """Of its last basic block."""
     lines: list[str] = field(default_factory=list)
 
 
@@ -114,6 +121,48 @@ class Writer:
             return self.let(instruction)
         self.do(instruction)
         return ""
+
+    def _start(self, label: str) -> None:
+        self.block.lines.append(f"{label[1:]}:")
+        self.block.label = label
+
+    @contextmanager
+    def only_if(self, condition: IntValue, *, returns: bool = False) -> Iterator[None]:
+        """What is written meanwhile runs only under the condition, and then perhaps `returns`."""
+        block, then, after = self.block, self.fresh(), self.fresh()
+        skipped = block.digest, block.label
+        values, pointers = len(block.values), len(block.pointers)
+        self.do(f"br {condition}, label {then}, label {after}")
+        self._start(then)
+        yield
+        self.do("ret void" if returns else f"br label {after}")
+        ends = [skipped] if returns else [skipped, (block.digest, block.label)]
+        self._start(after)
+        del block.values[values:], block.pointers[pointers:]
+        incoming = ", ".join(f"[ {digest.name}, {label} ]" for digest, label in ends)
+        block.digest = self.value(I32, f"phi i32 {incoming}")
+
+    @contextmanager
+    def loop(self, last: IntValue) -> Iterator[IntValue]:
+        """What is written meanwhile runs once for each turn from 0 to `last`. Yields the turn."""
+        block, header, after = self.block, self.fresh(), self.fresh()
+        first_digest, before = block.digest, block.label
+        self.do(f"br label {header}")
+        self._start(header)
+        phis_at = len(block.lines)
+        turn, digest = IntValue(I32, self.fresh()), IntValue(I32, self.fresh())
+        block.digest = digest
+        yield turn
+        following, more = self.binary("add", turn, 1), self.let(f"icmp ult {turn}, {last.name}")
+        self.do(f"br i1 {more}, label {header}, label {after}")
+        block.lines[phis_at:phis_at] = [
+            f"{phi.name} = phi i32 [ {first}, {before} ], [ {again.name}, {block.label} ]"
+            for phi, first, again in (
+                (turn, 0, following),
+                (digest, first_digest.name, block.digest),
+            )
+        ]
+        self._start(after)
 
     def binary(self, op: str, x: IntValue, y: IntValue | int) -> IntValue:
         if isinstance(y, IntValue):

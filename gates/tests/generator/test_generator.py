@@ -18,7 +18,7 @@ ON_CPU = {"device": "cpu"}
 
 def is_reducible(text):
     """Whether dropping self-loops and merging nodes that have one predecessor leaves one node."""
-    blocks = re.findall(r"^(n\d+):\n((?:  .*\n)+)", text, re.MULTILINE)
+    blocks = re.findall(r"^(\w+):\n((?:  .*\n)+)", text, re.MULTILINE)
     graph = {name: set(re.findall(r"label %(\w+)", body)) - {name} for name, body in blocks}
     while len(graph) > 1:
         sources = {node: [n for n in graph if node in graph[n]] for node in graph}

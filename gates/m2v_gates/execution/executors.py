@@ -72,8 +72,10 @@ class DriverExecutor:
 
     def patches(self, trial: Trial) -> list[str]:
         is_filled = self._bytes(trial) != trial.spirv
-        may_flush = self._device.facts.drops_denormal_modes(read_interface(trial.reflection))
-        return ["variables filled"] * is_filled + ["no DenormPreserve"] * may_flush
+        facts, interface = self._device.facts, read_interface(trial.reflection)
+        modes = ["DenormPreserve"] * facts.drops_denormal_modes(interface)
+        modes += facts.dropped_reconvergence(interface)
+        return ["variables filled"] * is_filled + [f"no {mode}" for mode in modes]
 
     def run(self, trial: Trial) -> Difference | None:
         try:

@@ -212,10 +212,10 @@ class _KernelBuilder:
             shared = w.scrambled(w.binary("add", shared, rng.getrandbits(32)))
         if self.style in _BARRIER_STYLES:
             slots = lanes.BarrierExchange(
-                self.objects, simdgroup=self.style is KernelStyle.SimdgroupBarrier
+                self.objects,
+                simdgroup=self.style is KernelStyle.SimdgroupBarrier,
+                returns_early=self.returns_early,
             )
-            if self.returns_early:
-                slots.store()  # Others may load the slot of a thread that returns at once.
             self.uniform_actions.append(partial(slots.exchange, self._may_return))
         if self.style is KernelStyle.SimdgroupBarrier and not self.returns_early:
             self.uniform_actions.append(partial(lanes.whole_simdgroup_operation, w))
@@ -241,11 +241,14 @@ class _KernelBuilder:
         w, rng, objects = self.w, self.rng, self.objects
         spaces = [rng.choice((DEVICE, DEVICE, THREADGROUP, THREAD))] * rng.randint(1, 2)
         self.windows = [objects.window(space, writable=True) for space in spaces]
+        shares_a_buffer = rng.random() < 0.25
         for space in [rng.choice((DEVICE, CONSTANT))] * rng.randint(0, 2):
-            self.windows.append(objects.window(space, writable=False))
+            # Comparing buffers takes device addresses, and a pointer that may be either one of
+            # those or into a table is refused.
+            self.windows.append(objects.window(space, writable=False, tables=not shares_a_buffer))
         if rng.random() < 0.05:
             self.windows.append(objects.indirect())
-        if rng.random() < 0.25:
+        if shares_a_buffer:
             self._set_up_shared_buffer()
         w.block.pointers += self.windows
         if self.style is KernelStyle.Memory and rng.random() < 0.06:

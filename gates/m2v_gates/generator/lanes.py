@@ -66,7 +66,7 @@ def whole_simdgroup_operation(w: Writer) -> None:
 
 
 def leaving_threads(w: Writer) -> IntValue:
-    """A condition that holds for some threads: scattered ones, the last few, or whole simdgroups."""
+    """A condition that holds for some threads: scattered ones, the last few or a simdgroup."""
     match w.rng.choice(("scattered", "last", "simdgroup")):
         case "scattered":
             return w.value(I1, f"icmp eq {w.below(6)}, 0")
@@ -79,11 +79,14 @@ def leaving_threads(w: Writer) -> IntValue:
 class BarrierExchange:
     """An array with one narrow slot for each thread, for passing values across a barrier."""
 
-    def __init__(self, objects: Objects, *, simdgroup: bool) -> None:
+    def __init__(self, objects: Objects, *, simdgroup: bool, returns_early: bool) -> None:
         self._objects = objects
         rng = objects.w.rng
         self._type = IntType(rng.choice((8, 16, 24, 32)))
         self._space = rng.choice((THREADGROUP, THREADGROUP, DEVICE))
+        if simdgroup and returns_early:
+            # A simdgroup barrier orders nothing for a lane that has returned. Lockstep does.
+            self._space = THREADGROUP
         self._barrier = "air.simdgroup.barrier" if simdgroup else "air.wg.barrier"
         self._reach = 32 if simdgroup else objects.threadgroup
         if self._space == DEVICE:
@@ -92,8 +95,10 @@ class BarrierExchange:
         else:
             self._index = _LOCAL
             self._root = objects.shared(self._type.size * objects.threadgroup)
+        if returns_early:
+            self._store()  # Others may load the slot of a thread that returns at once.
 
-    def store(self) -> None:
+    def _store(self) -> None:
         """Each thread stores to its slot."""
         w = self._objects.w
         w.do(f"store {w.resize(w.block.digest, self._type.bits)}, {self._slot(self._index)}")
@@ -104,7 +109,7 @@ class BarrierExchange:
         `may_return` is called between the steps. A thread that has returned leaves its last value.
         """
         w, type = self._objects.w, self._type
-        self.store()
+        self._store()
         may_return()
         self._wait()
         may_return()

@@ -56,8 +56,11 @@ class Objects:
         self.settings.append(f"threadgroup_bytes.{slot} = {size + -size % ALIGN}")
         return f"%b{slot}"
 
-    def window(self, space: int, *, writable: bool) -> BoundedPointer:
-        """Adds an object in `space`, and gives a pointer to the thread's window in it."""
+    def window(self, space: int, *, writable: bool, tables: bool = True) -> BoundedPointer:
+        """Adds an object in `space`, and gives a pointer to the thread's window in it.
+
+        With `tables`, a constant one may be a global variable, and not a buffer.
+        """
         w = self.w
         if space == THREAD:
             name = w.let(f"alloca [{WINDOW // 4} x i32], align {ALIGN}")
@@ -66,7 +69,7 @@ class Objects:
             root = self.shared(WINDOW * self.threadgroup)
             return self._initialized(self._thread_window(root, space, "%local"))
         if not writable:
-            table = space == CONSTANT and w.rng.random() < 0.4
+            table = tables and space == CONSTANT and w.rng.random() < 0.4
             root = self._table() if table else self.bind(WINDOW, space, writable=False)
             return BoundedPointer(root, space, False, ALIGN, WINDOW, root)
         return self._thread_window(self.bind(WINDOW * self.threads), space, "%thread")

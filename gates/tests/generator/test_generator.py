@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 
@@ -11,9 +12,10 @@ from m2v_gates.generator.graphs import irreducible_nodes
 from m2v_gates.generator.kernels import generate
 from metal2vulkan import spirv
 from metal2vulkan.errors import UnsupportedError, ValidationError
-from metal2vulkan.spirv.names import Op
+from metal2vulkan.spirv.names import Decoration, Op
 
 ON_CPU = {"device": "cpu"}
+STRICTLY = {"device": "strict"}
 
 
 def is_reducible(text):
@@ -35,6 +37,38 @@ def test_a_generated_kernel_matches_in_every_tier(number):
     verdict = checking.check(generate(1, number), ON_CPU)
     assert verdict.status == "match", verdict
     assert "bda" in verdict.extra["tiers"]
+
+
+def with_trait(trait, count, seed=1):
+    return list(islice((k for n in range(999) if trait in (k := generate(seed, n)).traits), count))
+
+
+@pytest.mark.parametrize("trait", ["lockstep", "early return", "shared buffer"])
+@pytest.mark.parametrize("number", range(8))
+def test_what_metal_gives_holds_in_the_strict_executor(trait, number):
+    verdict = checking.check(with_trait(trait, number + 1)[-1], STRICTLY)
+    assert verdict.status == "match", verdict
+
+
+@pytest.mark.parametrize(
+    ("trait", "is_needed"),
+    [
+        ("lockstep", lambda i: i.opcode == Op.ControlBarrier),
+        ("shared buffer", lambda i: i.opcode == Op.Decorate and Decoration.Aliased == i[1][1]),
+    ],
+)
+def test_a_module_that_lacks_what_a_trait_needs_has_a_race(monkeypatch, trait, is_needed):
+    sound = checking._modules
+
+    def faulty(*arguments):
+        for tier, given in sound(*arguments):
+            module = spirv.parse(given.spirv)
+            code = [i for i in module.instructions if not is_needed(i)]
+            yield tier, replace(given, spirv=spirv.assemble(module._replace(instructions=code)))
+
+    monkeypatch.setattr(checking, "_modules", faulty)
+    reasons = (checking.check(kernel, STRICTLY).reason for kernel in with_trait(trait, 20))
+    assert "data race" in reasons
 
 
 def test_a_fifth_are_irreducible():

@@ -9,7 +9,7 @@ from m2v_gates.inputs.automatic import automatic
 from m2v_gates.inputs.explore import explore
 from m2v_gates.inputs.recipes import RECIPES
 from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.sharing import Overlap, share_accessed, share_related
+from m2v_gates.inputs.sharing import AllowedSharing, share_accessed, share_related
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.reference.evaluation import sample_further
 from m2v_gates.reference.executor import Kernel
@@ -31,7 +31,7 @@ def gather(
     threadgroup: Extent | None = None,
     *,
     one_value: bool = False,
-    overlap: Overlap = Overlap.Declared,
+    overlap: AllowedSharing = AllowedSharing.Declared,
 ) -> Evidence:
     """Runs the sidecar's launches, or else made-up ones, in another process.
 
@@ -52,7 +52,7 @@ def gather_here(
     constants: Mapping[int, Constant],
     threadgroup: Extent | None,
     one_value: bool = False,
-    overlap: Overlap = Overlap.Declared,
+    overlap: AllowedSharing = AllowedSharing.Declared,
 ) -> Evidence:
     """As `gather`, in this process. With no `launches`, they are made up."""
     kernel = Kernel(data, entry)
@@ -108,13 +108,13 @@ def _run_written(
     return "sidecar"
 
 
-def _make_up(search: KernelSearch, overlap: Overlap) -> str:
+def _make_up(search: KernelSearch, overlap: AllowedSharing) -> str:
     """Finds launches that work, and then more like them. Returns `Evidence.family`."""
     family = _first_launches(search)
-    if overlap is not Overlap.Never:
+    if overlap is not AllowedSharing.Never:
         share_related(search)  # Before `explore`, since much may run only if two are the same.
     explore(search)
-    if overlap is not Overlap.Never and search.varied:
+    if overlap is not AllowedSharing.Never and search.varied:
         share_accessed(search, overlap)
     return family
 

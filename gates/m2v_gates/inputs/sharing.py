@@ -16,7 +16,7 @@ from typing import Final, TypeAlias
 from m2v_gates.inputs.automatic import first_plans
 from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.search import KernelProbe, KernelSearch
-from m2v_gates.reference.addresses import Origin
+from m2v_gates.reference.addresses import AddressOrigin
 from m2v_gates.reference.launch import DESCRIPTOR_ALIGNMENT, Alias, Launch
 from m2v_gates.reference.signature import DEVICE, EntryArgument
 from metal2vulkan.options import TransformOptions
@@ -31,7 +31,7 @@ Aliases: TypeAlias = Mapping[int, Alias]
 _Pair: TypeAlias = tuple[int, int]
 
 
-class Overlap(Enum):
+class AllowedSharing(Enum):
     """Which arguments the host may bind to one buffer."""
 
     Never = auto()
@@ -41,11 +41,11 @@ class Overlap(Enum):
     """All in device memory."""
 
     @staticmethod
-    def of(options: TransformOptions) -> Overlap:
+    def of(options: TransformOptions) -> AllowedSharing:
         """What a module that is translated with these options must allow."""
         if options.distinct_buffers:
-            return Overlap.Never
-        return Overlap.InPlace if options.in_place else Overlap.Declared
+            return AllowedSharing.Never
+        return AllowedSharing.InPlace if options.in_place else AllowedSharing.Declared
 
 
 def share_related(search: KernelSearch) -> None:
@@ -68,7 +68,7 @@ def share_related(search: KernelSearch) -> None:
         _keep(search, bases, {})
 
 
-def share_accessed(search: KernelSearch, overlap: Overlap) -> None:
+def share_accessed(search: KernelSearch, overlap: AllowedSharing) -> None:
     """Keeps launches in which a written buffer is also another argument, and one in which two
     inputs are the same."""
     bases = [(plan, probe) for plan, probe in search.kept if not (plan.is_extra or plan.aliases)]
@@ -84,7 +84,7 @@ def share_accessed(search: KernelSearch, overlap: Overlap) -> None:
     may_overlap = {
         slot
         for slot, argument in arguments.items()
-        if overlap is Overlap.InPlace or argument.index not in unaliased
+        if overlap is AllowedSharing.InPlace or argument.index not in unaliased
     }
     pairs = sorted(combinations(arguments, 2), key=lambda pair: not _are_alike(arguments, pair))
     written = [p for p in pairs if may_overlap.issuperset(p) and probe.stored.intersection(p)]
@@ -125,7 +125,7 @@ def _related_slots(search: KernelSearch, launch: Launch) -> list[_Pair]:
     """The pairs of a launch's buffers whose addresses the kernel relates."""
     slots = {argument.index: slot for slot, argument in search.arguments(launch).items()}
 
-    def keys(origin: Origin) -> list[int]:
+    def keys(origin: AddressOrigin) -> list[int]:
         if origin.parameter not in slots:
             return []
         slot = slots[origin.parameter]

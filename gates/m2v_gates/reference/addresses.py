@@ -34,7 +34,7 @@ _MEMORY: Final[_Place] = ("", "memory")
 _RESULT: Final = "result"
 
 
-class Origin(NamedTuple):
+class AddressOrigin(NamedTuple):
     """Where an address comes from."""
 
     parameter: int
@@ -42,16 +42,18 @@ class Origin(NamedTuple):
     """It is not the parameter itself, but a pointer that the parameter's buffer holds."""
 
 
-Pair: TypeAlias = tuple[Origin, Origin]
+RelatedPair: TypeAlias = tuple[AddressOrigin, AddressOrigin]
 
 
-def related_origins(module: PrintedModule, entry: str, parameters: Iterable[int]) -> list[Pair]:
+def related_origins(
+    module: PrintedModule, entry: str, parameters: Iterable[int]
+) -> list[RelatedPair]:
     """The pairs, among these parameters and the pointers in their buffers, that are related."""
     if not _EXPOSES_ADDRESS.search(module.printed):
         return []
     flow = _AddressFlow(module)
     names = module.functions[entry].parameters
-    flow.spread({(entry, names[index][1]): Origin(index) for index in parameters})
+    flow.spread({(entry, names[index][1]): AddressOrigin(index) for index in parameters})
     pairs = {
         (min(a, b), max(a, b))
         for operands in flow.relations
@@ -66,7 +68,7 @@ class _AddressFlow:
     """Which values may hold which addresses."""
 
     def __init__(self, module: PrintedModule) -> None:
-        self.origins: defaultdict[_Place, set[Origin]] = defaultdict(set)
+        self.origins: defaultdict[_Place, set[AddressOrigin]] = defaultdict(set)
         self.relations: list[list[_Place]] = []
         """The operands of each instruction that relates its operands."""
         self._users: defaultdict[_Place, list[_Place]] = defaultdict(list)
@@ -110,7 +112,7 @@ class _AddressFlow:
         for source in sources:
             self._users[source].append(target)
 
-    def spread(self, seeds: dict[_Place, Origin]) -> None:
+    def spread(self, seeds: dict[_Place, AddressOrigin]) -> None:
         """Fills `origins` with everything that follows from the seeds."""
         work = list(seeds.items())
         while work:

@@ -66,7 +66,8 @@ class Floats:
     def values(self, data: Bytes) -> Doubles:
         """These elements of a buffer, as doubles."""
         with np.errstate(invalid="ignore"):
-            return decode(self.element, data[self.indices].reshape(-1)).astype(np.float64)
+            values = decode(self.element, data[self.indices].reshape(-1)).astype(np.float64)
+            return values * 1.0  # Makes a signalling NaN quiet, so that NumPy does not warn of it.
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from gates.tests.execution.test_planning import subject_of
 from gates.tests.reference.kernels import COPY, kernel_text
 from m2v_gates.execution.judging import judge
 from m2v_gates.inputs.evidence import gather_here
-from m2v_gates.inputs.sharing import Overlap
+from m2v_gates.inputs.sharing import AllowedSharing
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Alias, Buffer, Launch
 from m2v_gates.reference.result import Inconclusive, Reason
@@ -37,7 +37,7 @@ def case(file, entry, **options):
     return replace(subject, options=TransformOptions(**options), translate=translate)
 
 
-def aliases_tried(data, entry="k", overlap=Overlap.Declared):
+def aliases_tried(data, entry="k", overlap=AllowedSharing.Declared):
     evidence = gather_here(data, entry, [], {}, None, overlap=overlap)
     return [result.launch.aliases for result in evidence.results]
 
@@ -119,7 +119,7 @@ def test_variables_that_may_overlap_must_be_aliased(subject):
 
 def test_a_host_keeps_its_promises():
     assert not any(aliases_tried(case("in_place.ll", "swap_pairs").data, "swap_pairs"))
-    assert not any(aliases_tried(kernel_text(COPY), overlap=Overlap.Never))
+    assert not any(aliases_tried(kernel_text(COPY), overlap=AllowedSharing.Never))
     assert judge(case("compared.ll", "absent", distinct_buffers=True)).status is Status.Match
 
 
@@ -131,4 +131,4 @@ def test_a_launch_that_races_in_place_is_dropped():
 def test_two_inputs_of_a_real_kernel_are_one_buffer_in_one_launch(real):
     entry = metal2vulkan.open_library(real("mlx")).find("vv_Addfloat32")
     assert list(filter(None, aliases_tried(entry.data, entry.name))) == [{1: Alias(0)}]
-    assert {2: Alias(0)} in aliases_tried(entry.data, entry.name, Overlap.InPlace)
+    assert {2: Alias(0)} in aliases_tried(entry.data, entry.name, AllowedSharing.InPlace)

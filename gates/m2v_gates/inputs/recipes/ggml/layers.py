@@ -45,7 +45,7 @@ def by_rows(search: KernelSearch) -> None:
     alone = plan.but(threadgroup=(1,), threadgroups=(2, 2, 2), seed=1)
     search.keep([alone.given(**tensor("", 192, 2, 2, gap=16)), alone])
     larger = plan.but(threadgroups=(4, 3, 3)).given(**tensor("", 70, 4, 3, 3))
-    search.keep([larger], new_blocks=True)
+    search.keep([larger])
     if _source_type(search) == "float":
         for style in (DataStyle.Coarse, DataStyle.Sparse):  # For ties, and for blocks of zeros.
             search.keep([plan.given(src0=style)])

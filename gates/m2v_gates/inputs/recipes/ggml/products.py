@@ -130,10 +130,11 @@ def experts_times_matrix(search: KernelSearch) -> None:
         values = _product(search, depth, rows, 2) | _experts(search, depth, rows, tokens)
         return LaunchPlan((128,), groups, values | contents(search, src1=_QUARTERS))
 
-    search.keep([plan_for(32, 5, 4, (2, 1, _EXPERTS))])
-    deep = plan_for(_BLOCK + 32, 21, 4, (1,))
+    search.keep([plan_for(32, 5, 4, (1, 1, _EXPERTS))])
+    deep = plan_for(_BLOCK + 32, 21, 4, (2,))
     search.keep([deep.given(**_weights(search, WIDE_SCALES)), deep])
-    search.keep([plan_for(32, 70, 56, (2, 2))])
+    # With one expert for everything, few tokens fill a tile. Each thread looks at all of them.
+    search.keep([plan_for(32, 70, 17, (2, 2)).given(ids=0)])
 
 
 @recipe("ggml gather", "src0 src1 dst ne00 nb01 nb02 ne10 nb10 nb11 nb1 nb2")

@@ -39,7 +39,7 @@ STEPS = {
     "end": "br label %end\nend:",
     "do": "br label %top\ntop:\nbr label %loop\nloop:\n%k = phi i32 [0, %top], [%k1, %loop]\n"
     "%k1 = add i32 %k, 1\n%slot = add i32 %cell, %k\n%row = mul i32 %k, 32\n"
-    "%column = add i32 %row, %i",
+    "%column = add i32 %row, %i\n%turn = xor i32 %i, %k",
 }
 ACCESSES = {
     "put": "store {}i32 %i, ptr addrspace(3) %p#",
@@ -82,6 +82,8 @@ def steps(kernel, names, indices=INDICES):
         ("get:group put:group", "store"),
         ("get:data put:data", "store"),
         ("put:i add:data get:i", "call load"),
+        ("put:window put:partner", "store"),
+        ("put:i put:strided", "store"),
         ("PUT:strided PUT:after", "store"),
         ("sum put:strided put:after", "store"),
         # Nothing passes between lanes.
@@ -107,6 +109,7 @@ def steps(kernel, names, indices=INDICES):
         # Loops.
         ("do put:slot times:4", ""),
         ("do put:slot times:5", "store"),
+        ("do put:turn times:3", "store"),
         ("do get:column put:column times:%n", ""),
         ("put:i do get:k times:%n", "br"),
     ],

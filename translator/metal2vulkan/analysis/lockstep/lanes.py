@@ -33,6 +33,7 @@ _INDICES: Final = {
 }
 """The divisor and the modulus that give each built-in from a thread's number."""
 _VARYING: Final = {GRID_POSITION, *_INDICES} - {"air.simdgroup_index_in_threadgroup"}
+_QUOTIENTS: Final = (ops.IntOp.UDiv, ops.IntOp.SDiv, ops.IntOp.LShr, ops.IntOp.AShr)
 _MAX_DEPTH: Final = 40
 """How many instructions back a value is followed."""
 
@@ -82,13 +83,27 @@ class LaneValues:
         """Whether the lanes of a simdgroup that compute it together all get the same."""
         return value not in self._varying
 
-    def is_from_data(self, value: Value) -> bool:
-        """Whether it differs between lanes by what they loaded, or learnt from each other."""
-        return value in self._from_data
+    def is_tiled(self, value: Value) -> bool:
+        """Whether it is worked out from a thread's row and column, and from no data of its own."""
+        return value in self._tiled
 
     @cached_property
-    def _from_data(self) -> set[Value]:
-        pending = [value for value in self._varying if _reads_data(value)]
+    def _tiled(self) -> set[Value]:
+        from_data = self._following(filter(_reads_data, self._varying))
+        return self._following(filter(self._is_row, self._varying)) - from_data
+
+    def _is_row(self, value: Value) -> bool:
+        """Whether it is a thread's Y or Z, a quotient, or a product with a run-time size."""
+        if built_in := self.built_in(value):
+            return built_in[1] > 0
+        if type(value) is not ops.IntBinary:
+            return False
+        is_product = value.op is ops.IntOp.Mul and all(bits_of(a) is None for a in value.args)
+        return (is_product or value.op in _QUOTIENTS) and not self.table(value)
+
+    def _following(self, values: Iterable[Value]) -> set[Value]:
+        """These, and all that is computed from them."""
+        pending = list(values)
         found: set[Value] = set()
         while pending:
             if (value := pending.pop()) not in found:

@@ -49,12 +49,6 @@ class Place(NamedTuple):
     margins: tuple[Sum, ...]
     """Sums that are zero or more in each lane that runs the instruction."""
 
-    @property
-    def is_known(self) -> bool:
-        """Whether the offsets in its object are known, lane by lane."""
-        terms = (term for term in self.address.factors if not term.source.type.is_pointer)
-        return all(t.table or (t.is_uniform and t.most - t.least < inf) for t in terms)
-
 
 class LaneOverlaps:
     def __init__(self, lanes: LaneValues) -> None:

@@ -19,9 +19,9 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
     """For an access, the earlier ones that all lanes must have finished.
 
     Those are all that another lane may overlap, with one exception. Unless the kernel `is_aware` of
-    simdgroups, two stores are taken to fill different cells if both addresses are worked out from
-    positions and from sizes that only the run shows. That is how a transform or a tiled copy
-    stores, and each meeting would stop a whole threadgroup.
+    simdgroups, two stores are taken to fill different cells if both go by rows and columns that
+    cannot be worked out here. That is how a transform or a tiled copy stores, and each meeting
+    would stop a whole threadgroup.
     """
     overlaps, arriving = LaneOverlaps(lanes), accesses.reaching()
     block_of = lanes.flow.block_of
@@ -56,7 +56,7 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
             answers[question] = overlaps.between(a, b, is_kept)
         overlap = answers[question]
         if overlap is Overlap.Unknown and not is_aware and all(access.writes for access in both):
-            return a.is_known or b.is_known or any(lanes.is_from_data(x.pointer) for x in both)
+            return not all(lanes.is_tiled(access.pointer) for access in both)
         return overlap is not Overlap.Never
 
     kept = {

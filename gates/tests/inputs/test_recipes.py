@@ -48,3 +48,18 @@ def test_a_recipe_reaches_most_of_a_real_kernel(real, source, name, family):
     evidence = gather_here(entry.data, name, [], {}, None)
     assert evidence.family == family
     assert evidence.coverage > 0.7
+
+
+@pytest.mark.parametrize(
+    ("name", "slot"),
+    [
+        ("kernel_soft_max_f32", 1),
+        ("kernel_rope_norm_f16", 2),
+        ("kernel_flash_attn_ext_vec_f16_h128", 3),
+    ],
+)
+def test_an_optional_tensor_is_present_in_one_launch_and_absent_in_another(real, name, slot):
+    entry = metal2vulkan.open_library(real("ggml")).find(name)
+    results = gather_here(entry.data, name, [], {}, None).results
+    launches = [result.launch for result in results if result.varied and not result.is_extra]
+    assert {launch.locate(slot) == launch.locate(0) for launch in launches} == {False, True}

@@ -15,9 +15,9 @@ from m2v_gates.execution.needs import noting_needs
 from m2v_gates.execution.planning import Planner
 from m2v_gates.execution.provenance import modules_run
 from m2v_gates.execution.trials import Difference, Trial, compare_buffer
+from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.evidence import Textured, gather
 from m2v_gates.inputs.graphics.evidence import gather_graphics
-from m2v_gates.inputs.sharing import AllowedSharing
 from m2v_gates.reference.launch import Constant, LaunchError
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.sandbox import sandboxed
@@ -175,8 +175,8 @@ def _gather(subject: Subject, constants: Mapping[int, Constant]) -> Evidence:
     if subject.stage == "kernel":
         with suppress(Textured):
             one_value = subject.settings.get("constant_output", False)
-            overlap = AllowedSharing.of(subject.options)
-            return gather(*case, constants, one_value=one_value, overlap=overlap)
+            sharing = AllowedSharing.of(subject.options)
+            return gather(*case, constants, one_value=one_value, sharing=sharing)
     return sandboxed(gather_graphics, *case, subject.options)
 
 

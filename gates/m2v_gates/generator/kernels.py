@@ -349,6 +349,9 @@ class _KernelBuilder:
         """Writes what decides a block's branch, and gives the branch."""
         w, rng, targets = self.w, self.rng, self.graph[node]
         if not targets:
+            for window in self.windows:
+                if window.space in (THREAD, THREADGROUP):
+                    accesses.observe_window(w, window)
             if self.common_array:
                 self.common_array.observe_cell()
             self._store_digest()
@@ -379,8 +382,5 @@ class _KernelBuilder:
 
     def _store_digest(self) -> None:
         w = self.w
-        for window in self.windows:
-            if window.space in (THREAD, THREADGROUP):
-                accesses.observe_window(w, window)
         place = self.objects.element(self.results, DEVICE, 4, IntValue(I32, "%thread"))
         w.do(f"store {w.block.digest}, {place}, align 4")

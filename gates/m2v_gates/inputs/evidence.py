@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.automatic import automatic
 from m2v_gates.inputs.explore import explore
 from m2v_gates.inputs.recipes import RECIPES
 from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.sharing import AllowedSharing, share_accessed, share_related
+from m2v_gates.inputs.sharing import share_accessed, share_related
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.reference.evaluation import sample_further
 from m2v_gates.reference.executor import Kernel
@@ -31,17 +32,17 @@ def gather(
     threadgroup: Extent | None = None,
     *,
     one_value: bool = False,
-    overlap: AllowedSharing = AllowedSharing.Declared,
+    sharing: AllowedSharing = AllowedSharing.Declared,
 ) -> Evidence:
     """Runs the sidecar's launches, or else made-up ones, in another process.
 
     Every launch gets `constants`, and a made-up one `threadgroup`. With `one_value`, the output
-    need not vary. `overlap` says which arguments may share a buffer in a made-up launch. Raises
+    need not vary. `sharing` says which arguments may share a buffer in a made-up launch. Raises
     `Inconclusive`, or `LaunchError` for a sidecar that is badly written or does not fit the kernel.
     """
     launches = read_launches(sidecar, entry) if sidecar else []
     return sandboxed(
-        gather_here, data, entry, launches, dict(constants or {}), threadgroup, one_value, overlap
+        gather_here, data, entry, launches, dict(constants or {}), threadgroup, one_value, sharing
     )
 
 
@@ -52,14 +53,14 @@ def gather_here(
     constants: Mapping[int, Constant],
     threadgroup: Extent | None,
     one_value: bool = False,
-    overlap: AllowedSharing = AllowedSharing.Declared,
+    sharing: AllowedSharing = AllowedSharing.Declared,
 ) -> Evidence:
     """As `gather`, in this process. With no `launches`, they are made up."""
     kernel = Kernel(data, entry)
     if has_handles(kernel.signature):
         raise Textured
     search = KernelSearch(kernel, constants, threadgroup)
-    family = _run_written(search, launches, constants) if launches else _make_up(search, overlap)
+    family = _run_written(search, launches, constants) if launches else _make_up(search, sharing)
     # One value is enough where the author says that it is the right one.
     stated = any((one_value or r.launch.expected) and r.extremes for r in search.results)
     if search.varied or stated or _depends_on_sharing(search.results):
@@ -108,14 +109,14 @@ def _run_written(
     return "sidecar"
 
 
-def _make_up(search: KernelSearch, overlap: AllowedSharing) -> str:
+def _make_up(search: KernelSearch, sharing: AllowedSharing) -> str:
     """Finds launches that work, and then more like them. Returns `Evidence.family`."""
     family = _first_launches(search)
-    if overlap is not AllowedSharing.Never:
+    if sharing is not AllowedSharing.Never:
         share_related(search)  # Before `explore`, since much may run only if two are the same.
     explore(search)
-    if overlap is not AllowedSharing.Never and search.varied:
-        share_accessed(search, overlap)
+    if sharing is not AllowedSharing.Never and search.varied:
+        share_accessed(search, sharing)
     return family
 
 

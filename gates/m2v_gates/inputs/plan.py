@@ -18,6 +18,7 @@ from m2v_gates.reference.launch import (
     Buffer,
     Constant,
     Extent,
+    Launch,
     StoredPointer,
 )
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Numbers, encode, is_integer
@@ -141,6 +142,20 @@ def _repeat(data: Bytes, start: int, size: int) -> Bytes:
     return data[start : start + size]
 
 
+def with_aliases(launch: Launch, wanted: Mapping[int, Alias]) -> Launch:
+    """The launch with each of these aliases whose two slots it has.
+
+    A buffer that is shared is repeated until it is as long as all who share it were.
+    """
+    buffers = dict(launch.buffers)
+    aliases = {n: alias for n, alias in wanted.items() if {n, alias.same_as} <= buffers.keys()}
+    for slot, alias in aliases.items():
+        shared = buffers[alias.same_as]
+        size = max(len(shared.data), alias.offset + len(buffers.pop(slot).data))
+        buffers[alias.same_as] = replace(shared, data=_repeat(shared.data, 0, size))
+    return replace(launch, buffers=buffers, aliases=aliases)
+
+
 def _parameter(name: str, element: str, length: int, key: int, plan: LaunchPlan) -> PlanValue:
     """A small value that suits a parameter, guessed from the words in its name.
 
@@ -214,23 +229,6 @@ class BufferMaker:
         self.buffers[key] = Buffer(rows.reshape(-1), None, tuple(pointers))
         if pointers:
             self.granules[key] = rows.size
-
-    def share(self) -> dict[int, Alias]:
-        """Drops the buffers of the plan's aliases, and returns those aliases.
-
-        A buffer that is shared is made long enough for all who share it.
-        """
-        aliases = {
-            slot: alias
-            for slot, alias in self.plan.aliases.items()
-            if slot in self.buffers and alias.same_as in self.buffers
-        }
-        for slot, alias in aliases.items():
-            shared, unit = self.buffers[alias.same_as], self.granules[alias.same_as]
-            end = max(len(shared.data), alias.offset + len(self.buffers.pop(slot).data))
-            longer = _repeat(shared.data, 0, end + -end % unit)
-            self.buffers[alias.same_as] = replace(shared, data=longer)
-        return aliases
 
     def _field_bytes(
         self,

@@ -9,7 +9,7 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.plan import BufferMaker, LaunchPlan, constants_for, extent
+from m2v_gates.inputs.plan import BufferMaker, LaunchPlan, constants_for, extent, with_aliases
 from m2v_gates.reference.evaluation import chosen_elements
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Constant, Extent, Launch
@@ -127,7 +127,7 @@ class KernelSearch:
 
     def accept(self, plan: LaunchPlan, probe: KernelProbe, *, needs_output: bool = True) -> bool:
         """Evaluates a probed launch in full, and keeps it if it is conclusive and has output."""
-        name = f"launch {len(self.results) + 1}{_sharing_note(probe.launch)}"
+        name = f"launch {len(self.results) + 1}{probe.launch.sharing_note}"
         try:
             result = self.kernel.run(replace(probe.launch, name=name), _FUEL)
         except Inconclusive as failure:
@@ -200,8 +200,8 @@ class KernelSearch:
             else:
                 maker.add(slot, argument)
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
-        aliases = maker.share()
-        return Launch(maker.buffers, (x, y, z), size, lengths, constants, aliases=aliases), maker
+        launch = Launch(maker.buffers, (x, y, z), size, lengths, constants)
+        return with_aliases(launch, plan.aliases), maker
 
     def _slots(
         self, constants: tuple[tuple[int, Constant], ...]
@@ -218,15 +218,6 @@ class KernelSearch:
         return self._enabled[constants]
 
 
-def _sharing_note(launch: Launch) -> str:
-    """Says in a launch's name which buffers it shares, so that a mismatch can be understood."""
-    notes = (
-        f"buffer {slot} is buffer {alias.same_as}" + f" + {alias.offset}" * bool(alias.offset)
-        for slot, alias in launch.aliases.items()
-    )
-    return f" ({', '.join(notes)})" if launch.aliases else ""
-
-
 def _variety(element: str, data: Bytes, stored: Mask) -> float:
     """The share of the stored elements that are finite and not the commonest value."""
     size = DTYPES[element].itemsize
@@ -239,7 +230,7 @@ def _summarize(machine: Machine, maker: BufferMaker, run: MachineRun) -> KernelP
     """Describes a run, and cuts each buffer to what it used plus `_GUARD_BYTES`."""
     buffers, written = {}, {}
     variety = 0.0
-    for key, buffer in maker.buffers.items():
+    for key, buffer in machine.launch.buffers.items():
         unit = maker.granules[key]
         aliases = machine.launch.aliases.items()
         starts = [a.offset + maker.granules[slot] for slot, a in aliases if a.same_as == key]

@@ -110,6 +110,15 @@ class Launch:
         return any(self.locate(slot)[1] % DESCRIPTOR_ALIGNMENT for slot in self.aliases)
 
     @property
+    def sharing_note(self) -> str:
+        """Words for the end of its name that say which buffers it shares, if any."""
+        notes = (
+            f"buffer {slot} is buffer {alias.same_as}" + f" + {alias.offset}" * bool(alias.offset)
+            for slot, alias in self.aliases.items()
+        )
+        return f" ({', '.join(notes)})" if self.aliases else ""
+
+    @property
     def slots(self) -> list[int]:
         """The keys of `buffers` and of `aliases`."""
         return [*self.buffers, *self.aliases]

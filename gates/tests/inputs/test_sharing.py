@@ -9,8 +9,8 @@ import metal2vulkan
 from gates.tests.execution.test_planning import subject_of
 from gates.tests.reference.kernels import COPY, kernel_text
 from m2v_gates.execution.judging import judge
+from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.evidence import gather_here
-from m2v_gates.inputs.sharing import AllowedSharing
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Alias, Buffer, Launch
 from m2v_gates.reference.result import Inconclusive, Reason
@@ -37,8 +37,8 @@ def case(file, entry, **options):
     return replace(subject, options=TransformOptions(**options), translate=translate)
 
 
-def aliases_tried(data, entry="k", overlap=AllowedSharing.Declared):
-    evidence = gather_here(data, entry, [], {}, None, overlap=overlap)
+def aliases_tried(data, entry="k", sharing=AllowedSharing.Declared):
+    evidence = gather_here(data, entry, [], {}, None, sharing=sharing)
     return [result.launch.aliases for result in evidence.results]
 
 
@@ -119,7 +119,7 @@ def test_variables_that_may_overlap_must_be_aliased(subject):
 
 def test_a_host_keeps_its_promises():
     assert not any(aliases_tried(case("in_place.ll", "swap_pairs").data, "swap_pairs"))
-    assert not any(aliases_tried(kernel_text(COPY), overlap=AllowedSharing.Never))
+    assert not any(aliases_tried(kernel_text(COPY), sharing=AllowedSharing.Never))
     assert judge(case("compared.ll", "absent", distinct_buffers=True)).status is Status.Match
 
 

@@ -133,7 +133,7 @@ class KernelSearch:
         except Inconclusive as failure:
             self.failure = self.failure or failure
             return False
-        if needs_output and not result.extremes:
+        if result.races_in_shared_buffer or (needs_output and not result.extremes):
             return False
         self.results.append(replace(result, is_extra=plan.is_extra))
         self.kept.append((plan, probe))

@@ -76,7 +76,8 @@ def shared_renderings(
         shared = with_aliases(launch, aliases)
         with suppress(Inconclusive):
             result = shader.run(replace(shared, name=launch.name + shared.sharing_note), fuel)
-            yield replace(result, is_extra=shared.needs_offset_table)
+            if not result.races_in_shared_buffer:
+                yield replace(result, is_extra=shared.needs_offset_table)
 
 
 def _keep_some(

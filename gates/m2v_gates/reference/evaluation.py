@@ -86,7 +86,8 @@ def evaluate(machine: Machine) -> LaunchResult:
             Reason.Unstable, f"{unstable} of {total} bytes flip within Metal's error"
         )
     extremes = frozenset(_extremes(machine, outputs))
-    return LaunchResult(machine.launch, outputs, blocks, extremes, len(extremes) > 1)
+    raced = first.raced_buffers.union(*(run.raced_buffers for run in reordered))
+    return LaunchResult(machine.launch, outputs, blocks, extremes, len(extremes) > 1, raced=raced)
 
 
 def sample_further(machine: Machine) -> LaunchResult:

@@ -152,6 +152,8 @@ class MachineRun:
     """The name of the object of the last racy read."""
     steps: int
     """How many blocks it executed."""
+    raced_buffers: frozenset[int]
+    """The keys of those that had a racy read."""
 
 
 @functools.cache
@@ -284,6 +286,7 @@ class Machine:
             Event(STATE.events),
             self.objects[STATE.raced_object].name,
             self.fuel - STATE.fuel,
+            frozenset(key for key, number in dirty.items() if memory.RACED[number]),
         )
 
     def _reverse_buffers(self) -> None:
@@ -354,7 +357,8 @@ class Machine:
         `starts` has the number of each threadgroup's first thread, and then the total.
         """
         self._describe_objects()
-        memory.DIRTY.array[: STATE.objects] = memory.REACH.array[: STATE.objects] = 0
+        for table in memory.DIRTY, memory.REACH, memory.RACED:
+            table.array[: STATE.objects] = 0
         if mode.undefined != STATE.undefined:
             memory.UNDEF_BYTES.array[:] = (0, 255, _RANDOM_BYTES)[mode.undefined]
         STATE.backward, STATE.undefined = mode.backward, mode.undefined

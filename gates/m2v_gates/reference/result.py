@@ -111,6 +111,14 @@ class LaunchResult:
     """Whether its output has several values, alone or with the other launches of its kernel."""
     is_extra: bool = field(default=False, kw_only=True)
     """The kernel has evidence without it, so it may be left out where it would cost much."""
+    raced: frozenset[int] = field(default=frozenset(), kw_only=True)
+    """The buffers that had a racy read, whose value reached no output in any run."""
+
+    @property
+    def races_in_shared_buffer(self) -> bool:
+        """Whether `raced` has a buffer that is shared. No host would bind it so, and the value may
+        have been lost only by chance, as in a minimum."""
+        return any(self.launch.locate(slot)[0] in self.raced for slot in self.launch.aliases)
 
 
 @dataclass(frozen=True)

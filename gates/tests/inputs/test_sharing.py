@@ -128,6 +128,12 @@ def test_a_launch_that_races_in_place_is_dropped():
     assert not any(aliases_tried(kernel_text(body)))
 
 
+def test_so_is_one_whose_race_is_hidden_by_chance():
+    body = """%n = add i32 %id, 1\n%v = load i32, @in[%n]\n%rare = icmp eq i32 %v, 12345
+%r = select i1 %rare, i32 0, i32 %id\nstore i32 %r, @out[%id]"""
+    assert not any(aliases_tried(kernel_text(body)))
+
+
 def test_two_inputs_of_a_real_kernel_are_one_buffer_in_one_launch(real):
     entry = metal2vulkan.open_library(real("mlx")).find("vv_Addfloat32")
     assert list(filter(None, aliases_tried(entry.data, entry.name))) == [{1: Alias(0)}]

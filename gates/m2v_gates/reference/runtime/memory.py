@@ -61,6 +61,8 @@ REACH: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """The end of the highest access in this run."""
 DIRTY: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """Whether this run has stored to it."""
+RACED: Final = NativeArray[int]("i8", MAX_OBJECTS)
+"""Whether a load from it has raced with a store in this run."""
 DEFINED: Final = NativeArray[int]("i8", MAX_OBJECTS)
 """Whether it is a function constant that has a value."""
 
@@ -144,6 +146,7 @@ def _is_racy_read(number: int, offset: int, size: int, flags: int) -> bool:
             if torn or _is_unordered(stamp, SPACE[number]):
                 STATE.events |= Event.RacyRead
                 STATE.raced_object = number
+                RACED[number] = 1
                 return True
         last = stamp
         I64[STAMPS[number] + 8 * byte] = stamp | _LOADED

@@ -8,6 +8,7 @@ import pytest
 import metal2vulkan
 from gates.tests.execution.test_planning import subject_of
 from gates.tests.reference.kernels import COPY, kernel_text
+from m2v_gates.execution import replay
 from m2v_gates.execution.judging import judge
 from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.evidence import gather_here
@@ -138,3 +139,13 @@ def test_two_inputs_of_a_real_kernel_are_one_buffer_in_one_launch(real):
     entry = metal2vulkan.open_library(real("mlx")).find("vv_Addfloat32")
     assert list(filter(None, aliases_tried(entry.data, entry.name))) == [{1: Alias(0)}]
     assert {2: Alias(0)} in aliases_tried(entry.data, entry.name, AllowedSharing.InPlace)
+
+
+def test_a_fragment_function_gets_shared_buffers_too_and_a_bundle_keeps_them(tmp_path):
+    settings = {"device": "cpu", "export": tmp_path}
+    sound = replace(case("fragment.ll", "tinted"), stage="fragment", settings=settings)
+    assert judge(sound).status is Status.Match
+    assert replay.main(["--device", "cpu"], tmp_path) == 0
+    faulty = replace(sound, translate=lambda o: sound.translate(replace(o, distinct_buffers=True)))
+    verdict = judge(faulty)
+    assert verdict.status is Status.Mismatch and "(buffer 1 is buffer 0" in verdict.detail

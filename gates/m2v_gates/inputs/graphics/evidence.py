@@ -10,6 +10,7 @@ from typing import Final
 
 import numpy as np
 
+from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.graphics.choices import SeededChoices
 from m2v_gates.inputs.graphics.launches import LaunchMaker, read_written
 from m2v_gates.inputs.graphics.textures import (
@@ -21,6 +22,7 @@ from m2v_gates.inputs.graphics.textures import (
     TextureExtents,
 )
 from m2v_gates.inputs.plan import extent
+from m2v_gates.inputs.sharing import shared_renderings
 from m2v_gates.inputs.sidecar import WrittenLaunch
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.graphics.stages import CompiledShader
@@ -240,6 +242,8 @@ def gather_graphics(
     if not written:
         _make_up(search)
     results = [result for _, result in search.kept]
+    if not written:
+        results += list(shared_renderings(shader, results, AllowedSharing.of(options), _FUEL))
     if len({value for result in results for value in result.extremes}) > 1:
         results = [replace(result, varied=True) for result in results]
     results = [replace(r, varied=True) if r.launch.expected else r for r in results]

@@ -228,6 +228,7 @@ class CompiledShader(Kernel):
             textures=written_textures(machine, result),
             returned=returned,
             comparing=frozenset(comparing(machine)),
+            raced=result.raced,
         )
         ends = [
             {int(bits.min()), int(bits.max())} for bits in _checked_bits(rendering) if len(bits)

@@ -21,7 +21,7 @@ from typing import Final, NamedTuple
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind, in_order
 from metal2vulkan.analysis.reaching import reaching
-from metal2vulkan.ir.function import Block, Function
+from metal2vulkan.ir.function import Block, Function, reached_blocks
 from metal2vulkan.ir.intrinsics.rows import Family, Sharing
 from metal2vulkan.ir.ops import Call, Instr, Load, Store
 from metal2vulkan.ir.types import CONSTANT
@@ -201,10 +201,4 @@ def _past(event: int | _Meeting, accesses: int) -> int:
 
 
 def _is_in_loop(block: Block) -> bool:
-    seen: set[Block] = set()
-    work = list(block.successors)
-    while work and block not in seen:
-        if (reached := work.pop()) not in seen:
-            seen.add(reached)
-            work += reached.successors
-    return block in seen
+    return block in reached_blocks(block.successors)

@@ -28,6 +28,7 @@ from metal2vulkan.lower.run import lower
 from metal2vulkan.meta import EntryPoint
 from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
 from metal2vulkan.passes.alignment import settle_alignments
+from metal2vulkan.passes.early_returns import finish_early_returns
 from metal2vulkan.passes.null_loads import drop_null_loads
 from metal2vulkan.passes.specialize.run import specialize
 from metal2vulkan.passes.structure import build_tree
@@ -73,8 +74,12 @@ def prepare(
     observer.after_pass("specialize", function)
     refuse_unsupported(function, (*inputs, *outputs))
 
-    # The passes below this analysis must leave every pointer as it is.
     pointers = find_pointer_roots(function, inputs)
+    if finish_early_returns(function, pointers, chosen):
+        pointers = find_pointer_roots(function, inputs)
+    observer.after_pass("early-returns", function)
+
+    # The passes from here on must leave every pointer as it is.
     observer.show("memory", lambda: pointers.describe(function))
     drop_null_loads(function, pointers)
     observer.after_pass("null-loads", function)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import final
 
 from metal2vulkan.ir.ops import Instr, Phi, Return, Terminator
@@ -40,6 +40,14 @@ class Function:
             found.append(block.end)
         return found
 
+    def predecessors(self) -> dict[Block, list[Block]]:
+        """For each block, the source of each edge that leads to it."""
+        found: dict[Block, list[Block]] = {block: [] for block in self.blocks}
+        for block in self.blocks:
+            for successor in block.successors:
+                found[successor].append(block)
+        return found
+
     def successor_numbers(self) -> list[list[int]]:
         """The control-flow graph, with each block as its position in `blocks`."""
         numbers = {block: n for n, block in enumerate(self.blocks)}
@@ -63,6 +71,21 @@ def resolve(value: Value, replacements: Mapping[Value, Value]) -> Value:
     while value in replacements:
         value = replacements[value]
     return value
+
+
+def reached_blocks(
+    starts: Iterable[Block],
+    steps: Callable[[Block], list[Block]] = lambda block: block.successors,
+    stops: Callable[[Block], bool] = lambda block: False,
+) -> set[Block]:
+    """`starts` and the blocks that `steps` leads to from there, up to but without `stops`."""
+    seen: set[Block] = set()
+    pending = list(starts)
+    while pending:
+        if (block := pending.pop()) not in seen and not stops(block):
+            seen.add(block)
+            pending += steps(block)
+    return seen
 
 
 def reverse_postorder(entry: Block) -> list[Block]:

@@ -40,6 +40,8 @@ class Outline:
         self.arms: dict[If, tuple[Place, Place]] = {}
         self.collective: dict[Statement, None] = {}
         """The statements that are or hold an `Everyone`, inner ones first."""
+        self.waiting: set[Statement] = set()
+        """Those that are or hold one that `is_barrier`."""
         self.breaking: set[Statement] = set()
         """The statements that may leave the loop around them."""
         self.breaks: dict[Loop, list[Break]] = {}
@@ -60,6 +62,8 @@ class Outline:
                 self.gets.setdefault(statement.var, []).append(statement)
             elif type(statement) is Everyone:
                 self.collective[statement] = None
+                if statement.is_barrier:
+                    self.waiting.add(statement)
             elif type(statement) is Break:
                 self.breaking.add(statement)
                 breaks.append(statement)
@@ -68,6 +72,7 @@ class Outline:
 
     def _add_construct(self, statement: If | Loop, place: Place, breaks: list[Break]) -> None:
         known_breaks, known_collective = len(breaks), len(self.collective)
+        known_waiting = len(self.waiting)
         if isinstance(statement, If):
             then = Place(statement.then, statement, place)
             self.arms[statement] = then, Place(statement.otherwise, statement, place)
@@ -80,6 +85,8 @@ class Outline:
             )
         if len(breaks) > known_breaks:
             self.breaking.add(statement)
+        if len(self.waiting) > known_waiting:
+            self.waiting.add(statement)
         if len(self.collective) > known_collective:
             self.collective[statement] = None
             place.has_collective_loop |= isinstance(statement, Loop)

@@ -158,7 +158,9 @@ class _Predicator:
             (then, self._both(mask, statement.condition)),
             (otherwise, self._both(mask, negation)),
         ]
-        return arms[::-1] if self.outline.collective.keys().isdisjoint(otherwise.body) else arms
+        outline = self.outline
+        waits = outline.waiting if statement in outline.waiting else outline.collective.keys()
+        return arms[::-1] if waits.isdisjoint(otherwise.body) else arms
 
     def _collective(self, statement: Statement, active: Node, alive: Var | None) -> None:
         """Appends a statement that holds an `Everyone`, for all threads to pass through. It takes

@@ -215,10 +215,10 @@ class Builder:
             yield
 
     @contextmanager
-    def everyone(self) -> Iterator[Node]:
+    def everyone(self, *, is_barrier: bool = False) -> Iterator[Node]:
         """Statements that the whole threadgroup runs together. It yields whether this thread's own
         control flow leads here."""
-        statement = Everyone(Var(BOOL), [])
+        statement = Everyone(Var(BOOL), [], is_barrier)
         self.body.append(statement)
         self.module.has_everyone = True
         with self.inside(statement.body):

@@ -185,11 +185,14 @@ class Everyone:
     lead here. `active` says whether it does. No result of theirs is used outside.
     `legalize.predicate` removes these."""
 
-    __slots__ = ("active", "body")
+    __slots__ = ("active", "body", "is_barrier")
 
-    def __init__(self, active: Var, body: list[Statement]) -> None:
+    def __init__(self, active: Var, body: list[Statement], is_barrier: bool) -> None:
         self.active = active
         self.body = body
+        self.is_barrier = is_barrier
+        """Whether it is a threadgroup barrier of the shader, and not one that stands in for a
+        simdgroup's."""
 
 
 Statement: TypeAlias = Node | Set | If | Loop | Break | Everyone

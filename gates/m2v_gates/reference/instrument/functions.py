@@ -112,7 +112,7 @@ def _rewrite_block(
             lines.append(emitter.call(threads.enter_block, f"i64 {number}"))
             entered = True
         if index in waiting:
-            lines += [emitter.set_site(), emitter.call(threads.exchange)]
+            lines += [emitter.set_site(), emitter.call(threads.keep_step)]
         flags = _FLAGS.match(text)
         assert flags, "the pattern matches the empty string"
         operands = text[flags.end() :]

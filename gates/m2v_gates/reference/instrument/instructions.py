@@ -226,7 +226,7 @@ def _copy_in_lockstep(emitter: CheckEmitter, arguments: list[str], length: int) 
     return [
         emitter.call(memory.copy, held, source, f"i64 {length}"),
         emitter.set_site(),
-        emitter.call(threads.exchange),
+        emitter.call(threads.keep_step),
         emitter.call(memory.copy, target, held, f"i64 {length}"),
     ]
 

@@ -31,10 +31,11 @@ from m2v_gates.reference.runtime.state import (
 )
 
 LANES: Final = 32
-SITE_STEP: Final = 4
-"""Sites are multiples of this. The low bits say whether it is an exchange or a barrier."""
+SITE_STEP: Final = 8
+"""Sites are multiples of this. The low bits say what kind of site it is."""
 _EXCHANGE: Final = 1
 _BARRIER: Final = 2
+_LOCKSTEP: Final = 4
 _DONE: Final = 1 << 40
 """The site of a thread that has returned, which is after all others."""
 
@@ -86,6 +87,12 @@ def exchange() -> None:
 
 
 @native
+def keep_step() -> None:
+    """Waits for the lanes that reach `STATE.site` with this one, before an access in lockstep."""
+    _wait(STATE.site | _EXCHANGE | _LOCKSTEP)
+
+
+@native
 def barrier() -> None:
     """Waits for every thread of the threadgroup that has not returned."""
     _wait(STATE.site | _BARRIER)
@@ -126,6 +133,19 @@ def _turn(index: int, count: int) -> int:
     return count - 1 - index if STATE.backward else index
 
 
+@inline
+def _next_site(first: int, count: int) -> int:
+    """The lowest site of these lanes. But lanes on their way to a return go before a barrier."""
+    site = _DONE
+    returning = _DONE
+    for lane in range(count):
+        waiting = _WAITING[first + lane]
+        site = min(site, waiting)
+        if waiting & _LOCKSTEP:
+            returning = min(returning, waiting)
+    return returning if site & _BARRIER and returning != _DONE else site
+
+
 @native
 def _run_simdgroup(first: int, count: int) -> int:
     """Runs `count` threads from `first` on to a threadgroup barrier or to their end.
@@ -145,9 +165,7 @@ def _run_simdgroup(first: int, count: int) -> int:
                 switch(MAX_THREADS, STATE.thread)
                 if STATE.fault:
                     return _DONE
-        site = _DONE
-        for lane in range(count):
-            site = min(site, _WAITING[first + lane])
+        site = _next_site(first, count)
         active = 0
         live = 0
         for lane in range(count):

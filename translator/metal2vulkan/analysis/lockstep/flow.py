@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from metal2vulkan.analysis.dominance import Dominance
-from metal2vulkan.ir.function import Block, Function, reverse_postorder
+from metal2vulkan.ir.function import Block, Function, reached_blocks, reverse_postorder
 from metal2vulkan.ir.ops import Branch, IntBinary, IntOp, Select
 from metal2vulkan.ir.types import VOID
 from metal2vulkan.ir.values import Value, bits_of
@@ -34,10 +34,7 @@ class Flow:
         self.block_of: dict[Value, Block] = {
             instr: block for block in self.blocks for instr in (*block.phis, *block.body)
         }
-        self.predecessors: dict[Block, list[Block]] = {block: [] for block in self.blocks}
-        for block in self.blocks:
-            for successor in block.successors:
-                self.predecessors[successor].append(block)
+        self.predecessors = function.predecessors()
         self._dominance = Dominance(function.successor_numbers())
 
     def dominates(self, a: Block, b: Block) -> bool:
@@ -62,15 +59,19 @@ class Flow:
 
     def loop(self, header: Block) -> set[Block]:
         latches = (source for source in self.predecessors[header] if self.dominates(header, source))
-        return {header} | _reached(latches, self.predecessors.__getitem__, {header}.__contains__)
+        return {header} | reached_blocks(
+            latches, self.predecessors.__getitem__, {header}.__contains__
+        )
 
     def split(self, branch: Block) -> Split:
         """What follows if lanes take different ways at the end of `branch`."""
         end = self._postdominators.get(branch)
-        apart = _reached(branch.successors, lambda block: block.successors, lambda b: b is end)
+        apart = reached_blocks(branch.successors, stops=lambda block: block is end)
         repeating: set[Block] = set()
         if branch in apart:
-            repeating = _reached([branch], self.predecessors.__getitem__, lambda b: b not in apart)
+            repeating = reached_blocks(
+                [branch], self.predecessors.__getitem__, lambda b: b not in apart
+            )
         joins = {after for block in repeating for after in block.successors} - repeating
 
         def closes_inner_loop(source: Block, target: Block) -> bool:
@@ -100,18 +101,6 @@ class Flow:
         order = [originals.get(mirror) for mirror in reverse.blocks]
         pairs = Dominance(reverse.successor_numbers()).parents.items()
         return {a: b for n, m in pairs if (a := order[n]) and (b := order[m])}
-
-
-def _reached(
-    starts: Iterable[Block], steps: Callable[[Block], list[Block]], stops: Callable[[Block], bool]
-) -> set[Block]:
-    seen: set[Block] = set()
-    pending = list(starts)
-    while pending:
-        if (block := pending.pop()) not in seen and not stops(block):
-            seen.add(block)
-            pending += steps(block)
-    return seen
 
 
 def edge_conditions(source: Block, target: Block) -> Iterator[Condition]:

@@ -32,14 +32,23 @@ _INDICES: Final = {
     "air.quadgroup_index_in_threadgroup": (4, MAX_THREADS),
 }
 """The divisor and the modulus that give each built-in from a thread's number."""
-_VARYING: Final = {GRID_POSITION, *_INDICES} - {"air.simdgroup_index_in_threadgroup"}
+_POSITIONS: Final = {GRID_POSITION, *_INDICES}
+_LANE_POSITIONS: Final = _POSITIONS - {"air.simdgroup_index_in_threadgroup"}
 _QUOTIENTS: Final = (ops.IntOp.UDiv, ops.IntOp.SDiv, ops.IntOp.LShr, ops.IntOp.AShr)
 _MAX_DEPTH: Final = 40
 """How many instructions back a value is followed."""
 
 
 class LaneValues:
-    def __init__(self, function: Function, pointers: PointerFacts, entry: EntryPoint) -> None:
+    def __init__(
+        self,
+        function: Function,
+        pointers: PointerFacts,
+        entry: EntryPoint,
+        *,
+        whole_threadgroup: bool = False,
+    ) -> None:
+        """With `whole_threadgroup`, a value is uniform only if all simdgroups agree on it."""
         self.flow = Flow(function)
         self.pointers = pointers
         self.roles: dict[Value, str] = {
@@ -60,12 +69,12 @@ class LaneValues:
         """For each block whose branch may part the lanes of a simdgroup."""
         self.uneven: set[Block] = set()
         """The blocks that lanes may enter by different edges, or a different number of times."""
-        self._varying = self._find_varying()
+        self._varying = self._find_varying(_POSITIONS if whole_threadgroup else _LANE_POSITIONS)
         self._tables: dict[Value, Table | None] = {}
 
-    def _find_varying(self) -> set[Value]:
+    def _find_varying(self, positions: set[str]) -> set[Value]:
         branches = {block.end: block for block in self.flow.blocks if len(block.successors) > 1}
-        pending = [param for param, role in self.roles.items() if role in _VARYING]
+        pending = [param for param, role in self.roles.items() if role in positions]
         pending += filter(_is_per_thread, self.flow.block_of)
         varying: set[Value] = set()
         while pending:

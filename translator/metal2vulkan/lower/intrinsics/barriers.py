@@ -53,7 +53,8 @@ def _threadgroup(cx: Context, call: Call) -> None:
     # across one that names no memory.
     kinds = (_memories(cx, call) or MemorySemantics.UniformMemory) | MemorySemantics.WorkgroupMemory
     scope = Scope.Device if bits_of(call.args[-1]) == _DEVICE_SCOPE else Scope.Workgroup
-    with cx.b.everyone():  # In Metal, a thread that has returned does not hold up a barrier.
+    # In Metal, a thread that has returned does not hold up a barrier.
+    with cx.b.everyone(is_barrier=True):
         cx.b.control_barrier(Scope.Workgroup, scope, kinds)
 
 

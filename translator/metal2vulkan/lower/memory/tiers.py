@@ -65,8 +65,9 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOpt
         uses.needs_addresses and any(root.kind is RootKind.Buffer for root in logical)
     ):
         hint = "if no two arguments share a buffer, give distinct_buffers" if uses.located else ""
-        cause = "pointer that is either a device address or into a constant table"
-        raise UnsupportedError(cause, hint)
+        raise UnsupportedError(
+            "pointer that is either a device address or into a constant table", hint
+        )
     return Plan(
         any(feature in options.excluded_features for feature in _NARROW_STORAGE),
         RootKind.Threadgroup in too_many,

@@ -17,6 +17,7 @@ from typing import Final, TypeAlias
 
 from m2v_gates.generator import accesses, graphs, lanes
 from m2v_gates.generator.arithmetic import compute, random_type
+from m2v_gates.generator.lanes import SlotPhase
 from m2v_gates.generator.lockstep import LANES, LockstepArray
 from m2v_gates.generator.module import (
     CONSTANT,
@@ -81,6 +82,7 @@ _BUILT_INS: Final = {
     "group": "threadgroup_position_in_grid",
 }
 _LOCAL: Final = IntValue(I32, "%local")
+_FINAL: Final = "%final"
 _ACCESSES: Final = (
     *(accesses.load, accesses.store) * 4,
     *(accesses.select, accesses.compare, accesses.copy) * 2,
@@ -137,6 +139,11 @@ class _KernelBuilder:
         self.traits = {self.style.value, *["irreducible"] * bool(self.irreducible_nodes)}
         self.returns_early = rng.random() < _RETURN_ODDS.get(self.style, 0)
         self.has_simd_functions = rng.random() < _SIMD_ODDS.get(self.style, 0)
+        self.has_final_block = self.returns_early and rng.random() < 0.5
+        """Whether returns share a block, as they do in a compiler's output."""
+        self.final_edges: list[str] = []
+        """The incoming values of that block's digest."""
+        self.slots: lanes.BarrierExchange | None = None
         self.built_ins = dict(_BUILT_INS)
         size = rng.choice(_SIZES.get(self.style, (5, 12, 20)))
         self.objects = Objects(w, size, 2 * size)
@@ -188,8 +195,8 @@ class _KernelBuilder:
         body = []
         for node in [0, *self.rng.sample(range(1, len(dominators)), len(dominators) - 1)]:
             lines = [text for n, text in phis if n == node] + self.blocks[node].lines
-            lines = [f"n{node}:", *lines, self.ends[node]]
-            body += [line if line.endswith(":") else f"  {line}" for line in lines]
+            body += [f"n{node}:", *lines, self.ends[node]]
+        body = [line if line.endswith(":") else f"  {line}" for line in body + self._final_block()]
         objects = self.objects
         parameters = [*objects.parameters, *(built_in(*item) for item in self.built_ins.items())]
         run = ("[[run]]", f"threadgroup = {objects.threadgroup}", "threadgroups = 2")
@@ -211,12 +218,12 @@ class _KernelBuilder:
         if self.outer:
             shared = w.scrambled(w.binary("add", shared, rng.getrandbits(32)))
         if self.style in _BARRIER_STYLES:
-            slots = lanes.BarrierExchange(
+            self.slots = lanes.BarrierExchange(
                 self.objects,
                 simdgroup=self.style is KernelStyle.SimdgroupBarrier,
                 returns_early=self.returns_early,
             )
-            self.uniform_actions.append(partial(slots.exchange, self._may_return))
+            self.uniform_actions.append(partial(self.slots.exchange, self._may_return))
         if self.style is KernelStyle.SimdgroupBarrier and not self.returns_early:
             self.uniform_actions.append(partial(lanes.whole_simdgroup_operation, w))
         self.branch_states[0] = _BranchState(
@@ -338,24 +345,51 @@ class _KernelBuilder:
         """Whether it is in or before an irreducible cycle, where nothing says which lanes meet."""
         return bool(self.irreducible_nodes & graphs.reachable(self.graph, [node]))
 
-    def _may_return(self) -> None:
+    def _may_return(self, phase: SlotPhase = SlotPhase.Storing) -> None:
         """Perhaps lets some threads return here, though others have yet to meet."""
-        if self.returns_early and self.rng.random() < 0.2:
-            self.traits.add("early return")
-            with self.w.only_if(lanes.leaving_threads(self.w), returns=True):
-                self._store_digest()
+        w = self.w
+        if not self.returns_early or self.rng.random() >= 0.2:
+            return
+        self.traits.add("early return")
+        is_shared = self.has_final_block and phase is SlotPhase.Storing
+        terminator = f"br label {_FINAL}" if is_shared else "ret void"
+        with w.only_if(lanes.leaving_threads(w), leaves_by=terminator):
+            if self.slots and self.rng.random() < 0.6:
+                self.slots.last_access(phase)
+            self._finish(is_shared)
+
+    def _finish(self, in_final_block: bool) -> None:
+        """Writes a thread's last work, or notes that the final block will do it."""
+        w = self.w
+        if in_final_block:
+            self.final_edges.append(f"[ {w.block.digest.name}, {w.block.label} ]")
+            return
+        for window in self.windows:
+            if window.space in (THREAD, THREADGROUP):
+                accesses.observe_window(w, window)
+        place = self.objects.element(self.results, DEVICE, 4, IntValue(I32, "%thread"))
+        w.do(f"store {w.block.digest}, {place}, align 4")
+
+    def _final_block(self) -> list[str]:
+        """The lines of the one block that early and other returns go through, if there is one."""
+        if not self.final_edges:
+            return []
+        w = self.w
+        w.block = BlockText([], [], IntValue(I32, w.fresh()), _FINAL, [f"{_FINAL[1:]}:"])
+        w.do(f"{w.block.digest.name} = phi i32 {', '.join(self.final_edges)}")
+        if self.slots and self.rng.random() < 0.6:
+            self.slots.last_access(SlotPhase.Storing)
+        self._finish(in_final_block=False)
+        return [*w.block.lines, "ret void"]
 
     def _terminator(self, node: int) -> str:
         """Writes what decides a block's branch, and gives the branch."""
         w, rng, targets = self.w, self.rng, self.graph[node]
         if not targets:
-            for window in self.windows:
-                if window.space in (THREAD, THREADGROUP):
-                    accesses.observe_window(w, window)
             if self.common_array:
                 self.common_array.observe_cell()
-            self._store_digest()
-            return "ret void"
+            self._finish(self.has_final_block)
+            return f"br label {_FINAL}" if self.has_final_block else "ret void"
         labels = [f"label %n{target}" for target in targets]
         if len(targets) == 1:
             return f"br {labels[0]}"
@@ -379,8 +413,3 @@ class _KernelBuilder:
         key = w.binary("mul", w.resize(choice, rng.choice((8, 16, 32, 32, 64, 9, 40))), step)
         cases = (f"{key.type} {n * step}, {label}" for n, label in enumerate(labels) if n)
         return f"switch {key}, {labels[0]} [ {' '.join(cases)} ]"
-
-    def _store_digest(self) -> None:
-        w = self.w
-        place = self.objects.element(self.results, DEVICE, 4, IntValue(I32, "%thread"))
-        w.do(f"store {w.block.digest}, {place}, align 4")

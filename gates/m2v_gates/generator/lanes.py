@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import Final
 
 from m2v_gates.generator.module import DEVICE, THREADGROUP
@@ -76,6 +77,14 @@ def leaving_threads(w: Writer) -> IntValue:
             return w.value(I1, f"icmp eq {w.binary('lshr', _LOCAL, 5)}, {w.rng.randrange(3)}")
 
 
+class SlotPhase(Enum):
+    """What threads may do to the slots of a `BarrierExchange` without a race."""
+
+    Storing = auto()
+    Loading = auto()
+    """Only between the two barriers of an exchange."""
+
+
 class BarrierExchange:
     """An array with one narrow slot for each thread, for passing values across a barrier."""
 
@@ -87,6 +96,7 @@ class BarrierExchange:
         if simdgroup and returns_early:
             # A simdgroup barrier orders nothing for a lane that has returned. Lockstep does.
             self._space = THREADGROUP
+        self._is_for_simdgroup = simdgroup
         self._barrier = "air.simdgroup.barrier" if simdgroup else "air.wg.barrier"
         self._reach = 32 if simdgroup else objects.threadgroup
         if self._space == DEVICE:
@@ -96,28 +106,40 @@ class BarrierExchange:
             self._index = _LOCAL
             self._root = objects.shared(self._type.size * objects.threadgroup)
         if returns_early:
-            self._store()  # Others may load the slot of a thread that returns at once.
+            self.store()  # Others may load the slot of a thread that returns at once.
 
-    def _store(self) -> None:
+    def store(self) -> None:
         """Each thread stores to its slot."""
         w = self._objects.w
         w.do(f"store {w.resize(w.block.digest, self._type.bits)}, {self._slot(self._index)}")
 
-    def exchange(self, may_return: Callable[[], None]) -> None:
+    def load(self) -> None:
+        """Each thread loads a random thread's slot."""
+        w, type = self._objects.w, self._type
+        first = w.binary("sub", self._index, w.binary("urem", _LOCAL, self._reach))
+        other = self._slot(w.binary("add", first, w.below(self._reach)))
+        w.observe(w.value(type, f"load {type}, {other}"))
+
+    def exchange(self, may_return: Callable[[SlotPhase], None]) -> None:
         """Each thread stores to its slot, waits at a barrier, and loads a random thread's.
 
         `may_return` is called between the steps. A thread that has returned leaves its last value.
         """
-        w, type = self._objects.w, self._type
-        self._store()
-        may_return()
+        self.store()
+        may_return(SlotPhase.Storing)
         self._wait()
-        may_return()
-        first = w.binary("sub", self._index, w.binary("urem", _LOCAL, self._reach))
-        other = self._slot(w.binary("add", first, w.below(self._reach)))
-        w.observe(w.value(type, f"load {type}, {other}"))
-        may_return()
+        may_return(SlotPhase.Loading)
+        self.load()
+        may_return(SlotPhase.Loading)
         self._wait()
+
+    def last_access(self, phase: SlotPhase) -> None:
+        """Writes the access that a thread may make on its way out, before the others' next barrier.
+
+        A simdgroup barrier does not wait for a lane in another arm of a branch, so there is none.
+        """
+        if not self._is_for_simdgroup:
+            (self.load if phase is SlotPhase.Loading else self.store)()
 
     def _slot(self, index: IntValue) -> str:
         """The pointer operand and the alignment of an access to a slot."""

@@ -127,16 +127,19 @@ class Writer:
         self.block.label = label
 
     @contextmanager
-    def only_if(self, condition: IntValue, *, returns: bool = False) -> Iterator[None]:
-        """What is written meanwhile runs only under the condition, and then perhaps `returns`."""
+    def only_if(self, condition: IntValue, *, leaves_by: str | None = None) -> Iterator[None]:
+        """What is written meanwhile runs only under the condition.
+
+        With `leaves_by`, it ends in that terminator and does not come back.
+        """
         block, then, after = self.block, self.fresh(), self.fresh()
         skipped = block.digest, block.label
         values, pointers = len(block.values), len(block.pointers)
         self.do(f"br {condition}, label {then}, label {after}")
         self._start(then)
         yield
-        self.do("ret void" if returns else f"br label {after}")
-        ends = [skipped] if returns else [skipped, (block.digest, block.label)]
+        self.do(leaves_by or f"br label {after}")
+        ends = [skipped] if leaves_by else [skipped, (block.digest, block.label)]
         self._start(after)
         del block.values[values:], block.pointers[pointers:]
         incoming = ", ".join(f"[ {digest.name}, {label} ]" for digest, label in ends)

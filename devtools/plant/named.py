@@ -22,7 +22,7 @@ NAMED: Final = {
     "Coherent is dropped": (r"module\.decorate\(variable, Decoration\.Coherent\)$", "pass"),
     "Aliased is dropped": (r"module\.decorate\(variable, Decoration\.Aliased\)", "pass"),
     "NoContraction is dropped": (r"\S+ = _NO_CONTRACTION$", "pass"),
-    "a written buffer is NonWritable": (r"^ {8}if not usage\.written:", "        if True:"),
+    "a written buffer is NonWritable": (r"is_fixed = not usage\.written .*", "is_fixed = True"),
     "an index is zero-extended": (r"(resize\(index, ty, signed=)True", r"\1False"),
     "a ballot takes the wrong word": (r"lane\(words, 0\)", "lane(words, 1)"),
     "a ballot takes the other simdgroup's word": (

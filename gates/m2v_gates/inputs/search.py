@@ -50,6 +50,8 @@ class KernelProbe:
     accessed: frozenset[int]
     """The keys of the buffers that it loaded from or stored to."""
     stored: frozenset[int]
+    overwrites: bool
+    """Whether a lane overwrote another's result in threadgroup memory."""
 
 
 class KernelSearch:
@@ -177,8 +179,13 @@ class KernelSearch:
         return None
 
     def probe_near(self, plan: LaunchPlan, base: KernelProbe) -> KernelProbe | None:
-        """Runs a mutation of the plan behind `base`, for not much longer than that took."""
-        return self.probe(plan, 4 * base.steps + 10_000, is_mutation=True)
+        """Runs a mutation of the plan behind `base`, for not much longer than that took.
+
+        If only the mutation makes lanes overwrite each other's results, its sizes contradict each
+        other, as when the rows of a tile overlap. No host would make that launch.
+        """
+        probe = self.probe(plan, 4 * base.steps + 10_000, is_mutation=True)
+        return None if probe and probe.overwrites and not base.overwrites else probe
 
     def launch_of(self, plan: LaunchPlan) -> Launch:
         """The launch that `probe` would run first."""
@@ -248,5 +255,13 @@ def _summarize(machine: Machine, maker: BufferMaker, run: MachineRun) -> KernelP
     blocks, relations = machine.coverage[1:] != 0, machine.relations != 0
     accessed = frozenset(filter(machine.reach, buffers))
     return KernelProbe(
-        launch, blocks, written, variety, relations, run.steps, accessed, frozenset(run.data)
+        launch,
+        blocks,
+        written,
+        variety,
+        relations,
+        run.steps,
+        accessed,
+        frozenset(run.data),
+        bool(run.events & Event.Overwrite),
     )

@@ -64,6 +64,15 @@ def test_a_move_between_buffers_that_may_overlap_compares_them(kernel):
     assert (addressed(subject), addressed(subject, in_place=True)) == ([], [0, 1])
 
 
+def test_a_buffer_that_another_may_overwrite_is_not_nonwritable(kernel):
+    """NVIDIA's driver would reuse its loads."""
+    subject = kernel(
+        "%v = load i32, ptr addrspace(1) %b1\nstore i32 %v, ptr addrspace(1) %b0\nret void"
+    )
+    assert "NonWritable" in subject.listing()
+    assert "NonWritable" not in subject.listing(in_place=True)
+
+
 def test_in_place_orders_one_buffers_load_before_anothers_store(kernel):
     body = """%v = load i32, ptr addrspace(1) %b1
     call void @air.wg.barrier(i32 2, i32 1)

@@ -156,6 +156,20 @@ def test_a_thread_lies_below_the_size_of_its_threadgroup(kernel, names, meets, m
     assert bool(subject.program().uses.lockstep.meetings) == meets
 
 
+@pytest.mark.parametrize(("second", "meets"), [("%cell0", False), ("%cell1", True)])
+def test_a_pointer_is_followed_through_a_threads_own_memory(kernel, second, meets):
+    body = f"""%kept = alloca [4 x ptr addrspace(3)]
+    %n = load i32, ptr addrspace(1) %b1
+    %slot = getelementptr ptr addrspace(3), ptr %kept, i32 %n
+    %cell0 = getelementptr i32, ptr addrspace(3) @s, i32 %i
+    %cell1 = getelementptr i32, ptr addrspace(3) %cell0, i32 1
+    store ptr addrspace(3) %cell0, ptr %kept
+    store ptr addrspace(3) {second}, ptr %slot
+    %p = load ptr addrspace(3), ptr %kept
+    store i32 %i, ptr addrspace(3) %p"""
+    assert bool(steps(kernel, "get:i", body).program().uses.lockstep.meetings) == meets
+
+
 OPERATORS = {
     "add": operator.add,
     "sub": operator.sub,

@@ -129,7 +129,7 @@ def _decoration_faults(
 def _needed_on_storage(subject: Inspected, binding: Binding, view: ModuleVariable) -> Iterator[str]:
     module, air = subject.module, subject.air
     is_written = view.id in module.written
-    if binding.access == "read":
+    if binding.access == "read" and not _may_be_overwritten(subject, binding):
         yield "NonWritable"
     if binding.param_index is None:
         return
@@ -143,12 +143,25 @@ def _needed_on_storage(subject: Inspected, binding: Binding, view: ModuleVariabl
         ):
             yield "Coherent"
     elif binding.kind is BindingKind.Buffer:
-        # Metal lets a host bind one buffer twice, unless the parameter says otherwise.
-        if binding.param_index in air.may_alias or subject.options.in_place:
+        if _may_alias(subject, binding):
             yield "Aliased"
         is_shared = (is_ordered and air.stage == "fragment") or _shares_buffers(subject)
         if is_shared and "NonWritable" not in view.decorations:
             yield "Coherent"
+
+
+def _may_alias(subject: Inspected, binding: Binding) -> bool:
+    """Metal lets a host bind one buffer twice, unless the parameter says otherwise."""
+    is_allowed = binding.param_index in subject.air.may_alias or subject.options.in_place
+    return binding.kind is BindingKind.Buffer and is_allowed
+
+
+def _may_be_overwritten(subject: Inspected, binding: Binding) -> bool:
+    """Whether a store through another argument may change a buffer that is only read."""
+    module = subject.module
+    buffers = module.stored_in(StorageClass.StorageBuffer)
+    has_store = module.writes_by_address or any(view.id in module.written for view in buffers)
+    return has_store and _may_alias(subject, binding)
 
 
 def _shares_buffers(subject: Inspected) -> bool:

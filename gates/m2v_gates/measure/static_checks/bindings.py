@@ -220,7 +220,10 @@ def _buffer_fields(
     argument, module = resource.argument, subject.module
     access = declared_access(argument) or "read"
     if views:
-        is_written = any("NonWritable" not in view.decorations for view in views)
+        # One that a store through another argument may change is not NonWritable either.
+        is_written = any("NonWritable" not in view.decorations for view in views) and (
+            binding.access != "read" or any(view.id in module.written for view in views)
+        )
     else:  # Which buffer an address or the threadgroup's one array belongs to is not followed.
         may_be_written = module.writes_by_address or resource.table == "threadgroup"
         is_written = may_be_written and binding.access == "read_write"

@@ -253,6 +253,9 @@ def commit(pointer: int, size: int, align: int, flags: int) -> None:
                 new |= _TORN
             new |= old & (_CHANGED | _TORN)
         elif old >> CLOCK_SHIFT >= STATE.last_barrier:
+            is_anothers = old & (MAX_THREADS - 1) != STATE.thread
+            if space == Space.Threadgroup and is_anothers and new & _CHANGED and not old & _LOADED:
+                STATE.events |= Event.Overwrite
             new |= old & _CHANGED
         I64[stamps + 8 * byte] = new
         U8[data + byte] = STORE_BUFFER[byte]

@@ -44,6 +44,9 @@ class Event(IntFlag):
     Shift = 32
     Range = 64
     """An index or a conversion out of range."""
+    Overwrite = 128
+    """A thread replaced what another had stored in threadgroup memory since the last barrier, and
+    nobody had loaded. Lockstep may give that a meaning."""
 
 
 class UndefinedAs(IntEnum):

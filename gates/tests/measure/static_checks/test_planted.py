@@ -27,7 +27,7 @@ BUGS = {
         "wrong threadgroup_memory in the reflection",
     ),
     "add": (
-        ("lower/memory/buffers.py", " if not usage.written:", " if True:"),
+        ("lower/memory/buffers.py", "is_fixed = not usage.written and", "is_fixed = True or"),
         "a written resource is NonWritable",
     ),
 }

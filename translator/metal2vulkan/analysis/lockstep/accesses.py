@@ -16,7 +16,7 @@ from metal2vulkan.ir.ops import Call, Instr, Load, Store
 from metal2vulkan.ir.values import Value
 
 
-class Access(NamedTuple):
+class LaneAccess(NamedTuple):
     instr: Instr
     block: Block
     pointer: Value
@@ -32,7 +32,7 @@ class Meeting(Enum):
     """Some lanes of the simdgroup may be elsewhere."""
 
 
-class Accesses(list[Access]):
+class Accesses(list[LaneAccess]):
     """A set of accesses is an int, with a bit for each position in this list."""
 
     def __init__(self, function: Function, pointers: PointerFacts, watched: set[Root]) -> None:
@@ -60,7 +60,7 @@ class Accesses(list[Access]):
                 if roots := self._pointers.of(pointer).roots & self._watched:
                     self._in_block[block] |= 1 << len(self)
                     yield len(self)
-                    self.append(Access(instr, block, pointer, roots, writes))
+                    self.append(LaneAccess(instr, block, pointer, roots, writes))
 
     def count_meetings_outside(self, divergent: set[Block]) -> None:
         """Marks the meetings that all lanes take part in, since they stand in uniform flow."""

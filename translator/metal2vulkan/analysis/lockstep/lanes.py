@@ -8,7 +8,8 @@ from typing import Final, TypeAlias
 
 from metal2vulkan.analysis.evaluate import evaluate_each
 from metal2vulkan.analysis.lockstep.flow import Flow, Split
-from metal2vulkan.analysis.pointers.facts import PointerFacts
+from metal2vulkan.analysis.ordering import accessed
+from metal2vulkan.analysis.pointers.facts import PointerFacts, Span
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.ir import ops
@@ -124,6 +125,51 @@ class LaneValues:
 
     def _private(self, store: ops.Store) -> Iterable[Root]:
         return (r for r in self.pointers.of(store.args[1]).roots if r.kind is RootKind.Thread)
+
+    def only_origin(self, pointer: Value) -> Value | None:
+        """The one value that a pointer is a copy of, through merges and a thread's own memory."""
+        seen: set[Value] = set()
+        origins: set[Value] = set()
+        pending = [pointer]
+        while pending and len(origins) < 2:
+            if (value := pending.pop()) not in seen:
+                seen.add(value)
+                if type(value) is ops.Phi:
+                    pending += value.args
+                elif type(value) is ops.Load and (stored := self._stored(value)):
+                    pending += stored
+                else:
+                    origins.add(value)
+        return origins.pop() if len(origins) == 1 and pointer not in origins else None
+
+    def _stored(self, load: ops.Load) -> list[Value]:
+        """The values that a load of a pointer from thread memory may give; none if unknown."""
+        place, targets = self.pointers.of(load.args[0]), self.pointers.of(load).roots
+        if load.args[0].type.space != THREAD:
+            return []
+        found = []
+        for instr, pointer in self._writes_to_thread_memory:
+            written = self.pointers.of(pointer)
+            if written.roots.isdisjoint(place.roots):
+                continue
+            if type(instr) is not ops.Store:
+                return []
+            stored = self.pointers.fact(value := instr.args[0])
+            if stored and any(root.number for root in stored.roots & targets):
+                span = Span(written.stride, written.offset, value.type.size)
+                if span.overlaps(Span(place.stride, place.offset, load.type.size)):
+                    found.append(value)
+        return found
+
+    @cached_property
+    def _writes_to_thread_memory(self) -> list[tuple[ops.Instr, Value]]:
+        return [
+            (instr, pointer)
+            for block in self.flow.blocks
+            for instr in block.body
+            for pointer, writes in accessed(instr)
+            if writes and pointer.type.space == THREAD
+        ]
 
     def built_in(self, value: Value) -> tuple[Value, int] | None:
         """The parameter that `value` is, or is one axis of, with that axis."""

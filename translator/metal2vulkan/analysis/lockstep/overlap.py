@@ -39,7 +39,7 @@ class Overlap(Enum):
     """Some pair of lanes does overlap, as far as the addresses and the known conditions tell."""
 
 
-class Place(NamedTuple):
+class Footprint(NamedTuple):
     """The bytes that one instruction accesses."""
 
     address: Sum
@@ -58,7 +58,7 @@ class LaneOverlaps:
         self._distances: dict[tuple[int, int], set[int]] = {}
         self._guards: dict[Block, tuple[tuple[bool, ...], tuple[Sum, ...]]] = {}
 
-    def place(self, pointer: Value, size: int, block: Block) -> Place:
+    def footprint(self, pointer: Value, size: int, block: Block) -> Footprint:
         address, (active, margins) = self.sums.of(pointer), self._guard(block)
         offsets = [0] * len(active)
         for term, factor in address.factors.items():
@@ -66,7 +66,7 @@ class LaneOverlaps:
                 offsets = list(map(add, offsets, [factor * n for n in term.table]))
         by_thread = tuple([n if runs else None for n, runs in zip(offsets, active, strict=True)])
         number = self._by_thread.setdefault(by_thread, len(self._by_thread))
-        return Place(address, size, number, margins)
+        return Footprint(address, size, number, margins)
 
     def _guard(self, block: Block) -> tuple[tuple[bool, ...], tuple[Sum, ...]]:
         """Which threads may run `block`, and the margins of its other conditions."""
@@ -81,7 +81,9 @@ class LaneOverlaps:
             self._guards[block] = active, tuple(margins)
         return self._guards[block]
 
-    def between(self, first: Place, second: Place, is_kept: Callable[[Value], bool]) -> Overlap:
+    def between(
+        self, first: Footprint, second: Footprint, is_kept: Callable[[Value], bool]
+    ) -> Overlap:
         """`is_kept` says that a value is not computed again on the way from one to the other."""
         renamed: dict[Term, Term] = {}
 
@@ -140,7 +142,9 @@ class LaneOverlaps:
             }
         return self._distances[numbers]
 
-    def _has_own_cell(self, first: Place, second: Place, is_kept: Callable[[Value], bool]) -> bool:
+    def _has_own_cell(
+        self, first: Footprint, second: Footprint, is_kept: Callable[[Value], bool]
+    ) -> bool:
         """Whether both lie in one cell of an array that is indexed by a thread's whole position.
 
         Nothing shows that the rows of `s[y * width + x]` are long enough. But if they were not,
@@ -154,13 +158,16 @@ class LaneOverlaps:
         index = [term for term in common if not term.is_uniform]
         if not index or not self._tells_lanes_apart(index):
             return False
-        rests = [place.address.plus(Sum(0, common), -1) for place in (first, second)]
+        rests = [footprint.address.plus(Sum(0, common), -1) for footprint in (first, second)]
         end = max(
-            rest.most + place.size for rest, place in zip(rests, (first, second), strict=True)
+            rest.most + footprint.size
+            for rest, footprint in zip(rests, (first, second), strict=True)
         )
         return end - min(rest.least for rest in rests) <= min(abs(common[term]) for term in index)
 
-    def _has_partner(self, own: Place, other: Place, is_kept: Callable[[Value], bool]) -> bool:
+    def _has_partner(
+        self, own: Footprint, other: Footprint, is_kept: Callable[[Value], bool]
+    ) -> bool:
         """Whether they are cells `i` and `i ^ bits`, in lanes whose `i` is the lower of the two.
 
         If one lane's `i` were another's `i ^ bits`, each `i` would be lower than the other.
@@ -174,7 +181,7 @@ class LaneOverlaps:
                         self.lanes.is_uniform(bits)
                         and own.address.plus(above, factor) == other.address
                         and max(own.size, other.size) <= factor
-                        and all(above.moved(-1) in place.margins for place in (own, other))
+                        and all(above.moved(-1) in footprint.margins for footprint in (own, other))
                         and all(
                             t is term or (t.is_uniform and is_kept(t.source))
                             for t in other.address.factors

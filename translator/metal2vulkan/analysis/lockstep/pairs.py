@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import Final
 
-from metal2vulkan.analysis.lockstep.accesses import Access, Accesses, members
+from metal2vulkan.analysis.lockstep.accesses import Accesses, LaneAccess, members
 from metal2vulkan.analysis.lockstep.lanes import LaneValues
-from metal2vulkan.analysis.lockstep.overlap import LaneOverlaps, Overlap, Place
+from metal2vulkan.analysis.lockstep.overlap import Footprint, LaneOverlaps, Overlap
 from metal2vulkan.ir.ops import Call, Instr, Load, Store
 from metal2vulkan.ir.values import Value, bits_of
 
@@ -29,15 +29,15 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
     answers: dict[tuple[int, int, int], Overlap] = {}
 
     @cache
-    def describe(number: int) -> tuple[Place, int] | None:
-        """Its place, and a number that it shares with the other accesses of an unrolled loop."""
+    def describe(number: int) -> tuple[Footprint, int] | None:
+        """Its footprint, and a number that it shares with the others of an unrolled loop."""
         access = accesses[number]
         if not (size := _size(access.instr)):
             return None
-        place = overlaps.place(access.pointer, size, access.block)
+        footprint = overlaps.footprint(access.pointer, size, access.block)
         leaves = any(arriving[after] >> number & 1 for after in access.block.successors)
-        shape = frozenset(place.address.factors.items()), size, access.block, leaves
-        return place, shapes.setdefault(shape, len(shapes))
+        shape = frozenset(footprint.address.factors.items()), size, access.block, leaves
+        return footprint, shapes.setdefault(shape, len(shapes))
 
     def matters(first: int, second: int) -> bool:
         def is_kept(value: Value) -> bool:
@@ -66,7 +66,7 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
     return {second: firsts for second, firsts in kept.items() if firsts}
 
 
-def _commute(first: Access, second: Access, lanes: LaneValues) -> bool:
+def _commute(first: LaneAccess, second: LaneAccess, lanes: LaneValues) -> bool:
     """Whether both store zero, or are atomics whose order leaves no trace or is open anyway."""
     a, b = first.instr, second.instr
     if type(a) is Store and type(b) is Store:

@@ -157,6 +157,11 @@ class Sums:
             return self._resized(value)
         if isinstance(value, ops.IntBinary):
             return self._binary(value)
+        if value.type.is_pointer and (origin := self.lanes.only_origin(value)):
+            # A copy may be from an earlier trip of a loop, so the original must never change.
+            total = self.of(origin)
+            if all(t.table or not isinstance(t.source, ops.Instr) for t in total.factors):
+                return total
         if isinstance(value, ops.Phi) and (counted := self._induction(value)):
             return counted
         if isinstance(value, ops.Phi | ops.Select):

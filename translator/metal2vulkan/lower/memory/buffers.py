@@ -57,11 +57,15 @@ class Buffers:
     def may_change(self, root: Root) -> bool:
         """Whether a thread may write what `root` holds, through it or through another name."""
         usage = self.uses.of[root]
-        if usage.written or usage.atomic or usage.coherent:
-            return True
-        if root not in self.uses.overlapping:
-            return False
-        return any(use.written for other, use in self.uses.of.items() if other.kind in IN_BUFFERS)
+        return usage.written or usage.atomic or usage.coherent or self._is_overwritten(root)
+
+    def _is_overwritten(self, root: Root) -> bool:
+        """Whether it may overlap a buffer that is written."""
+        uses = self.uses
+        # One that the compiler calls unaliased overlaps only because the shader compares it.
+        others = uses.of if may_overlap(root, self.options) else uses.overlapping
+        written = (uses.of[other].written for other in others if other.kind in IN_BUFFERS)
+        return root in uses.overlapping and any(written)
 
     def max_bytes(self, root: Root) -> int:
         """How far the views of `root` reach. An offset has 32 bits, of which a comparison takes
@@ -94,11 +98,13 @@ class Buffers:
         # Without Aliased, a driver may assume that no two variables share memory.
         if usage.written or may_overlap(root, self.options):
             module.decorate(variable, Decoration.Aliased)
-        if not usage.written:
+        # NVIDIA's driver reuses a load from a NonWritable variable, even if it is Aliased.
+        is_fixed = not usage.written and not self._is_overwritten(root)
+        if is_fixed:
             module.decorate(variable, Decoration.NonWritable)
         if root in self.uses.ordering.buffers or (self.coherent and self.may_change(root)):
             module.decorate(variable, Decoration.Coherent)
-        elif not usage.written:
+        elif is_fixed:
             module.uniform.add(variable)
         if not self.views[root]:
             module.kept.append(variable)

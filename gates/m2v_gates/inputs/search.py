@@ -14,7 +14,7 @@ from m2v_gates.reference.evaluation import chosen_elements
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Constant, Extent, Launch
 from m2v_gates.reference.machine import Machine, MachineRun, RunMode
-from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
+from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason, Trait
 from m2v_gates.reference.runtime.state import MAX_THREADS, Event
 from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
 from m2v_gates.reference.signature import BUFFER_ROLES, CONSTANT, THREADGROUP, EntryArgument
@@ -182,10 +182,14 @@ class KernelSearch:
         """Runs a mutation of the plan behind `base`, for not much longer than that took.
 
         If only the mutation makes lanes overwrite each other's results, its sizes contradict each
-        other, as when the rows of a tile overlap. No host would make that launch.
+        other, as when the rows of a tile overlap. The module contract may call that a race, so it
+        is dropped, unless the kernel is of a kind in which all such stores keep their order.
         """
         probe = self.probe(plan, 4 * base.steps + 10_000, is_mutation=True)
-        return None if probe and probe.overwrites and not base.overwrites else probe
+        source = self.kernel.source
+        is_ordered = Trait.Simdgroup in source.traits or source.orders_stores
+        races = probe and probe.overwrites and not base.overwrites and not is_ordered
+        return None if races else probe
 
     def launch_of(self, plan: LaunchPlan) -> Launch:
         """The launch that `probe` would run first."""

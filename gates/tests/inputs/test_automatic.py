@@ -114,3 +114,21 @@ def test_a_module_that_may_flush_half_denormals_is_caught(operation):
     excluded = {"excluded_features": ["shaderDenormPreserveFloat16"]}
     verdict = judge(replace(sound, translate=lambda o: sound.translate(replace(o, **excluded))))
     assert verdict.status is Status.Mismatch and "without DenormPreserve" in verdict.detail
+
+
+@pytest.mark.parametrize(
+    ("tail", "is_kept"), [("", False), ("%s = call i32 @air.simd_sum.s.i32(i32 %id)", True)]
+)
+def test_a_mutation_whose_rows_overlap_is_kept_only_where_the_stores_have_an_order(tail, is_kept):
+    """Each thread fills two cells of its row. Rows of one cell overlap."""
+    body = f"""%width = load i32, @in[0]\n%row = mul i32 %lid, %width
+%a = getelementptr i32, ptr addrspace(3) @tile, i32 %row
+%b = getelementptr i32, ptr addrspace(3) %a, i32 1
+store i32 %lid, ptr addrspace(3) %a\nstore i32 99, ptr addrspace(3) %b
+call void @air.wg.barrier(i32 2, i32 1)
+%v = load i32, ptr addrspace(3) %a\nstore i32 %v, @out[%id]\n{tail}"""
+    tile = "@tile = internal addrspace(3) global [128 x i32] undef"
+    search = KernelSearch(Kernel(kernel_text(body, tile)), {})
+    base = search.probe(LaunchPlan((32,), values={"in": 2}))
+    assert search.probe_near(LaunchPlan((32,), values={"in": 3}), base)
+    assert bool(search.probe_near(LaunchPlan((32,), values={"in": 1}), base)) is is_kept

@@ -20,7 +20,7 @@ def _has_only_quads(program: Program) -> bool:
     """Whether quad functions are all that involves other lanes."""
     callees = (instr.callee for instr in program.function.instructions() if type(instr) is Call)
     names = (callee.intrinsic.name for callee in callees if callee.effects.lanes)
-    return not program.uses.lockstep and all(name.startswith("air.quad_") for name in names)
+    return all(name.startswith("air.quad_") for name in names)
 
 
 def lanes_for(cx: Context) -> Lanes:

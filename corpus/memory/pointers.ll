@@ -96,6 +96,12 @@ done:
   ret void
 }
 
+; The same with `distinct_buffers`, which needs no device addresses.
+define void @null_or_distinct(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i) {
+  call void @null_or_not(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i)
+  ret void
+}
+
 ; An array of structs holds pointers, and one of them is advanced in place.
 define void @kept_in_thread_memory(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %other, i32 %i) {
   %readers = alloca [2 x %struct.Reader], align 8
@@ -215,7 +221,7 @@ define void @aligned_up(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspa
 
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
-!air.kernel = !{!6, !7, !8, !9, !10, !11, !12, !13, !15}
+!air.kernel = !{!6, !7, !8, !9, !10, !11, !12, !13, !15, !16}
 !air.version = !{!14}
 !0 = !{i32 0, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"out"}
 !1 = !{i32 1, !"air.buffer", !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 1, !"air.arg_type_name", !"uint", !"air.arg_name", !"in"}
@@ -233,3 +239,4 @@ declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 !13 = !{ptr @aligned_up, !4, !5}
 !14 = !{i32 2, i32 6, i32 0}
 !15 = !{ptr @copied_in_a_loop, !4, !5}
+!16 = !{ptr @null_or_distinct, !4, !5}

@@ -61,7 +61,7 @@ def declare_buffers(cx: Context) -> list[Binding]:
 def _buffer(cx: Context, root: Root, optional: bool) -> Binding:
     argument, slot = root.argument, root.slot
     assert argument is not None and slot is not None
-    descriptor = spec_id = max_bytes = None
+    descriptor = spec_id = None
     if root.kind is RootKind.Threadgroup:
         spec_id = THREADGROUP_BYTES_ID + slot
         cx.module.kept.append(cx.module.specialization(spec_id, U32, DEFAULT_THREADGROUP_BYTES))
@@ -69,7 +69,6 @@ def _buffer(cx: Context, root: Root, optional: bool) -> Binding:
         descriptor = Descriptor(cx.options.descriptor_set, slot)
         if root not in cx.memory.buffers.views:
             cx.memory.buffers.view(root, U32)
-        max_bytes = cx.memory.buffers.max_bytes(root)
     access = argument.access or "read"
     return Binding(
         BindingKind.Buffer if spec_id is None else BindingKind.ThreadgroupBuffer,
@@ -86,7 +85,6 @@ def _buffer(cx: Context, root: Root, optional: bool) -> Binding:
         access="read_write" if cx.program.uses.of[root].written and access == "read" else access,
         optional=optional,
         specialization_id=spec_id,
-        max_bytes=max_bytes,
     )
 
 

@@ -72,6 +72,8 @@ class ModuleTree:
         """What `require` was called with."""
         self.threadgroup_bytes: dict[Node, int] = {}
         """The part of each threadgroup variable's size that the host cannot change."""
+        self.buffer_reach: dict[Node, tuple[int, int]] = {}
+        """For each view of a buffer, its Metal index and how many bytes the view reaches."""
         self.origins: dict[Node, str] = {}
         """When traced: the instruction of the IR that each node comes from."""
         self.specializations: dict[int, Node] = {}

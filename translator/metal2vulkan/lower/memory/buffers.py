@@ -17,6 +17,8 @@ from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import U32, UINT, Node, Ty
 
 IN_BUFFERS: Final = (RootKind.Buffer, RootKind.Address)
+_MAX_OFFSET: Final = (1 << 32) - BIAS
+"""An offset has 32 bits, of which a comparison takes `BIAS`."""
 _NARROW: Final = {8: Capability.StorageBuffer8BitAccess, 16: Capability.StorageBuffer16BitAccess}
 
 
@@ -67,11 +69,6 @@ class Buffers:
         written = (uses.of[other].written for other in others if other.kind in IN_BUFFERS)
         return root in uses.overlapping and any(written)
 
-    def max_bytes(self, root: Root) -> int:
-        """How far the views of `root` reach. An offset has 32 bits, of which a comparison takes
-        `BIAS`, and Vulkan reads the index of a cell as signed."""
-        return min((1 << 32) - BIAS, *(cell.size << 31 for cell in self.views[root]))
-
     def view(self, root: Root, cell: Ty) -> Cells:
         views = self.views.setdefault(root, {})
         if cell not in views:
@@ -106,6 +103,8 @@ class Buffers:
             module.decorate(variable, Decoration.Coherent)
         elif is_fixed:
             module.uniform.add(variable)
+        # Vulkan reads the index of a cell as signed.
+        module.buffer_reach[variable] = root.slot, min(_MAX_OFFSET, cell.size << 31)
         if not self.views[root]:
             module.kept.append(variable)
         cells = ArrayCells(b, cell, Scope.Device, variable, b.u32(0))

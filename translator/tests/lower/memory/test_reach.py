@@ -27,6 +27,13 @@ def test_the_reflection_bounds_each_buffer_that_has_a_descriptor(options, bounds
     assert [binding.max_bytes for binding in reflection.bindings] == bounds
 
 
+def test_bytes_that_only_dead_code_loads_do_not_lower_the_bound():
+    _, reflection = translate_reflected_with_options(
+        ROOT / "corpus/memory/layout.ll", entry="struct_members"
+    )
+    assert {binding.max_bytes for binding in reflection.bindings} == {0xF000_0000}
+
+
 def test_the_runner_refuses_a_buffer_past_the_bound():
     spirv, reflection = translated("large_index")
     large = np.broadcast_to(np.uint8(0), (1 << 31) + 16)  # It takes no memory.

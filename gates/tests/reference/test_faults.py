@@ -182,3 +182,13 @@ def test_the_sandbox_survives_a_crash_and_a_hang():
     assert (crash.value.reason, hang.value.reason) == (Reason.Crashed, Reason.Timeout)
     with pytest.raises(ValueError, match="invalid literal"):
         sandboxed(int, "x")
+
+
+def test_a_second_store_mends_a_tear_within_a_simdgroup_but_not_between_two(run):
+    """With two simdgroups, the first store of one may follow the second store of the other."""
+    body = """store i32 %lid, ptr addrspace(3) @shared\nstore i32 7, ptr addrspace(3) @shared
+%v = load i32, ptr addrspace(3) @shared"""
+    assert run(body + STORE, top=SHARED, threads=32)[0] == [7] * 32
+    with pytest.raises(Inconclusive) as raised:
+        run(body + STORE, top=SHARED, threads=64)
+    assert raised.value.reason is Reason.Race

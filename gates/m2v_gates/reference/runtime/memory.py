@@ -74,7 +74,7 @@ _UNDEFINED_LOAD: Final = NativeArray[int]("u1", SCRATCH_BYTES + 8)
 UNDEF_BYTES: Final = NativeArray[int]("u1", SCRATCH_BYTES)
 """The bytes of `undef` in this run."""
 
-# A stamp, from its low bits: the thread, three flags, the float format, a flag, and the clock.
+# A stamp, from its low bits: the thread, three flags, the float format, two flags, and the clock.
 _CHANGED: Final = 1 << 10
 """The byte got a new value. A store of the value that was there already races with nothing."""
 ATOMIC: Final = 1 << 11
@@ -85,7 +85,10 @@ them a load sees is undefined."""
 FORMAT_SHIFT: Final = 13
 _LOADED: Final = 1 << 15
 """Some thread has loaded the byte since."""
-CLOCK_SHIFT: Final = 16
+_CONTESTED: Final = 1 << 16
+"""Two simdgroups tore it. The other one's store may land at any time up to the next barrier, so no
+store before that mends it."""
+CLOCK_SHIFT: Final = 17
 
 move: Callable[[int, int, int], int] = primitive("memmove", "int int int -> int")
 
@@ -251,12 +254,13 @@ def commit(pointer: int, size: int, align: int, flags: int) -> None:
                 if space == Space.Device:
                     halt(RunFault.Collision, number, offset + byte)
                 new |= _TORN
-            new |= old & (_CHANGED | _TORN)
+                new |= _CONTESTED if (old & (MAX_THREADS - 1)) >> 5 != STATE.thread >> 5 else 0
+            new |= old & (_CHANGED | _TORN | _CONTESTED)
         elif old >> CLOCK_SHIFT >= STATE.last_barrier:
             is_anothers = old & (MAX_THREADS - 1) != STATE.thread
             if space == Space.Threadgroup and is_anothers and new & _CHANGED and not old & _LOADED:
                 STATE.events |= Event.Overwrite
-            new |= old & _CHANGED
+            new |= old & (_CHANGED | _TORN | _CONTESTED if old & _CONTESTED else _CHANGED)
         I64[stamps + 8 * byte] = new
         U8[data + byte] = STORE_BUFFER[byte]
 

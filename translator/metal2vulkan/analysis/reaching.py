@@ -26,14 +26,16 @@ def reaching(
         for successor in block.successors:
             edges[successor if backward else block].append(block if backward else successor)
     arriving = dict.fromkeys(events, 0)
-    work = list(events if backward else reversed(list(events)))
-    while work:
-        block = work.pop()
-        leaving = arriving[block]
-        for event in reversed(events[block]) if backward else events[block]:
-            leaving = past(event, leaving)
-        for target in edges[block]:
-            if leaving & ~arriving[target]:
-                arriving[target] |= leaving
-                work.append(target)
+    order = list(events)[::-1] if backward else list(events)
+    changed = set(order)
+    while changed:  # In the order of the flow, one sweep settles all that is outside loops.
+        for block in filter(changed.__contains__, order):
+            changed.remove(block)
+            leaving = arriving[block]
+            for event in reversed(events[block]) if backward else events[block]:
+                leaving = past(event, leaving)
+            for target in edges[block]:
+                if leaving & ~arriving[target]:
+                    arriving[target] |= leaving
+                    changed.add(target)
     return arriving

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from metal2vulkan.analysis.dominance import Dominance
 from metal2vulkan.ir.function import Block, Function, reached_blocks, reverse_postorder
@@ -14,6 +14,9 @@ from metal2vulkan.ir.values import Value, bits_of
 
 Condition: TypeAlias = tuple[Value, bool]
 """A bool, and the value that it is known to have."""
+
+_MAX_CONDITIONS: Final = 32
+"""Outer conditions past so many are forgotten, which at worst costs a meeting."""
 
 
 class Split(NamedTuple):
@@ -36,6 +39,7 @@ class Flow:
         }
         self.predecessors = function.predecessors()
         self._dominance = Dominance(function.successor_numbers())
+        self._conditions: dict[Block, tuple[Condition, ...]] = {self.blocks[0]: ()}
 
     def dominates(self, a: Block, b: Block) -> bool:
         return self._dominance.dominates(self.numbers[a], self.numbers[b])
@@ -44,13 +48,19 @@ class Flow:
         """The immediate dominator. The entry is its own."""
         return self.blocks[self._dominance.parents[self.numbers[block]]]
 
-    def conditions(self, block: Block) -> Iterator[Condition]:
-        """Those that hold in every lane that runs `block`."""
-        while block is not self.blocks[0]:
+    def conditions(self, block: Block) -> tuple[Condition, ...]:
+        """Those that hold in every lane that runs `block`, the innermost first."""
+        chain = []
+        while block not in self._conditions:
+            chain.append(block)
+            block = self.parent(block)
+        found = self._conditions[block]
+        for block in reversed(chain):
             entries = [p for p in self.predecessors[block] if not self.dominates(block, p)]
             if len(entries) == 1:
-                yield from edge_conditions(entries[0], block)
-            block = self.parent(block)
+                found = (*edge_conditions(entries[0], block), *found)[:_MAX_CONDITIONS]
+            self._conditions[block] = found
+        return found
 
     def is_entering(self, source: Block, target: Block) -> bool:
         """Whether the edge leads from outside a loop to its header."""

@@ -22,8 +22,10 @@ Only active lanes meet. So a meeting must stand where the lanes of both accesses
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import reduce
 from heapq import heappop, heappush
 from itertools import groupby
+from operator import or_
 from typing import NamedTuple
 
 from metal2vulkan.analysis.lockstep import Lockstep
@@ -92,6 +94,13 @@ class _Placement:
             for join in split.joins:
                 self.rejoined[join] = self.rejoined.get(join, 0) | accesses.within(split.apart)
         self.found: dict[Instr, int] = {}
+        self._awaited: dict[Block, int] = {}
+        self._by_flag = {THREADGROUP_FLAG: 0, DEVICE_FLAG: 0}
+        """The accesses to each kind of memory."""
+        for number, access in enumerate(accesses):
+            for root in access.roots:
+                flag = THREADGROUP_FLAG if root.kind is RootKind.Threadgroup else DEVICE_FLAG
+                self._by_flag[flag] |= 1 << number
 
     def run(self) -> dict[Instr, int]:
         blocks, numbers = self.flow.blocks, self.flow.numbers
@@ -119,25 +128,33 @@ class _Placement:
                 earlier = _Earlier(0, earlier.pending | earlier.met)
             else:
                 numbers = [event for event in events if isinstance(event, int)]
-                pending, met = self._before(source, numbers, earlier)
+                pending, met = self._before(source, self._awaited_by(numbers), earlier)
                 earlier = _Earlier(pending | sum(1 << n for n in numbers), met)
         if not earlier.pending:
             return earlier
-        # To meet before a loop spares a meeting on each trip.
-        ahead = set(self.splits[block].apart if block in self.splits else ())
-        for after in block.successors:
-            if self.flow.is_entering(block, after):
-                ahead |= self.flow.loop(after)
-        seconds = members(accesses.within(ahead) & self.later[block])
-        return self._before(block.end, seconds, earlier)
+        return self._before(block.end, self._awaited_after(block), earlier)
 
-    def _before(self, instr: Instr, seconds: Iterable[int], earlier: _Earlier) -> _Earlier:
-        """Lets lanes meet before `instr`, if one of `seconds` must follow a pending access."""
+    def _awaited_by(self, seconds: Iterable[int]) -> int:
+        """The accesses that any of `seconds` must follow."""
+        return reduce(or_, (self.pairs.get(n, 0) for n in seconds), 0)
+
+    def _awaited_after(self, block: Block) -> int:
+        """Those awaited in the arms or the loop that start at the end of `block`. To meet before a
+        loop spares a meeting on each trip."""
+        if block not in self._awaited:
+            ahead = set(self.splits[block].apart if block in self.splits else ())
+            for after in block.successors:
+                if self.flow.is_entering(block, after):
+                    ahead |= self.flow.loop(after)
+            seconds = members(self.accesses.within(ahead) & self.later[block])
+            self._awaited[block] = self._awaited_by(seconds)
+        return self._awaited[block]
+
+    def _before(self, instr: Instr, awaited: int, earlier: _Earlier) -> _Earlier:
+        """Lets lanes meet before `instr`, if an `awaited` access is pending."""
         pending = earlier.pending
-        if instr not in self.found and not any(self.pairs.get(n, 0) & pending for n in seconds):
+        if instr not in self.found and not awaited & pending:
             return earlier
-        flags = self.found.get(instr, 0)
-        for root in (root for n in members(pending) for root in self.accesses[n].roots):
-            flags |= THREADGROUP_FLAG if root.kind is RootKind.Threadgroup else DEVICE_FLAG
-        self.found[instr] = flags
+        flags = sum(flag for flag, accesses in self._by_flag.items() if accesses & pending)
+        self.found[instr] = self.found.get(instr, 0) | flags
         return _Earlier(0, pending | earlier.met)

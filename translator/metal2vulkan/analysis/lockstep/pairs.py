@@ -51,18 +51,17 @@ def pairs_in_order(accesses: Accesses, lanes: LaneValues, is_aware: bool) -> dic
         a, b = one[0], other[0]
         question = one[1], other[1], a.address.constant - b.address.constant
         if question not in answers:
-            if len(answers) >= _MAX_QUESTIONS:
-                return True
             answers[question] = overlaps.between(a, b, is_kept)
         overlap = answers[question]
         if overlap is Overlap.Unknown and not is_aware and all(access.writes for access in both):
             return not all(lanes.is_tiled(access.pointer) for access in both)
         return overlap is not Overlap.Never
 
-    kept = {
-        second: sum(1 << first for first in members(firsts) if matters(first, second))
-        for second, firsts in accesses.pairs().items()
-    }
+    kept = accesses.pairs()
+    for second, firsts in kept.items():
+        if len(answers) >= _MAX_QUESTIONS:
+            break
+        kept[second] = sum(1 << first for first in members(firsts) if matters(first, second))
     return {second: firsts for second, firsts in kept.items() if firsts}
 
 

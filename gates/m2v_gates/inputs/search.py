@@ -183,7 +183,8 @@ class KernelSearch:
 
         If only the mutation makes lanes overwrite each other's results, its sizes contradict each
         other, as when the rows of a tile overlap. The module contract may call that a race, so it
-        is dropped, unless the kernel is of a kind in which all such stores keep their order.
+        is dropped. A kernel with a simdgroup function, a `volatile` store or a barrier that names
+        device memory keeps it, though the contract orders its stores only in the first two.
         """
         probe = self.probe(plan, 4 * base.steps + 10_000, is_mutation=True)
         source = self.kernel.source

@@ -38,6 +38,9 @@ class Build:
     shipped: bytes = b""
     seconds: float = 0.0
     """Processor time."""
+    shipped_reflection_json: str = ""
+    detail: str = ""
+    """Of the failure."""
 
 
 def adopt(parent: str) -> None:
@@ -67,7 +70,9 @@ def build(data: bytes, entry: str, options: Mapping[str, object]) -> Build:
     reflection = first.reflection.to_json() if first and first.reflection else ""
     if cascade.result and cascade.result.spirv:
         tier, shipped = cascade.result.tier, cascade.result.spirv
-        return Build(str(tier), "", primary, reflection, shipped, seconds)
+        its_reflection = cascade.result.reflection.to_json() if cascade.result.reflection else ""
+        return Build(str(tier), "", primary, reflection, shipped, seconds, its_reflection)
     assert cascade.error is not None
     outcome = _OUTCOMES.get(type(cascade.error).__name__, FailureKind.Refused)
-    return Build(outcome, cascade.error.cause, primary, reflection, b"", seconds)
+    error = cascade.error
+    return Build(outcome, error.cause, primary, reflection, b"", seconds, detail=error.detail)

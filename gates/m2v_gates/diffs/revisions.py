@@ -21,6 +21,7 @@ from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
 from metal2vulkan.errors import TranslationError
+from metal2vulkan.options import TransformOptions
 
 _MARKER: Final = "tools.py"
 """A documented module that every revision has, and that a replay bundle lacks."""
@@ -55,8 +56,7 @@ def build_all(
             try:
                 if not isinstance(case.entry, Entry):
                     raise case.entry
-                options = {name: _plain(v) for name, v in chosen_options(case.options).items()}
-                yield case.id, partial(build, case.entry.data, case.entry.name, options)
+                yield case.id, build_job(case.entry, case.options)
             except TranslationError as error:
                 yield case.id, partial(Build, FailureKind.Refused, error.cause)
 
@@ -67,6 +67,12 @@ def build_all(
         for case_id, reply in pool.map(jobs()):
             yield case_id, Build(reply.outcome, reply.cause) if isinstance(reply, Lost) else reply
             step()
+
+
+def build_job(entry: Entry, options: TransformOptions) -> partial[Build]:
+    """The job that translates one entry point, for a worker that has adopted a translator."""
+    plain = {name: _plain(value) for name, value in chosen_options(options).items()}
+    return partial(build, entry.data, entry.name, plain)
 
 
 def _plain(value: object) -> object:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypedDict
 
 from m2v_gates.baselines.differences import differences
-from m2v_gates.baselines.ledger import COLUMNS, Baseline
+from m2v_gates.baselines.ledger import Baseline, OnDriver
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.rules import MISMATCH
 from m2v_gates.corpus.selection import Selection
+from m2v_gates.executions import DEFAULT
 from m2v_gates.outcomes import slipped
 from m2v_gates.typed_json import Json
 
@@ -22,9 +23,14 @@ class ChangeKind(StrEnum):
     Added = "added"
     Changed = "changed"
     Removed = "removed"
+    Moved = "moved"
 
 
-class ChangeSummary(TypedDict):
+class _MoveSummary(TypedDict, total=False):
+    moved_from: str
+
+
+class ChangeSummary(_MoveSummary):
     """A `Change` as result files store it."""
 
     case: str
@@ -41,9 +47,13 @@ class Change:
     new: Baseline | None
     new_excuses: str = ""
     """Describes the failures that the corpus excuses now, and did not."""
+    moved_from: str = ""
+    """The id that `old` is recorded under, if that is another."""
 
     @property
     def kind(self) -> ChangeKind:
+        if self.moved_from:
+            return ChangeKind.Moved
         if self.old is None:
             return ChangeKind.Added
         return ChangeKind.Removed if self.new is None else ChangeKind.Changed
@@ -51,22 +61,29 @@ class Change:
     @property
     def loss(self) -> str:
         lost = losses(self.old, self.new) if self.old else ""
-        return "; ".join(filter(None, (lost, self.new_excuses)))
+        runs = _lost_runs(self.old, self.new) if self.moved_from and self.old and self.new else ""
+        return "; ".join(filter(None, (lost, runs, self.new_excuses)))
 
     def describe(self) -> str:
         if self.old is None or self.new is None:
             return (self.old or self.new or Baseline()).outcome or ""
-        return "; ".join(differences(_columns(self.old), _columns(self.new))) or "readable files"
+        lines = [f"from {self.moved_from}"] if self.moved_from else []
+        if self.old != self.new:
+            lines += differences(_columns(self.old), _columns(self.new))
+        return "; ".join(lines) or "readable files"
 
     def summary(self) -> ChangeSummary:
-        return ChangeSummary(case=self.case, kind=self.kind, loss=self.loss)
+        summary = ChangeSummary(case=self.case, kind=self.kind, loss=self.loss)
+        if self.moved_from:
+            summary["moved_from"] = self.moved_from
+        return summary
 
 
 def _columns(baseline: Baseline) -> Json:
     """A baseline's columns of the ledgers, with plain strings in the place of enums."""
-    values = {name: getattr(baseline, name) for names in COLUMNS.values() for name in names}
+    names = ("input", "matches", "spirv", "reflection", "forced", "excuses")
+    values = {name: getattr(baseline, name) for name in names}
     values["needs"] = {name: match.needs for name, match in baseline.needs.items()}
-    values["excuses"] = baseline.excuses
     plain: Json = json.loads(json.dumps(values | {"outcome": baseline.outcome or ""}))
     return plain
 
@@ -85,6 +102,19 @@ def losses(old: Baseline, new: Baseline | None) -> str:
     elif tiers := [tier for tier in old.forced if tier not in new.forced]:
         lost.append(f"not valid when forced to {', '.join(tiers)}")
     return "; ".join(lost)
+
+
+def _lost_runs(old: Baseline, new: Baseline) -> str:
+    """Say so if the driver runs less of a case under its new id than under the old one.
+
+    Version 1 did not record this. There a match on the driver stands for it.
+    """
+    was = old.on_driver or (OnDriver.OwnTier if old.spirv and DEFAULT in old.matches else None)
+    if not (was and new.on_driver and new.on_driver.rank < was.rank):
+        return ""
+    if new.on_driver is OnDriver.Never:
+        return "left the cases that `check` executes on the driver"
+    return "the driver no longer runs it in every tier"
 
 
 def new_excuses(excuses: Mapping[str, str], *accepted: Mapping[str, str]) -> str:
@@ -114,8 +144,6 @@ def orphans(
         if case_id not in sampled:
             found[case_id] = None
         elif baseline.spirv and not sampled[case_id]:
-            found[case_id] = replace(
-                baseline, spirv="", reflection="", forced=(), disassembly="", reflection_json=""
-            )
+            found[case_id] = baseline.floor_only()
     named = (case_id for case_id in sorted(found) if selection.admits(case_id))
     return {} if selection.families else {case_id: found[case_id] for case_id in named}

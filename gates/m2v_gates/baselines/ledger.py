@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Final, TypedDict, cast
 from urllib.parse import quote, unquote
 
 from m2v_gates.errors import GateError
-from m2v_gates.outcomes import OUTCOMES, Outcome, parse_outcome
+from m2v_gates.outcomes import OUTCOMES, RETRY_TIERS, Outcome, parse_outcome
 from m2v_gates.storage import check_version
 from m2v_gates.verdicts import Needs
 from metal2vulkan.options import SimdMode
@@ -21,6 +22,25 @@ COLUMNS: Final = {
 }
 """The fields of `Baseline` that each kind of ledger holds."""
 _LISTS: Final = ("matches", "forced")
+
+
+class OnDriver(StrEnum):
+    """How much of a sampled case `check` runs on the driver, from the least to the most."""
+
+    Never = "never"
+    OwnTier = "own-tier"
+    """And perhaps in one more, which its id chooses."""
+    EveryTier = "every-tier"
+
+    @staticmethod
+    def of(executions: Sequence[str]) -> OnDriver:
+        if not executions:
+            return OnDriver.Never
+        return OnDriver.EveryTier if set(RETRY_TIERS) <= set(executions) else OnDriver.OwnTier
+
+    @property
+    def rank(self) -> int:
+        return list(OnDriver).index(self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +74,20 @@ class Baseline:
     """By execution, for those of `matches` that ran on a driver."""
     excuses: Mapping[str, str] = field(default_factory=dict)
     """The `Expectation.excuses` that a refresh has accepted."""
+    on_driver: OnDriver | None = field(default=None, compare=False)
+    """It follows from the id and the manifest, and is kept to tell what a move gives up."""
+
+    def floor_only(self) -> Baseline:
+        """What remains of this when its case leaves the sample."""
+        return replace(
+            self,
+            spirv="",
+            reflection="",
+            forced=(),
+            disassembly="",
+            reflection_json="",
+            on_driver=None,
+        )
 
 
 class LedgerRow(TypedDict, total=False):

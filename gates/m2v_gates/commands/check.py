@@ -64,7 +64,7 @@ def prepare(
     baselines = steps.hold_to_baselines(gate_run, corpus)
     if not against:
         return cases, baselines, None
-    earlier = load_earlier(gate_run, against, corpus)
+    earlier = load_earlier(gate_run, against, corpus, baselines)
     gate_run.standing += lowering_findings(gate_run, earlier, corpus, baselines)
     gate_run.standing += narrowing_findings(gate_run, earlier, load_manifest(Path(gate_run.corpus)))
     return cases, baselines, earlier

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Final
 
 from m2v_gates.baselines.changes import orphans
+from m2v_gates.baselines.moves import after_moves, find_moves
 from m2v_gates.baselines.store import load_baselines
 from m2v_gates.commands import arguments
 from m2v_gates.corpus.cases import Case, load_cases
@@ -202,8 +203,12 @@ def _baseline_problems(manifest: Manifest, cases: Sequence[Case]) -> Iterator[tu
     if not baselines.digest:
         say(f"note: no baselines in {manifest.baselines} to hold the inputs to", "yellow")
         return
+    moves = find_moves(baselines.cases, cases)
+    baselines = replace(baselines, cases=after_moves(baselines.cases, moves))
     for case in cases:
-        if recorded := baselines.cases.get(case.id):
+        if case.id in moves:
+            yield case.id, f"it has moved from {moves[case.id]}: `m2v-gates refresh` records that"
+        elif recorded := baselines.cases.get(case.id):
             if recorded.input != case.input_digest():
                 yield case.id, "its input is not the recorded one"
         elif case.sampled:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
+from m2v_gates.baselines.moves import after_moves
 from m2v_gates.baselines.store import require_baselines
 from m2v_gates.commands import arguments, check, steps
 from m2v_gates.corpus.selection import Selection
@@ -32,6 +34,8 @@ def run(args: argparse.Namespace) -> int:
         baselines = require_baselines(Path(gate_run.baselines))
         if baselines.digest != gate_run.baselines_digest:
             raise GateError(f"the shards ran against other baselines than {gate_run.baselines}")
+        moves = {c["case"]: c["moved_from"] for c in gate_run.changes if "moved_from" in c}
+        baselines = replace(baselines, cases=after_moves(baselines.cases, moves))
         judge(gate_run, baselines, shards=[shard for _, shard in shards])
         check.show(gate_run)
     return gate_run.exit_code

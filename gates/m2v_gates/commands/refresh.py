@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from m2v_gates.baselines.changes import Change, ChangeKind
+from m2v_gates.baselines.moves import without_overwrites
 from m2v_gates.baselines.store import load_baselines, save_baselines
 from m2v_gates.commands import arguments, diff, steps
 from m2v_gates.errors import GateError
@@ -75,12 +76,17 @@ def run(args: argparse.Namespace) -> int:
             changes = [change for change in changes if change.case in accepted]
         elif args.html:
             diff.describe(gate_run, args, changes, corpus)
+        possible = without_overwrites(changes, old.cases)
+        if waiting := len(changes) - len(possible):
+            gate_run.notes.append(f"{waiting} cases wait for an id whose baseline has not moved")
+        changes = possible
         _show_changes(gate_run, changes)
         if args.dry_run or is_refused:
             why = "a dry run" if args.dry_run else "--keep-going would record the sound cases"
             terminal.say(f"{folder} is left as it was ({why})")
         else:
-            save_baselines(folder, apply_changes(gate_run, old, changes, allowed), old.digest)
+            new = apply_changes(gate_run, corpus, old, changes, allowed)
+            save_baselines(folder, new, old.digest)
             terminal.say(f"{folder} is written" if changes else f"no case in {folder} changed")
     return gate_run.exit_code
 
@@ -105,9 +111,11 @@ def _show_changes(gate_run: GateRun, changes: Sequence[Change]) -> None:
         gate_run.changes.append(change.summary())
         shown[change.kind] += 1
         if change.loss:
-            terminal.say(f"{change.kind:8}{change.case}: {change.loss}", "yellow")
+            origin = f"from {change.moved_from}; " if change.moved_from else ""
+            terminal.say(f"{change.kind:8}{change.case}: {origin}{change.loss}", "yellow")
         elif shown[change.kind] <= _SHOWN_CHANGES:
             terminal.say(f"{change.kind:8}{change.case}: {change.describe()}")
     if max(shown.values(), default=0) > _SHOWN_CHANGES:
         terminal.say("... (--json lists every change)")
-    terminal.say(", ".join(f"{shown[kind]} {kind}" for kind in ChangeKind))
+    kinds = (kind for kind in ChangeKind if shown[kind] or kind is not ChangeKind.Moved)
+    terminal.say(", ".join(f"{shown[kind]} {kind}" for kind in kinds))

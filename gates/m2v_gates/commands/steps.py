@@ -20,7 +20,7 @@ from m2v_gates.measure.session import Session
 from m2v_gates.reports import WRITERS, markdown, terminal
 from m2v_gates.storage import write_text
 from m2v_gates.suites.run import GateRun
-from m2v_gates.suites.standing import orphan_findings
+from m2v_gates.suites.standing import follow_moves, orphan_findings
 
 
 def begin(args: argparse.Namespace) -> GateRun:
@@ -69,9 +69,10 @@ def find_cases(run: GateRun) -> tuple[list[Case], list[Case]]:
 
 
 def hold_to_baselines(run: GateRun, corpus: Sequence[Case]) -> Baselines:
-    """Load the baselines that judge a run, and note those whose case is gone."""
+    """Load the baselines that judge a run, and note those whose case has moved or is gone."""
     baselines = require_baselines(Path(run.baselines))
     run.baselines_digest = baselines.digest
+    baselines = follow_moves(run, corpus, baselines)
     run.standing += orphan_findings(run, corpus, baselines)
     return baselines
 

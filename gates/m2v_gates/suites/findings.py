@@ -35,6 +35,7 @@ class FindingKind(StrEnum):
     NothingTranslated = "no case is translated"
     LoweredFloor = "lowered floor"
     DroppedCase = "dropped case"
+    Moved = "moved"
     WouldLowerFloor = "would lower the floor"
 
     # retry-tier

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 from typing import Final
 
 from m2v_gates.baselines.changes import Change, new_excuses, orphans
 from m2v_gates.baselines.ledger import Baseline, MatchNeeds
+from m2v_gates.baselines.moves import after_moves, carried, find_moves, selected_moves
 from m2v_gates.baselines.store import Baselines, Lowering
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.rules import MISMATCH
@@ -67,40 +68,61 @@ def plan_refresh(
     nondeterministic output, a crash, a mismatch or a broken expectation.
     """
     run_drivers = drivers(run, old)
-    orphaned = orphans(corpus, run.selection, old)
+    cases = {case.id: case for case in corpus}
+    all_moves = find_moves(old.cases, corpus)
+    moves = selected_moves(all_moves, corpus, run.selection)
+    stored = after_moves(old.cases, all_moves)
+    orphaned = orphans(corpus, run.selection, replace(old, cases=stored))
     changes = {}
     for case_id, kept in orphaned.items():
         if allowed.prune:
-            changes[case_id] = Change(case_id, old.cases[case_id], kept)
+            changes[case_id] = Change(case_id, stored[case_id], kept, "", moves.get(case_id, ""))
         else:
             detail = "it left the corpus or the sample: pass --prune"
             run.findings.append(Finding(FLOOR.name, case_id, FindingKind.OrphanedBaseline, detail))
-    for record in run.records:
-        if record.id in orphaned and not allowed.prune:
+
+    def propose(change: Change, faults: Sequence[Finding] = ()) -> None:
+        """Take a change, which starts from what pruning has left, unless anything is against it."""
+        if change.loss and not faults and not allowed.lower_floor:
+            detail = f"{change.loss}: pass --lower-floor REASON to accept this"
+            command = run.replay("check", "--case", change.case, "--full")
+            faults = [
+                Finding(FLOOR.name, change.case, FindingKind.WouldLowerFloor, detail, command)
+            ]
+        run.findings += faults
+        if not faults and (change.new != change.old or change.moved_from):
+            changes[change.case] = replace(change, old=stored.get(change.case))
+
+    records = {record.id: record for record in run.records}
+    for case_id in sorted(records.keys() | moves.keys()):
+        if case_id in orphaned and not allowed.prune:
             continue
-        before = orphaned.get(record.id) or old.cases.get(record.id)
-        new = _new_baseline(run, record, before or Baseline(), run_drivers)
+        case, moved_from = cases[case_id], moves.get(case_id, "")
+        before = orphaned.get(case_id) or stored.get(case_id)
+        if before and moved_from:  # The digest of a renamed entry point is new, but not its input.
+            before = replace(before, input=case.input_digest())
+        if (record := records.get(case_id)) is None:
+            assert before is not None
+            propose(Change(case_id, before, carried(before, case), "", moved_from))
+            continue
+        new = carried(_new_baseline(run, record, before or Baseline(), run_drivers), case)
         faults = [f for gate in run.gates for f in judge_case(run, gate, record, new, run_drivers)]
         # The first baselines of a corpus have no floor to lower.
         excused = new_excuses(new.excuses, (before or Baseline()).excuses) if old.digest else ""
-        loss = Change(record.id, before, new, excused).loss
-        if loss and not faults and not allowed.lower_floor:
-            detail = f"{loss}: pass --lower-floor REASON to accept this"
-            command = run.replay("check", "--case", record.id, "--full")
-            faults.append(
-                Finding(FLOOR.name, record.id, FindingKind.WouldLowerFloor, detail, command)
-            )
-        run.findings += faults
-        if not faults and new != before:
-            changes[record.id] = Change(record.id, old.cases.get(record.id), new, excused)
+        propose(Change(case_id, before, new, excused, moved_from), faults)
     return [changes[case_id] for case_id in sorted(changes)]
 
 
 def apply_changes(
-    run: GateRun, old: Baselines, changes: Iterable[Change], allowed: Permissions
+    run: GateRun,
+    corpus: Sequence[Case],
+    old: Baselines,
+    changes: Sequence[Change],
+    allowed: Permissions,
 ) -> Baselines:
     """The baselines after these changes, with a reason on record for whatever they give up."""
-    cases = dict(old.cases)
+    vacated = {change.moved_from for change in changes}
+    cases = {case_id: each for case_id, each in old.cases.items() if case_id not in vacated}
     lost = {}
     for change in changes:
         if change.new is None:
@@ -109,6 +131,9 @@ def apply_changes(
             cases[change.case] = change.new
         if change.loss:
             lost[change.case] = change.loss
+    for case in corpus:
+        if case.sampled and case.id in cases:
+            cases[case.id] = carried(cases[case.id], case)
     lowerings = list(old.lowerings)
     if lost:
         lowerings.append(Lowering(reason=allowed.lower_floor or _PRUNED, cases=lost))

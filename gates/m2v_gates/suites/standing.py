@@ -1,12 +1,14 @@
-"""The findings that no gate makes: orphaned baselines, and a floor that was lowered."""
+"""The findings that no gate makes: moved and orphaned baselines, and a floor that was lowered."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from m2v_gates.baselines.changes import losses, new_excuses, orphans
+from m2v_gates.baselines.changes import Change, new_excuses, orphans
+from m2v_gates.baselines.ids import split_id
 from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.baselines.moves import after_moves, carried, find_moves, selected_moves
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import Manifest, Origin
@@ -24,9 +26,29 @@ class EarlierFloor:
 
     revision: str
     baselines: Baselines
+    """Under the ids that their cases have now."""
     manifest: Manifest | None
     expectations: Mapping[str, Expectation | None]
     """What the manifest and the sidecars then expected of each case that has an excuse now."""
+    moves: Mapping[str, str] = field(default_factory=dict)
+    """The id at that revision of each case that has moved since."""
+
+
+def follow_moves(run: GateRun, corpus: Sequence[Case], baselines: Baselines) -> Baselines:
+    """Put the baselines of moved cases under their new ids, where the gates hold the cases to them.
+
+    Each move is a finding too, until a refresh has recorded it.
+    """
+    moves = find_moves(baselines.cases, corpus)
+    moved = replace(baselines, cases=after_moves(baselines.cases, moves))
+    gate = FLOOR.name if FLOOR.name in run.gates else run.gates[0]
+    command = run.replay("check")
+    for target, source in selected_moves(moves, corpus, run.selection).items():
+        detail = f"from {source}, with the same input: `m2v-gates refresh` records the move"
+        run.standing.append(Finding(gate, target, FindingKind.Moved, detail, command))
+        kept = moved.cases[target]
+        run.changes.append(Change(target, kept, kept, moved_from=source).summary())
+    return moved
 
 
 def orphan_findings(
@@ -59,8 +81,11 @@ def lowering_findings(
     """Find what the cases have given up since a revision, whatever reason was recorded."""
     reasons = {case: entry["reason"] for entry in now.lowerings for case in entry["cases"]}
     recorded = earlier.baselines.cases
-    lost = {case_id: losses(old, now.cases.get(case_id)) for case_id, old in recorded.items()}
+    lost = {i: Change(i, old, now.cases.get(i)).loss for i, old in recorded.items()}
     for case in corpus:
+        if (source := earlier.moves.get(case.id)) and case.id in now.cases:
+            kept = carried(now.cases[case.id], case)
+            lost[case.id] = Change(case.id, recorded[case.id], kept, moved_from=source).loss
         if case.expect and case.expect.excuses:
             stated = earlier.expectations[case.id] or Expectation()
             accepted = recorded.get(case.id, Baseline())
@@ -71,14 +96,18 @@ def lowering_findings(
             is_dropped = case_id in recorded and case_id not in now.cases
             kind = FindingKind.DroppedCase if is_dropped else FindingKind.LoweredFloor
             reason = f" (recorded reason: {reasons[case_id]})" if case_id in reasons else ""
-            yield _since(run, earlier, FLOOR.name, case_id, loss + reason, kind)
+            move = f"moved from {earlier.moves[case_id]}, and " if case_id in earlier.moves else ""
+            yield _since(run, earlier, FLOOR.name, case_id, move + loss + reason, kind)
 
 
 def narrowing_findings(run: GateRun, earlier: EarlierFloor, now: Manifest) -> Iterator[Finding]:
     """Find the sources that execute less than at a revision, which no baseline shows."""
     before = {each.name: each for each in earlier.manifest.sources} if earlier.manifest else {}
+    names = {source.name for source in now.sources}
+    pairs = ((split_id(new).source, split_id(old).source) for new, old in earlier.moves.items())
+    renamed = {new: old for new, old in pairs if new not in before and old not in names}
     for source in now.sources:
-        if (was := before.get(source.name)) is None:
+        if (was := before.get(renamed.get(source.name, source.name))) is None:
             continue
         if source.execute is not None and (was.execute is None or source.execute < was.execute):
             detail = f"{source.name} executes {source.execute} cases, not {was.execute or 'all'}"

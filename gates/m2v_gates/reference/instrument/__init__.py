@@ -7,9 +7,11 @@
 Branches, integer arithmetic and address arithmetic stay as they are, so LLVM gives them their
 meaning. Memory accesses, float arithmetic, intrinsics and whatever may be undefined become calls.
 
-    module        the whole module: its globals, and a `main` that the scheduler can call
-    functions     one function: block coverage, and the points where lanes reconverge
-    undefined     `undef` and `poison` operands
-    instructions  one instruction
-    emitter       the names, numbers and declarations that all of these share
+    module         the whole module: its globals, and a `main` that the scheduler can call
+    functions      one function: block coverage, and the points where lanes reconverge
+    undefined      `undef` and `poison` operands
+    regrouping     float expressions that fast math lets a compiler regroup
+    instructions   one instruction
+    wide_integers  divisions and shifts of more than 64 bits
+    emitter        the names, numbers and declarations that all of these share
 """

@@ -22,6 +22,7 @@ from m2v_gates.reference.convergence import LoopEnd, schedule
 from m2v_gates.reference.instrument.emitter import CheckEmitter
 from m2v_gates.reference.instrument.instructions import rewrite_instruction
 from m2v_gates.reference.instrument.lockstep import Touch, touch_of, waiting_lines
+from m2v_gates.reference.instrument.regrouping import Regrouping
 from m2v_gates.reference.instrument.undefined import UndefinedOperands
 from m2v_gates.reference.runtime import threads
 from m2v_gates.reference.syntax import NAME
@@ -40,7 +41,7 @@ def rewrite_function(emitter: CheckEmitter, name: str, counted: bool, is_called:
     function = emitter.module.functions[name]
     successors = {label: _LABEL.findall(lines[-1]) for label, lines in function.blocks.items()}
     entry = next(iter(successors))
-    undefined = UndefinedOperands(emitter)
+    undefined, regrouping = UndefinedOperands(emitter), Regrouping.of(function)
     touches = {
         label: [touch_of(line, emitter.sharing_functions) for line in lines]
         for label, lines in function.blocks.items()
@@ -61,7 +62,7 @@ def rewrite_function(emitter: CheckEmitter, name: str, counted: bool, is_called:
         last_site = emitter.last_site
         number = emitter.blocks if counted else _UNCOUNTED
         bodies[step] = _rewrite_block(
-            emitter, undefined, function.blocks[step], number, waiting[step]
+            emitter, undefined, regrouping, function.blocks[step], number, waiting[step]
         )
         emitter.blocks += counted
         if emitter.last_site != last_site:
@@ -69,7 +70,7 @@ def rewrite_function(emitter: CheckEmitter, name: str, counted: bool, is_called:
             emitter.waiting_functions.add(name)
     for label, block in function.blocks.items():
         if label not in bodies:  # It is unreachable, but phis may still name it.
-            bodies[label] = _rewrite_block(emitter, undefined, block, _UNCOUNTED, set())
+            bodies[label] = _rewrite_block(emitter, undefined, regrouping, block, _UNCOUNTED, set())
     bodies[entry][:0] = undefined.definitions()
 
     parameters = ", ".join(f"{type} {value}" for type, value in function.parameters)
@@ -95,6 +96,7 @@ def _join_after_iteration(
 def _rewrite_block(
     emitter: CheckEmitter,
     undefined: UndefinedOperands,
+    regrouping: Regrouping,
     instructions: list[str],
     number: int,
     waiting: set[int],
@@ -119,7 +121,12 @@ def _rewrite_block(
         if "@" in operands:
             operands = emitter.relocate(operands)
         operands = undefined.replace(opcode, operands)
-        rewritten = rewrite_instruction(emitter, opcode, operands, relaxed=bool(flags[0]))
+        if target in regrouping.moves:
+            lines.append(regrouping.move_terms(target, opcode, operands))
+        if target in regrouping.operations:
+            rewritten = regrouping.rewrite_operation(emitter, target, operands)
+        else:
+            rewritten = rewrite_instruction(emitter, opcode, operands, relaxed=bool(flags[0]))
         if target and rewritten:
             rewritten[-1] = f"{target} = {rewritten[-1]}"
         lines += rewritten

@@ -11,6 +11,7 @@ from typing import Final
 
 from m2v_gates.reference.air import PrintedFunction
 from m2v_gates.reference.instrument.emitter import CheckEmitter, size_of
+from m2v_gates.reference.instrument.wide_integers import rewrite_wide_division, rewrite_wide_shift
 from m2v_gates.reference.intrinsics.rules import CallSignature, resolve
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime import memory, threads
@@ -28,8 +29,9 @@ _FLOAT_OR_POINTER: Final = re.compile("half|float|ptr")
 _FLOAT_CASTS: Final = ("fpext", "fptrunc", "sitofp", "uitofp", "fptosi", "fptoui")
 _DIVISIONS: Final = ("udiv", "sdiv", "urem", "srem")
 _SHIFTS: Final = ("shl", "lshr", "ashr")
-_WIDEST_CHECKED: Final = 64
-"""The runtime divides and shifts in this many bits. Wider integers are left to the CPU."""
+_WORD_BITS: Final = 64
+"""The runtime divides, shifts and converts in this many bits. Wider integers have other rules."""
+_INTEGER: Final = re.compile(r"\bi(\d+)")
 _MAX_ALIGNMENT: Final = 16
 """An access that claims more alignment than this is checked for this much."""
 _MAX_THREADGROUP_ALIGNMENT: Final = 4
@@ -60,12 +62,17 @@ def rewrite_instruction(
         case _ if opcode in _FLOAT_CASTS:
             source, _, result = operands.removeprefix("nneg ").rpartition(" to ")
             type, value = take_type(source)
-            return _operation(emitter, opcode, result, type, [value], relaxed)
+            is_wide = any(int(bits) > _WORD_BITS for bits in _INTEGER.findall(f"{type} {result}"))
+            return _operation(emitter, "wide." * is_wide + opcode, result, type, [value], relaxed)
         case _ if opcode in _DIVISIONS or opcode in _SHIFTS:
             type, values = take_type(re.sub("^(?:nuw |nsw |exact )*", "", operands))
             left, right = split(values)
             bits = VectorShape.of(type).bits
-            if bits <= _WIDEST_CHECKED and not _is_always_defined(opcode, right, bits):
+            if bits > _WORD_BITS and opcode in _DIVISIONS:
+                return rewrite_wide_division(emitter, opcode, type, left, right)
+            if not _is_always_defined(opcode, right, bits):
+                if bits > _WORD_BITS:
+                    return rewrite_wide_shift(emitter, opcode, type, left, right)
                 return _operation(emitter, opcode, type, type, [left, right], False)
         case "extractelement" | "insertelement" if _has_variable_index(operands):
             return _index_vector(emitter, opcode, operands)

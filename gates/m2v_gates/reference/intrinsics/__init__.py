@@ -11,6 +11,7 @@ from m2v_gates.reference.intrinsics import (
     integers,
     maths,
     matrices,
+    regrouping,
     simd,
     small_floats,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "integers",
     "maths",
     "matrices",
+    "regrouping",
     "simd",
     "small_floats",
 ]

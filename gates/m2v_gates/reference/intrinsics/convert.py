@@ -13,6 +13,7 @@ from m2v_gates.reference.runtime.floats import (
     F16,
     F32,
     finite,
+    logb,
     operand,
     outcome,
     rint,
@@ -113,6 +114,31 @@ def float_to_integer(x: float, mode: int, to_signed: bool, clamps: bool, bits: i
     if x != x:
         return 0
     return shift_right(-1, 64 - bits + to_signed) if x > 0 else -to_signed << bits - 1
+
+
+@rule(r"op\.wide\.uitofp")
+@rule(r"op\.wide\.sitofp", signed=True)
+@inline
+def wide_to_float(x: Wide) -> float:
+    size = abs(x)
+    scale = -1.0 if x < 0 else 1.0
+    while size >> 53:
+        size = size >> 1 | size & 1  # The lowest bit is sticky, as above.
+        scale *= 2
+    return int(size) * scale
+
+
+@rule(r"op\.wide\.fptoui", to_signed=False)
+@rule(r"op\.wide\.fptosi", to_signed=True)
+@inline
+def float_to_wide(x: float, to_signed: bool, bits: int) -> Wide:
+    x = math.trunc(x)
+    limit = math.exp2(bits - to_signed)
+    if not -limit * to_signed <= x < limit:
+        return undefined(Event.Range)
+    unit = max(ulp(x, F32), 1.0)
+    significand: Wide = int(x / unit)
+    return significand << int(logb(unit))
 
 
 @rule(_conversion("[su]", "[su]"), derive=_options)

@@ -38,6 +38,14 @@ def shift(x: int, count: int, left: bool, bits: int, signed: bool) -> int:
     return x << count if left else x >> count if signed else shift_right(x, count)
 
 
+@rule(r"op\.undefined\.division", cause=Event.Division)
+@rule(r"op\.undefined\.shift", cause=Event.Shift)
+@inline
+def undefined_if(is_undefined: bool, cause: int) -> int:
+    """The undefined value for an instruction that LLVM computes wherever it has a result."""
+    return undefined(cause) if is_undefined else 0
+
+
 @rule(r"op\.observe")
 @inline
 def observe(x: int, y: int, number: int, signed: bool) -> None:

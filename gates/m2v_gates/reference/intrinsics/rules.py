@@ -13,6 +13,7 @@ from m2v_gates.reference.runtime.floats import FORMATS, operand, outcome
 from m2v_gates.reference.runtime.native import (
     INT,
     REAL,
+    WIDE,
     NativeArray,
     NativeFunction,
     NativeSource,
@@ -36,6 +37,8 @@ Other threads overwrite both arrays during an `exchange`.
 UNSUPPORTED: Final[list[str]] = []
 """The calls that no rule matches, as `RunFault.Unsupported` numbers them."""
 
+_WIDE_BITS: Final = 255
+"""The widest integer that a `Wide` holds, whether it is signed or not."""
 _SUFFIX: Final = r"(?:\.(?:[su]|v?\d*(?:b?f|i)\d+|p\d\w*))*"
 """The types at the end of a name, as in `air.max.s.v4i32`."""
 
@@ -178,6 +181,9 @@ class _CallAdapter:
         members = split(call.result.strip("{ }")) if call.result != "void" else []
         results = [VectorShape.of(type) for type in members]
         shapes = results + self.operands
+        is_wide = WIDE in (self.target.result, *self.target.parameters.values())
+        if any(shape.bits > (_WIDE_BITS if is_wide else 64) for shape in shapes):
+            raise UnknownFormError("an integer that is wider than the rule's")
         self.constants: Constants = {
             "fmt": next((FORMATS[s.scalar] for s in shapes if s.scalar in FORMATS), 0),
             "bits": next((s.bits for s in results if s.scalar[0] == "i"), 0)

@@ -21,6 +21,7 @@ class Freedom(IntFlag):
     SignOfZero = 1 << 8
     Inaccuracy = 1 << 9
     Apart = 1 << 10
+    SkippedRounding = 1 << 11
 
 
 NO_FREEDOM: Final = Freedom(0)
@@ -71,6 +72,10 @@ FREEDOM_RULES: Final[Mapping[Freedom, str]] = {
     Freedom.SignOfZero: "without SignedZeroInfNanPreserve, a zero may have either sign",
     Freedom.Inaccuracy: "the result may be off by the error that Vulkan allows this instruction",
     Freedom.Apart: _APART,
+    Freedom.SkippedRounding: (
+        "a float that is converted to a half and back, with no arithmetic in between, need not "
+        "be rounded"
+    ),
 }
 BREACH_RULES: Final[Mapping[Breach, str]] = {
     Breach.OutOfBounds: "an access must lie within its buffer, array or variable",

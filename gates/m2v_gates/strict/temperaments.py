@@ -85,5 +85,10 @@ TEMPERAMENTS: Final = (
         0,
         _ALWAYS | Freedom.Denormals | Freedom.Contraction | Freedom.SignOfZero | Freedom.Apart,
     ),
-    Temperament(_LEAST_LANES, True, 1, _ALWAYS | Freedom.UnfusedFma | Freedom.Truncation),
+    Temperament(
+        _LEAST_LANES,
+        True,
+        1,
+        _ALWAYS | Freedom.UnfusedFma | Freedom.Truncation | Freedom.SkippedRounding,
+    ),
 )

@@ -108,3 +108,27 @@ def test_a_function_uses_most_of_its_error_and_no_more(kernels, name, exact, bou
     y = exact(np.float64(x))
     for actual in kernels.computed(f"%r = OpExtInst %T %glsl {name} %a", np.float32, x):
         assert 0.5 < (abs(actual - y) / bound(x, y)).max() <= 1
+
+
+NARROWED = "%half = OpFConvert %f16 %a; "
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        "%h = OpCopyObject %f16 %half",
+        "%is = OpFOrdEqual %bool %a %a; %h = OpSelect %f16 %is %half %half",
+    ],
+)
+def test_a_conversion_to_half_and_back_need_not_round(kernels, between):
+    a = np.float32(A)
+    body = f"{NARROWED}{between}; %r = OpFConvert %T %h"
+    rounded = np.float32(np.float16(a))
+    modes = ["RoundingModeRTE 16"]
+    assert_takes(Freedom.SkippedRounding, "FConvert", kernels, body, rounded, a, modes=modes)
+
+
+def test_arithmetic_keeps_a_half_rounded(kernels):
+    a = np.float32(A)
+    body = f"{NARROWED}%h = OpFAdd %f16 %half %half; %r = OpFConvert %T %h"
+    run(kernels, body, 2 * np.float32(np.float16(a)), a, modes=["RoundingModeRTE 16"])

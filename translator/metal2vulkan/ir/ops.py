@@ -158,15 +158,23 @@ class FloatArithmetic(Instr):
 class FloatBinary(FloatArithmetic):
     """`left op right`, on two floats of the result's type."""
 
-    __slots__ = ("may_approximate", "may_contract", "op")
+    __slots__ = ("may_approximate", "may_contract", "may_regroup", "op")
 
     def __init__(
-        self, op: FloatOp, left: Value, right: Value, may_contract: bool, may_approximate: bool
+        self,
+        op: FloatOp,
+        left: Value,
+        right: Value,
+        may_contract: bool,
+        may_regroup: bool,
+        may_approximate: bool,
     ) -> None:
         super().__init__(left.type, [left, right])
         self.op = op
         self.may_contract = may_contract
-        """Whether its fast-math flags let it be fused or regrouped with its neighbours."""
+        """Whether its fast-math flags let it be fused with a product or a sum."""
+        self.may_regroup = may_regroup
+        """Whether they let it be regrouped with its neighbours, as (a + b) - a is to b."""
         self.may_approximate = may_approximate
         """Whether they let a quotient be less than correctly rounded."""
 

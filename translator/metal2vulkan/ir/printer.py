@@ -76,7 +76,8 @@ class Printer:
             case ops.FloatCompare():
                 return f"{'ou'[instr.if_unordered]}{str(instr.relation).lower()} {listed}"
             case ops.FloatBinary():
-                return "contract " * instr.may_contract + "afn " * instr.may_approximate + listed
+                grouping = "reassoc " if instr.may_regroup else "contract " * instr.may_contract
+                return grouping + "afn " * instr.may_approximate + listed
             case ops.ShuffleVector():
                 return f"{listed}, {list(instr.mask)}"
             case ops.ExtractValue() | ops.InsertValue():

@@ -1,12 +1,14 @@
 """Keeps the rounding of a float to a half that is then widened again.
 
-NVIDIA's compiler drops both conversions, even with `NoContraction` and across bitcasts and selects.
-An exact product between them stops it:
+Vulkan lets a driver change the number of rounding steps, and `NoContraction` binds only arithmetic.
+NVIDIA's compiler drops both conversions, even across bitcasts, selects and a store that is loaded
+again. AIR never allows that. An exact product between them stops it:
 
     %h = FConvert half %x      ->      %c = FConvert half %x
                                        %h = FMul %c 1.0
 
-A half that only goes to memory or into arithmetic is left alone.
+A half is left alone if it only goes into exact arithmetic, or to memory from which no half is
+widened. Other arithmetic is no obstacle, since a driver may fold `0 + h` away.
 """
 
 from __future__ import annotations
@@ -14,7 +16,7 @@ from __future__ import annotations
 from itertools import chain
 from typing import Final
 
-from metal2vulkan.spirv.names import Op, StorageClass
+from metal2vulkan.spirv.names import Decoration, Op, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
@@ -29,7 +31,7 @@ def keep_half_roundings(module: ModuleTree, graph: FlowGraph) -> None:
     widenings = [node for node in conversions if _operands(node)[0].type.scalar is F16]
     if not widenings or not any(node.type.scalar is F16 for node in conversions):
         return
-    narrowings, b = _narrowings_behind(widenings, nodes), Builder(module)
+    narrowings, b = _narrowings_behind(module, widenings, nodes), Builder(module)
     for block in graph.blocks if narrowings else ():
         parts = (_as_product(b, node) if node in narrowings else (node,) for node in block.nodes)
         block.nodes = list(chain.from_iterable(parts))
@@ -39,32 +41,39 @@ def _operands(node: Node) -> list[Node]:
     return [arg for arg in node.args if isinstance(arg, Node)]
 
 
-def _variable(pointer: Node) -> Node | None:
-    """The function's own variable that a pointer leads into. A driver may keep it in registers."""
+def _has(module: ModuleTree, node: Node, decoration: int) -> bool:
+    return (decoration,) in module.decorations.get(node, ())
+
+
+def _memory(module: ModuleTree, pointer: Node) -> Node | None:
+    """The variable that a pointer leads into, or None for written buffers, which may overlap."""
     while pointer.op == Op.AccessChain:
         pointer = _operands(pointer)[0]
-    is_own = pointer.op == Op.Variable and pointer.args[0] == StorageClass.Function
-    return pointer if is_own else None
+    if pointer.op != Op.Variable:
+        return None
+    is_buffer = pointer.args[0] == StorageClass.StorageBuffer
+    return None if is_buffer and not _has(module, pointer, Decoration.NonWritable) else pointer
 
 
-def _narrowings_behind(widenings: list[Node], nodes: list[Node]) -> set[Node]:
+def _narrowings_behind(module: ModuleTree, widenings: list[Node], nodes: list[Node]) -> set[Node]:
     """The conversions to half whose bits may get to one of `widenings`."""
     stored: dict[Node | None, list[Node]] = {}
     for node in nodes:
         if node.op == Op.Store:
             pointer, value = _operands(node)[:2]
-            stored.setdefault(_variable(pointer), []).append(value)
-    stored.pop(None, None)
+            stored.setdefault(_memory(module, pointer), []).append(value)
     work = [_operands(node)[0] for node in widenings]
     seen: set[Node] = set()
     found = set()
     while work:
         node = work.pop()
-        if node in seen or node.block is None or node.op in _ARITHMETIC or node.type.bits == 1:
+        if node in seen or node.block is None or node.type.bits == 1:
+            continue
+        if node.op in _ARITHMETIC and _has(module, node, Decoration.NoContraction):
             continue
         seen.add(node)
         if node.op == Op.Load:
-            work += stored.pop(_variable(_operands(node)[0]), ())
+            work += stored.pop(_memory(module, _operands(node)[0]), ())
         elif node.op != Op.FConvert:
             work += _operands(node)
         elif node.type.scalar is F16:

@@ -15,10 +15,11 @@ from metal2vulkan.ir.ops import (
     Relation,
 )
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, Type
+from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.maths import exact, formats, rounded
 from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, FRACTION_MASK, Expr
 from metal2vulkan.lower.maths.operands import operands, unsupported
-from metal2vulkan.spirv.names import Op
+from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.nodes import BOOL, Constant, Node
 
 if TYPE_CHECKING:
@@ -60,10 +61,32 @@ def binary(cx: Context, instr: FloatBinary) -> Node:
     x, y = cx.node(instr.args[0]), cx.node(instr.args[1])
     if type is BFLOAT:
         x, y = widen(cx, x, BFLOAT), widen(cx, y, BFLOAT)
-    result = cx.b.op(_ARITHMETIC[op], x.type, x, y)
-    if not instr.may_contract:
+    result = _fused(cx, instr, x, y) or cx.b.op(_ARITHMETIC[op], x.type, x, y)
+    if not instr.may_regroup:
         cx.b.exact(result)
     return narrow(cx, result, BFLOAT) if type is BFLOAT else result
+
+
+def _fused(cx: Context, instr: FloatBinary, x: Node, y: Node) -> Node | None:
+    """A sum or a difference and its product as one `Fma`, if they may be fused but not regrouped.
+
+    SPIR-V has one decoration against both. Without it, a driver would undo a compensated sum.
+    """
+    if instr.op not in (FloatOp.Add, FloatOp.Sub) or not instr.may_contract or instr.may_regroup:
+        return None
+
+    def is_product(value: Value, node: Node) -> bool:
+        return isinstance(value, FloatBinary) and value.may_contract and node.op == Op.FMul
+
+    def signed(node: Node) -> Node:
+        return cx.b.op(Op.FNegate, node.type, node) if instr.op is FloatOp.Sub else node
+
+    for value, product in zip(instr.args, (x, y), strict=True):
+        if is_product(value, product):
+            a, b = (arg for arg in product.args if isinstance(arg, Node))
+            factor, term = (a, signed(y)) if product is x else (signed(a), x)
+            return cx.b.ext(Glsl.Fma, x.type, factor, b, term)
+    return None
 
 
 def _rounded_quotient(cx: Context, instr: FloatBinary) -> Node:

@@ -54,10 +54,11 @@ def _mask(text: str, count: int) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=256)
-def _freedoms(flags: str) -> tuple[bool, bool]:
-    """Whether fast-math flags allow contraction, and whether they allow approximation."""
+def _freedoms(flags: str) -> tuple[bool, bool, bool]:
+    """Whether fast-math flags allow contraction, regrouping and approximation."""
     words = set(flags.split(" "))
-    return bool(words & {"fast", "contract", "reassoc"}), bool(words & {"fast", "arcp", "afn"})
+    may_regroup = bool(words & {"fast", "reassoc"})
+    return may_regroup or "contract" in words, may_regroup, bool(words & {"fast", "arcp", "afn"})
 
 
 class FunctionReader:

@@ -168,14 +168,17 @@ def _matrix_product(frame: CallFrame, words: Words, is_outer: bool = False) -> N
 
 
 def _resize(frame: CallFrame, words: Words) -> None:
-    if not (mode := frame.decorations[words[1]].get(Decoration.FPRoundingMode)):
-        frame.each(floats.resize, words, words[2:])
-        return
     rows, width, to = frame.rows, frame.layout(words[2]).width, frame.types.layouts[words[0]].width
-    how = rows.constant(mode[0])
-    frame.define(
-        words, [rows.apply(floats.resize_by, width, x, how, to=to) for x in frame.value(words[2])]
-    )
+    values = frame.value(words[2])
+    if mode := frame.decorations[words[1]].get(Decoration.FPRoundingMode):
+        how = rows.constant(mode[0])
+        frame.define(words, [rows.apply(floats.resize_by, width, x, how, to=to) for x in values])
+    elif (width, to) == (32, 16):
+        frame.define(words, [rows.apply(floats.narrow_to_half, width, x, to=64) for x in values])
+    else:
+        frame.each(
+            floats.widen_half if (width, to) == (16, 32) else floats.resize, words, words[2:]
+        )
 
 
 def _select(frame: CallFrame, words: Words) -> None:

@@ -40,6 +40,8 @@ def _bitcast(frame: CallFrame, words: Words) -> None:
     if source.opcode == Op.TypePointer:
         mask = rows.constant(memory.ADDRESS_MASK)
         registers = (rows.apply(integers.bit_and, 64, *registers, mask),)
+    if source.is_float and source.width == 16:  # Clears what `narrow_to_half` keeps beside it.
+        registers = tuple(rows.apply(integers.copy, 16, each) for each in registers)
     if source.count == target.count:
         registers = tuple(
             rows.apply(integers.copy, target.width, each) if target.width < source.width else each

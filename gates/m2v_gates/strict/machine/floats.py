@@ -250,6 +250,22 @@ def resize(a: int, width: int) -> int:
 
 
 @inline
+def narrow_to_half(a: int, width: int) -> int:
+    """The register also keeps the float, in its upper 32 bits. Copies and selections pass those
+    on, and every other operation clears them."""
+    return outcome(operand(a, width), 16) | a << 32
+
+
+@inline
+def widen_half(a: int, width: int) -> int:
+    """A half that `narrow_to_half` made may come back as the float that it was."""
+    widened = outcome(operand(a, width), 32)
+    original = shift_right(a, 32)
+    differs = original != 0 and original != widened and not is_nan(a, width)
+    return original if differs and takes(Freedom.SkippedRounding) else widened
+
+
+@inline
 def resize_by(a: int, mode: int, width: int) -> int:
     """A conversion with an `FPRoundingMode` of its own."""
     return round_to(operand(a, width), field(Column.ResultWidth), mode)

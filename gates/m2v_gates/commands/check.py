@@ -11,6 +11,8 @@ from m2v_gates.commands import arguments, diff, steps
 from m2v_gates.commands.against import load_earlier
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import load_manifest
+from m2v_gates.diffs.describing import describe_readable
+from m2v_gates.diffs.groups import group_cases
 from m2v_gates.reports import terminal
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, GATES
 from m2v_gates.suites.judging import judge, require_comparable
@@ -28,9 +30,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--skip", action="append", default=[], choices=names, help="not this gate; repeatable")
     add("--shard", type=arguments.shard, metavar="I/N", help="part I of N, for `merge`")
     add("--against", metavar="REV", help="also fail if the floor is lower than at this revision")
+    add_all(parser)
     arguments.add_device(parser)
     arguments.add_workers(parser)
     arguments.add_reports(parser)
+
+
+def add_all(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="every finding, not one of each group")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,9 +55,14 @@ def run(args: argparse.Namespace) -> int:
         judge(gate_run, baselines, earlier)
         if any(finding.gate == BYTE_BASELINE.name for finding in gate_run.findings):
             gate_run.notes.append("`m2v-gates diff` shows the changes in groups")
+            changes = list(diff.byte_changes(gate_run, baselines))
             if args.html:
-                diff.describe(gate_run, args, list(diff.byte_changes(gate_run, baselines)), cases)
-        show(gate_run)
+                diff.describe(gate_run, args, changes, cases)
+            else:
+                gate_run.diffs = [
+                    each.summary() for each in group_cases(describe_readable(changes))
+                ]
+        show(gate_run, args.all)
     return gate_run.exit_code
 
 
@@ -70,8 +82,8 @@ def prepare(
     return cases, baselines, earlier
 
 
-def show(gate_run: GateRun) -> None:
-    terminal.show_findings(gate_run)
+def show(gate_run: GateRun, everything: bool = False) -> None:
+    terminal.show_findings(gate_run, everything)
     terminal.show_rates(gate_run)
     terminal.show_executions(gate_run, by_family=False)
     terminal.show_gates(gate_run)

@@ -22,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baselines", type=Path, metavar="DIR", help="default: where the shards found them"
     )
+    check.add_all(parser)
     arguments.add_reports(parser)
 
 
@@ -37,5 +38,5 @@ def run(args: argparse.Namespace) -> int:
         moves = {c["case"]: c["moved_from"] for c in gate_run.changes if "moved_from" in c}
         baselines = replace(baselines, cases=after_moves(baselines.cases, moves))
         judge(gate_run, baselines, shards=[shard for _, shard in shards])
-        check.show(gate_run)
+        check.show(gate_run, args.all)
     return gate_run.exit_code

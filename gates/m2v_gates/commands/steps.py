@@ -50,7 +50,7 @@ def reporting(run: GateRun, args: argparse.Namespace) -> Iterator[None]:
         raise
     run.seconds = run.seconds or round(time.monotonic() - began, 2)
     write_reports(run, args)
-    terminal.show_verdict(run)
+    terminal.show_verdict(run, everything=getattr(args, "all", False))
 
 
 def open_session(run: GateRun, args: argparse.Namespace) -> Session:

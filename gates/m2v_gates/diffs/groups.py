@@ -1,39 +1,35 @@
-"""Describes changes to baselines, and gathers the cases that changed in the same way."""
+"""Gathers the cases that changed by the same rules."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import starmap
-from typing import Final
+from typing import Final, TypeAlias
 
-from m2v_gates.baselines.changes import Change
-from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.corpus.cases import Case
-from m2v_gates.diffs.earlier import BaselineModule, BaselineModules
-from m2v_gates.diffs.edits import DiffSummary, EditClass, ModuleEdit, remark
-from m2v_gates.diffs.modules import module_edits, reflection_edits
-from m2v_gates.measure.translating import translate_case
-from m2v_gates.measure.translator_command import OutsideTranslator
-from m2v_gates.outcomes import FailureKind
+from m2v_gates.diffs.edits import CaseDiff, DiffSummary, EditClass, ModuleEdit
+from m2v_gates.diffs.rules import InferredRule, infer_rules
 from m2v_gates.storage import digest
-from m2v_gates.workers.child import Lost
-from m2v_gates.workers.pool import Pool
-from metal2vulkan.spirv import disassemble
 
 _STORED_LINES: Final = 400
+_STORED_RULES: Final = 40
+
+_Rules: TypeAlias = frozenset[InferredRule]
 
 
 @dataclass(frozen=True)
 class DiffGroup:
-    """Cases with the same edits, apart from ids, result types and how often each occurs."""
+    """Cases that changed by the same rules, or else those that only combine other groups' rules."""
 
     key: str
     """A digest of what they share."""
     edits: Mapping[str, Sequence[ModuleEdit]]
     """By case, the one with the fewest first."""
+    rules: Sequence[str]
+    """Those that no earlier group has come first."""
+    includes: Mapping[str, frozenset[int]]
+    """By case, the indices of the earlier groups whose rules it has too."""
+    is_combination: bool = False
 
     @property
     def example(self) -> str:
@@ -65,109 +61,58 @@ class DiffGroup:
             "cases": sorted(self.edits),
             "example": self.example,
             "lines": self.excerpt(self.example, _STORED_LINES),
+            "rules": list(self.rules[:_STORED_RULES]),
         }
 
 
-def group_changes(
-    changes: Sequence[Change], corpus: Sequence[Case], recorded: BaselineModules
-) -> list[DiffGroup]:
-    """Find the edits of each change, and group the cases by them. The largest group comes first."""
-    edits = {change.case: list(_ledger_edits(change)) for change in changes}
-    pairs = {
-        c.case: (c.old, c.new)
-        for c in changes
-        if c.old and c.new and _has_modules_to_compare(c.old, c.new)
-    }
-    cases = [case for case in corpus if case.id in pairs]
-    earlier = recorded.modules(cases, {case_id: old for case_id, (old, _) in pairs.items()})
-    setup = recorded.setup
+def group_cases(diffs: Mapping[str, CaseDiff]) -> list[DiffGroup]:
+    """Put each case into one group.
 
-    def jobs() -> Iterator[tuple[str, partial[list[ModuleEdit]]]]:
-        for case in cases:
-            job = partial(_module_edits, case.loaded(), setup.outside, earlier[case.id])
-            yield case.id, partial(job, *pairs[case.id])
+    The largest group comes first, but none before another whose rules it includes. Cases that only
+    combine the rules of other groups are one last group, since N rules combine in 2**N ways.
+    """
+    rules = infer_rules({case: diff.rewrites for case, diff in diffs.items()})
+    members: dict[_Rules, list[str]] = defaultdict(list)
+    for case in sorted(diffs):
+        members[rules[case]].append(case)
+    parts: dict[_Rules, list[_Rules]] = {}
+    combined = []
+    for each in sorted(members, key=len):
+        included = [other for other in parts if other < each]
+        if included and each == frozenset().union(*included):
+            combined += members[each]
+        else:
+            parts[each] = included
 
-    with (
-        Pool(setup.workers, setup.timeout, setup.remotes) as pool,
-        recorded.progress("comparing", len(cases)) as step,
-    ):
-        for case_id, reply in pool.map(jobs()):
-            edits[case_id] += (
-                [remark(EditClass.Unknown, reply.cause)] if isinstance(reply, Lost) else reply
-            )
-            step()
-    groups: dict[str, dict[str, Sequence[ModuleEdit]]] = defaultdict(dict)
-    for case_id in sorted(edits, key=lambda case_id: (len(edits[case_id]), case_id)):
-        found = edits[case_id] or [remark(EditClass.Outcome, "its readable files are written anew")]
-        signatures = {edit.signature for edit in found} - {""}
-        shared = signatures or {line for edit in found for line in edit.lines}
-        groups[digest(sorted(shared))][case_id] = found
-    return sorted(starmap(DiffGroup, groups.items()), key=lambda group: -len(group.edits))
-
-
-def _has_modules_to_compare(old: Baseline, new: Baseline) -> bool:
-    """Whether both baselines have a module, the two differ, and the old one can be had."""
-    has_modules = all(
-        each.spirv and not isinstance(each.outcome, FailureKind) for each in (old, new)
-    )
-    can_rebuild_old = old.input == new.input or bool(old.disassembly)
-    return (
-        has_modules
-        and can_rebuild_old
-        and (old.spirv, old.reflection) != (new.spirv, new.reflection)
-    )
-
-
-def _ledger_edits(change: Change) -> Iterator[ModuleEdit]:
-    """Describe the changes that the ledgers show: of input, outcome, sample, matches and tiers."""
-    old, new = change.old, change.new
-    if old is None or new is None:
-        yield remark(EditClass.Outcome, f"{change.kind}: {change.describe()}")
-        return
-    if old.input != new.input:
-        yield remark(EditClass.Outcome, "the input changed")
-    for name in ("needs", "excuses"):
-        if old.matches == new.matches and getattr(old, name) != getattr(new, name):
-            yield remark(EditClass.Outcome, f"its {name} changed")
-    if old.outcome != new.outcome:
-        yield remark(EditClass.Outcome, f"{old.outcome or ''} is now {new.outcome}")
-    elif bool(old.spirv) != bool(new.spirv):
-        yield remark(
-            EditClass.Outcome, "it joined the sample" if new.spirv else "it left the sample"
+    def rank(each: _Rules) -> tuple[int, int, str]:
+        return (
+            -min(len(members[p]) for p in (each, *parts[each])),
+            len(parts[each]),
+            members[each][0],
         )
-    elif isinstance(new.outcome, FailureKind) and old.spirv != new.spirv:
-        yield remark(EditClass.Outcome, f"{new.outcome} in another way")
-    for what, before, after in (
-        ("match in", old.matches, new.matches),
-        ("valid when forced to", old.forced, new.forced),
-    ):
-        for word, names in (("now", {*after} - {*before}), ("no longer", {*before} - {*after})):
-            if names:
-                yield remark(EditClass.Outcome, f"{word} {what} {', '.join(sorted(names))}")
 
+    ordered = sorted(parts, key=rank)
 
-def _module_edits(
-    case: Case,
-    outside: OutsideTranslator | None,
-    earlier: BaselineModule,
-    old: Baseline,
-    new: Baseline,
-) -> list[ModuleEdit]:
-    """Compare a case's earlier module with its present one, which is made again if need be."""
-    if earlier.missing:
-        return [remark(EditClass.Unknown, f"the module changed, but {earlier.missing}")]
-    text, reflection = new.disassembly, new.reflection_json
-    if not text:
-        result = translate_case(case, outside, readable=True)
-        if result.fingerprint != new.spirv:
-            return [remark(EditClass.Unknown, "translating it again gave other bytes")]
-        text, reflection = result.disassembly, result.reflection_json
-    module = earlier.module
-    edits = module_edits(module if isinstance(module, str) else disassemble(module), text)
-    if old.reflection != new.reflection:
-        try:
-            fields = reflection_edits(earlier.reflection_json, reflection)
-        except ValueError:
-            fields = []
-        edits += fields or [remark(EditClass.Interface, "the reflection changed")]
-    return edits
+    def group(cases: Collection[str], key: str, texts: Sequence[str]) -> DiffGroup:
+        by_size = sorted(cases, key=lambda case: (len(diffs[case].edits), case))
+        includes = {
+            each: frozenset(index for index, other in enumerate(ordered) if other < each)
+            for each in {rules[case] for case in cases}
+        }
+        return DiffGroup(
+            key,
+            {case: diffs[case].edits for case in by_size},
+            texts,
+            {case: includes[rules[case]] for case in cases},
+            is_combination=cases is combined,
+        )
+
+    groups = []
+    shown: set[InferredRule] = set()
+    for each in ordered:
+        texts = [rule.text for rule in sorted(each, key=lambda rule: (rule in shown, rule.text))]
+        groups.append(group(members[each], digest(sorted(rule.key for rule in each)), texts))
+        shown |= each
+    if combined:
+        groups.append(group(combined, "combined", ["several of the other groups' rules together"]))
+    return groups

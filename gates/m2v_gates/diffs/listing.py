@@ -8,6 +8,7 @@ from collections.abc import Hashable, Mapping
 from typing import Final, NamedTuple
 
 _TOKEN: Final = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
+_VECTOR: Final = r"%v\d+([uif]\d+|bool)"
 
 
 class Line(NamedTuple):
@@ -17,6 +18,11 @@ class Line(NamedTuple):
     """Its id, or nothing."""
     words: tuple[str, ...]
     """The opcode and the operands."""
+
+    @property
+    def is_type_or_constant(self) -> bool:
+        """Whether it declares something that matters only where it is used."""
+        return self.words[0].startswith(("OpType", "OpConstant", "OpUndef", "OpExtInstImport"))
 
     def renamed(self, names: Mapping[str, str]) -> Line:
         words = tuple(names.get(word, word) for word in self.words)
@@ -76,6 +82,11 @@ class Listing:
                     name = f"{storage}_{pointee[1:]}"
                 case ["OpConstant", kind, value]:
                     name = f"{kind[1:]}_{value}"
+                case ["OpConstantComposite", kind, *lanes] if re.fullmatch(_VECTOR, kind) and (
+                    names.keys() >= {*line.words[1:]}
+                ):
+                    values = [lane[1:].rpartition("_")[2] for lane in lanes]
+                    name = "_".join([kind[1:], *(values[:1] if len({*values}) == 1 else values)])
                 case ["OpConstantTrue" | "OpConstantFalse" as opcode, _]:
                     name = opcode.removeprefix("OpConstant").lower()
                 case ["OpConstantNull" | "OpUndef" as opcode, kind] if line.words[1] in names:

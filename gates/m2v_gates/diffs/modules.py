@@ -5,64 +5,39 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Final
 
 from m2v_gates.baselines.differences import differences
-from m2v_gates.diffs.alignment import Pair, align, indices_by_key
-from m2v_gates.diffs.edits import EditClass, ModuleEdit, remark
-from m2v_gates.diffs.listing import Line, Listing
+from m2v_gates.diffs.alignment import Pair, indices_by_key
+from m2v_gates.diffs.edits import CaseDiff, EditClass, ModuleEdit, Rewrite, remark
+from m2v_gates.diffs.listing import Line
+from m2v_gates.diffs.matching import Matching
+from m2v_gates.diffs.rewrites import code_rewrites, declaration_rewrites
 
+REORDERED: Final = remark(EditClass.Body, "the same declarations in another order")
+"""The only edit between two texts that have the same instructions."""
 _REQUIREMENTS: Final = ("OpCapability", "OpExtension", "OpMemoryModel", ";")
 _INTERFACE: Final = ("OpEntryPoint", "OpExecutionMode", "OpSpecConstant")
-_NUMBERED: Final = re.compile(r"%(old)?\d+")
 
 
 def module_edits(old_text: str, new_text: str) -> list[ModuleEdit]:
-    """List the edits between two disassemblies.
+    """List the edits between two disassemblies, with the names of `Matching`."""
+    return [] if old_text == new_text else _edits(Matching(old_text, new_text))
 
-    Ids are those of the new module, and `%oldN` is one that only the old module has.
-    """
+
+def module_diff(old_text: str, new_text: str) -> CaseDiff:
+    """The edits between two disassemblies, and the rewrites that they amount to."""
     if old_text == new_text:
-        return []
-    old, new = Listing(old_text), Listing(new_text)
-    new_names = {line.result: line.result for line in new.globals} | new.descriptive_names()
-    old_names = {line.result: f"%old{line.result[1:]}" for line in old.globals}
-    global_pairs = _match_globals(old, new)
-    old_names |= {old.globals[i].result: new.globals[j].result for i, j in global_pairs}
-    old_names |= old.descriptive_names()
-    code_pairs = _match_code(old.code, old_names, new.code, new_names)
-    decorated = {*old_names.values(), *new_names.values()}
-    old_names |= {line.result: f"%old{line.result[1:]}" for line in old.code if line.result}
-    for i, j in code_pairs:
-        if old.code[i].result and new.code[j].result:
-            old_names[old.code[i].result] = new.code[j].result
-
-    def kind(line: Line) -> EditClass:
-        opcode, *operands = line.words
-        if opcode in _REQUIREMENTS:
-            return EditClass.Capability
-        is_host_visible = opcode == "OpVariable" and not {"Private", "Function"} & set(operands)
-        is_layout = "Decorate" in opcode and bool(decorated.intersection(operands[:1]))
-        return (
-            EditClass.Interface
-            if opcode.startswith(_INTERFACE) or is_host_visible or is_layout
-            else EditClass.Body
-        )
-
-    def renamed(part: Callable[[Listing], list[Line]]) -> tuple[list[Line], list[Line]]:
-        return (
-            [line.renamed(old_names) for line in part(old)],
-            [line.renamed(new_names) for line in part(new)],
-        )
-
-    changed = [
-        *_unordered_changes(*renamed(lambda listing: listing.statements)),
-        *_unordered_changes(*renamed(lambda listing: listing.globals)),
-        *_ordered_changes(*renamed(lambda listing: listing.code), code_pairs),
-    ]
-    edits = [_edit(kind(lines[-1][1]), lines) for lines in changed]
-    return edits or [remark(EditClass.Body, "the same declarations in another order")]
+        return CaseDiff()
+    matching = Matching(old_text, new_text)
+    edits = _edits(matching)
+    if edits == [REORDERED]:
+        return CaseDiff.of(REORDERED)
+    rewrites = {*code_rewrites(matching), *declaration_rewrites(matching, _declarations(matching))}
+    if not rewrites:
+        rewrites = {Rewrite(("other declarations, or instructions in another order",))}
+    return CaseDiff(tuple(edits), frozenset(rewrites))
 
 
 def reflection_edits(old_json: str, new_json: str) -> list[ModuleEdit]:
@@ -76,85 +51,53 @@ def reflection_edits(old_json: str, new_json: str) -> list[ModuleEdit]:
         remark(
             EditClass.Capability if line.startswith("required_") else EditClass.Interface,
             f"reflection {line}",
-            re.sub(r"\.\d+(?=[.:])", "", line),
+            f"reflection {_without_figures(line)}",
         )
         for line in differences(old, new)
     ]
 
 
-def _match_globals(old: Listing, new: Listing) -> list[Pair]:
-    """Pair the types, constants and variables of two modules.
-
-    Equal ones are paired first, then those that differ in decorations, then those that differ in
-    type. Those with a descriptive name are left out, since that name already identifies them.
-    """
-
-    def identities(listing: Listing) -> list[Hashable]:
-        return [(line.words[0], listing.decorations_of(line)) for line in listing.globals]
-
-    rounds = [
-        (old.structural_keys(decorated=d), new.structural_keys(decorated=d)) for d in (True, False)
-    ]
-    pairs: dict[int, int] = {}
-    for ours, theirs in (*rounds, (identities(old), identities(new))):
-        taken, candidates = set(pairs.values()), indices_by_key(theirs)
-        for key, indices in indices_by_key(ours).items():
-            free = (j for j in candidates.get(key, ()) if j not in taken)
-            pairs.update(zip([i for i in indices if i not in pairs], free, strict=False))
-    old_named, new_named = old.descriptive_names(), new.descriptive_names()
-    return [
-        (i, j)
-        for i, j in pairs.items()
-        if old.globals[i].result not in old_named and new.globals[j].result not in new_named
-    ]
+def _without_figures(difference: str) -> str:
+    """A line of `differences` without indices, widths, numbers and the contents of records."""
+    return re.sub(r"\d+", "N", re.sub(r"\.\d+(?=[.:])|(?<=[{\[]).*(?=[}\]])", "", difference))
 
 
-def _match_code(
-    old: Sequence[Line],
-    old_names: Mapping[str, str],
-    new: Sequence[Line],
-    new_names: Mapping[str, str],
-) -> list[Pair]:
-    """Pair the instructions of two modules' functions, in order."""
-    exact = list(zip(_matching_keys(old, old_names), _matching_keys(new, new_names), strict=True))
-    opcodes = [line.words[0] for line in old], [line.words[0] for line in new]
-    results = [bool(line.result) for line in old], [bool(line.result) for line in new]
-    return align(exact, [opcodes, results])
+def _edits(matching: Matching) -> list[ModuleEdit]:
+    old, new = matching.old, matching.new
+    declared = {matching.old_names[line.result] for line in old.globals}
+    declared.update(matching.new_names.values())
 
-
-def _matching_keys(code: Sequence[Line], names: Mapping[str, str]) -> list[Sequence[Hashable]]:
-    """Give each instruction several keys for `align`, from the strictest to the loosest.
-
-    The strictest hashes the instruction with its operands and its users, three steps deep. The
-    loosest hashes the instruction alone.
-    """
-    defined = {line.result: index for index, line in enumerate(code) if line.result}
-    sources = [[defined[word] for word in line.words if word in defined] for line in code]
-    users: list[list[int]] = [[] for _ in code]
-    for index, line in enumerate(code):
-        for source in sources[index]:
-            users[source].append(index)
-        if line.words[0] == "OpLabel" and index + 1 < len(code):
-            sources[index] = [index + 1]
-
-    def propagate(keys: list[int], links: list[list[int]], steps: int) -> list[int]:
-        """Mix into each key those of the instructions that it links to, `steps` times."""
-        for _ in range(steps):
-            keys = [hash((keys[n], *(keys[m] for m in near))) for n, near in enumerate(links)]
-        return keys
-
-    def neighbourhood(keys: list[int], steps: int) -> list[tuple[int, int]]:
-        return list(
-            zip(propagate(keys, sources, steps), propagate(keys, users, steps), strict=True)
+    def kind(line: Line) -> EditClass:
+        opcode, *operands = line.words
+        if opcode in _REQUIREMENTS:
+            return EditClass.Capability
+        is_host_visible = opcode == "OpVariable" and not {"Private", "Function"} & set(operands)
+        is_layout = "Decorate" in opcode and bool(declared.intersection(operands[:1]))
+        return (
+            EditClass.Interface
+            if opcode.startswith(_INTERFACE) or is_host_visible or is_layout
+            else EditClass.Body
         )
 
-    masked = [tuple("%" if w in defined else names.get(w, w) for w in line.words) for line in code]
-    own = [hash(words) for words in masked]
-    far, near = neighbourhood(own, 3), neighbourhood(own, 1)
-    # Keys without opcodes: an instruction that gets its neighbour's opcode keeps its own partner.
-    shapes = neighbourhood([hash(words[1:]) for words in masked], 3)
-    one_way = [[key[side] for key in keys] for keys in (far, near) for side in (1, 0)]
-    return [far, shapes, *one_way[:2], near, *one_way[2:], own]
+    code = _ordered_changes(*_renamed(matching, old.code, new.code), matching.code_pairs)
+    changed = [*_declarations(matching), *code]
+    return [_edit(kind(lines[-1][1]), lines) for lines in changed] or [REORDERED]
+
+
+def _renamed(
+    matching: Matching, old: Sequence[Line], new: Sequence[Line]
+) -> tuple[list[Line], list[Line]]:
+    return (
+        [line.renamed(matching.old_names) for line in old],
+        [line.renamed(matching.new_names) for line in new],
+    )
+
+
+def _declarations(matching: Matching) -> Iterator[list[tuple[str, Line]]]:
+    """Yield the changes among the lines that stand before the functions."""
+    old, new = matching.old, matching.new
+    yield from _unordered_changes(*_renamed(matching, old.statements, new.statements))
+    yield from _unordered_changes(*_renamed(matching, old.globals, new.globals))
 
 
 def _unordered_changes(
@@ -191,19 +134,14 @@ def _ordered_changes(
 
 
 def _edit(kind: EditClass, signed: Sequence[tuple[str, Line]]) -> ModuleEdit:
-    """Make an edit of signed lines.
-
-    Its signature leaves out numbered ids, result types, and the operands that a replacement keeps.
-    """
+    """Make an edit of signed lines. Its signature leaves out ids, and what a replacement keeps."""
     lines = tuple(f"{sign} {line}" for sign, line in signed)
     first, last = signed[0][1], signed[-1][1]
-    if first.words[0].startswith(("OpType", "OpConstant", "OpUndef", "OpExtInstImport")):
+    if first.is_type_or_constant:
         return ModuleEdit(kind, lines, "")
     shared = set(first.words[1:]) & set(last.words[1:]) if len(signed) == 2 else set()
-    if len(signed) == 1 and first.result:
-        shared.update(first.words[1:2])
     parts = [
-        " ".join([sign, *(w for w in line.words if w not in shared and not _NUMBERED.fullmatch(w))])
+        " ".join([sign, *(word for word in line.words if word not in shared and word[0] != "%")])
         for sign, line in signed
     ]
     only_rewired = len({part[1:] for part in parts}) < len(parts)

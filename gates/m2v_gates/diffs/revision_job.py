@@ -74,5 +74,5 @@ def build(data: bytes, entry: str, options: Mapping[str, object]) -> Build:
         return Build(str(tier), "", primary, reflection, shipped, seconds, its_reflection)
     assert cascade.error is not None
     outcome = _OUTCOMES.get(type(cascade.error).__name__, FailureKind.Refused)
-    error = cascade.error
-    return Build(outcome, error.cause, primary, reflection, b"", seconds, detail=error.detail)
+    failure = cascade.error
+    return Build(outcome, failure.cause, primary, reflection, b"", seconds, detail=failure.detail)

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
+from m2v_gates.diffs.edits import DiffSummary
 from m2v_gates.reports import summaries
-from m2v_gates.reports.terminal import describe_finding, describe_verdict
+from m2v_gates.reports.finding_groups import short_notes
+from m2v_gates.reports.terminal import counted, describe_findings, describe_verdict, some_of
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.files import printable
@@ -15,6 +17,7 @@ from metal2vulkan.files import printable
 # GitHub drops a summary of more than 1 MiB, so lists and lines are cut short.
 _SHOWN: Final = 20
 _SHOWN_LINES: Final = 30
+_SHOWN_RULES: Final = 5
 _WIDTH: Final = 300
 
 
@@ -56,18 +59,17 @@ def _parts(run: GateRun) -> Iterator[str]:
     if run.error:
         yield block(run.error.splitlines())
     if run.notes:
-        yield "\n".join(f"- Note: {code(note)}" for note in run.notes[:_SHOWN])
+        yield "\n".join(f"- Note: {code(note)}" for note in short_notes(run.notes)[:_SHOWN])
     if run.gates and run.ran_gates:
         yield table(("gate", "verdict"), summaries.gate_verdicts(run), 2)
     if run.findings and run.command != "diff":
-        yield _heading("Findings", run.findings)
-        yield from (block(describe_finding(each).split("\n")) for each in run.findings[:_SHOWN])
+        findings = describe_findings(run)
+        yield _heading("Findings", findings)
+        yield from (block(each.split("\n")) for each in findings[:_SHOWN])
     if run.diffs:
-        yield _heading("Groups of differences", run.diffs)
-        for group in run.diffs[:_SHOWN]:
-            classes, count = ", ".join(group["classes"]), len(group["cases"])
-            yield f"{classes}: {count} cases, such as {code(group['example'])}"
-            yield block(group["lines"], "diff")
+        yield from _diff_groups(run.diffs)
+    elif run.command == "diff" and not run.error:
+        yield "No differences."
     if rates := summaries.rates(run.records):
         yield "#### Translation"
         yield table(
@@ -102,6 +104,21 @@ def _parts(run: GateRun) -> Iterator[str]:
             yield _heading(title, groups)
             cells = ((g.outcome, code(g.cause), code(g.example), g.count) for g in groups[:_SHOWN])
             yield table(("outcome", "cause", "smallest example", "cases"), cells, 3)
+
+
+def _diff_groups(groups: Sequence[DiffSummary]) -> Iterator[str]:
+    yield _heading("Groups of differences", groups)
+    for number, group in enumerate(groups[:_SHOWN], 1):
+        classes, size = ", ".join(group["classes"]), counted(len(group["cases"]), "case")
+        yield f"**Group {number}**, {classes}: {size}, such as {code(group['example'])}"
+        if len(group["cases"]) > 1 and (rules := group.get("rules")):
+            yield "\n".join(f"- Rule: {code(rule)}" for rule in rules[:_SHOWN_RULES])
+        yield block(group["lines"], "diff")
+        if others := [code(case) for case in group["cases"] if case != group["example"]]:
+            yield f"Also {some_of(others, _SHOWN)}."
+    if rest := groups[_SHOWN:]:
+        cases = [code(case) for group in rest for case in group["cases"]]
+        yield f"In the other {counted(len(rest), 'group')}: {some_of(cases, _SHOWN)}."
 
 
 def _heading(title: str, items: Sequence[object]) -> str:

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Final
 
 from rich import box
@@ -16,6 +17,7 @@ from rich.text import Text
 from m2v_gates.corpus.manifest import Origin
 from m2v_gates.outcomes import OUTCOMES
 from m2v_gates.reports import summaries
+from m2v_gates.reports.finding_groups import FEW, FindingGroup, group_findings, short_notes
 from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
@@ -27,6 +29,9 @@ _ORIGINS: Final = {
     Origin.Unstated: "the corpus",
 }
 _SHOWN_GROUPS: Final = 40
+_SHOWN_CASES: Final = 3
+_DETAIL_LINES: Final = 6
+_DETAIL_WIDTH: Final = 300
 _QUIET_SECONDS: Final = 30
 
 
@@ -144,12 +149,54 @@ def describe_finding(finding: Finding) -> str:
     return "\n".join(map(printable, lines))
 
 
-def show_findings(run: GateRun) -> None:
-    for finding in run.findings:
-        headline, _, rest = describe_finding(finding).partition("\n")
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def some_of(names: Sequence[str], shown: int = _SHOWN_CASES) -> str:
+    """The first of these names, and how many more there are."""
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
+def describe_findings(run: GateRun, everything: bool = False) -> list[str]:
+    """Describe each finding if they are few, and else each group of them."""
+    if everything or len(run.findings) <= FEW:
+        return list(map(describe_finding, run.findings))
+    return list(map(_describe_group, group_findings(run)))
+
+
+def _describe_group(group: FindingGroup) -> str:
+    first, cases = group.findings[0], group.cases
+    kinds = ", ".join(dict.fromkeys(str(finding.kind) for finding in group.findings))
+    size = counted(len(cases), "case") if cases else counted(len(group.findings), "finding")
+    if group.causes > 1:
+        lines = [f"FAIL {first.gate}: {size} in {group.causes} more groups: {kinds}"]
+        return "\n".join(map(printable, [*lines, *[f"    {some_of(cases)}"] * bool(cases)]))
+    detail = first.detail.splitlines()
+    if group.diff and len(cases) > 1:
+        rules = group.diff.get("rules", ())
+        detail = [*(f"rule: {rule}" for rule in rules[: _DETAIL_LINES // 2]), *detail]
+    detail = [line[:_DETAIL_WIDTH] for line in detail]
+    detail[_DETAIL_LINES:] = ["..."] * (len(detail) > _DETAIL_LINES)
+    if len(group.findings) == 1:
+        return describe_finding(replace(first, detail="\n".join(detail)))
+    lines = [f"FAIL {first.gate}: {size}: {kinds}", *[f"    {some_of(cases)}"] * bool(cases)]
+    lines += [f"    {line}" for line in detail] + [f"    $ {first.command}"] * bool(first.command)
+    return "\n".join(map(printable, lines))
+
+
+def show_findings(run: GateRun, everything: bool = False) -> None:
+    for text in describe_findings(run, everything):
+        headline, _, rest = text.partition("\n")
         say(headline, "red")
         if rest:
             say(rest)
+    if not everything and len(run.findings) > FEW:
+        flag = "--all" if run.command in ("check", "merge") else "--json F"
+        say(
+            f"each group shows its first case; {flag} lists all {len(run.findings)} findings", "dim"
+        )
     if run.findings:
         print()
 
@@ -159,17 +206,20 @@ def describe_verdict(run: GateRun) -> str:
     verdict = ("PASS", f"FAIL, {len(run.findings)} findings", "NO VERDICT")[run.exit_code]
     if run.command == "rate" and not (run.gates or run.error):
         verdict = "measured"
+    elif run.command == "diff" and run.findings and not run.error:
+        verdict = f"{counted(len(run.diffs), 'group')} of differences"
     parts = ["filtered"] * run.selection.is_filtered + [f"{gate} skipped" for gate in run.skipped]
     if run.selection.shard:
         parts.append("shard {}/{}".format(*run.selection.shard))
     partial = f" (partial run: {', '.join(parts)})" if run.is_partial else ""
     cache = ", ".join(f"{count} {name}" for name, count in run.cache.items())
-    figures = f"{len(run.records)} cases in {run.seconds:.1f} s{cache and f'; cache: {cache}'}"
+    count = len(run.records) or (run.planned if run.command == "diff" else 0)
+    figures = f"{count} cases in {run.seconds:.1f} s{cache and f'; cache: {cache}'}"
     return f"m2v-gates {run.command}: {verdict}{partial}; {figures}"
 
 
-def show_verdict(run: GateRun) -> None:
-    for note in run.notes:
+def show_verdict(run: GateRun, everything: bool = False) -> None:
+    for note in run.notes if everything else short_notes(run.notes):
         say(f"note: {note}", "yellow")
     if run.error:
         say(run.error, "red")

@@ -45,7 +45,8 @@ def test_equal_changes_are_one_group(changed):
 
 
 def test_cases_that_come_go_or_fail_are_outcomes(faked):
-    (faked.root / "shaders/add.ll").rename(faked.root / "shaders/moved.ll")
+    (faked.root / "shaders/add.ll").unlink()
+    faked.write("shaders/other.ll", faked.kernel("add", "add i32 %x, 8"))
     faked.fake("flip", "exit 1")
     outcome = faked.gates("diff", *faked.outside)
     assert {tuple(g["classes"] + g["lines"]) for g in outcome.report["diffs"]} == {

@@ -1,4 +1,4 @@
-"""What the translator's and the harness's tests share: a fixture, and `--forbid-skips`."""
+"""What the translator's and the harness's tests share: a fixture, and the rules for skips."""
 
 from pathlib import Path
 
@@ -24,6 +24,22 @@ def _fail_if_skipped(report, config):
         report.outcome = "failed"
         report.longrepr = f"skipped under --forbid-skips: {reason.removeprefix('Skipped: ')}"
     return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skips a test whose module needs more than the device has, as on Debian 12's lavapipe.
+
+    CI forbids skips on the pinned driver, so a module that comes to need too much still fails.
+    """
+    try:
+        return (yield)
+    except Exception as error:
+        from m2v_gates.runner.errors import DeviceLimitError  # It loads NumPy and Vulkan.
+
+        if isinstance(error, DeviceLimitError):
+            pytest.skip(str(error))
+        raise
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

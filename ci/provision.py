@@ -1,7 +1,7 @@
 """Installs what the nox sessions need under `.nox/`, with the standard library alone.
 
 A program that is already on PATH is used as it is. The others come from conda-forge if there is
-a conda client, else from the system's packages. Debian's are unpacked in place, without root.
+a conda client, else from Debian's packages, which are unpacked in place, without root.
 
 `.ci/run` sets `M2V_PROVISION=complete`, since no test may be skipped there. Then no tool is
 optional, and conda-forge's build of a program goes before the one on PATH: some tests need the
@@ -35,36 +35,32 @@ class SetupError(Exception):
 
 
 class Tool(NamedTuple):
-    """Something that a session needs, and its packages on conda-forge, Debian and Fedora."""
+    """Something that a session needs, and its packages on conda-forge and in Debian."""
 
     file: str
     """Shows that it is installed: a program's name, or a glob pattern below a prefix."""
     conda: str
     debian: str
-    dnf: str
     optional: bool = False
     """Only a few tests need it. Outside CI they are skipped if it cannot be installed."""
 
 
-SPIRV_TOOLS: Final = Tool("spirv-val", "spirv-tools", "spirv-tools", "spirv-tools")
+SPIRV_TOOLS: Final = Tool("spirv-val", "spirv-tools", "spirv-tools")
 LAVAPIPE: Final = Tool(
     _DRIVERS,
     "mesa-lavapipe=26.2.3 libvulkan-loader",  # The version that recorded the baselines.
     "mesa-vulkan-drivers libvulkan1",
-    "mesa-vulkan-drivers vulkan-loader",
 )
-LLVM: Final = Tool("llvm-dis", "llvm-tools", "llvm", "llvm")
+LLVM: Final = Tool("llvm-dis", "llvm-tools", "llvm")
 FOR_GATES: Final = (SPIRV_TOOLS, LAVAPIPE)
 FOR_TESTS: Final = (
     *FOR_GATES,
-    Tool(
-        _LAYERS, "vulkan-validation-layers", "vulkan-validationlayers", "vulkan-validation-layers"
-    ),
-    Tool("glslangValidator", "glslang", "glslang-tools", "glslang"),
-    Tool("include/spirv/unified1/spirv.json", "spirv-headers", "spirv-headers", "", optional=True),
-    Tool("spirv-cross", "", "spirv-cross", "", optional=True),
-    Tool("actionlint", "actionlint", "", "", optional=True),
-    Tool("chromium", "", "chromium", "", optional=True),
+    Tool(_LAYERS, "vulkan-validation-layers", "vulkan-validationlayers"),
+    Tool("glslangValidator", "glslang", "glslang-tools"),
+    Tool("include/spirv/unified1/spirv.json", "spirv-headers", "spirv-headers", optional=True),
+    Tool("spirv-cross", "", "spirv-cross", optional=True),
+    Tool("actionlint", "actionlint", "", optional=True),
+    Tool("chromium", "", "chromium", optional=True),
 )
 
 
@@ -171,11 +167,6 @@ def _from_debian(packages: Sequence[str]) -> None:
         manifest.write_text(json.dumps(driver))
 
 
-def _from_dnf(packages: Sequence[str]) -> None:
-    _say(f"installing {' '.join(packages)} with dnf, which needs root")
-    _run(*(("sudo",) if os.geteuid() else ()), "dnf", "install", "-y", *packages)
-
-
 def _words(groups: Iterable[str]) -> list[str]:
     return " ".join(groups).split()
 
@@ -192,8 +183,6 @@ def _install(tools: Sequence[Tool]) -> None:
     missing = [tool for tool in tools if not _is_present(tool)]
     if shutil.which("apt-get") and (wanted := _words(tool.debian for tool in missing)):
         _from_debian(wanted)
-    elif shutil.which("dnf") and (wanted := _words(tool.dnf for tool in missing)):
-        _from_dnf(wanted)
 
 
 def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:

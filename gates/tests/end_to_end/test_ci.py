@@ -30,6 +30,13 @@ def test_with_fixture(tool): assert False
 @pytest.mark.xfail(strict=True)
 def test_expected_failure(): assert False
 """
+BEYOND_THE_DEVICE = """
+from m2v_gates.runner.errors import DeviceLimitError
+
+def test_beyond(): raise DeviceLimitError("it lacks a feature")
+
+def test_other_error(): raise RuntimeError("it lacks a feature")
+"""
 NESTED = """
 import subprocess, sys
 
@@ -74,6 +81,13 @@ def test_a_skipped_module_fails_too(run_pytest, workers):
     done = run_pytest("--forbid-skips", "test_module.py", *workers)
     assert done.returncode in (pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.INTERRUPTED)
     assert "skipped under --forbid-skips: could not import 'astrolabe'" in done.stdout
+
+
+def test_only_ci_fails_a_test_that_is_beyond_the_device(run_pytest, tmp_path):
+    (tmp_path / "test_device.py").write_text(BEYOND_THE_DEVICE)
+    assert "1 failed, 1 skipped" in run_pytest("test_device.py").stdout
+    done = run_pytest("--forbid-skips", "test_device.py")
+    assert "2 failed" in done.stdout and "--forbid-skips: it lacks a feature" in done.stdout
 
 
 def test_a_pytest_that_a_test_starts_may_still_skip(run_pytest):

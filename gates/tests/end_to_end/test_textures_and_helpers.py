@@ -5,7 +5,7 @@ import pytest
 from devtools.samples import ROOT
 from m2v_gates.execution.judging import judge
 from m2v_gates.measure.static_checks import static_faults
-from m2v_gates.verdicts import Status, Subject, ValidModule
+from m2v_gates.verdicts import Status, Subject, ValidModule, VerdictReason
 from metal2vulkan import TransformOptions, run_cascade
 from metal2vulkan.lower.simd.subgroups import SubgroupLanes
 from metal2vulkan.spirv.names import Op
@@ -45,7 +45,10 @@ def status(case, device):
         return ValidModule(made.spirv, made.reflection)
 
     facts = case, entry, "kernel", data, None, TransformOptions()
-    return judge(Subject(*facts, translate, lambda: None, {"device": device})).status
+    verdict = judge(Subject(*facts, translate, lambda: None, {"device": device}))
+    if verdict.reason is VerdictReason.DeviceLimit:
+        pytest.skip(verdict.detail)
+    return verdict.status
 
 
 def causes(case):

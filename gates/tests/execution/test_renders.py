@@ -5,6 +5,7 @@ import re
 import struct
 import subprocess
 import sys
+import tomllib
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +14,9 @@ import numpy as np
 import pytest
 
 from devtools.samples import ROOT
-from m2v_gates.execution.judging import judge
+from m2v_gates.execution.judging import describe_device, judge
 from m2v_gates.runner import DeviceFacts
-from m2v_gates.verdicts import Status, Subject, ValidModule
+from m2v_gates.verdicts import Status, Subject, ValidModule, VerdictReason
 from metal2vulkan import TransformOptions, open_library, run_cascade, spirv
 from metal2vulkan.spirv.names import Decoration, Op
 
@@ -91,9 +92,22 @@ FAULTS = {
 }
 
 
+def known_fault(case):
+    """The evidence that the corpus gives for a fault of this driver in a case, if any."""
+    name, entry = case.split(":")
+    sidecar = ROOT / f"corpus/{name}.toml"
+    rules = tomllib.loads(sidecar.read_text()) if sidecar.exists() else {}
+    expect = rules.get("entries", {}).get(entry, {}).get("expect", {})
+    return expect.get("driver", "") in describe_device({"device": "cpu"}) and expect.get("mismatch")
+
+
 @pytest.mark.parametrize(("case", "fault"), FAULTS.items(), ids=FAULTS)
 def test_a_planted_fault_turns_a_match_into_a_mismatch(case, fault):
     sound = verdict(case, validation_layer=True)
+    if sound.reason is VerdictReason.DeviceLimit:
+        pytest.skip(sound.detail)
+    if sound.status is Status.Mismatch and (evidence := known_fault(case)):
+        pytest.skip(evidence)
     assert (sound.status, sound.detail) == (Status.Match, "")
     faulty = verdict(case, **{"tamper" if callable(fault) else "edit": fault})
     assert faulty.status is Status.Mismatch
@@ -227,7 +241,7 @@ def test_the_difference_is_red_only_where_values_differ():
 def test_a_bundle_replays_draws_and_textures(tmp_path):
     for case in ("fragment_outputs:dual_source", "vertex_inputs:ids"):
         verdict(f"graphics/{case}", export=str(tmp_path))
-    verdict("textures/arrays:written", ("i32 5, i32 6", "i32 6, i32 5"), export=str(tmp_path))
+    verdict("textures/atomics:unsigned", FAULTS["textures/atomics:unsigned"], export=str(tmp_path))
     replay = subprocess.run([sys.executable, tmp_path], capture_output=True, text=True)
     assert re.search(r"^all +2 +1 +0$", replay.stdout, re.MULTILINE), replay
 

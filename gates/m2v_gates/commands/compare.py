@@ -12,7 +12,8 @@ import metal2vulkan
 from m2v_gates.commands import arguments, steps
 from m2v_gates.commands.outputs import check_report
 from m2v_gates.diffs.comparison import BuildSummary, compare
-from m2v_gates.diffs.revisions import build_all, checked_out, tracked_translator
+from m2v_gates.diffs.revisions import build_all, checked_out, tracked_translator, working_copy
+from m2v_gates.diffs.timing import DEFAULT_REPEATS, FEWEST_REPEATS, time_changes
 from m2v_gates.errors import GateError
 from m2v_gates.measure.toolchain import identify_tools
 from m2v_gates.reports import terminal
@@ -27,6 +28,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_selection(parser, everything=False)
     arguments.add_overrides(parser)
     arguments.add_local_workers(parser)
+    parser.add_argument(
+        "--repeats",
+        type=_repeats,
+        default=DEFAULT_REPEATS,
+        metavar="N",
+        help=f"how often to time both, to tell a change from noise (default: {DEFAULT_REPEATS}; "
+        "0 leaves time out)",
+    )
     parser.add_argument("--json", type=Path, metavar="F", help="also write every case to F")
 
 
@@ -35,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         check_report("--json", args.json, _OPENING)
     gate_run = steps.begin(args)
     package = _translator()
-    with checked_out(package, args.revision) as copy:
+    with checked_out(package, args.revision) as copy, working_copy(package) as current:
         cases = arguments.overridden(steps.find_cases(gate_run)[1], args)
         validator = identify_tools()["validator"]
         setup = arguments.setup(args)
@@ -44,9 +53,13 @@ def run(args: argparse.Namespace) -> int:
                 i: BuildSummary.of(b)
                 for i, b in build_all(folder, cases, setup, terminal.progress, title)
             }
-            for folder, title in ((copy, f"at {args.revision}"), (package, "in the working tree"))
+            for folder, title in ((copy, f"at {args.revision}"), (current, "in the working tree"))
         )
+        both = [case for case in cases if old[case.id].instructions and new[case.id].instructions]
+        times = time_changes((copy, current), both, args.repeats, setup.timeout, terminal.progress)
     sources = compare(old, new)
+    for source in sources:
+        source.time = times.get(source.name)
     print(to_markdown(sources, args.revision, validator, gate_run.selection.is_filtered), end="")
     if args.json:
         plain = {
@@ -59,6 +72,12 @@ def run(args: argparse.Namespace) -> int:
         }
         write_text(args.json, json.dumps(plain, indent=1, default=asdict) + "\n")
     return int(any(source.lost or source.later for source in sources))
+
+
+def _repeats(text: str) -> int:
+    if not text.isdecimal() or 0 < int(text) < FEWEST_REPEATS:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither 0 nor at least {FEWEST_REPEATS}")
+    return int(text)
 
 
 def _translator() -> Path:

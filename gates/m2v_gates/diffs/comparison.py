@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from m2v_gates.diffs.revision_job import Build
+from m2v_gates.diffs.timing import TimeChange
 from m2v_gates.outcomes import slipped
 from m2v_gates.storage import digest
 from metal2vulkan.spirv import parse
@@ -44,7 +45,9 @@ class SourceComparison:
     changed: int = 0
     instructions: tuple[int, int] = (0, 0)
     seconds: tuple[float, float] = (0.0, 0.0)
-    """Like `changed` and `instructions`, of the cases that both revisions translate."""
+    """Like `changed` and `instructions`, of the cases that both revisions translate. It is one run
+    each, so only `time` can say whether they differ."""
+    time: TimeChange | None = None
     gained: list[tuple[str, str, str]] = field(default_factory=list)
     lost: list[tuple[str, str, str]] = field(default_factory=list)
     earlier: list[tuple[str, str, str]] = field(default_factory=list)

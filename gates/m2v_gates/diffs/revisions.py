@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -44,6 +45,14 @@ def checked_out(package: Path, revision: str) -> Iterator[Path]:
         if not (copy / _MARKER).is_file():
             raise GateError(f"{revision} has no translator in {package}")
         yield copy
+
+
+@contextmanager
+def working_copy(package: Path) -> Iterator[Path]:
+    """The package as it is now, in a temp folder like that of `checked_out`."""
+    with tempfile.TemporaryDirectory(prefix="m2v-revision-") as scratch:
+        ignore = shutil.ignore_patterns("__pycache__")
+        yield shutil.copytree(package, Path(scratch, package.name), ignore=ignore)
 
 
 def build_all(

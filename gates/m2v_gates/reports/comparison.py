@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from m2v_gates.diffs.comparison import SourceComparison
+from m2v_gates.diffs.timing import TimeChange
 from m2v_gates.reports.markdown import code, table
 
 _SHOWN: Final = 20
@@ -30,7 +31,7 @@ def to_markdown(
             _trend(*s.instructions, ",.0f"),
             len(s.helped),
             len(s.hurt),
-            _trend(*s.seconds, ".2f"),
+            _time(s.time),
         )
         for s in sources
     )
@@ -39,7 +40,8 @@ def to_markdown(
         f"### {code(revision)} against the working tree{' (partial: filtered)' * partial}",
         table(("source", "cases", "translated", *moves), outcomes, 1),
         "Of the cases that both translate:",
-        table(("source", "changed", "instructions", "helped", "hurt", "CPU time (s)"), costs, 1),
+        table(("source", "changed", "instructions", "helped", "hurt", "CPU time"), costs, 1),
+        *_timing_method(sources),
         *_lists(sources),
         f"Both were validated by {code(validator)}. Nothing was executed.",
     ]
@@ -48,6 +50,23 @@ def to_markdown(
 
 def _trend(old: float, new: float, style: str) -> str:
     return f"{old:{style}} → {new:{style}}" + (f" ({new / old - 1:+.1%})" if old else "")
+
+
+def _time(time: TimeChange | None) -> str:
+    if time is None:
+        return "not measured"
+    if time.change is None:
+        return f"within noise (±{time.noise:.1%})"
+    return f"{time.change:+.1%} (noise ±{time.noise:.1%})"
+
+
+def _timing_method(sources: Sequence[SourceComparison]) -> Iterator[str]:
+    if times := [source.time for source in sources if source.time]:
+        cases, repeats = sum(time.cases for time in times), len(times[0].seconds)
+        yield (
+            f"CPU time is that of {cases} of these cases, in {repeats} interleaved repeats. "
+            "The noise is how far it can differ by chance."
+        )
 
 
 def _lists(sources: Sequence[SourceComparison]) -> Iterator[str]:

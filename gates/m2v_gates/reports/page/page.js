@@ -146,8 +146,13 @@ function difference(group, open) {
   const members = new Set(group.cases);
   const all = () => find({ exact: (item) => members.has(item.id), label: "one group of differences" });
   const title = `${group.classes.join(", ")}: ${counted(members.size, "case")}`;
+  // A comparison of two revisions' baselines has measured no case, and so has no rows to link to.
+  const hasRows = () => data.cases.some((item) => members.has(item.id));
   const build = () => [
-    make("p", {}, "In ", caseLink(group.example), " · ", button("list the group's cases", all)),
+    lines((group.rules ?? []).join("\n")),
+    hasRows()
+      ? make("p", {}, "In ", caseLink(group.example), " · ", button("list the group's cases", all))
+      : folded(["In ", make("code", {}, group.example), " · the group's cases"], () => lines(group.cases.join("\n"))),
     lines(group.lines.join("\n")),
   ];
   return folded(title, build, open);

@@ -4,15 +4,27 @@ from __future__ import annotations
 
 import os
 import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from m2v_gates.errors import GateError
 
 
-def git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    """The output of a git command in the repository that holds `folder`."""
+def git(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    options: Sequence[str] = (),
+    variables: Mapping[str, str] | None = None,
+) -> bytes:
+    """The output of a git command in the repository that holds `folder`.
+
+    `options` are git's own, which go before the command. `variables` add to its environment.
+    """
+    command = ["git", "-C", str(folder), *options, *arguments]
+    environment = {**os.environ, **(variables or {})}
     try:
-        done = subprocess.run(["git", "-C", folder, *arguments], input=stdin, capture_output=True)
+        done = subprocess.run(command, input=stdin, capture_output=True, env=environment)
     except OSError as error:
         raise GateError(f"cannot run git: {error}") from None
     if done.returncode:

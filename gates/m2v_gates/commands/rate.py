@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from m2v_gates.commands import arguments, steps
+from m2v_gates.commands import arguments, rate_history, steps
+from m2v_gates.errors import GateError
 from m2v_gates.reports import summaries, terminal
 from m2v_gates.suites import FLOOR
 from m2v_gates.suites.judging import judge
@@ -13,12 +14,19 @@ from m2v_gates.suites.measuring import collect
 
 def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_selection(parser, everything=True)
+    add = parser.add_argument_group("history").add_argument
+    add("--history", action="store_true", help="translate nothing: show what git's commits record")
+    add("--since", metavar="REV", help="with --history: leave out what is older")
     arguments.add_overrides(parser)
     arguments.add_workers(parser)
     arguments.add_reports(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.history:
+        return rate_history.run(args)
+    if args.since:
+        raise GateError("--since needs --history")
     gate_run = steps.begin(args)
     gate_run.gates = [FLOOR.name] if args.baselines else []
     with steps.reporting(gate_run, args):

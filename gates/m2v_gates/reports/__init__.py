@@ -16,7 +16,7 @@ WRITERS: Final = {
     "json": ReportWriter(
         "m2v_gates.reports.results",
         "write every result to F as JSON",
-        rb'\{\s*"format":\s*"m2v-gates run"',
+        rb'\{\s*"format":\s*"m2v-gates (run|history)"',
     ),
     "junit": ReportWriter(
         "m2v_gates.reports.junit",

@@ -8,16 +8,15 @@ import resource
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Final
+from typing import Final, Protocol
 
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.records import TranslationResult
-from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.outcomes import FailureKind
 from m2v_gates.storage import digest
 from m2v_gates.verdicts import ValidModule
 from m2v_gates.workers.child import Lost
-from metal2vulkan import Attempt, Cascade, Entry, limits, run_cascade, tools
+from metal2vulkan import Attempt, Cascade, Entry, limits, run_cascade
 from metal2vulkan.errors import (
     CrashError,
     TimeLimitError,
@@ -32,7 +31,13 @@ from metal2vulkan.spirv import disassemble
 _NO_SHADER: Final = b'target triple = "air64-apple-macosx"\n'
 
 
-def warm_up(outside: OutsideTranslator | None) -> None:
+class OtherTranslator(Protocol):
+    """What translates in place of the installed metal2vulkan."""
+
+    def cascade(self, entry: Entry, options: TransformOptions) -> Cascade: ...
+
+
+def warm_up(outside: OtherTranslator | None) -> None:
     """Load the translator and LLVM, by asking for a module that has no entry point.
 
     It is refused before any pass runs, so a pass that crashes cannot keep a worker from starting.
@@ -43,7 +48,7 @@ def warm_up(outside: OutsideTranslator | None) -> None:
 
 def translate_case(
     case: Case,
-    outside: OutsideTranslator | None,
+    outside: OtherTranslator | None,
     readable: bool,
     verify: bool = False,
     static: bool = True,
@@ -91,7 +96,7 @@ def lost_result(lost: Lost) -> TranslationResult:
 
 
 def valid_module(
-    case: Case, options: TransformOptions, outside: OutsideTranslator | None
+    case: Case, options: TransformOptions, outside: OtherTranslator | None
 ) -> ValidModule:
     """Translate a case to the module that ships. Raises `TranslationError` when there is none."""
     cascade = _cascade(case, replace(options, validate=True), outside)
@@ -126,24 +131,17 @@ def _reflection_digest(reflection: ShaderReflection | None) -> str:
 
 
 def _cascade(
-    case: Case, options: TransformOptions, outside: OutsideTranslator | None, verify: bool = False
+    case: Case, options: TransformOptions, outside: OtherTranslator | None, verify: bool = False
 ) -> Cascade:
-    """Run our translator, or give an outside one's answer the form of a cascade of one tier."""
     if not isinstance(case.entry, Entry):
         return Cascade((), case.entry)
-    if outside is None:
-        with bounded_memory():
-            cascade = run_cascade(case.entry, None, options, isolate=False, verify=verify)
-        if cascade.result is not None and not cascade.validated:
-            return Cascade((), ValidatorError("spirv-val not found"))
-        return cascade
-    spirv = None
-    try:
-        spirv = outside.translate(case.entry, options)
-        tools.require_validator().require_valid(spirv, in_process=True)
-    except TranslationError as error:
-        return Cascade((Attempt(Tier.Primary, spirv, error=error),), error, True)
-    return Cascade((Attempt(Tier.Primary, spirv),), None, True)
+    if outside is not None:
+        return outside.cascade(case.entry, options)
+    with bounded_memory():
+        cascade = run_cascade(case.entry, None, options, isolate=False, verify=verify)
+    if cascade.result is not None and not cascade.validated:
+        return Cascade((), ValidatorError("spirv-val not found"))
+    return cascade
 
 
 def attempt_result(

@@ -15,9 +15,9 @@ from typing import Final
 
 from m2v_gates.errors import GateError
 from m2v_gates.workers.process import describe_exit
-from metal2vulkan import Entry
+from metal2vulkan import Attempt, Cascade, Entry, tools
 from metal2vulkan.errors import CrashError, TranslationError, UnsupportedError, ValidationError
-from metal2vulkan.options import TransformOptions
+from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.spirv import canonicalize_spirv_bytes
 
 PLACEHOLDERS: Final = ("input", "output", "stage", "entry", "local_size")
@@ -57,6 +57,16 @@ class OutsideTranslator:
     def require_program(self) -> None:
         if shutil.which(self.words[0]) is None:
             raise GateError(f"--translator: cannot find the program {self.words[0]}")
+
+    def cascade(self, entry: Entry, options: TransformOptions) -> Cascade:
+        """Translate and validate, and give the answer the form of a cascade of one tier."""
+        spirv = None
+        try:
+            spirv = self.translate(entry, options)
+            tools.require_validator().require_valid(spirv, in_process=True)
+        except TranslationError as error:
+            return Cascade((Attempt(Tier.Primary, spirv, error=error),), error, True)
+        return Cascade((Attempt(Tier.Primary, spirv),), None, True)
 
     def translate(self, entry: Entry, options: TransformOptions) -> bytes:
         """Run the command on one entry point. Its module is made canonical, but not validated."""

@@ -1,6 +1,7 @@
 """Stored files of every format version stay readable, and damaged or newer ones are named."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -42,9 +43,9 @@ def test_the_first_results(project):
 @pytest.mark.parametrize(
     ("name", "old", "new", "complaint"),
     [
-        ("index.json", '"version": 1', '"version": 2', "upgrade metal2vulkan"),
-        ("index.json", '"tools"', "<<<<<<<", "is damaged"),
-        ("own.floor.txt", "version 1", "version 2", "upgrade metal2vulkan"),
+        ("index.json", '"version": 1', '"version": 3', "upgrade metal2vulkan"),
+        ("index.json", '"tools"', "tools", "is damaged"),
+        ("own.floor.txt", "version 1", "version 3", "upgrade metal2vulkan"),
         ("own.floor.txt", "floor", "bytes", "not a floor ledger"),
         ("own.floor.txt", "primary", "best", "txt:2 is damaged"),
         ("own.floor.txt", "raw\n", "raw\nown/add.ll:add 0 refused -\n", "a second time"),
@@ -101,7 +102,13 @@ def test_results_with_a_wrong_or_missing_value_are_refused(tmp_path, old, new):
         read_run(tmp_path / "run.json")
 
 
-def test_the_first_baselines_are_written_back_as_they_were(tmp_path):
-    first = load_baselines(FIRST / "baselines")
-    save_baselines(tmp_path / "baselines", first, "")
-    assert load_baselines(tmp_path / "baselines") == first
+def test_the_first_baselines_lose_nothing_in_the_present_format(tmp_path):
+    folder = shutil.copytree(FIRST / "baselines", tmp_path / "baselines")
+    index = (folder / "index.json").read_text()
+    excuses = '"excuses": {"own/add.ll:add": {"mismatch": "a, b=c", "crashed": ""}}, "tools"'
+    (folder / "index.json").write_text(index.replace('"tools"', excuses))
+    first = load_baselines(folder)
+    assert first.cases["own/add.ll:add"].excuses == {"mismatch": "a, b=c", "crashed": ""}
+    save_baselines(folder, first, first.digest)
+    second = load_baselines(folder)
+    assert second == replace(first, digest=second.digest, version=2)

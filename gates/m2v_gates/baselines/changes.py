@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypedDict
+from typing import Final, TypedDict
 
 from m2v_gates.baselines.differences import differences
 from m2v_gates.baselines.ledger import Baseline, OnDriver
@@ -17,6 +17,9 @@ from m2v_gates.corpus.selection import Selection
 from m2v_gates.executions import DEFAULT
 from m2v_gates.outcomes import slipped
 from m2v_gates.typed_json import Json
+
+_DROPPED: Final = "dropped"
+_LEFT_SAMPLE: Final = "left the sample"
 
 
 class ChangeKind(StrEnum):
@@ -91,17 +94,23 @@ def _columns(baseline: Baseline) -> Json:
 def losses(old: Baseline, new: Baseline | None) -> str:
     """Describe what `old` guarantees and `new` does not. Empty if nothing is lost."""
     if new is None:
-        return f"dropped (it was {old.outcome or ''})"
+        return f"{_DROPPED} (it was {old.outcome or ''})"
     lost = []
     if slipped(old.outcome, new.outcome):
         lost.append(f"{old.outcome} is now {new.outcome}")
     if names := [name for name in old.matches if name not in new.matches]:
         lost.append(f"no match in {', '.join(names)}")
     if old.spirv and not new.spirv:
-        lost.append("left the sample")
+        lost.append(_LEFT_SAMPLE)
     elif tiers := [tier for tier in old.forced if tier not in new.forced]:
         lost.append(f"not valid when forced to {', '.join(tiers)}")
     return "; ".join(lost)
+
+
+def pruned_cases(baselines: Baselines) -> set[str]:
+    """The cases whose latest lowering says that they left the corpus or the sample."""
+    latest = {i: loss for lowering in baselines.lowerings for i, loss in lowering["cases"].items()}
+    return {i for i, loss in latest.items() if loss.startswith(_DROPPED) or _LEFT_SAMPLE in loss}
 
 
 def _lost_runs(old: Baseline, new: Baseline) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Final, NamedTuple
 
+from metal2vulkan.files import digest_suffix, safe_name
+
 _IN_FOLDER: Final = re.compile(r"(.*?\.(?:air|ll|metallib)|.*?[^:](?=:[^:])):(.*)", re.IGNORECASE)
 """`FILE:ENTRY`. Either part may hold colons of its own, as the entry point `math::add` does."""
 
@@ -27,3 +29,16 @@ def split_id(case_id: str) -> IdParts:
         file = ""
     name, at, number = label.rpartition("@")
     return IdParts(source, file, name if at and number.isdigit() else label)
+
+
+def readable_stem(case_id: str) -> str:
+    """The path of a case's readable files, without their suffixes.
+
+    No id leads out of the folder, and no two ids share a path, even on a disk that ignores case.
+    """
+
+    def safe(part: str) -> str:
+        name = safe_name(part)
+        return name + digest_suffix(part) if name == part != part.lower() else name
+
+    return "/".join(map(safe, case_id.replace(":", "/", 1).split("/", 8)))

@@ -1,4 +1,10 @@
-"""The text form of baselines: one sorted line a case, in two ledgers a source."""
+"""The text form of baselines: one line a case, laid out so that git can merge two refreshes.
+
+Git takes two changes for a conflict unless an unchanged line stands between them. So a blank line
+parts the cases. And the files of a folder are dealt into numbered slots by a hash of their paths,
+so that two new files seldom land in one place, however alike their names are. Only the lines of
+cases mean anything to a reader, and their order does not.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +12,29 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import groupby
 from typing import Final, TypedDict, cast
 from urllib.parse import quote, unquote
+from zlib import crc32
 
+from m2v_gates.baselines.ids import split_id
 from m2v_gates.errors import GateError
-from m2v_gates.outcomes import OUTCOMES, RETRY_TIERS, Outcome, parse_outcome
+from m2v_gates.outcomes import RETRY_TIERS, Outcome, parse_outcome
 from m2v_gates.storage import check_version
 from m2v_gates.verdicts import Needs
 from metal2vulkan.options import SimdMode
 
-LEDGER_VERSION: Final = 1
+LEDGER_VERSION: Final = 2
 COLUMNS: Final = {
-    "floor": ("input", "outcome", "matches"),
-    "bytes": ("spirv", "reflection", "forced"),
+    "floor": ("input", "outcome", "matches", "excuses"),
+    "bytes": ("spirv", "reflection", "forced", "on_driver"),
 }
-"""The fields of `Baseline` that each kind of ledger holds."""
-_LISTS: Final = ("matches", "forced")
+"""The fields of `Baseline` that each kind of ledger holds. Version 1 lacks the last of each."""
+HEADER: Final = "# m2v-gates "
+"""How the first line of every ledger starts."""
+_SLOTS: Final = 256
+_SLOT_MARK: Final = re.compile(r"# [a-z]+ [0-9a-f]{2}")
+"""It names the kind, so that git never takes a ledger for a renamed one of another kind."""
 
 
 class OnDriver(StrEnum):
@@ -103,15 +116,16 @@ class LedgerRow(TypedDict, total=False):
     reflection_json: str
     needs: dict[str, MatchNeeds]
     excuses: dict[str, str]
+    on_driver: OnDriver
 
 
 def format_ledger(kind: str, cases: Mapping[str, Baseline]) -> str:
     """Write a ledger of the cases that have an entry of this kind. With none, the text is empty."""
     rows = []
     for case_id, baseline in sorted(cases.items()):
-        values = [getattr(baseline, column) for column in COLUMNS[kind]]
-        if values[0]:
-            rows.append((case_id, [",".join(v) if isinstance(v, tuple) else v for v in values]))
+        *cells, last = (_cell(getattr(baseline, column)) for column in COLUMNS[kind])
+        if cells[0]:
+            rows.append((case_id, [*cells, last] if last else cells))
     return join_ledger(kind, COLUMNS[kind], rows)
 
 
@@ -119,39 +133,68 @@ def join_ledger(
     kind: str, columns: Sequence[str], rows: Iterable[tuple[str, Sequence[str | None]]]
 ) -> str:
     """Put a header above these rows, each a case's id and its cells. With no row, it is empty."""
-    lines = [
-        " ".join([quote(case_id, "/:@"), *(cell or "-" for cell in cells)]) + "\n"
-        for case_id, cells in rows
-    ]
-    header = f"# m2v-gates {kind} ledger, version {LEDGER_VERSION}: case {' '.join(columns)}"
-    return "".join([header + "\n", *lines]) if lines else ""
+    slots: dict[int | None, list[str]] = {}
+    for case_id, own in groupby(rows, key=lambda row: row[0]):
+        file = split_id(case_id).file
+        lines = slots.setdefault(crc32(quote(file).encode()) % _SLOTS if file else None, [])
+        quoted = quote(case_id, "/:@")
+        lines += (" ".join([quoted, *(cell or "-" for cell in cells)]) for _, cells in own)
+        lines.append("")
+    if not slots:
+        return ""
+    header = f"{HEADER}{kind} ledger, version {LEDGER_VERSION}: case {' '.join(columns)}"
+    lines = [header, *slots.pop(None, ())]
+    for slot in range(_SLOTS) if slots else ():
+        lines += (f"# {kind} {slot:02x}", *slots.get(slot, ()))
+    return "\n".join(lines).rstrip() + "\n"
 
 
 def split_ledger(kind: str, text: str, where: object) -> list[tuple[int, str]]:
-    """Check a ledger's header, and return the other lines that hold text, with their numbers."""
+    """Check a ledger's header, and return the lines of its cases, with their numbers."""
     first, *lines = text.splitlines() or [""]
-    header = re.match(rf"# m2v-gates {kind} ledger, version ([0-9]{{1,9}})\b", first)
+    header = re.match(rf"{HEADER}{kind} ledger, version ([0-9]{{1,9}})\b", first)
     if not header:
         raise GateError(f"{where} is not a {kind} ledger")
     check_version(int(header[1]), LEDGER_VERSION, where)
-    return [(number, line) for number, line in enumerate(lines, 2) if line.strip()]
+    numbered = enumerate(map(str.strip, lines), 2)
+    return [(number, line) for number, line in numbered if line and not _SLOT_MARK.fullmatch(line)]
 
 
 def parse_ledger(kind: str, text: str, where: object) -> Iterator[tuple[str, LedgerRow]]:
-    """Read a ledger, and yield each case's id with its fields. `where` names the file in errors."""
-    seen = set()
+    """Read a ledger, and yield each line's case and fields. `where` names the file in errors."""
+    columns = COLUMNS[kind]
     for number, line in split_ledger(kind, text, where):
-        cells = line.split()
-        case_id = unquote(cells[0])
-        if len(cells) != 4 or cells[1] == "-" or (kind == "floor" and cells[2] not in OUTCOMES):
-            raise GateError(f"{where}:{number} is damaged: {line[:80]!r}")
-        if case_id in seen:
-            raise GateError(f"{where}:{number} lists {case_id!r} a second time")
-        seen.add(case_id)
-        row: dict[str, object] = {}
-        for column, cell in zip(COLUMNS[kind], cells[1:], strict=True):
-            if column == "outcome":
-                row[column] = parse_outcome(cell)
-            elif cell != "-":
-                row[column] = tuple(cell.split(",")) if column in _LISTS else cell
-        yield case_id, cast(LedgerRow, row)
+        quoted, *cells = line.split()
+        try:
+            if not 0 <= len(columns) - len(cells) <= 1 or cells[0] == "-":
+                raise ValueError(line)
+            pairs = zip(columns, cells, strict=False)
+            row = {name: _value(name, cell) for name, cell in pairs if cell != "-"}
+            if kind == "floor" and not row.get("outcome"):
+                raise ValueError(line)
+        except ValueError:
+            raise GateError(f"{where}:{number} is damaged: {line[:80]!r}") from None
+        yield unquote(quoted), cast(LedgerRow, row)
+
+
+def _cell(value: str | tuple[str, ...] | Mapping[str, str] | None) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return ",".join(f"{quote(key)}={quote(text)}" for key, text in sorted(value.items()))
+
+
+def _value(column: str, cell: str) -> object:
+    """The inverse of `_cell`. Raises `ValueError` for a cell that does not fit its column."""
+    match column:
+        case "outcome":
+            return parse_outcome(cell)
+        case "matches" | "forced":
+            return tuple(cell.split(","))
+        case "excuses":
+            pairs = (item.split("=") for item in cell.split(","))
+            return {unquote(failure): unquote(text) for failure, text in pairs}
+        case "on_driver":
+            return OnDriver(cell)
+    return cell

@@ -1,38 +1,70 @@
-"""The folder of baselines. It is read under a lock and replaced as a whole."""
+"""Loads and saves baselines: from the texts of their files to one record, and back."""
 
 from __future__ import annotations
 
-import ctypes
-import json
-import os
-import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Final, TypedDict
 
-from m2v_gates.baselines.ledger import COLUMNS, Baseline, LedgerRow, format_ledger, parse_ledger
-from m2v_gates.baselines.needs import NEEDS, format_needs, parse_needs
+from m2v_gates.baselines.conflicts import (
+    Sides,
+    conflicted_files,
+    has_markers,
+    versions,
+)
+from m2v_gates.baselines.folder import (
+    DISASSEMBLY,
+    REFLECTION,
+    is_ledger,
+    read_folder,
+    replace_folder,
+)
+from m2v_gates.baselines.ids import readable_stem
+from m2v_gates.baselines.index import (
+    BASELINES_VERSION,
+    INDEX,
+    LOWERINGS,
+    Lowering,
+    format_index,
+    format_lowering,
+    in_order,
+    parse_index,
+    parse_lowering,
+)
+from m2v_gates.baselines.ledger import (
+    COLUMNS,
+    Baseline,
+    format_ledger,
+)
+from m2v_gates.baselines.lines import LedgerLines
+from m2v_gates.baselines.needs import NEEDS, format_needs
+from m2v_gates.baselines.stable_names import with_names
 from m2v_gates.errors import GateError
-from m2v_gates.storage import check_version, digest, locked, read_text
-from m2v_gates.typed_json import from_json
-from metal2vulkan.files import digest_suffix, safe_name
+from m2v_gates.storage import digest
 
-BASELINES_VERSION: Final = 1
-INDEX: Final = "index.json"
-_READABLE: Final = {"disassembly": ".spvasm", "reflection_json": ".reflection.json"}
-_AT_FDCWD: Final = -100
-_EXCHANGE: Final = 2
-"""Linux's `AT_FDCWD` and `RENAME_EXCHANGE`, for `renameat2`."""
+__all__ = [
+    "INDEX",
+    "Baselines",
+    "Conflicts",
+    "Lowering",
+    "load_baselines",
+    "readable_stem",
+    "require_baselines",
+    "save_baselines",
+]
 
 
-class Lowering(TypedDict):
-    """One refresh that lowered the floor."""
+@dataclass(frozen=True)
+class Conflicts:
+    """What a merge of two branches left open."""
 
-    reason: str
-    cases: dict[str, str]
-    """What each case lost, by its id."""
+    causes: Mapping[str, str] = field(default_factory=dict)
+    """What shows the conflict, by file."""
+    cases: Collection[str] = ()
+    """Those with a line that only one side has."""
+    floors: Mapping[str, Sequence[Baseline]] = field(default_factory=dict)
+    """Each side's line of the floor, for the cases that have several."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +79,26 @@ class Baselines:
     """Of the files as they were read. Empty when there were none."""
     lists_excuses: bool = False
     """False of baselines from before a refresh recorded each case's excuses."""
+    conflicts: Conflicts = Conflicts()
+    version: int = BASELINES_VERSION
+    """Of the format that they were read from."""
 
 
-def load_baselines(folder: Path) -> Baselines:
+def load_baselines(folder: Path, *, merge: bool = False) -> Baselines:
+    """Read a folder of baselines. One with a merge conflict is an error, unless `merge` is set.
+
+    Then each case gets the strongest of what the two sides recorded.
+    """
     folder = folder.resolve()
-    if not folder.parent.is_dir():
+    if not (files := read_folder(folder)):
         return Baselines()
-    with locked(folder.parent, shared=True):
-        files = _read_files(folder)
-    return _parse(files, folder) if files else Baselines()
+    if merge:
+        baselines = _parse(files, conflicted_files(files, folder), folder)
+    elif marked := [name for name, text in sorted(files.items()) if has_markers(name, text)]:
+        raise _conflict_error(folder, dict.fromkeys(marked, "has git's conflict markers"))
+    elif (baselines := _parse(files, {}, folder)).conflicts.causes:
+        raise _conflict_error(folder, baselines.conflicts.causes)
+    return baselines
 
 
 def require_baselines(folder: Path) -> Baselines:
@@ -66,155 +109,80 @@ def require_baselines(folder: Path) -> Baselines:
 
 
 def save_baselines(folder: Path, baselines: Baselines, replacing: str) -> None:
-    """Put new baselines in the place of those whose digest is `replacing`.
-
-    They are built beside the folder and swapped in, so a kill or a full disk leaves the old or
-    the new ones, whole. Files of other kinds in the folder are kept.
-    """
-    folder = folder.resolve()
-    staging = folder.with_name(f".{folder.name}.new")
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with locked(folder.parent):
-            old, new = _read_files(folder), _format(baselines)
-            if old == new:
-                return
-            if (digest(old) if old else "") != replacing:
-                raise GateError(f"another refresh changed {folder} meanwhile; nothing was written")
-            shutil.rmtree(staging, ignore_errors=True)
-            try:
-                _stage(folder, staging, old, new)
-                _swap(staging, folder)
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
-    except OSError as error:
-        raise GateError(f"cannot write {folder}, which is left as it was: {error}") from None
+    """Put new baselines in the place of those whose digest is `replacing`, in one step."""
+    replace_folder(folder.resolve(), _format(baselines), replacing)
 
 
-def readable_stem(case_id: str) -> str:
-    """The path of a case's readable files, without their suffixes.
-
-    No id leads out of the folder, and no two ids share a path, even on a disk that ignores case.
-    """
-
-    def safe(part: str) -> str:
-        name = safe_name(part)
-        return name + digest_suffix(part) if name == part != part.lower() else name
-
-    return "/".join(map(safe, case_id.replace(":", "/", 1).split("/", 8)))
+def _conflict_error(folder: Path, causes: Mapping[str, str]) -> GateError:
+    (name, cause), *others = causes.items()
+    more = f" (and {len(others)} more files conflict)" if others else ""
+    return GateError(
+        f"the baselines have a merge conflict: {folder / name} {cause}{more}. "
+        "`m2v-gates refresh` settles it, and keeps the floor of both sides"
+    )
 
 
-def _backup_of(folder: Path) -> Path:
-    return folder.with_name(f".{folder.name}.old")
-
-
-def _read_files(folder: Path) -> dict[str, str]:
-    if not folder.exists():
-        folder = _backup_of(folder)  # where a kill between the two renames of `_swap` left them
-    elif not folder.is_dir():
-        raise GateError(f"{folder} is a file, not a folder of baselines")
-    return {
-        path.relative_to(folder).as_posix(): read_text(path) for path in _baseline_files(folder)
-    }
-
-
-def _baseline_files(folder: Path) -> Iterator[Path]:
-    yield from folder.glob(INDEX)
-    for kind in (*COLUMNS, NEEDS):
-        yield from folder.glob(f"*.{kind}.txt")
-    for suffix in _READABLE.values():
-        yield from folder.glob(f"*/**/*{suffix}")
-
-
-def _parse(files: dict[str, str], folder: Path) -> Baselines:
+def _parse(files: Mapping[str, str], conflicted: Mapping[str, Sides], folder: Path) -> Baselines:
     """Read baselines from the text of their files. `folder` names them in errors."""
     if INDEX not in files:
         raise GateError(f"{folder} has no {INDEX}: restore it, or refresh into an empty folder")
-    try:
-        index = json.loads(files[INDEX])
-        check_version(index.get("version"), BASELINES_VERSION, folder / INDEX)
-        tools = dict(index["tools"])
-        lowerings = [
-            Lowering(reason=entry["reason"], cases=dict(entry["cases"]))
-            for entry in index["lowerings"]
-        ]
-        excuses = from_json(dict[str, dict[str, str]], index.get("excuses", {}))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise GateError(f"{folder / INDEX} is damaged: {error!r}") from None
-    rows: dict[str, LedgerRow] = defaultdict(LedgerRow)
-    readable = {name: text for name, text in files.items() if "/" in name}
-    for name in sorted(files.keys() - readable.keys() - {INDEX}):
-        source, kind, _ = name.rsplit(".", 2)
-        if kind == NEEDS:  # They are sorted after their floor, which says what counts as a match.
-            for case_id, execution, match in parse_needs(files[name], folder / name):
-                if case_id in rows and execution in rows[case_id].get("matches", ()):
-                    rows[case_id].setdefault("needs", {})[execution] = match
-            continue
-        for case_id, row in parse_ledger(kind, files[name], folder / name):
-            if case_id.partition("/")[0] != source:
-                raise GateError(f"{folder / name} lists {case_id!r}, a case of another source")
-            if kind == "bytes":
-                stem = readable_stem(case_id)
-                row["disassembly"] = readable.pop(stem + _READABLE["disassembly"], "")
-                row["reflection_json"] = readable.pop(stem + _READABLE["reflection_json"], "")
-            rows[case_id] |= row
-    for case_id in rows.keys() & excuses.keys():
-        rows[case_id]["excuses"] = excuses[case_id]
-    cases = {case_id: Baseline(**row) for case_id, row in rows.items()}
-    return Baselines(cases, tools, lowerings, sorted(readable), digest(files), "excuses" in index)
+
+    def texts(name: str) -> list[str]:
+        if name not in conflicted:
+            return [files[name]]
+        return [text for side in conflicted[name][:2] if side for text in versions(side)] or [""]
+
+    side = "one side of the merge conflict in " if INDEX in conflicted else ""
+    indexes = [parse_index(text, f"{side}{folder / INDEX}") for text in texts(INDEX)]
+    lowerings = [lowering for index in indexes for lowering in index.lowerings]
+    ledgers, readable = LedgerLines(), {}
+    for name in sorted(files.keys() - {INDEX}):
+        if is_ledger(name):
+            ledgers.read(name, conflicted.get(name) or files[name], folder / name)
+        elif name.startswith(f"{LOWERINGS}/"):
+            lowerings += (parse_lowering(name, text, folder / name) for text in texts(name))
+        else:
+            readable[name] = texts(name)[0]
+    excuses = [index.excuses for index in indexes if index.excuses is not None]
+    cases = dict(ledgers.baselines(readable, excuses))
+    tools = {tool: name for index in reversed(indexes) for tool, name in index.tools.items()}
+    if len({index.tools.get("driver") for index in indexes} - {None}) > 1:
+        cases = {case_id: _of_other_driver(each) for case_id, each in cases.items()}
+    if len(llvms := {index.tools.get("llvm", "") for index in indexes}) > 1:
+        tools["llvm"] = " and ".join(sorted(llvms))  # So only a refresh of everything will do.
+    causes = dict.fromkeys(sorted(conflicted), "is not merged") | ledgers.causes
+    return Baselines(
+        cases,
+        tools,
+        in_order(lowerings),
+        sorted(readable),
+        digest(files),
+        bool(excuses),
+        Conflicts(causes, sorted(ledgers.contested), ledgers.rival_floors()),
+        min(index.version for index in indexes),
+    )
+
+
+def _of_other_driver(baseline: Baseline) -> Baseline:
+    needs = {name: replace(each, is_of_other_driver=True) for name, each in baseline.needs.items()}
+    return replace(baseline, needs=needs)
 
 
 def _format(baselines: Baselines) -> dict[str, str]:
     """The text of every file of these baselines, by its path in the folder."""
-    index = {
-        "version": BASELINES_VERSION,
-        "tools": baselines.tools,
-        "lowerings": baselines.lowerings,
+    files = {
+        INDEX: format_index(baselines.tools),
+        **dict(map(format_lowering, baselines.lowerings)),
     }
-    if baselines.lists_excuses:
-        ordered = sorted(baselines.cases.items())
-        index["excuses"] = {case_id: each.excuses for case_id, each in ordered if each.excuses}
-    files = {INDEX: json.dumps(index, indent=2) + "\n"}
     sources: dict[str, dict[str, Baseline]] = defaultdict(dict)
     for case_id, baseline in baselines.cases.items():
         sources[case_id.partition("/")[0]][case_id] = baseline
-        for key, suffix in _READABLE.items():
-            if text := getattr(baseline, key):
-                files[readable_stem(case_id) + suffix] = text
+        if baseline.disassembly:
+            files[readable_stem(case_id) + DISASSEMBLY] = with_names(baseline.disassembly)
+        if baseline.reflection_json:
+            files[readable_stem(case_id) + REFLECTION] = baseline.reflection_json
     for source, cases in sources.items():
         ledgers = {kind: format_ledger(kind, cases) for kind in COLUMNS}
         ledgers[NEEDS] = format_needs(cases)
         files |= {f"{source}.{kind}.txt": text for kind, text in ledgers.items() if text}
     return files
-
-
-def _stage(folder: Path, staging: Path, old: Mapping[str, str], new: Mapping[str, str]) -> None:
-    """Copy the folder to `staging`, and turn the files `old` into the files `new` there."""
-    if not folder.exists() and _backup_of(folder).exists():
-        _backup_of(folder).rename(folder)
-    folder.mkdir(exist_ok=True)
-    shutil.copytree(folder, staging, symlinks=True)
-    for name in old.keys() - new.keys():
-        (staging / name).unlink()
-        for parent in Path(name).parents[:-1]:
-            if not any((staging / parent).iterdir()):
-                (staging / parent).rmdir()
-    for name, text in new.items():
-        if old.get(name) != text:
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).unlink(missing_ok=True)
-            (staging / name).write_text(text, encoding="utf-8")
-
-
-def _swap(staging: Path, folder: Path) -> None:
-    """Exchange two folders: in one step where the system can, else in two."""
-    libc, one, other = ctypes.CDLL(None), os.fsencode(staging), os.fsencode(folder)
-    if hasattr(libc, "renameat2") and not libc.renameat2(
-        _AT_FDCWD, one, _AT_FDCWD, other, _EXCHANGE
-    ):
-        return
-    aside = _backup_of(folder)
-    shutil.rmtree(aside, ignore_errors=True)
-    folder.rename(aside)
-    staging.rename(folder)
-    shutil.rmtree(aside)

@@ -50,7 +50,7 @@ def load_earlier(
 def _baselines_at(revision: str, folder: Path) -> Baselines:
     with tempfile.TemporaryDirectory() as scratch:
         git.export(revision, folder, Path(scratch, "baselines"))
-        return load_baselines(Path(scratch, "baselines"))
+        return load_baselines(Path(scratch, "baselines"), merge=True)
 
 
 def _moves_since(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Final
 
 from m2v_gates.baselines.changes import Change, ChangeKind
 from m2v_gates.baselines.moves import without_overwrites
-from m2v_gates.baselines.store import load_baselines, save_baselines
+from m2v_gates.baselines.settling import settle
+from m2v_gates.baselines.store import Baselines, load_baselines, save_baselines
 from m2v_gates.commands import arguments, diff, steps
 from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
@@ -59,7 +61,8 @@ def run(args: argparse.Namespace) -> int:
                 corpus, cases = steps.find_cases(gate_run)
                 folder = Path(gate_run.baselines)
                 _require_own_folder(folder, args.corpus)
-                old = with_standing_excuses(load_baselines(folder), corpus)
+                merged = load_baselines(folder, merge=True)
+                old = with_standing_excuses(settle(merged, corpus), corpus)
             gate_run.tools = session.tools
             if not gate_run.has_every_case:
                 require_comparable(gate_run, old)
@@ -83,11 +86,17 @@ def run(args: argparse.Namespace) -> int:
         _show_changes(gate_run, changes)
         if args.dry_run or is_refused:
             why = "a dry run" if args.dry_run else "--keep-going would record the sound cases"
-            terminal.say(f"{folder} is left as it was ({why})")
+            conflict = ", with its merge conflict" if old.conflicts.causes else ""
+            terminal.say(f"{folder} is left as it was{conflict} ({why})")
         else:
             new = apply_changes(gate_run, corpus, old, changes, allowed)
             save_baselines(folder, new, old.digest)
-            terminal.say(f"{folder} is written" if changes else f"no case in {folder} changed")
+            if old.version != new.version:
+                gate_run.notes.append(f"the baselines are now in format version {new.version}")
+            if old.conflicts.causes:
+                _show_settled(gate_run, folder, old)
+            else:
+                terminal.say(f"{folder} is written" if changes else f"no case in {folder} changed")
     return gate_run.exit_code
 
 
@@ -101,6 +110,18 @@ def _require_own_folder(folder: Path, corpus: Path) -> None:
     if any(path.resolve().is_relative_to(folder.resolve()) for path in (Path.cwd(), corpus)):
         raise GateError(
             f"{folder} holds the corpus or the working folder; baselines need a folder of their own"
+        )
+
+
+def _show_settled(gate_run: GateRun, folder: Path, old: Baselines) -> None:
+    terminal.say(
+        f"the merge conflict in {len(old.conflicts.causes)} files is settled, with the floor of "
+        f"both sides: `git add {shlex.quote(str(folder))}` marks it resolved"
+    )
+    sampled = {i for i in old.cases.keys() & old.conflicts.cases if old.cases[i].spirv}
+    if not gate_run.has_every_case and (left := sampled - {each.id for each in gate_run.records}):
+        gate_run.notes.append(
+            f"{len(left)} cases of the conflict were not selected, and keep the bytes of one side"
         )
 
 

@@ -136,7 +136,8 @@ def apply_changes(
             cases[case.id] = carried(cases[case.id], case)
     lowerings = list(old.lowerings)
     if lost:
-        lowerings.append(Lowering(reason=allowed.lower_floor or _PRUNED, cases=lost))
+        number = 1 + max((each["number"] for each in lowerings), default=0)
+        lowerings.append(Lowering(number=number, reason=allowed.lower_floor or _PRUNED, cases=lost))
     tools: dict[str, str] = {tool: run.tools[tool] for tool in _RECORDED_TOOLS if tool in run.tools}
     if tools.get("driver") == STRICT_EXECUTOR:
         del tools["driver"]

@@ -72,7 +72,8 @@ def orphan_findings(
         yield Finding(gate, case_id, FindingKind.OrphanedBaseline, detail, command)
     if has_bytes and not run.selection.is_filtered:
         for name in baselines.strays:
-            yield Finding(BYTE_BASELINE.name, "", FindingKind.OrphanedBaseline, name, command)
+            detail = f"{name} belongs to no case, as after a merge: `m2v-gates refresh` removes it"
+            yield Finding(BYTE_BASELINE.name, "", FindingKind.OrphanedBaseline, detail, command)
 
 
 def lowering_findings(

@@ -61,7 +61,7 @@ def test_two_reports_or_a_report_and_a_shard_do_not_share_a_file(project):
 def test_a_report_does_not_replace_the_baselines_of_its_own_run(project):
     quick = *project.outside, "--skip", "execution"
     assert project.gates("refresh", *quick, "--json", "baselines/index.json").code == 2
-    assert '"lowerings"' in (project.baselines / "index.json").read_text()
+    assert '"tools": {\n    "llvm"' in (project.baselines / "index.json").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """What `refresh` records, what it refuses, and `check --against`."""
 
-import json
 import re
 import subprocess
+
+from m2v_gates.baselines.store import load_baselines
 
 QUICK = ("--skip", "execution")
 
@@ -60,7 +61,7 @@ def test_the_floor_is_lowered_only_with_a_recorded_reason_and_never_unseen(faked
     assert faked.stored() == before
 
     assert faked.gates(*refresh, "--prune", "--lower-floor", "it was wrong").code == 0
-    (lowering,) = json.loads(faked.stored()["index.json"])["lowerings"]
+    (lowering,) = load_baselines(faked.baselines).lowerings
     assert lowering["reason"] == "it was wrong"
     assert set(lowering["cases"]) == {"own/add.ll:add", "own/flip.ll:flip"}
     assert [path.name for path in (faked.baselines / "own").iterdir()] == ["triple.ll"]

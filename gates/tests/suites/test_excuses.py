@@ -117,7 +117,7 @@ def test_an_excuse_for_every_driver_is_a_lowering_and_takes_the_match_off_the_fl
     refused = faked.gates("refresh", "--cold", *faked.outside, *ADD)
     assert refused.findings == {("add", "would lower the floor")}
     assert faked.gates("refresh", "--cold", *faked.outside, *ADD, "--lower-floor", "why").code == 0
-    assert " primary strict\n" in (faked.baselines / "own.floor.txt").read_text()
+    assert " primary strict mismatch=\n" in (faked.baselines / "own.floor.txt").read_text()
     assert faked.gates("refresh", "--cold", *faked.outside, *ADD).report["changes"] == []
 
 
@@ -138,7 +138,7 @@ def excuse(pattern, driver):
 def test_a_wider_excuse_is_a_lowering(faked, rule, lowered):
     # As baselines were before they listed excuses, so that only git and the corpus can tell.
     index = json.loads((faked.baselines / "index.json").read_text())
-    index.pop("excuses", None)
+    index |= {"version": 1, "lowerings": []}
     faked.write("baselines/index.json", json.dumps(index))
     manifest = faked.manifest.read_text()
     faked.write("corpus.toml", manifest + excuse("add*", "Abacus 22"))

@@ -1,6 +1,7 @@
 """Each way in which a gate could be green without cause, planted."""
 
 import json
+import re
 import shutil
 import sqlite3
 import sys
@@ -82,7 +83,7 @@ def test_baselines_edited_by_hand(recorded):
     reflection = own / "flip.ll/flip.reflection.json"
     reflection.write_text(reflection.read_text().replace('"binding": 1', '"binding": 5'))
     ledger = recorded.baselines / "own.floor.txt"
-    ledger.write_text("".join(ledger.read_text().splitlines(keepends=True)[:-1]))
+    ledger.write_text(re.sub("own/triple.*", "", ledger.read_text()))
     outcome = recorded.gates("check", *QUICK)
     assert outcome.findings == {
         ("add", "stored disassembly differs"),

@@ -9,6 +9,7 @@ from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
 from typing import (
+    NotRequired,
     TypeAlias,
     TypeVar,
     Union,
@@ -83,8 +84,11 @@ def _union_reader(kinds: Sequence[object]) -> _Reader:
 
 def _record_reader(kind: type) -> _Reader:
     readers = {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
-    # A dataclass's constructor checks for missing keys itself.
-    required: frozenset[str] = getattr(kind, "__required_keys__", frozenset())
+    # A dataclass's constructor checks for missing keys itself. `__required_keys__` overlooks a
+    # `NotRequired` under `from __future__ import annotations`.
+    hints = get_type_hints(kind, include_extras=True)
+    listed: frozenset[str] = getattr(kind, "__required_keys__", frozenset())
+    required = {name for name in listed if get_origin(hints[name]) is not NotRequired}
 
     def read(plain: object) -> object:
         table = _expect(dict, plain)

@@ -24,7 +24,7 @@ from m2v_gates.diffs.groups import DiffGroup, group_cases
 from m2v_gates.diffs.other_llvm import find_llvmlite, workers_using
 from m2v_gates.errors import GateError
 from m2v_gates.measure.translator_command import OutsideTranslator
-from m2v_gates.reports import terminal
+from m2v_gates.reports import summaries, terminal
 from m2v_gates.reports.review import show_group
 from m2v_gates.suites import BYTE_BASELINE
 from m2v_gates.suites.findings import EditClasses, Finding
@@ -68,7 +68,12 @@ def run(args: argparse.Namespace) -> int:
             for case_id in group.edits:
                 command = gate_run.replay("diff", "--case", case_id, "--all", *_own_flags(args))
                 gate_run.findings.append(Finding(BYTE_BASELINE.name, case_id, kind, "", command))
-        summary = f"{len(gate_run.findings)} of {gate_run.planned} cases differ, in "
+        differing = {finding.case for finding in gate_run.findings}
+        failures = summaries.failure_groups(r for r in gate_run.records if r.id in differing)
+        terminal.show_groups("Why some of these have no module", failures)
+        # Cases that are gone differ too, though none was translated.
+        total = len(differing.union(r.id for r in gate_run.records))
+        summary = f"{len(differing)} of {max(total, gate_run.planned)} cases differ, in "
         terminal.say(
             summary + terminal.counted(len(groups), "group") if groups else "no differences"
         )

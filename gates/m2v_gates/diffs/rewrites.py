@@ -145,11 +145,11 @@ def _mark_kept(aligned: Sequence[tuple[_Instruction, _Instruction]]) -> None:
             old.partner, new.partner = new, old
 
 
-def _is_changed(value: _Value) -> bool:
-    """Whether it can be inside a rewrite's expression."""
-    if isinstance(value, str) or value.partner:
-        return False
-    return value.head.partition(" ")[0] not in _ALWAYS_LEAVES
+def _as_changed(value: _Value) -> _Instruction | None:
+    """The value, if it is an instruction that can be inside a rewrite's expression."""
+    if isinstance(value, str) or value.partner or value.head.partition(" ")[0] in _ALWAYS_LEAVES:
+        return None
+    return value
 
 
 class _Finder:
@@ -176,7 +176,7 @@ class _Finder:
         self._drain()
         # What is left has no kept user: stores, branches, and the values that only they use.
         for before, after in reversed(self._aligned.items()):
-            if _is_changed(before) and _is_changed(after) and not {before, after} & self._covered:
+            if _as_changed(before) and _as_changed(after) and not {before, after} & self._covered:
                 self._add_roots(before, after)
                 self._drain()
         for sign, code in (("-", old), ("+", new)):
@@ -199,7 +199,9 @@ class _Finder:
         self._found.update(Rewrite((text,)) for text in texts or ["the blocks are rearranged"])
 
     def _identity(self, value: _Value) -> _Value:
-        while value in self._stands_for:
+        seen = set()
+        while value in self._stands_for and value not in seen:
+            seen.add(value)
             value = self._stands_for[value]
         return value
 
@@ -208,21 +210,34 @@ class _Finder:
             self._seen.add((old, new))
             self._waiting.append((old, new))
             self._roots.update((old, new))
-            changed, other = (new, old) if _is_changed(new) else (old, new)
+            changed, other = (new, old) if _as_changed(new) else (old, new)
             self._stands_for.setdefault(changed, other)
 
     def _drain(self) -> None:
         while self._waiting:
             old, new = self._waiting.pop()
-            if isinstance(old, _Instruction) and isinstance(new, _Instruction):  # noqa: SIM102
-                if _is_changed(old) and _is_changed(new):
-                    if old.head == new.head:
-                        self._compare_operands(old, new)
-                        self._note_move(old, new)
-                        continue
-                    self._compare_decorations(old, new)
-                    self._split_chain(old, new)
+            before, after = _as_changed(old), _as_changed(new)
+            if not (before or after) and self._identity(old) == self._identity(new):
+                continue  # They have been kept since.
+            if before and after and before.head == after.head:
+                self._compare_operands(before, after)
+                self._note_move(before, after)
+                continue
+            if before and after and not self._keep_wrapped(before, after):
+                self._compare_decorations(before, after)
+                self._split_chain(before, after)
             self._add_rewrite(old, new)
+
+    def _keep_wrapped(self, old: _Instruction, new: _Instruction) -> bool:
+        """Keep one root after all, if the other only wraps it, as `f(g(x'))` does `g(x)`."""
+        ours, theirs = self._members(old), self._members(new)
+        for x, y in (*product([old], theirs), *product(ours, [new])):
+            if x.head == y.head and self._aligned.get(x) is y:
+                x.partner, y.partner = y, x
+                self._stands_for |= {each: x for each in (old, new, y) if each is not x}
+                self._compare_operands(x, y)
+                return True
+        return False
 
     def _compare_operands(self, old: _Instruction, new: _Instruction) -> None:
         """Look into one operation that both modules have."""
@@ -235,7 +250,7 @@ class _Finder:
             return
         rewired: dict[int, tuple[_Value, _Value]] = {}
         for place, (before, after) in enumerate(zip(old.operands, new.operands, strict=True)):
-            if _is_changed(before) or _is_changed(after):
+            if _as_changed(before) or _as_changed(after):
                 self._add_roots(before, after)
             elif (one := self._identity(before)) != (other := self._identity(after)):
                 rewired[place] = one, other
@@ -301,9 +316,8 @@ class _Finder:
         """The instructions of the expression at `root`, the nearest first."""
         members = [root]
         for member in members:
-            for each in member.operands:
-                is_inner = _is_changed(each) and each not in self._roots and each not in members
-                if isinstance(each, _Instruction) and is_inner and len(members) < _MAX_EXPRESSION:
+            for each in filter(None, map(_as_changed, member.operands)):
+                if not (each in self._roots or each in members or len(members) >= _MAX_EXPRESSION):
                     members.append(each)
         return members
 
@@ -328,8 +342,8 @@ class _Finder:
 
     def _add_rewrite(self, old: _Value, new: _Value) -> None:
         (before, inputs), (after, outputs) = (
-            self._expression(root)
-            if isinstance(root, _Instruction) and _is_changed(root)
+            self._expression(changed)
+            if (changed := _as_changed(root))
             else (_SLOT, [self._identity(root)])
             for root in (old, new)
         )

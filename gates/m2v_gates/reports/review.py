@@ -45,8 +45,9 @@ def show_group(groups: Sequence[DiffGroup], index: int, *, everything: bool = Fa
     if included := sorted(frozenset().union(*group.includes.values())):
         numbers = some_of([str(each + 1) for each in included], _SHOWN_RULES)
         say(f"  has the rules of group{'s' * (len(included) > 1)} {numbers}", "dim")
-    # One case speaks for itself, unless its rules are what sets it apart from other groups.
-    if (len(group.edits) > 1 or len(groups) > 1) and group.classes != [EditClass.Outcome]:
+    # One case speaks for itself, unless a rule or two are what sets it apart from other groups.
+    is_set_apart = len(groups) > 1 and bool(included or len(group.rules) <= 2)
+    if (len(group.edits) > 1 or is_set_apart) and group.classes != [EditClass.Outcome]:
         for rule in group.rules[: None if everything else _SHOWN_RULES]:
             say(f"  rule: {rule[: None if everything else _RULE_WIDTH]}")
         if not everything and len(group.rules) > _SHOWN_RULES:

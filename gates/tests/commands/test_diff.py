@@ -54,6 +54,7 @@ def test_cases_that_come_go_or_fail_are_outcomes(faked):
         ("outcome", "~ removed: primary"),
         ("outcome", "~ primary is now refused"),
     }
+    assert "refused: exited with status 1" in outcome.text
 
 
 def test_hashes_need_the_translator_that_wrote_them(project):

@@ -63,6 +63,11 @@ CHAIN = (
     "%n = OpFNegate %f f1; %a = OpFAdd %f %x %n; %m = OpFNegate %f f2; %c = OpFAdd %f %a %m;"
     "%k = OpFNegate %f %c; %r = OpFAdd %f %y %k",
 )
+NESTED = (
+    "%a = OpShiftLeftLogical %u u1 %x; %r = OpShiftRightLogical %u %y %a",
+    "%m = OpBitwiseAnd %u %x u31; %a = OpShiftLeftLogical %u u1 %m; %n = OpBitwiseAnd %u %a u31;"
+    "%r = OpShiftRightLogical %u %y %n",
+)
 SWAPS = [(f"%r = OpIAdd %u %x {y}", f"%r = OpIAdd %u {y} %x") for y in ("%y", "u3", "u4")]
 
 
@@ -70,7 +75,7 @@ SWAPS = [(f"%r = OpIAdd %u %x {y}", f"%r = OpIAdd %u {y} %x") for y in ("%y", "u
     ("pairs", "rule"),
     [
         (SHIFTS, "IMul(a, b) -> ShiftLeftLogical(a, log2(b))"),
-        (MASKS, "a -> BitwiseAnd(a, width - 1)"),
+        ([*MASKS, NESTED], "a -> BitwiseAnd(a, width - 1)"),
         ([negated(), CHAIN], "FSub(a, b) -> FAdd(a, FNegate(b))"),
         (SWAPS, "IAdd(a, b) -> IAdd(b, a)"),
         (

@@ -10,10 +10,11 @@ from typing import Final
 
 from m2v_gates.baselines.differences import differences
 from m2v_gates.diffs.alignment import Pair, indices_by_key
+from m2v_gates.diffs.declarations import declaration_rewrites
 from m2v_gates.diffs.edits import CaseDiff, EditClass, ModuleEdit, Rewrite, remark
 from m2v_gates.diffs.listing import Line
 from m2v_gates.diffs.matching import Matching
-from m2v_gates.diffs.rewrites import code_rewrites, declaration_rewrites
+from m2v_gates.diffs.rewrites import code_rewrites
 
 REORDERED: Final = remark(EditClass.Body, "the same declarations in another order")
 """The only edit between two texts that have the same instructions."""

@@ -12,6 +12,7 @@ COMMANDS: Final = {
     "compare": ("m2v_gates.commands.compare", "compare a git revision with the working tree"),
     "explain": ("m2v_gates.commands.explain", "follow one case through every pass and tier"),
     "reduce": ("m2v_gates.commands.reduce", "shrink a failing case while it fails the same"),
+    "bisect": ("m2v_gates.commands.bisect", "find the commit that broke a case"),
     "corpus": ("m2v_gates.commands.corpus", "add, list or verify the sources of a corpus"),
     "init": ("m2v_gates.commands.init", "set up a corpus and its CI in another repository"),
     "doctor": ("m2v_gates.commands.doctor", "check the tools, their versions and the devices"),

@@ -13,8 +13,7 @@ from functools import partial
 
 from m2v_gates.corpus.cases import Case, chosen_options
 from m2v_gates.executions import STRICT, forced_options, is_strict
-from m2v_gates.measure.translating import valid_module
-from m2v_gates.measure.translator_command import OutsideTranslator
+from m2v_gates.measure.translating import OtherTranslator, valid_module
 from m2v_gates.storage import digest
 from m2v_gates.verdicts import (
     TIMEOUTS,
@@ -77,7 +76,7 @@ def execution_settings(execution: str, settings: JudgeSettings) -> JudgeSettings
 
 def execute_case(
     case: Case,
-    outside: OutsideTranslator | None,
+    outside: OtherTranslator | None,
     settings: JudgeSettings,
     earlier: Mapping[str, Execution | None],
 ) -> dict[str, Execution]:
@@ -99,7 +98,7 @@ def execute_case(
 class _Modules:
     """Translates one case, once for each set of options."""
 
-    def __init__(self, case: Case, outside: OutsideTranslator | None) -> None:
+    def __init__(self, case: Case, outside: OtherTranslator | None) -> None:
         self._translate = partial(valid_module, case, outside=outside)
         # Keyed by text, since options with the constants 0.0 and -0.0 compare equal.
         self._answers: dict[str, tuple[ValidModule | TranslationError, str]] = {}

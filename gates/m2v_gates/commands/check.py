@@ -13,6 +13,7 @@ from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.diffs.describing import describe_readable
 from m2v_gates.diffs.groups import group_cases
+from m2v_gates.errors import GateError
 from m2v_gates.reports import terminal
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, GATES
 from m2v_gates.suites.judging import judge, require_comparable
@@ -28,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--gate", action="append", default=[], choices=names, help="only this gate; repeatable")
     add("--skip", action="append", default=[], choices=names, help="not this gate; repeatable")
+    add("--recorded", action="store_true", help="with --full: only what the baselines record")
     add("--shard", type=arguments.shard, metavar="I/N", help="part I of N, for `merge`")
     add("--against", metavar="REV", help="also fail if the floor is lower than at this revision")
     add_all(parser)
@@ -50,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
                 cases, baselines, earlier = prepare(gate_run, args.against)
             gate_run.tools = session.tools
             require_comparable(gate_run, baselines)
-            measure(session, gate_run, cases)
+            measure(session, gate_run, cases, baselines.cases)
             collect(session, gate_run)
         judge(gate_run, baselines, earlier)
         if any(finding.gate == BYTE_BASELINE.name for finding in gate_run.findings):
@@ -72,14 +74,29 @@ def prepare(
     """Load the cases to measure, their baselines and the floor at `against`, and note the findings
     that need no measurement.
     """
+    if gate_run.recorded_only and not gate_run.selection.full:
+        raise GateError("--recorded narrows --full: give both")
     corpus, cases = steps.find_cases(gate_run)
     baselines = steps.hold_to_baselines(gate_run, corpus)
+    if gate_run.recorded_only:
+        cases = _recorded_cases(gate_run, corpus, baselines)
     if not against:
         return cases, baselines, None
     earlier = load_earlier(gate_run, against, corpus, baselines)
     gate_run.standing += lowering_findings(gate_run, earlier, corpus, baselines)
     gate_run.standing += narrowing_findings(gate_run, earlier, load_manifest(Path(gate_run.corpus)))
     return cases, baselines, earlier
+
+
+def _recorded_cases(gate_run: GateRun, corpus: Sequence[Case], baselines: Baselines) -> list[Case]:
+    """Plan the run again, without the cases outside the samples that have no baseline."""
+    chosen = gate_run.selection.choose(corpus)
+    kept = [case for case in chosen if case.sampled or case.id in baselines.cases]
+    if not kept:
+        raise GateError("empty selection: the baselines record none of the cases that match")
+    gate_run.unrecorded = len(chosen) - len(kept)
+    gate_run.plan(case.id for case in kept)
+    return gate_run.selection.shard_of(kept)
 
 
 def show(gate_run: GateRun, everything: bool = False) -> None:

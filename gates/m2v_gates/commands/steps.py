@@ -29,6 +29,7 @@ def begin(args: argparse.Namespace) -> GateRun:
         args.command,
         str(args.corpus),
         arguments.selection(args),
+        recorded_only=getattr(args, "recorded", False),
         baselines=str(args.baselines or ""),
         translator=args.translator,
     )

@@ -161,7 +161,12 @@ class ItemRunner:
             cases = {each.case.id: each.case for each in chosen if each.case}
             before = session.cache.counts.copy()
             gates = {each.name for each in chosen}
-            measure(session, replace(run, gates=tuple(gates)), list(cases.values()))
+            measure(
+                session,
+                replace(run, gates=tuple(gates)),
+                list(cases.values()),
+                self.plan.baselines.cases,
+            )
             self._unreported = {
                 "records": [session.records[case_id].to_json() for case_id in cases],
                 "tools": session.tools,

@@ -18,11 +18,14 @@ from m2v_gates.typed_json import from_json
 
 FORMAT: Final = "m2v-gates run"
 RESULTS_VERSION: Final = 1
+_OPTIONAL: Final = {"recorded_only": False, "unrecorded": 0}
+"""The keys that a file leaves out while they have these values."""
 
 
 def render(run: GateRun) -> str:
     """Write a run as JSON: the verdict and the summaries, and then one case a line."""
     stored = {each.name: getattr(run, each.name) for each in fields(run) if each.name != "records"}
+    stored = {key: value for key, value in stored.items() if (key, value) not in _OPTIONAL.items()}
     head = {
         "format": FORMAT,
         "version": RESULTS_VERSION,
@@ -51,6 +54,7 @@ def read_run(path: Path) -> GateRun:
     """Read what `render` wrote. The summaries are not read, since they follow from the rest."""
     try:
         plain = json.loads(read_text(path))
+        plain = _OPTIONAL | plain
         if plain["format"] != FORMAT:
             raise ValueError(f"its format is {plain['format']!r}")
         check_version(plain.get("version"), RESULTS_VERSION, path)

@@ -209,6 +209,8 @@ def describe_verdict(run: GateRun) -> str:
     elif run.command == "diff" and run.findings and not run.error:
         verdict = f"{counted(len(run.diffs), 'group')} of differences"
     parts = ["filtered"] * run.selection.is_filtered + [f"{gate} skipped" for gate in run.skipped]
+    if run.recorded_only:
+        parts.append("only what is recorded")
     if run.selection.shard:
         parts.append("shard {}/{}".format(*run.selection.shard))
     partial = f" (partial run: {', '.join(parts)})" if run.is_partial else ""

@@ -76,6 +76,8 @@ def _notes(run: GateRun, baselines: Baselines, run_drivers: Drivers) -> Iterator
         recorded, now = baselines.tools.get(tool), run.tools.get(tool)
         if recorded and now and recorded != now:
             yield f"the baselines were made with the {tool} {recorded}; this is {now}"
+    if run.unrecorded:
+        yield f"{run.unrecorded} cases have no baseline, and were not checked: `refresh --full`"
     gained = matched = beyond = 0
     for record in run.records:
         for evidence in {known_fault(record, n, run_drivers) for n in record.executions} - {""}:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import Origin
-from m2v_gates.executions import DEFAULT, STRICT, on_strict
+from m2v_gates.executions import DEFAULT, STRICT, is_strict, on_strict, variant
 from m2v_gates.measure.records import TranslationResult
 from m2v_gates.measure.session import Session
 from m2v_gates.outcomes import RETRY_TIERS, TRANSIENT
@@ -16,8 +17,16 @@ from m2v_gates.suites.run import GateRun
 from metal2vulkan.options import SimdMode
 
 
-def measure(session: Session, run: GateRun, cases: Sequence[Case]) -> None:
-    """Take the measurements that the run's gates need, each of them once."""
+def measure(
+    session: Session,
+    run: GateRun,
+    cases: Sequence[Case],
+    recorded: Mapping[str, Baseline] | None = None,
+) -> None:
+    """Take the measurements that the run's gates need, each of them once.
+
+    A full run also repeats every match that is `recorded`, though the manifest no longer asks it.
+    """
     if run.translator:
         cases = [_without_tier(case) for case in cases]
     session.translate(cases, fresh=True)
@@ -28,7 +37,10 @@ def measure(session: Session, run: GateRun, cases: Sequence[Case]) -> None:
     if EXECUTION.name in run.gates:
         if session.setup.judge.get("device") == STRICT:
             run.notes.append("no driver ran, so vertex and fragment functions were not executed")
-        session.execute([_with_executions(session, run, case) for case in cases])
+        cases = [_with_executions(session, run, case) for case in cases]
+        if recorded and run.selection.full:
+            cases = [_with_matches(session, run, case, recorded.get(case.id)) for case in cases]
+        session.execute(cases)
 
 
 def collect(session: Session, run: GateRun) -> None:
@@ -55,9 +67,9 @@ def _with_executions(session: Session, run: GateRun, case: Case) -> Case:
     """
     record = session.records[case.id]
     assert record.result is not None
-    if record.result.outcome in TRANSIENT:
+    if record.result.outcome in TRANSIENT or (run.recorded_only and not case.sampled):
         return replace(case, executions=())
-    names = [DEFAULT] if case.executions or run.selection.full else []
+    names = [DEFAULT] if case.executions or (run.selection.full and not run.recorded_only) else []
     covered = {"", record.result.shipped}
     for tier, forced in record.forced.items():
         if tier in case.executions and forced.shipped not in covered:
@@ -70,6 +82,20 @@ def _with_executions(session: Session, run: GateRun, case: Case) -> Case:
     strict = [on_strict(each) for each in variants] if case.stage == "kernel" else []
     has_driver = session.setup.judge.get("device") != STRICT
     return replace(case, executions=(*(names if has_driver else ()), *strict))
+
+
+def _with_matches(session: Session, run: GateRun, case: Case, baseline: Baseline | None) -> Case:
+    """Add the recorded matches that this run is able to repeat."""
+    result = session.records[case.id].result
+    if baseline is None or result is None or result.outcome in TRANSIENT:
+        return case
+    has_driver = session.setup.judge.get("device") != STRICT
+    matches = [
+        name
+        for name in baseline.matches
+        if (has_driver or is_strict(name)) and (variant(name) == DEFAULT or not run.translator)
+    ]
+    return replace(case, executions=tuple(dict.fromkeys([*case.executions, *matches])))
 
 
 def _simd_modes(case: Case, result: TranslationResult) -> Sequence[SimdMode]:

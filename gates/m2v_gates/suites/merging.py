@@ -71,7 +71,7 @@ def _identity(shard: GateRun) -> Mapping[str, object]:
     """What all shards of one run have in common."""
     return {
         "number of shards": _shard_number(shard)[1],
-        "selection": replace(shard.selection, shard=None),
+        "selection": (replace(shard.selection, shard=None), shard.recorded_only),
         "cases": shard.planned_digest,
         "gates": tuple(shard.gates),
         "baselines": shard.baselines_digest,

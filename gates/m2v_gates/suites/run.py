@@ -43,6 +43,10 @@ class GateRun:
     """The names of the gates that judge this run."""
     skipped: Sequence[str] = ()
     """The names of those that `--gate` or `--skip` left out."""
+    recorded_only: bool = False
+    """Beyond the samples, it takes only the cases and the matches that the baselines record."""
+    unrecorded: int = 0
+    """How many cases that has left out."""
     baselines: str = ""
     baselines_digest: str = ""
     translator: str = ""
@@ -73,7 +77,7 @@ class GateRun:
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.skipped) or not self.has_every_case
+        return bool(self.skipped) or self.recorded_only or not self.has_every_case
 
     @property
     def has_execution_verdict(self) -> bool:

@@ -1,4 +1,5 @@
 # The gates on GitHub Actions: shards that measure, and one job that gives the verdict.
+# A change is checked on the samples, and each week every recorded case is checked.
 # Copy it to .github/workflows/, or let `m2v-gates init` do so. Make `verdict` the required check.
 name: m2v-gates
 
@@ -6,6 +7,13 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 0"
+  workflow_dispatch: # the weekly run, now
+    inputs:
+      everything:
+        description: Execute every case, also those with no recorded match
+        type: boolean
 
 permissions:
   contents: read
@@ -13,6 +21,7 @@ permissions:
 env:
   # What pip installs: a wheel's path, or a git address with a revision. By default this checkout.
   PACKAGE: ${{ vars.M2V_PACKAGE || '.' }}
+  FULL: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
 
 defaults:
   run:
@@ -21,14 +30,19 @@ defaults:
 jobs:
   shard:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: ${{ contains('schedule workflow_dispatch', github.event_name) && 350 || 30 }}
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2, 3]
+        # The first list is for the weekly run.
+        shard: >-
+          ${{ fromJSON(contains('schedule workflow_dispatch', github.event_name)
+          && '[1, 2, 3]'
+          || '[1, 2, 3]') }}
     env:
+      EVERYTHING: ${{ inputs.everything }}
       SHARD: ${{ matrix.shard }}
-      SHARDS: 3
+      SHARDS: ${{ strategy.job-total }}
       BASE: ${{ github.event.pull_request.base.sha }}
     steps:
       - uses: actions/checkout@v4
@@ -42,6 +56,7 @@ jobs:
             -c conda-forge python=3.12 pip spirv-tools mesa-lavapipe=26.2.3 libvulkan-loader
           cache-environment: true
       - uses: actions/cache@v4
+        if: ${{ env.FULL != 'true' }} # The weekly run trusts no earlier result.
         with:
           path: ~/.cache/metal2vulkan
           key: m2v-gates-${{ matrix.shard }}-${{ github.sha }}
@@ -57,11 +72,16 @@ jobs:
         # A regression (1) is for the verdict to report. Anything else stops the shard.
         run: |
           m2v-gates doctor
-          against=()
-          if [ -n "$BASE" ] && git cat-file -e "$BASE:baselines/index.json"; then
-            against=(--against "$BASE")
+          flags=()
+          if [ "$EVERYTHING" = true ]; then
+            flags+=(--full)
+          elif [ "$FULL" = true ]; then
+            flags+=(--full --recorded)
           fi
-          GITHUB_STEP_SUMMARY='' m2v-gates check --shard "$SHARD/$SHARDS" "${against[@]}" \
+          if [ -n "$BASE" ] && git cat-file -e "$BASE:baselines/index.json"; then
+            flags+=(--against "$BASE")
+          fi
+          GITHUB_STEP_SUMMARY='' m2v-gates check --shard "$SHARD/$SHARDS" "${flags[@]}" \
             --json "shards/$SHARD.json" --html "shards/$SHARD.html" || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
@@ -95,3 +115,34 @@ jobs:
         with:
           name: reports
           path: reports
+
+  review:
+    if: ${{ github.event_name == 'pull_request' || github.event_name == 'push' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # for BASE, and for the revisions that wrote the baselines
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: review
+          create-args: -c conda-forge python=3.12 pip spirv-tools
+          cache-environment: true
+      - name: Install
+        run: python -m pip install "$PACKAGE"
+      - name: Diff
+        # It writes the step summary. Groups of differences (1) are for a reviewer, and fail nothing.
+        # The first push of a branch has no BASE, and a forced push may have removed it.
+        run: |
+          if git cat-file -e "$BASE^{commit}"; then
+            m2v-gates diff --against "$BASE" --html reports/diff.html || [ $? -eq 1 ]
+          fi
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: diff
+          path: reports
+          if-no-files-found: ignore

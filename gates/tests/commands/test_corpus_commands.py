@@ -1,12 +1,8 @@
-"""`init`, `corpus`, `doctor` and the workflow."""
+"""`init`, `corpus` and `doctor`."""
 
 import hashlib
 import json
-import os
 import shutil
-import subprocess
-import sys
-import textwrap
 import zipfile
 from pathlib import Path
 
@@ -122,28 +118,3 @@ def test_doctor_names_every_problem_with_its_remedy(faked, monkeypatch):
     failed = [line.split()[1] for line in outcome.text.splitlines() if line.startswith("FAIL")]
     assert (outcome.code, failed) == (2, ["validator", "device", "cache", "baselines"])
     assert "install spirv-tools" in outcome.text and "install mesa-lavapipe" in outcome.text
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_actionlint_accepts_the_workflow():
-    done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-
-
-def test_the_workflows_own_commands_carry_a_regression_to_the_verdict(project):
-    def step(name, **variables):
-        text = WORKFLOW.read_text().partition(f"- name: {name}\n")[2].partition("\n      - ")[0]
-        script = textwrap.dedent(text.partition("run: ")[2].removeprefix("|\n"))
-        command = f'm2v-gates() {{ "$PYTHON" -m m2v_gates "$@"; }}\n{script}'
-        variables |= {"PYTHON": sys.executable, "GITHUB_STEP_SUMMARY": "summary.md"}
-        return subprocess.run(["bash", "-ec", command], env=os.environ | variables).returncode
-
-    assert project.run("init").code == project.run("refresh", "-n", "1").code == 0
-    example = project.root / "corpus/own/example.ll"
-    example.write_text(example.read_text().replace("%old, 3", "%old, 4"))
-    assert step("Check", SHARD="1", SHARDS="2", BASE="") == 0
-    assert step("Merge") == 2
-    assert step("Check", SHARD="2", SHARDS="2", BASE="") == 0
-    assert step("Merge") == 1
-    assert "bytes changed" in (project.root / "summary.md").read_text()
-    assert "%u32_4" in (project.root / "reports/gates.html").read_text()

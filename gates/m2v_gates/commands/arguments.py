@@ -46,7 +46,8 @@ def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
     add("--full", action="store_true", help="every case, not only the samples")
     if everything:
         add("--sample", dest="full", action="store_false", help="only the every-change set")
-    parser.set_defaults(full=everything, shard=None)
+        add("--draw", type=_draw, metavar="N[:SEED]", help="N cases, spread over the families")
+    parser.set_defaults(full=everything, shard=None, draw=None)
 
 
 def add_local_workers(parser: argparse.ArgumentParser) -> Callable[..., object]:
@@ -100,7 +101,8 @@ def add_reports(parser: argparse.ArgumentParser) -> None:
 
 
 def selection(args: argparse.Namespace) -> Selection:
-    return Selection(args.full, args.keyword, tuple(args.case), tuple(args.family), args.shard)
+    cases, families = tuple(args.case), tuple(args.family)
+    return Selection(args.full, args.keyword, cases, families, args.shard, args.draw)
 
 
 def setup(args: argparse.Namespace) -> Setup:
@@ -141,6 +143,13 @@ def shard(text: str) -> tuple[int, int]:
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N")
     return int(match[1]), int(match[2])
+
+
+def _draw(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9][0-9]*)(?::([0-9]+))?", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of cases, or N:SEED")
+    return int(match[1]), int(match[2] or 0)
 
 
 def _workers(text: str) -> int:

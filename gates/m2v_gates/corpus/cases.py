@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Final
 from m2v_gates.corpus.manifest import Manifest, Origin, Source
 from m2v_gates.corpus.rules import RULE_KEYS, CaseRule, Expectation, sidecar_rules, with_options
 from m2v_gates.corpus.sampling import sample_ranks
-from m2v_gates.corpus.tables import parse_toml
+from m2v_gates.corpus.tables import parse_toml, wildcard
 from m2v_gates.corpus.wheels import locate
 from m2v_gates.errors import GateError
 from m2v_gates.executions import DEFAULT
@@ -88,7 +87,7 @@ def chosen_options(options: TransformOptions) -> dict[str, object]:
 
 def load_cases(manifest: Manifest) -> list[Case]:
     """Every case of every source, sampled or not."""
-    patterns = {text: _id_pattern(text) for text in manifest.rules}
+    patterns = {text: wildcard(text) for text in manifest.rules}
     unused = set(patterns)
     cases = []
     for source in manifest.sources:
@@ -109,17 +108,13 @@ def expectation_under(
     """What a case would be expected to do, if its sidecar and the manifest had these rules."""
     names = (None, case.entry.name) if isinstance(case.entry, Entry) else ()
     rules = [sidecar[name] for name in names if name in sidecar]
-    rules += (rule for text, rule in manifest.items() if _id_pattern(text).fullmatch(case.id))
+    rules += (rule for text, rule in manifest.items() if wildcard(text).fullmatch(case.id))
     return next((rule.expect for rule in reversed(rules) if rule.expect), None)
 
 
 def sidecar_paths(input_path: str) -> list[Path]:
     """Where the sidecar of an input may be."""
     return [Path(input_path).with_suffix(suffix) for suffix in (".toml", ".TOML")]
-
-
-def _id_pattern(text: str) -> re.Pattern[str]:
-    return re.compile(".*".join(map(re.escape, text.split("*"))))
 
 
 def _apply(rule: CaseRule, case: Case) -> Case:

@@ -35,7 +35,8 @@ class Wheel:
     requirement: str
     sha256: str
     member: tuple[str, ...]
-    """A path in the wheel, then a path in that archive, and so on."""
+    """A path in the wheel, then a path in that archive, and so on. With `*` in it, the last
+    path stands for a folder of all the files that match."""
     platform: str = "macosx_14_0_arm64"
     python: str = "3.12"
 
@@ -162,5 +163,7 @@ def _wheel(table: _SourceTable, where: str) -> Wheel:
     member = [member] if isinstance(member, str) else member
     if not member or not all(isinstance(part, str) and part for part in member):
         raise GateError(f"{where} needs a member: the path of a file in the wheel")
+    if any("*" in part for part in member[:-1]):
+        raise GateError(f"{where}: only the last path of a member may hold *")
     tags = table.get("platform", Wheel.platform), table.get("python", Wheel.python)
     return Wheel(table["requirement"], table["sha256"].lower(), tuple(member), *tags)

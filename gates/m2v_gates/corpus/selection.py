@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.sampling import sample_order
 from m2v_gates.errors import GateError
 
 Predicate = Callable[[str], bool]
@@ -22,10 +23,12 @@ class Selection:
     families: Sequence[str] = ()
     shard: tuple[int, int] | None = None
     """Part I of N, counted from 1."""
+    draw: tuple[int, int] | None = None
+    """So many of the cases, spread over their families, and the seed that chooses them."""
 
     @property
     def is_filtered(self) -> bool:
-        return bool(self.keyword or self.cases or self.families)
+        return bool(self.keyword or self.cases or self.families or self.draw)
 
     def admits(self, case_id: str) -> bool:
         """Whether `-k` and `--case` let this id through."""
@@ -50,12 +53,19 @@ class Selection:
             raise GateError(f"the selection has no case {min(unknown)}")
         if unknown := set(self.families) - {case.family for case in corpus}:
             raise GateError(f"the corpus has no family {min(unknown)}")
-        return chosen
+        return _drawn(chosen, *self.draw) if self.draw else chosen
 
     def shard_of(self, chosen: Sequence[Case]) -> list[Case]:
         """This shard's cases, dealt out in the order of their ids."""
         index, count = self.shard or (1, 1)
         return sorted(chosen, key=lambda case: case.id)[index - 1 :: count]
+
+
+def _drawn(cases: Sequence[Case], count: int, seed: int) -> list[Case]:
+    """A sample across sources, in which each source's families count as families of their own."""
+    families = {f"{seed} {case.id}": f"{case.id.partition('/')[0]} {case.family}" for case in cases}
+    ranks = sample_order(families)
+    return [case for case in cases if ranks[f"{seed} {case.id}"] < count]
 
 
 @cache

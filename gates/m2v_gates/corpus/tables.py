@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import json
 import re
 from collections.abc import Mapping
@@ -51,3 +52,8 @@ def _value(value: object) -> str:
     if isinstance(value, float):
         return repr(value)
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def wildcard(text: str) -> re.Pattern[str]:
+    """The pattern of a manifest's name in which `*` stands for any text."""
+    return re.compile(".*".join(map(re.escape, text.split("*"))))

@@ -10,11 +10,13 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from m2v_gates.corpus.manifest import Source, Wheel
+from m2v_gates.corpus.tables import wildcard
 from m2v_gates.errors import GateError
 from m2v_gates.storage import cache_folder, digest, locked
 
@@ -31,7 +33,8 @@ def locate(source: Source, *, verify: bool = False) -> Path:
             raise GateError(f"source {source.name}: {wheel} does not exist")
         return wheel
     home = cache_folder() / "wheels" / wheel.sha256
-    unpacked = home / digest(wheel.member) / PurePosixPath(wheel.member[-1]).name
+    name = "files" if "*" in wheel.member[-1] else PurePosixPath(wheel.member[-1]).name
+    unpacked = home / digest(wheel.member) / name
     if _is_intact(unpacked, verify):
         return unpacked
     staging = home / "staging"
@@ -60,15 +63,22 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _files(unpacked: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, unpacked.rglob("*"))) if unpacked.is_dir() else [unpacked]
+
+
 def _stamp_file(unpacked: Path) -> Path:
-    """The file that records the size and the SHA-256 of an unpacked one."""
+    """The file that records the size and the SHA-256 of each unpacked one."""
     return unpacked.with_name(unpacked.name + ".stamp")
 
 
 def _is_intact(unpacked: Path, verify: bool) -> bool:
     try:
-        size, sha256 = _stamp_file(unpacked).read_text().split()
-        return unpacked.stat().st_size == int(size) and (not verify or _sha256(unpacked) == sha256)
+        stamps = map(str.split, _stamp_file(unpacked).read_text().splitlines())
+        return all(
+            file.stat().st_size == int(size) and (not verify or _sha256(file) == sha256)
+            for file, (size, sha256) in zip(_files(unpacked), stamps, strict=True)
+        )
     except (OSError, ValueError):
         return False
 
@@ -102,24 +112,47 @@ def _unpack(archive: Path, wheel: Wheel, staging: Path, unpacked: Path) -> None:
     for depth, member in enumerate(wheel.member):
         inner = staging / f"member-{depth}"
         try:
-            with ExitStack() as stack, inner.open("wb") as target:
-                shutil.copyfileobj(_open_member(archive, member, stack), target)
-        except KeyError:
-            raise GateError(f"{wheel.requirement} holds no file {member}") from None
+            _extract(archive, member, inner)
         except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError):
             holder = wheel.member[depth - 1] if depth else "the wheel"
             raise GateError(f"{wheel.requirement}: {holder} is no zip or tar archive") from None
+        if not inner.exists():
+            raise GateError(f"{wheel.requirement} holds no file {member}")
         archive = inner
-    unpacked.parent.mkdir(exist_ok=True)
+    shutil.rmtree(unpacked.parent, ignore_errors=True)
+    unpacked.parent.mkdir()
     archive.replace(unpacked)
-    _stamp_file(unpacked).write_text(f"{unpacked.stat().st_size} {_sha256(unpacked)}\n")
+    stamps = (f"{file.stat().st_size} {_sha256(file)}\n" for file in _files(unpacked))
+    _stamp_file(unpacked).write_text("".join(stamps))
 
 
-def _open_member(archive: Path, member: str, stack: ExitStack) -> IO[bytes]:
-    if not tarfile.is_tarfile(archive):
-        return stack.enter_context(stack.enter_context(zipfile.ZipFile(archive)).open(member))
-    tar = stack.enter_context(tarfile.open(archive))  # noqa: SIM115
-    for info in tar:
-        if PurePosixPath(info.name) == PurePosixPath(member) and (file := tar.extractfile(info)):
-            return file
-    raise KeyError(member)
+def _extract(archive: Path, member: str, target: Path) -> None:
+    """Copy a member to `target`. With `*` in its name, `target` is a folder of all that match,
+    by their paths from the last folder before the `*`.
+    """
+    wanted = wildcard(str(PurePosixPath(member)))
+    top = PurePosixPath(member.partition("*")[0].rpartition("/")[0])
+    for name, open_member in _members(archive):
+        if ".." in name.parts or not wanted.fullmatch(str(name)):
+            continue
+        path = target / name.relative_to(top) if "*" in member else target
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if source := open_member():
+            with source, path.open("wb") as file:
+                shutil.copyfileobj(source, file)
+        if "*" not in member:
+            return
+
+
+def _members(archive: Path) -> Iterator[tuple[PurePosixPath, Callable[[], IO[bytes] | None]]]:
+    """The relative path of each file in a zip or tar archive, and a function that opens it."""
+    if tarfile.is_tarfile(archive):
+        with tarfile.open(archive) as tar:
+            for info in tar:
+                if not info.isdir():
+                    yield PurePosixPath(info.name.lstrip("/")), partial(tar.extractfile, info)
+    else:
+        with zipfile.ZipFile(archive) as zipped:
+            for name in zipped.namelist():
+                if not name.endswith("/"):
+                    yield PurePosixPath(name.lstrip("/")), partial(zipped.open, name)

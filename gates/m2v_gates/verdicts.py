@@ -41,6 +41,7 @@ class VerdictReason(StrEnum):
 
     # A mismatch that is known before the device runs.
     BadSidecar = "bad sidecar"
+    BadRecipe = "bad recipe"
     Contradicted = "the reference contradicts the expected values"
     WrongReflection = "the reflection does not fit the launch"
 
@@ -92,6 +93,8 @@ class VerdictExtra(TypedDict, total=False):
 
     family: str
     """What made the inputs: a recipe, `automatic` or `sidecar`."""
+    recipe_failures: Sequence[str]
+    """For each of the corpus's own recipes that fitted and found no launch, why."""
     traits: Sequence[str]
     """What the shader uses, such as `barrier`."""
     runs: int
@@ -149,9 +152,18 @@ class JudgeSettings(TypedDict, total=False):
     constants: ConstantRoute
     every_tier: bool
     constant_output: bool
+    no_recipes: bool
     validation_layer: bool
     export: str
     """The folder of the bundle to write."""
+
+
+@dataclass(frozen=True)
+class RecipeFile:
+    """A Python file of recipes that a manifest names."""
+
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -185,3 +197,5 @@ class Subject:
     settings: JudgeSettings = field(default_factory=lambda: JudgeSettings())
     shipped_options: TransformOptions | None = None
     """The case's own options, if a tier or a simd mode is forced in `options`."""
+    recipes: Sequence[RecipeFile] = field(default=(), kw_only=True)
+    """Those that the manifest names."""

@@ -131,9 +131,9 @@ def _failure(session: Session, case: Case) -> Failure:
         session.identify(driver=executing)
         began = time.monotonic()
         if failure := observe(session.pool, session.setup, [case], executing)[0]:
-            if failure.cause == VerdictReason.BadSidecar:
+            if failure.cause in (VerdictReason.BadSidecar, VerdictReason.BadRecipe):
                 raise GateError(
-                    f"{case.id} has a bad sidecar, not a fault to reduce: {failure.detail}"
+                    f"{case.id} has a {failure.cause}, not a fault to reduce: {failure.detail}"
                 )
             limit = max(_LEAST_SECONDS, _TIMEOUT_FACTOR * (time.monotonic() - began))
             if failure.outcome != FailureKind.TimedOut and failure.cause not in TIMEOUTS:

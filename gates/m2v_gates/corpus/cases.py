@@ -16,6 +16,7 @@ from m2v_gates.errors import GateError
 from m2v_gates.executions import DEFAULT
 from m2v_gates.outcomes import RETRY_TIERS
 from m2v_gates.storage import digest, read_text
+from m2v_gates.verdicts import RecipeFile
 from metal2vulkan import Entry, open_library
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable
@@ -46,6 +47,8 @@ class Case:
     """What `check` runs on the driver on every change: `DEFAULT`, and forced tiers."""
     shipped_options: TransformOptions | None = None
     """Its own options, if those of the command line have changed `options`."""
+    recipes: tuple[RecipeFile, ...] = ()
+    """The manifest's, as text, since a worker may be on another machine."""
 
     @property
     def stage(self) -> str:
@@ -89,9 +92,10 @@ def load_cases(manifest: Manifest) -> list[Case]:
     """Every case of every source, sampled or not."""
     patterns = {text: wildcard(text) for text in manifest.rules}
     unused = set(patterns)
+    recipes = tuple(_recipe_file(manifest, name) for name in manifest.recipes)
     cases = []
     for source in manifest.sources:
-        for case in _source_cases(source):
+        for case in _source_cases(source, recipes):
             for text, pattern in patterns.items():
                 if pattern.fullmatch(case.id):
                     unused.discard(text)
@@ -117,6 +121,17 @@ def sidecar_paths(input_path: str) -> list[Path]:
     return [Path(input_path).with_suffix(suffix) for suffix in (".toml", ".TOML")]
 
 
+def _recipe_file(manifest: Manifest, name: str) -> RecipeFile:
+    """Read a file of recipes, and check its syntax. Only a worker runs it."""
+    path = manifest.path.parent / name
+    text = read_text(path)
+    try:
+        compile(text, name, "exec")
+    except SyntaxError as error:
+        raise GateError(f"{path}:{error.lineno}: {error.msg}") from None
+    return RecipeFile(name, text)
+
+
 def _apply(rule: CaseRule, case: Case) -> Case:
     try:
         options = with_options(case.options, rule.options)
@@ -125,7 +140,7 @@ def _apply(rule: CaseRule, case: Case) -> Case:
     return replace(case, options=options, expect=rule.expect or case.expect)
 
 
-def _source_cases(source: Source) -> Iterator[Case]:
+def _source_cases(source: Source, recipes: tuple[RecipeFile, ...]) -> Iterator[Case]:
     """Yield one source's cases in the order of its sample, with their sidecars' rules applied."""
     path = locate(source)
     try:
@@ -155,6 +170,7 @@ def _source_cases(source: Source) -> Iterator[Case]:
             readable=source.readable,
             sampled=sampled,
             executions=_executions(source, case_id, rank) if sampled else (),
+            recipes=recipes,
         )
         if rules and isinstance(entry, Entry):
             case = _apply(rules.get(entry.name, CaseRule()), _apply(rules[None], case))

@@ -65,6 +65,8 @@ class Manifest:
     rules: Mapping[str, CaseRule] = field(default_factory=dict)
     """By case id, or by a pattern of ids with `*`."""
     baselines: Path = Path("baselines")
+    recipes: tuple[str, ...] = ()
+    """Python files, by their paths from the manifest's folder."""
 
 
 class _ManifestTable(TypedDict, total=False):
@@ -72,6 +74,7 @@ class _ManifestTable(TypedDict, total=False):
 
     version: int
     baselines: str
+    recipes: list[str]
     sources: TomlTable
     cases: TomlTable
 
@@ -102,15 +105,18 @@ def load_manifest(path: Path) -> Manifest:
         return Manifest(path, (Source("corpus", path),))
     given = parse_toml(read_text(path), path)
     check_version(given.get("version"), MANIFEST_VERSION, path)
-    check_table(given, str(path), version=int, baselines=str, sources=dict, cases=dict)
+    keys = {"version": int, "baselines": str, "recipes": list, "sources": dict, "cases": dict}
+    check_table(given, str(path), **keys)
     table = cast(_ManifestTable, given)
+    if not all(isinstance(name, str) for name in table.get("recipes", ())):
+        raise GateError(f"{path}: recipes must be a list of paths")
     sources = tuple(_source(name, given, path) for name, given in table.get("sources", {}).items())
     rules = {
         pattern: read_rule(given, f'{path}: cases."{pattern}"')
         for pattern, given in table.get("cases", {}).items()
     }
     baselines = Path(os.path.normpath(path.parent / table.get("baselines", "baselines")))
-    return Manifest(path, sources, rules, baselines)
+    return Manifest(path, sources, rules, baselines, tuple(table.get("recipes", ())))
 
 
 def _source(name: str, given: object, manifest: Path) -> Source:

@@ -26,6 +26,11 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="also judge a kernel that stores only one value, though a match then shows little",
     )
     group.add_argument(
+        "--no-recipes",
+        action="store_true",
+        help="make up every kernel's inputs automatically, as for a kernel that no recipe fits",
+    )
+    group.add_argument(
         "--validation-layer",
         action="store_true",
         help="run under Vulkan's validation layer; any message from it is a mismatch",
@@ -47,6 +52,8 @@ def settings(args: argparse.Namespace) -> JudgeSettings:
         given["every_tier"] = True
     if args.constant_output:
         given["constant_output"] = True
+    if args.no_recipes:
+        given["no_recipes"] = True
     if args.validation_layer:
         given["validation_layer"] = True
     if args.export:

@@ -18,6 +18,7 @@ from m2v_gates.execution.trials import Difference, Trial, compare_buffer
 from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.evidence import Textured, gather
 from m2v_gates.inputs.graphics.evidence import gather_graphics
+from m2v_gates.inputs.recipes.following import RecipeError
 from m2v_gates.reference.launch import Constant, LaunchError
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.sandbox import sandboxed
@@ -103,6 +104,8 @@ def _judge(
         "simd": next((str(m) for t in trials if (m := t.reflection.get("simd_mode"))), None),
         "modules": list(described.values()),
     }
+    if evidence.recipe_failures:
+        extra["recipe_failures"] = evidence.recipe_failures
     subject.on_device()
     for trial in trials:
         try:
@@ -165,6 +168,8 @@ def _evidence(subject: Subject) -> Evidence:
         evidence = _gather(subject, numbers)
     except LaunchError as error:
         raise EarlyVerdict(Status.Mismatch, VerdictReason.BadSidecar, error) from None
+    except RecipeError as error:
+        raise EarlyVerdict(Status.Mismatch, VerdictReason.BadRecipe, error) from None
     for result in evidence.results:
         _check_expected(result)
     return evidence
@@ -176,7 +181,8 @@ def _gather(subject: Subject, constants: Mapping[int, Constant]) -> Evidence:
         with suppress(Textured):
             one_value = subject.settings.get("constant_output", False)
             sharing = AllowedSharing.of(subject.options)
-            return gather(*case, constants, one_value=one_value, sharing=sharing)
+            recipes = None if subject.settings.get("no_recipes") else subject.recipes
+            return gather(*case, constants, one_value=one_value, sharing=sharing, recipes=recipes)
     return sandboxed(gather_graphics, *case, subject.options)
 
 

@@ -87,6 +87,7 @@ class AliasChoices:
     def _device_pairs(self, slots: Set[int]) -> list[_Pair]:
         """The pairs of plain device buffers among these slots. Those of one type come first."""
         plain = [n for n, argument in self._arguments.items() if n in slots and _is_plain(argument)]
+        plain = [n for n in plain if not self._launch.buffers[n].pointers]
         return sorted(combinations(plain, 2), key=lambda pair: not self._are_alike(pair))
 
     def _are_alike(self, pair: _Pair) -> bool:

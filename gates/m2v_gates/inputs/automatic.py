@@ -65,7 +65,7 @@ def automatic(search: KernelSearch) -> None:
         if probe and probe.written:
             search.forget()
             if kept := search.keep(with_styles(plan, *_STYLES)):
-                _add_variants(search, kept)
+                add_variants(search, kept)
             tried += 1
             if search.varied or tried == _MAX_CONSTANT_PLANS:
                 return
@@ -73,10 +73,10 @@ def automatic(search: KernelSearch) -> None:
         # Integers may be byte offsets, which the accesses need to be aligned.
         aligned = (plan.but(count=16, style=DataStyle.Aligned) for plan in first_plans(search))
         if kept := search.keep(aligned):
-            _add_variants(search, kept)
+            add_variants(search, kept)
 
 
-def _add_variants(search: KernelSearch, plan: LaunchPlan) -> None:
+def add_variants(search: KernelSearch, plan: LaunchPlan) -> None:
     """Keeps more launches like one that worked, with other data, counts and flags."""
     styles = [style for style in (DataStyle.Coarse, DataStyle.Small) if style != plan.style]
     search.keep(with_styles(plan.but(flags=not plan.flags, seed=1), *styles))

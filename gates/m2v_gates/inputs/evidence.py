@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.automatic import automatic
 from m2v_gates.inputs.explore import explore
-from m2v_gates.inputs.recipes import RECIPES
-from m2v_gates.inputs.search import KernelSearch
+from m2v_gates.inputs.learning.climbing import learn
+from m2v_gates.inputs.recipes.following import Followed, follow_recipes
+from m2v_gates.inputs.search import ONE_VALUE, KernelSearch
 from m2v_gates.inputs.sharing import share_accessed, share_related
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.reference.evaluation import sample_further
@@ -18,6 +19,7 @@ from m2v_gates.reference.graphics.handles import has_handles
 from m2v_gates.reference.launch import Constant, Extent, Launch
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Output, Reason
 from m2v_gates.reference.sandbox import sandboxed
+from m2v_gates.verdicts import RecipeFile
 
 
 class Textured(Exception):
@@ -33,17 +35,18 @@ def gather(
     *,
     one_value: bool = False,
     sharing: AllowedSharing = AllowedSharing.Declared,
+    recipes: Sequence[RecipeFile] | None = (),
 ) -> Evidence:
     """Runs the sidecar's launches, or else made-up ones, in another process.
 
     Every launch gets `constants`, and a made-up one `threadgroup`. With `one_value`, the output
-    need not vary. `sharing` says which arguments may share a buffer in a made-up launch. Raises
-    `Inconclusive`, or `LaunchError` for a sidecar that is badly written or does not fit the kernel.
+    need not vary. `sharing` says which arguments may share a buffer in a made-up launch. `recipes`
+    are tried before the built-in ones; None turns off all. Raises `Inconclusive`, `RecipeError`, or
+    `LaunchError` for a sidecar that is badly written or does not fit the kernel.
     """
     launches = read_launches(sidecar, entry) if sidecar else []
-    return sandboxed(
-        gather_here, data, entry, launches, dict(constants or {}), threadgroup, one_value, sharing
-    )
+    given = launches, dict(constants or {}), threadgroup, one_value, sharing, recipes
+    return sandboxed(gather_here, data, entry, *given)
 
 
 def gather_here(
@@ -54,23 +57,25 @@ def gather_here(
     threadgroup: Extent | None,
     one_value: bool = False,
     sharing: AllowedSharing = AllowedSharing.Declared,
+    recipes: Sequence[RecipeFile] | None = (),
 ) -> Evidence:
     """As `gather`, in this process. With no `launches`, they are made up."""
     kernel = Kernel(data, entry)
     if has_handles(kernel.signature):
         raise Textured
     search = KernelSearch(kernel, constants, threadgroup)
-    family = _run_written(search, launches, constants) if launches else _make_up(search, sharing)
+    if launches:
+        _run_written(search, launches, constants)
+    family, notes = ("sidecar", []) if launches else _make_up(search, sharing, recipes)
     # One value is enough where the author says that it is the right one.
     stated = any((one_value or r.launch.expected) and r.extremes for r in search.results)
     if search.varied or stated or _depends_on_sharing(search.results):
         results = search.results
         if not any(result.varied for result in results):
             results = [replace(result, varied=bool(result.extremes)) for result in results]
-        return Evidence(tuple(results), family, kernel.source.traits)
-    if search.failure and not search.results:
-        raise search.failure
-    raise Inconclusive(Reason.Trivial, "it stores one value, or changes nothing")
+        return Evidence(tuple(results), family or "automatic", kernel.source.traits, tuple(notes))
+    failure = search.failure or Inconclusive(Reason.Trivial, ONE_VALUE)
+    raise Inconclusive(failure.reason, "; ".join([failure.detail, *notes]))
 
 
 def _depends_on_sharing(results: list[LaunchResult]) -> bool:
@@ -98,35 +103,27 @@ def _gather_further_here(
 
 def _run_written(
     search: KernelSearch, launches: list[Launch], constants: Mapping[int, Constant]
-) -> str:
-    """Runs a sidecar's launches, all of which must be conclusive. Returns `Evidence.family`."""
+) -> None:
+    """Runs a sidecar's launches, all of which must be conclusive."""
     for launch in launches:
         try:
             baked = replace(launch, constants={**launch.constants, **constants})
             search.results.append(search.kernel.run(baked))
         except Inconclusive as failure:
             raise Inconclusive(failure.reason, f"{launch.name}: {failure.detail}") from None
-    return "sidecar"
 
 
-def _make_up(search: KernelSearch, sharing: AllowedSharing) -> str:
-    """Finds launches that work, and then more like them. Returns `Evidence.family`."""
-    family = _first_launches(search)
+def _make_up(
+    search: KernelSearch, sharing: AllowedSharing, recipes: Sequence[RecipeFile] | None
+) -> Followed:
+    """Finds launches that work, by a recipe or else automatically, and then more like them."""
+    followed = Followed(None, []) if recipes is None else follow_recipes(search, recipes)
+    if not followed.family:
+        automatic(search)
+        learn(search)
     if sharing is not AllowedSharing.Never:
         share_related(search)  # Before `explore`, since much may run only if two are the same.
     explore(search)
     if sharing is not AllowedSharing.Never and search.varied:
         share_accessed(search, sharing)
-    return family
-
-
-def _first_launches(search: KernelSearch) -> str:
-    """Tries the recipes that fit, and then automatic inputs."""
-    for recipe in RECIPES:
-        if recipe.names <= search.names:
-            recipe.find_launches(search)
-            if search.varied:
-                return recipe.family
-            search.forget()
-    automatic(search)
-    return "automatic"
+    return followed

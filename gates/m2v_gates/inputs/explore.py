@@ -17,7 +17,8 @@ import numpy as np
 
 from m2v_gates.inputs.mutations import RANKS, ParameterChange
 from m2v_gates.inputs.plan import LaunchPlan, extent
-from m2v_gates.inputs.search import MIN_VARIETY, KernelProbe, KernelSearch
+from m2v_gates.inputs.probes import KernelProbe
+from m2v_gates.inputs.search import MIN_VARIETY, KernelSearch
 from m2v_gates.inputs.values import DataStyle
 from m2v_gates.reference.result import Trait
 from m2v_gates.reference.runtime.threads import LANES

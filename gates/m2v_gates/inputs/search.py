@@ -4,54 +4,37 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.plan import BufferMaker, LaunchPlan, constants_for, extent, with_aliases
-from m2v_gates.reference.evaluation import chosen_elements
+from m2v_gates.inputs.buffers import BufferMaker, with_aliases
+from m2v_gates.inputs.plan import LaunchPlan, constants_for, extent
+from m2v_gates.inputs.probes import KernelProbe, summarize
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.launch import Constant, Extent, Launch
-from m2v_gates.reference.machine import Machine, MachineRun, RunMode
+from m2v_gates.reference.machine import Machine, RunMode
 from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason, Trait
 from m2v_gates.reference.runtime.state import MAX_THREADS, Event
-from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
+from m2v_gates.reference.scalars import Mask
 from m2v_gates.reference.signature import BUFFER_ROLES, CONSTANT, THREADGROUP, EntryArgument
 
 MIN_VARIETY: Final = 0.25
 """A launch is kept at once if at least this share of its output differs from the commonest value.
 """
 
+ONE_VALUE: Final = "it stores one value, or changes nothing"
+
 _FUEL: Final = 3_000_000
 """How many blocks one run of a made-up launch may execute."""
 _TOTAL_FUEL: Final = 15_000_000
 """How many all the probes of one kernel may."""
-_MAX_BYTES: Final = 1 << 22
-_GUARD_BYTES: Final = 16
-"""How much longer than the kernel needs each buffer is, so that a store past the end shows."""
+MAX_BYTES: Final = 1 << 22
+"""A buffer does not grow for an access beyond this."""
+_MAX_TOTAL_BYTES: Final = 1 << 26
+_FIRST_CAPACITY: Final = 1 << 14
 _THREADGROUP_BYTES: Final = 1 << 14
-
-
-@dataclass(frozen=True, eq=False)
-class KernelProbe:
-    """What a single run of a plan did. It costs far less than the runs that give a result."""
-
-    launch: Launch
-    """With its buffers cut to what the run used."""
-    blocks: Mask
-    written: Mapping[str, Mask]
-    """By argument name, for each element, whether it was stored to."""
-    variety: float
-    """The greatest share, in any buffer, of stored elements that are not the commonest value."""
-    relations: Mask
-    """For each integer comparison, whether it met less, equal and greater."""
-    steps: int
-    accessed: frozenset[int]
-    """The keys of the buffers that it loaded from or stored to."""
-    stored: frozenset[int]
-    overwrites: bool
-    """Whether a lane overwrote another's result in threadgroup memory."""
 
 
 class KernelSearch:
@@ -64,7 +47,7 @@ class KernelSearch:
         self.kernel = kernel
         self.results: list[LaunchResult] = []
         self.failure: Inconclusive | None = None
-        """Why the first launch that failed did so."""
+        """Why the first launch that failed did so, until `learn` finds the deciding reason."""
         self.names = {
             *(argument.name for argument in kernel.signature.buffers),
             *(item.name for argument in kernel.signature.buffers for item in argument.fields),
@@ -77,7 +60,7 @@ class KernelSearch:
         self._constants = constants
         self._threadgroup = threadgroup
         self._enabled: dict[tuple[tuple[int, Constant], ...], list[tuple[int, EntryArgument]]] = {}
-        self._capacity = 1 << 14
+        self._capacity = _FIRST_CAPACITY
         self._fuel = _TOTAL_FUEL
 
     @property
@@ -129,17 +112,22 @@ class KernelSearch:
 
     def accept(self, plan: LaunchPlan, probe: KernelProbe, *, needs_output: bool = True) -> bool:
         """Evaluates a probed launch in full, and keeps it if it is conclusive and has output."""
-        name = f"launch {len(self.results) + 1}{probe.launch.sharing_note}"
         try:
-            result = self.kernel.run(replace(probe.launch, name=name), _FUEL)
+            result = self.kernel.run(probe.launch, _FUEL)
         except Inconclusive as failure:
             self.failure = self.failure or failure
             return False
         if result.races_in_shared_buffer or (needs_output and not result.extremes):
             return False
-        self.results.append(replace(result, is_extra=plan.is_extra))
-        self.kept.append((plan, probe))
+        self.add_result(plan, probe, result)
         return True
+
+    def add_result(self, plan: LaunchPlan, probe: KernelProbe, result: LaunchResult) -> None:
+        """Keeps a launch that has been evaluated."""
+        name = f"launch {len(self.results) + 1}{probe.launch.sharing_note}"
+        launch = replace(result.launch, name=name)
+        self.results.append(replace(result, launch=launch, is_extra=plan.is_extra))
+        self.kept.append((plan, probe))
 
     def forget(self, start: int = 0) -> None:
         """Drops the results from this index on."""
@@ -153,11 +141,12 @@ class KernelSearch:
         Buffers grow until the run stays within them, unless the plan is a mutation. For one of
         those, a division by zero is a fault too: its result may bound a loop that then never ends.
         """
-        size = self._threadgroup or extent(plan.threadgroup)
-        if math.prod(size) > (self.kernel.signature.max_threads or MAX_THREADS):
+        if not self.fits(plan):
+            too_large = f"the kernel allows no threadgroup of {plan.threadgroup}"
+            self.failure = self.failure or Inconclusive(Reason.Undefined, too_large)
             return None
         while self._fuel > 0:
-            launch, maker = self._launch(plan, size)
+            launch, maker = self.make(plan)
             machine = self.kernel.machine(launch, fuel)
             try:
                 run = machine.run(RunMode())
@@ -165,8 +154,9 @@ class KernelSearch:
                 key, offset = machine.overrun or (0, 0)
                 # A buffer that is far below the capacity has a fixed length, and would not grow.
                 grows = machine.overrun and len(launch.buffers[key].data) > self._capacity // 2
-                has_room = 0 < offset < _MAX_BYTES and self._capacity <= _MAX_BYTES
-                if grows and has_room and not is_mutation:
+                has_room = 0 < offset < MAX_BYTES and self._capacity <= MAX_BYTES
+                has_room &= offset * len(launch.buffers) < _MAX_TOTAL_BYTES
+                if grows and has_room and not (is_mutation or plan.learned):
                     self._capacity = max(4 * self._capacity, 1 << offset.bit_length())
                     continue
                 self._fuel -= fuel if failure.reason is Reason.Timeout else 0
@@ -175,7 +165,7 @@ class KernelSearch:
             self._fuel -= run.steps
             if is_mutation and run.events & Event.Division:
                 return None
-            return _summarize(machine, maker, run)
+            return summarize(machine, maker, run)
         return None
 
     def probe_near(self, plan: LaunchPlan, base: KernelProbe) -> KernelProbe | None:
@@ -194,17 +184,24 @@ class KernelSearch:
 
     def launch_of(self, plan: LaunchPlan) -> Launch:
         """The launch that `probe` would run first."""
-        return self._launch(plan, self._threadgroup or extent(plan.threadgroup))[0]
+        return self.make(plan)[0]
 
     def arguments(self, launch: Launch) -> dict[int, EntryArgument]:
         """The arguments in device and constant memory that a launch enables, by slot."""
         enabled = self._slots(tuple(launch.constants.items()))
         return {slot: argument for slot, argument in enabled if argument.space != THREADGROUP}
 
-    def _launch(self, plan: LaunchPlan, size: Extent) -> tuple[Launch, BufferMaker]:
+    def fits(self, plan: LaunchPlan) -> bool:
+        """Whether the kernel allows a threadgroup of that size."""
+        size = self._threadgroup or extent(plan.threadgroup)
+        return math.prod(size) <= (self.kernel.signature.max_threads or MAX_THREADS)
+
+    def make(self, plan: LaunchPlan) -> tuple[Launch, BufferMaker]:
+        """The launch of a plan, and what made its buffers."""
+        size = self._threadgroup or extent(plan.threadgroup)
         x, y, z = (a * b for a, b in zip(size, extent(plan.threadgroups), strict=True))
         constants = {**constants_for(self.kernel.signature, plan), **self._constants}
-        maker = BufferMaker(plan, self._capacity)
+        maker = BufferMaker(plan, _FIRST_CAPACITY if plan.learned else self._capacity)
         shared = []
         for slot, argument in self._slots(tuple(constants.items())):
             if argument.space == THREADGROUP:
@@ -228,45 +225,3 @@ class KernelSearch:
                 if argument.role in BUFFER_ROLES and machine.enabled(argument)
             ]
         return self._enabled[constants]
-
-
-def _variety(element: str, data: Bytes, stored: Mask) -> float:
-    """The share of the stored elements that are finite and not the commonest value."""
-    size = DTYPES[element].itemsize
-    values = decode(element, chosen_elements(data, stored, size).astype(f"u{size}").view(np.uint8))
-    counts = np.unique(values[np.isfinite(values)], return_counts=True)[1]
-    return float((counts.sum() - counts.max()) / len(values)) if len(counts) else 0.0
-
-
-def _summarize(machine: Machine, maker: BufferMaker, run: MachineRun) -> KernelProbe:
-    """Describes a run, and cuts each buffer to what it used plus `_GUARD_BYTES`."""
-    buffers, written = {}, {}
-    variety = 0.0
-    for key, buffer in machine.launch.buffers.items():
-        unit = maker.granules[key]
-        aliases = machine.launch.aliases.items()
-        starts = [a.offset + maker.granules[slot] for slot, a in aliases if a.same_as == key]
-        end = -(-(max([machine.reach(key), *starts]) + _GUARD_BYTES) // unit) * unit
-        # Of one that is only compared with, the kernel may form pointers to any part.
-        is_only_compared = machine.program.related and not machine.reach(key)
-        buffers[key] = buffer if is_only_compared else replace(buffer, data=buffer.data[:end])
-        argument = machine.bound[key].argument
-        if key in run.data:
-            stored = machine.stores(key)[0]
-            written[argument.name if argument else ""] = stored[::unit]
-            element = argument.fields[0].element if argument else "u8"
-            variety = max(variety, _variety(element, run.data[key], stored))
-    launch = replace(machine.launch, buffers=buffers)
-    blocks, relations = machine.coverage[1:] != 0, machine.relations != 0
-    accessed = frozenset(filter(machine.reach, buffers))
-    return KernelProbe(
-        launch,
-        blocks,
-        written,
-        variety,
-        relations,
-        run.steps,
-        accessed,
-        frozenset(run.data),
-        bool(run.events & Event.Overwrite),
-    )

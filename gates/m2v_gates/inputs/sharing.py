@@ -13,8 +13,10 @@ from typing import Final
 
 from m2v_gates.inputs.aliases import AliasChoices, Aliases, AllowedSharing
 from m2v_gates.inputs.automatic import first_plans
-from m2v_gates.inputs.plan import LaunchPlan, with_aliases
-from m2v_gates.inputs.search import KernelProbe, KernelSearch
+from m2v_gates.inputs.buffers import with_aliases
+from m2v_gates.inputs.plan import LaunchPlan
+from m2v_gates.inputs.probes import KernelProbe
+from m2v_gates.inputs.search import KernelSearch
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.graphics.stages import CompiledShader
 from m2v_gates.reference.result import Inconclusive

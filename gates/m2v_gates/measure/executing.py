@@ -142,7 +142,8 @@ def _execute(
     except TranslationError as error:
         return Execution(Verdict(Status.Inconclusive, VerdictReason.NotTranslated, str(error)))
     options, shipped = forced_options(name, case.options), case.shipped_options or case.options
-    verdict = judge(Subject(*facts, options, translate, mark, settings, shipped))
+    subject = Subject(*facts, options, translate, mark, settings, shipped)
+    verdict = judge(replace(subject, recipes=case.recipes))
     crashed = any(isinstance(error, CrashError | ValidatorError) for error in errors)
     return Execution(verdict, list(asked.items()), translator_crashed=crashed)
 

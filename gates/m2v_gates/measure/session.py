@@ -266,7 +266,8 @@ class Session:
         judge = [self.tools["judge"], self._device(name), settings, bool(self.setup.outside)]
         options = chosen_options(forced_options(name, case.options))
         shipped = chosen_options(case.shipped_options or case.options)
-        return digest(judge, record.input, _entry(case), options, shipped, length=32)
+        recipes = [(file.name, file.text) for file in case.recipes]
+        return digest(judge, record.input, _entry(case), options, shipped, recipes, length=32)
 
     def _ask(self, purpose: str, job: Callable[[], T]) -> list[T]:
         """Run a job on each machine. `purpose` completes the error "cannot ..."."""

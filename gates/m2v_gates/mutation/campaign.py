@@ -146,7 +146,8 @@ def _plant(
     translate = partial(valid_module, case, outside=None)
     facts = (case.id, entry.name, entry.kind, entry.data, case.sidecar, case.options)
     try:
-        trials = prepare(Subject(*facts, translate, mark, settings), executor).trials
+        subject = Subject(*facts, translate, mark, settings, recipes=case.recipes)
+        trials = prepare(subject, executor).trials
     except EarlyVerdict as early:
         return early.verdict.reason
     start = time.process_time()

@@ -139,12 +139,7 @@ def _declared_bytes(bound: BoundBuffer, element: str | None) -> Mask:
     """The bytes that the kernel declares to be of this type. With None, all but padding."""
     if not bound.argument:
         return np.full(len(bound.buffer.data), element is None)
-    mask = np.zeros(bound.argument.element_size + 8, np.bool_)
-    for field in bound.argument.fields:
-        if element in (None, field.element):
-            mask[np.add.outer(field.offsets, np.arange(DTYPES[field.element].itemsize))] = True
-    count = len(bound.buffer.data)
-    return np.tile(mask[:-8], count // bound.argument.element_size + 1)[:count]
+    return bound.argument.declared_bytes(len(bound.buffer.data), element)
 
 
 def _float_elements(bound: BoundBuffer, written: Mask, formats: Int64s) -> Iterator[Floats]:

@@ -129,6 +129,8 @@ class Evidence:
     family: str
     """The recipe that made the launches, `automatic`, or `sidecar`."""
     traits: frozenset[Trait] = frozenset()
+    recipe_failures: tuple[str, ...] = ()
+    """For each of the corpus's own recipes that fitted and found no launch, why."""
 
     @property
     def coverage(self) -> float:

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Final, Literal, TypeAlias, get_args
+from typing import Final, Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
 
 from m2v_gates.reference.air import (
     Item,
@@ -19,7 +21,7 @@ from m2v_gates.reference.air import (
     source_name,
 )
 from m2v_gates.reference.launch import LaunchError
-from m2v_gates.reference.scalars import DTYPES, element_of, size_of
+from m2v_gates.reference.scalars import DTYPES, Mask, element_of, size_of
 from m2v_gates.reference.syntax import VectorShape
 
 StageName: TypeAlias = Literal["kernel", "vertex", "fragment"]
@@ -123,6 +125,39 @@ class EntryArgument:
             return list(_members(as_node(members)))
         return [_field("", self.type_name, self.element_size)]
 
+    @cached_property
+    def open_end(self) -> tuple[int, EntryArgument] | None:
+        """For a reference to a struct that ends in `T x[1]`, which stands for an array of any
+        length: the offset of `x[1]`, and the rest of the buffer as an argument of type `T *`."""
+        start, members = 0, as_node(self.get("struct_type_info"))
+        while members and self.buffer_size:
+            *_, last = _struct_members(members)
+            start, members = start + last.offset, last.inner
+            if last.length == 1 and last.size and not last.indirect:
+                inner = ("air.struct_type_info", last.inner) if last.inner else ()
+                sized = ("air.arg_type_size", last.size, "air.arg_type_name", last.type_name)
+                named = (
+                    "air.arg_name",
+                    last.name,
+                    "air.read_write" if self.writable else "air.read",
+                )
+                return start + last.size, replace(self, items=(*inner, *sized, *named))
+            if last.length:
+                break
+        return None
+
+    def declared_bytes(self, length: int, element: str | None) -> Mask:
+        """The bytes of a buffer that are declared to have this type. With None, all but padding."""
+        mask = np.zeros(self.element_size + 8, np.bool_)
+        for field in self.fields:
+            if element in (None, field.element):
+                mask[np.add.outer(field.offsets, np.arange(DTYPES[field.element].itemsize))] = True
+        mask = np.tile(mask[:-8], length // self.element_size + 1)[:length]
+        if self.open_end and length > self.open_end[0]:
+            start, rest = self.open_end
+            mask[start:] = rest.declared_bytes(length - start, element)
+        return mask
+
 
 @dataclass(frozen=True)
 class DeclaredConstant:
@@ -219,8 +254,20 @@ def _field(name: str, type_name: str, size: int) -> BufferField:
     )
 
 
-def _members(items: tuple[Item, ...]) -> Iterator[BufferField]:
-    """The fields that an `air.struct_type_info` node describes.
+class _Member(NamedTuple):
+    offset: int
+    size: int
+    length: int
+    """Of an array, and else 0."""
+    type_name: str
+    name: str
+    inner: tuple[Item, ...]
+    """Its own `air.struct_type_info`, if it is a struct."""
+    indirect: EntryArgument | None
+
+
+def _struct_members(items: tuple[Item, ...]) -> Iterator[_Member]:
+    """Reads an `air.struct_type_info` node.
 
     The node is a flat list. Each member is an optional `"air.struct_type_info", node` if it is a
     struct itself, then `offset, size, array length, type name, name`, then any `"key", value`.
@@ -237,7 +284,16 @@ def _members(items: tuple[Item, ...]) -> Iterator[BufferField]:
             if items[0] == "air.indirect_argument" and isinstance(items[1], tuple):
                 indirect = _argument(0, "", items[1][1:])
             items = items[2:]
-        if indirect and indirect.role != "indirect_constant":
+        is_constant = indirect and indirect.role == "indirect_constant"
+        yield _Member(
+            offset, size, length, type_name, name, inner, None if is_constant else indirect
+        )
+
+
+def _members(items: tuple[Item, ...]) -> Iterator[BufferField]:
+    """The fields of a struct, with nested structs and arrays flattened."""
+    for offset, size, length, type_name, name, inner, indirect in _struct_members(items):
+        if indirect:
             fields = [BufferField(name, "u64", (0,), indirect)]
         else:
             fields = list(_members(inner)) if inner else [_field(name, type_name, size)]

@@ -12,7 +12,12 @@ from m2v_gates.suites.gate import Drivers
 from m2v_gates.verdicts import VerdictReason
 
 _BEFORE_THE_DRIVER: Final = frozenset(
-    {VerdictReason.BadSidecar, VerdictReason.Contradicted, VerdictReason.WrongReflection}
+    {
+        VerdictReason.BadSidecar,
+        VerdictReason.BadRecipe,
+        VerdictReason.Contradicted,
+        VerdictReason.WrongReflection,
+    }
 )
 """The mismatches that are found before a driver sees the module."""
 

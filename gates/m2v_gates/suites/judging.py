@@ -82,6 +82,9 @@ def _notes(run: GateRun, baselines: Baselines, run_drivers: Drivers) -> Iterator
     for record in run.records:
         for evidence in {known_fault(record, n, run_drivers) for n in record.executions} - {""}:
             yield f"{record.id} is listed as a fault of the driver: {evidence}"
+        extras = (verdict.extra for verdict in record.executions.values())
+        for failure in sorted({f for extra in extras for f in extra.get("recipe_failures", ())}):
+            yield f"{failure} ({record.id})"
         if baseline := baselines.cases.get(record.id):
             gained += bool(record.result and slipped(record.result.outcome, baseline.outcome))
             for name, verdict in record.executions.items():

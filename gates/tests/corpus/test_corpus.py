@@ -196,6 +196,39 @@ def test_a_wheel_is_checked_kept_and_unpacked_again_when_damaged(project, publis
         locate(replace(source, location=replace(source.location, member=("typo",))))
 
 
+def test_a_member_with_a_star_is_a_folder_of_all_that_match(project, published):
+    path, source = published
+    with zipfile.ZipFile(path, "a") as wheel:
+        for name in ("demo/add.ll", "demo/deep/flip.ll", "demo/triple.txt", "demo/../out.ll"):
+            wheel.writestr(name, project.kernel(Path(name).stem, "add i32 %x, 1"))
+    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+    wheel = replace(source.location, sha256=sha256, member=("demo/*.ll",))
+    manifest = replace(load_manifest(project.manifest), sources=(Source("w", wheel),))
+    expected = {"w/add.ll:add", "w/deep/flip.ll:flip"}
+    assert {case.id for case in load_cases(manifest)} == expected
+    (locate(manifest.sources[0]) / "add.ll").unlink()
+    assert {case.id for case in load_cases(manifest)} == expected
+    with pytest.raises(GateError, match=r"holds no file demo/\*\.air"):
+        locate(Source("w", replace(wheel, member=("demo/*.air",))))
+
+
+def test_a_draw_takes_every_family_of_every_source_and_its_seed_chooses_the_cases(project):
+    case = load_cases(load_manifest(project.manifest))[0]
+    sizes = {("a", "copy"): 400, ("a", "sort"): 4, ("b", "copy"): 4}
+    corpus = [
+        replace(case, id=f"{source}/{family}_{n}", family=family)
+        for (source, family), size in sizes.items()
+        for n in range(size)
+    ]
+    first, again, other = (Selection(True, draw=(24, seed)).choose(corpus) for seed in (1, 1, 2))
+    assert Counter((case.id[0], case.family) for case in first) == dict(
+        zip(sizes, (20, 2, 2), strict=True)
+    )
+    assert first == again != other
+    assert len(project.gates("rate", "--draw", "2:7").cases) == 2
+    assert project.gates("rate", "--draw", "0").code == 2
+
+
 def test_a_download_that_breaks_off_is_an_error(published):
     path, source = published
     path.write_bytes(path.read_bytes()[:200])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Final
 
+from m2v_gates.inputs.buffers import BufferMaker
 from m2v_gates.inputs.graphics.choices import SeededChoices
 from m2v_gates.inputs.graphics.geometry import fragment_draw, vertex_draw
 from m2v_gates.inputs.graphics.parameters import ParameterValues
@@ -16,7 +17,7 @@ from m2v_gates.inputs.graphics.textures import (
     make_texture,
     pixel_sampler,
 )
-from m2v_gates.inputs.plan import BufferMaker, LaunchPlan
+from m2v_gates.inputs.plan import LaunchPlan
 from m2v_gates.inputs.sidecar import (
     Range,
     WrittenLaunch,

@@ -6,14 +6,11 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.ggml.tensors import any_floats, contents, tensor, typed
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
+from m2v_gates.inputs.recipes.built_in.ggml.tensors import any_floats, contents, tensor
+from m2v_gates.inputs.recipes.interface import DataStyle, LaunchPlan, PlanValues, Search, recipe
 
 _RANDOM: Final = np.random.default_rng(0).uniform(-2, 2, 4093)
-_FLOATS: Final = typed("f32", _RANDOM)
+_FLOATS: Final = _RANDOM.astype(np.float32)
 _FOUR_AXES: Final = (
     "src0 dst ne00 ne01 ne02 ne03 nb00 nb01 nb02 nb03 ne0 ne1 ne2 ne3 nb0 nb1 nb2 nb3"
 )
@@ -24,16 +21,16 @@ _BIAS: Final[PlanValues] = {"max_bias": 8.0, "m0": 0.25, "m1": 0.5, "n_head_log2
 """ALiBi scales the mask by a slope for each head, by another rule from the third head on."""
 
 
-def _source_type(search: KernelSearch) -> str:
-    return next(a for a in search.kernel.signature.buffers if a.name == "src0").type_name
+def _source_type(search: Search) -> str:
+    return search.buffers["src0"].type_name
 
 
-def _sources(search: KernelSearch) -> PlanValues:
+def _sources(search: Search) -> PlanValues:
     return contents(search, src0=any_floats(0), src1=any_floats(1))
 
 
 @recipe("ggml layout", _FOUR_AXES)
-def by_rows(search: KernelSearch) -> None:
+def by_rows(search: Search) -> None:
     """A threadgroup for each row: copies, and operations whose second source repeats.
 
     The result has the source's shape, or is larger as for padding. A copy may also reshape.
@@ -52,7 +49,7 @@ def by_rows(search: KernelSearch) -> None:
 
 
 @recipe("ggml layout", f"{_FOUR_AXES} src1 dim")
-def concatenate(search: KernelSearch) -> None:
+def concatenate(search: Search) -> None:
     for axis in range(4):
         first = [5, 2, 2, 1]
         both = [size + 2 * (n == axis) for n, size in enumerate(first)]
@@ -64,7 +61,7 @@ def concatenate(search: KernelSearch) -> None:
 
 
 @recipe("ggml layout", "src0 dst ne00 ne01 n_past")
-def causal_mask(search: KernelSearch) -> None:
+def causal_mask(search: Search) -> None:
     """A thread for each element of a batch of matrices, or for each eight of them in turn."""
     values = {**tensor(0, 16, 5, 2), "n_past": 6}
     grid = (16, 5, 2) if _source_type(search) == "float" else (20,)
@@ -72,40 +69,40 @@ def causal_mask(search: KernelSearch) -> None:
 
 
 @recipe("ggml norm", f"{_FOUR_AXES} ne10 thread_position_in_grid")
-def row_sums(search: KernelSearch) -> None:
+def row_sums(search: Search) -> None:
     values = tensor(0, 37, 3, 2, 2, gap=16) | tensor("", 1, 3, 2, 2, gap=16)
     search.keep([LaunchPlan((1,), (4, 3, 3), values)])
 
 
 @recipe("ggml norm", "src0 dst ne00 nb01 eps")
-def normalize(search: KernelSearch) -> None:
+def normalize(search: Search) -> None:
     for threads, width in ((64, 300), (32, 72)):
         values = {**tensor(0, width, 3, gap=16), **contents(search, src0=_FLOATS)}
         search.keep([LaunchPlan((threads,), (3,), values)])
 
 
 @recipe("ggml norm", "src0 dst ne00 ne01 ne02 nb01 n_groups eps")
-def normalize_groups(search: KernelSearch) -> None:
+def normalize_groups(search: Search) -> None:
     """One simdgroup, as the host has it: more would race between the mean and the variance."""
     search.keep([LaunchPlan((32,), (3,), {**tensor(0, 12, 3, 5), "n_groups": 3})])
 
 
 @recipe("ggml sort", "x dst ncols ncols_pad")
-def sort(search: KernelSearch) -> None:
+def sort(search: Search) -> None:
     """A thread for each element of a row that is padded to a power of two."""
     for width, padded, style in ((45, 64, DataStyle.Plain), (16, 16, DataStyle.Coarse)):
         search.keep([LaunchPlan((padded,), (1, 3), {"ncols": width, "ncols_pad": padded}, style)])
 
 
 @recipe("ggml softmax", "src0 src1 dst ne00 ne01 ne02 scale max_bias")
-def softmax(search: KernelSearch) -> None:
+def softmax(search: Search) -> None:
     values = {"scale": 0.75, **contents(search, src0=_FLOATS, src1=any_floats(1))}
     search.keep([LaunchPlan((64,), (4,), {**values, **tensor(0, 300, 2, 2), **_NO_BIAS})])
     search.keep([LaunchPlan((32,), (8,), {**values, **tensor(0, 44, 2, 4), **_BIAS})])
 
 
 @recipe("ggml rope", f"{_FOUR_AXES} src1 src2 n_dims freq_base ext_factor")
-def rotary(search: KernelSearch) -> None:
+def rotary(search: Search) -> None:
     """Only the first `n_dims` elements of a row turn. YaRN blends two angles for each."""
     values: PlanValues = {
         **{"src1": (3, 0, 7), "src2": DataStyle.Small, **contents(search, src0=any_floats(0))},
@@ -123,13 +120,13 @@ def rotary(search: KernelSearch) -> None:
 
 
 @recipe("ggml attention", "q k v mask dst ne01 ne11 nb21 nb31 scale max_bias")
-def flash_attention(search: KernelSearch) -> None:
+def flash_attention(search: Search) -> None:
     """Heads have at most 128 elements. Each simdgroup takes 32 keys in a turn.
 
     A threadgroup takes eight queries, or one, and reads the mask for all of them.
     """
-    halves = typed("f16", _RANDOM)
-    mask = typed("f16", np.where(_RANDOM > 1.5, -np.inf, _RANDOM))
+    halves = _RANDOM.astype(np.float16)
+    mask = np.where(_RANDOM > 1.5, -np.inf, _RANDOM).astype(np.float16)
     data = contents(search, q=_FLOATS, k=halves, v=halves[::-1].copy(), mask=mask)
 
     def plan_for(queries: int, keys: int, heads: int, batch: int, simdgroups: int) -> LaunchPlan:

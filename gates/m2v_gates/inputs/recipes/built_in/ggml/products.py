@@ -9,37 +9,34 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.ggml.tensors import (
+from m2v_gates.inputs.recipes.built_in.ggml.tensors import (
     TINY_SCALES,
     WIDE_SCALES,
+    Numbers,
     any_floats,
     contents,
     tensor,
-    typed,
 )
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.reference.scalars import Numbers
+from m2v_gates.inputs.recipes.interface import LaunchPlan, PlanValues, Search, recipe
 
 _BLOCK: Final = 256
 """The weights in a block of the widest types."""
 _SHORT_ROW: Final = 96
 _RAGGED_ROW: Final = _BLOCK + 3
 """Kernels for plain floats have other loops for such rows."""
-_QUARTERS: Final = typed("f32", np.random.default_rng(0).integers(-8, 9, 4093) / 4)
+_QUARTERS: Final = np.random.default_rng(0).integers(-8, 9, 4093).astype(np.float32) / 4
 """Floats whose products with halves are exact."""
 _EXPERTS: Final = 3
-_IDS: Final = typed("i32", [(2, 0, 1), (1, 2, 0), (2, 1, 0), (0, 2, 1), (2, 0, 1)]).reshape(-1)
+_IDS: Final = np.array([(2, 0, 1), (1, 2, 0), (2, 1, 0), (0, 2, 1), (2, 0, 1)], "i4").reshape(-1)
 """For each token, the experts in some order. It uses the first two."""
 
 
-def _weights(search: KernelSearch, data: Numbers) -> PlanValues:
+def _weights(search: Search, data: Numbers) -> PlanValues:
     return contents(search, src0=data, src0s=data)
 
 
 def _product(
-    search: KernelSearch, depth: int, rows: int, columns: int, *, stored_rows: int = 0
+    search: Search, depth: int, rows: int, columns: int, *, stored_rows: int = 0
 ) -> PlanValues:
     """One product of `rows` by `depth` weights, whose result may have room for more rows."""
     return {
@@ -57,7 +54,7 @@ def _batch(depth: int, rows: int, columns: int) -> PlanValues:
     return {**tensor(0, depth, rows, 2), **tensor(1, depth, columns, 4, gap=16), "r2": 2}
 
 
-def _experts(search: KernelSearch, depth: int, rows: int, tokens: int) -> PlanValues:
+def _experts(search: Search, depth: int, rows: int, tokens: int) -> PlanValues:
     """Each token has an input for each of the two experts that it uses."""
     return {
         **tensor(0, depth, rows, _EXPERTS),
@@ -67,18 +64,18 @@ def _experts(search: KernelSearch, depth: int, rows: int, tokens: int) -> PlanVa
     }
 
 
-def _gemv_threadgroup(search: KernelSearch, plan: LaunchPlan) -> tuple[int, int]:
+def _gemv_threadgroup(search: Search, plan: LaunchPlan) -> tuple[int, int]:
     """Two simdgroups, unless the second would only repeat the work of the first."""
 
     def stored(threadgroup: tuple[int, int]) -> int:
-        probe = search.probe(plan.but(threadgroup=threadgroup, threadgroups=(1,)))
-        return int(probe.written["dst"].sum()) if probe and probe.written else 0
+        written = search.stored(plan.but(threadgroup=threadgroup, threadgroups=(1,)))
+        return int(written["dst"].sum()) if written else 0
 
     return (8, 8) if stored((8, 8)) > stored((4, 8)) else (4, 8)
 
 
 @recipe("ggml gemv", "src0 src1 dst ne00 ne01 ne10 ne11 ne12 nb12 ne0 ne1 r2 r3")
-def times_vector(search: KernelSearch) -> None:
+def times_vector(search: Search) -> None:
     """A threadgroup takes up to eight rows. Only some kernels stop at the matrix's last."""
     plan = LaunchPlan((8, 8), (2, 2), _product(search, _BLOCK, 13, 5, stored_rows=16))
     plan = plan.but(threadgroup=_gemv_threadgroup(search, plan))
@@ -93,7 +90,7 @@ def times_vector(search: KernelSearch) -> None:
 
 
 @recipe("ggml gemv", "src0s src1 dst ids nei0 nei1 nbi1 ne00 ne01 ne10 ne11 ne12 nb12 ne0 ne1")
-def experts_times_vector(search: KernelSearch) -> None:
+def experts_times_vector(search: Search) -> None:
     def plan_for(depth: int, rows: int, groups: tuple[int, int, int]) -> LaunchPlan:
         values = _product(search, depth, rows, 2, stored_rows=16)
         return LaunchPlan((8, 8), groups, values | _experts(search, depth, rows, 2))
@@ -109,7 +106,7 @@ def experts_times_vector(search: KernelSearch) -> None:
 
 
 @recipe("ggml gemm", "src0 src1 dst ne00 ne02 nb01 ne12 nb10 ne0 ne1 r2 r3")
-def times_matrix(search: KernelSearch) -> None:
+def times_matrix(search: Search) -> None:
     """A threadgroup takes 64 rows and 32 columns, and stores a partial tile in another way."""
 
     def plan_for(depth: int, rows: int, columns: int, groups: tuple[int, ...]) -> LaunchPlan:
@@ -123,7 +120,7 @@ def times_matrix(search: KernelSearch) -> None:
 
 
 @recipe("ggml gemm", "src0s src1 dst ids nei0 nei1 nbi1 ne00 ne02 ne11 ne12 nb10 ne0 ne1")
-def experts_times_matrix(search: KernelSearch) -> None:
+def experts_times_matrix(search: Search) -> None:
     """Each expert has its own threadgroups. Those that have no token left return at once."""
 
     def plan_for(depth: int, rows: int, tokens: int, groups: tuple[int, ...]) -> LaunchPlan:
@@ -138,7 +135,7 @@ def experts_times_matrix(search: KernelSearch) -> None:
 
 
 @recipe("ggml gather", "src0 src1 dst ne00 nb01 nb02 ne10 nb10 nb11 nb1 nb2")
-def rows_by_index(search: KernelSearch) -> None:
+def rows_by_index(search: Search) -> None:
     """A thread takes 16 weights at a time, so rows of three blocks give some a second turn."""
     width = 3 * _BLOCK
     values = {

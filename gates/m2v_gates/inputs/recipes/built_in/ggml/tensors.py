@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
-from m2v_gates.inputs.plan import PlanValue, PlanValues
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
-from m2v_gates.reference.scalars import DTYPES, FLOATS, Numbers, encode
+from m2v_gates.inputs.recipes.interface import (
+    BufferArgument,
+    DataStyle,
+    PlanValue,
+    PlanValues,
+    Search,
+)
+
+Numbers: TypeAlias = NDArray[Any]
 
 _WORDS: Final = 4093
 """How many random words there are before they repeat. A prime, so rows differ."""
@@ -55,19 +60,14 @@ TINY_SCALES: Final = _halves(range(0x10), 2)
 """Quantized blocks with scales as small as those of real models. A quarter are denormal."""
 
 
-def typed(element: str, numbers: ArrayLike) -> Numbers:
-    """Numbers as elements of one type, for `contents`."""
-    return encode(element, numbers).view(DTYPES[element])
-
-
-def contents(search: KernelSearch, **data: Numbers) -> PlanValues:
+def contents(search: Search, **data: Numbers) -> PlanValues:
     """Values that give each named buffer the bytes of an array, if it is declared without a type.
 
     A buffer of floats gets random floats.
     """
-    elements = {a.name: a.fields[0].element for a in search.kernel.signature.buffers}
+    buffers = search.buffers
 
-    def value(element: str, array: Numbers) -> PlanValue:
-        return DataStyle.Plain if element in FLOATS else array.view(DTYPES[element])
+    def value(buffer: BufferArgument, array: Numbers) -> PlanValue:
+        return DataStyle.Plain if buffer.holds_floats else array.view(buffer.dtype)
 
-    return {name: value(elements[name], array) for name, array in data.items() if name in elements}
+    return {name: value(buffers[name], array) for name, array in data.items() if name in buffers}

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Final
 
-from m2v_gates.inputs.automatic import with_threadgroups
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
+from m2v_gates.inputs.recipes.interface import (
+    DataStyle,
+    LaunchPlan,
+    PlanValues,
+    Search,
+    recipe,
+    with_threadgroups,
+)
 
 _IMAGE: Final[PlanValues] = {"img_size": (27, 14, 1), "tile_bounds": (2, 1, 1), "channels": 3}
 _CAMERA: Final[PlanValues] = {
@@ -21,14 +24,14 @@ _CAMERA: Final[PlanValues] = {
 
 
 @recipe("splatting", "num_points means3d viewmat projmat", "num_points means3d degrees_to_use")
-def project(search: KernelSearch) -> None:
+def project(search: Search) -> None:
     plan = LaunchPlan((32,), (2,), {**_IMAGE, **_CAMERA, "num_points": 61, "degree": 4})
     for degrees in (4, 0, 1, 2, 3):
         search.keep([plan.given(degrees_to_use=degrees)], new_blocks=True)
 
 
 @recipe("splatting", "tile_bounds img_size tile_bins")
-def rasterize(search: KernelSearch) -> None:
+def rasterize(search: Search) -> None:
     points = [(5 * n % 29 + 0.3, 3 * n % 13 + 0.6, 0.3 + n % 7 / 11) for n in range(23)]
     values: PlanValues = {
         **_IMAGE,
@@ -47,6 +50,6 @@ def rasterize(search: KernelSearch) -> None:
 
 
 @recipe("scan", "N input block_totals", "N input output")
-def scan_blocks(search: KernelSearch) -> None:
+def scan_blocks(search: Search) -> None:
     groups = 2 if "block_totals" in search.names else 1
     search.keep([LaunchPlan((1024,), (groups,), {"N": 1501})])

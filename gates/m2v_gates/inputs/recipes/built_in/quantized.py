@@ -7,11 +7,15 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.automatic import with_styles, with_threadgroups
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
+from m2v_gates.inputs.recipes.interface import (
+    DataStyle,
+    LaunchPlan,
+    PlanValues,
+    Search,
+    recipe,
+    with_styles,
+    with_threadgroups,
+)
 
 _ROWS: Final = 37
 _BATCH: Final[PlanValues] = {
@@ -37,7 +41,7 @@ _SMALL_BYTES: Final = np.random.default_rng(0).integers(0, 1 << 32, 4093) & 0xBF
 """Words of 8-bit floats, none of them large or NaN."""
 
 
-def _scaled(search: KernelSearch, plan: LaunchPlan) -> Iterator[LaunchPlan]:
+def _scaled(search: Search, plan: LaunchPlan) -> Iterator[LaunchPlan]:
     """The plan with each kind of scales that the kernel may take. One with biases takes floats."""
     if "biases" in search.names:
         yield plan
@@ -46,18 +50,18 @@ def _scaled(search: KernelSearch, plan: LaunchPlan) -> Iterator[LaunchPlan]:
         yield plan.given(scales=_BYTE_SCALES[0], w=_SMALL_BYTES)
 
 
-def _keep_first(search: KernelSearch, plans: Iterable[LaunchPlan]) -> LaunchPlan | None:
+def _keep_first(search: Search, plans: Iterable[LaunchPlan]) -> LaunchPlan | None:
     return search.keep(scaled for plan in plans for scaled in _scaled(search, plan))
 
 
-def _stores_columns(search: KernelSearch, plan: LaunchPlan) -> bool:
+def _stores_columns(search: Search, plan: LaunchPlan) -> bool:
     """Whether the matrix is transposed, which shows in a simdgroup that stores many results."""
-    probe = search.probe(plan.but(threadgroups=(1,)).given(in_vec_size=0, out_vec_size=512))
-    return bool(probe and "y" in probe.written and probe.written["y"].sum() >= 32)
+    written = search.stored(plan.but(threadgroups=(1,)).given(in_vec_size=0, out_vec_size=512))
+    return "y" in written and int(written["y"].sum()) >= 32
 
 
 @recipe("quantized matmul", "w scales x y in_vec_size out_vec_size")
-def times_vector(search: KernelSearch) -> None:
+def times_vector(search: Search) -> None:
     values: PlanValues = {
         **_BATCH,
         "in_vec_size": 640,
@@ -81,7 +85,7 @@ def times_vector(search: KernelSearch) -> None:
 
 
 @recipe("quantized matmul", "w scales x y K N M")
-def times_matrix(search: KernelSearch) -> None:
+def times_matrix(search: Search) -> None:
     values: PlanValues = {
         **_BATCH,
         **{"M": _ROWS, "N": 64, "K": 64, "num_groups": 3, "offsets": (0, 0, 35, _ROWS)},
@@ -102,9 +106,9 @@ def times_matrix(search: KernelSearch) -> None:
 
 
 @recipe("quantization", "w out scales", "w out global_scale")
-def pack(search: KernelSearch) -> None:
+def pack(search: Search) -> None:
     plan = LaunchPlan((32,), (2, 3), {"global_scale": DataStyle.Small})
-    if next(a for a in search.kernel.signature.buffers if a.name == "out").type_name != "uchar":
+    if search.buffers["out"].type_name != "uchar":
         plan = next(_scaled(search, plan)).given(w=DataStyle.Bits)
     search.keep(with_styles(plan, DataStyle.Plain, DataStyle.Coarse))
     search.keep([plan.but(style=DataStyle.Edges, seed=1)])

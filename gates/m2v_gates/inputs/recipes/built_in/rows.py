@@ -5,14 +5,17 @@ from __future__ import annotations
 from typing import Final
 
 import numpy as np
+from numpy.typing import NDArray
 
-from m2v_gates.inputs.automatic import with_styles
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
-from m2v_gates.reference.result import Trait
-from m2v_gates.reference.scalars import Int64s
+from m2v_gates.inputs.recipes.interface import (
+    DataStyle,
+    LaunchPlan,
+    PlanValues,
+    Search,
+    Trait,
+    recipe,
+    with_styles,
+)
 
 _AXES: Final[PlanValues] = {
     "ndim": 2,
@@ -31,7 +34,7 @@ _REDUCIBLE: Final = (
 """Styles that keep a sum or a maximum, a product, an `and` and an `or` from being constant."""
 
 
-def _keep_reductions(search: KernelSearch, *plans: LaunchPlan) -> None:
+def _keep_reductions(search: Search, *plans: LaunchPlan) -> None:
     """Keeps each plan in a style that gives varied output, then variants that run new blocks."""
     for plan in plans:
         search.keep(with_styles(plan, *_REDUCIBLE))
@@ -46,21 +49,21 @@ def _keep_reductions(search: KernelSearch, *plans: LaunchPlan) -> None:
 
 
 @recipe("reduction", "in out in_size row_size")
-def reduce_all(search: KernelSearch) -> None:
+def reduce_all(search: Search) -> None:
     plan = LaunchPlan((64,), (1, 20), {"in_size": 20 * 301 - 50, "row_size": 301})
     _keep_reductions(search, plan, plan.given(in_size=20 * 45 - 2, row_size=45))
 
 
 @recipe("reduction", "in out reduction_size out_size")
-def reduce_simple_rows(search: KernelSearch) -> None:
+def reduce_simple_rows(search: Search) -> None:
     plan = LaunchPlan((64,), (1, 6), {"reduction_size": 301, "out_size": 23})
     _keep_reductions(search, plan, plan.given(reduction_size=45))
 
 
 @recipe("reduction", "row_size non_row_reductions reduce_shape")
-def reduce_rows(search: KernelSearch) -> None:
+def reduce_rows(search: Search) -> None:
     plan = LaunchPlan((32,), (1, 5, 4), {**_AXES, "row_size": 3, "non_row_reductions": 35})
-    if Trait.Barrier in search.kernel.source.traits:
+    if Trait.Barrier in search.traits:
         plan = plan.but(threadgroup=(64,)).given(row_size=301, non_row_reductions=3)
         _keep_reductions(search, plan, plan.given(row_size=7, non_row_reductions=9))
     else:
@@ -69,14 +72,14 @@ def reduce_rows(search: KernelSearch) -> None:
 
 
 @recipe("reduction", "in out reduction_size reduction_stride non_col_reductions reduce_shape")
-def reduce_columns(search: KernelSearch) -> None:
+def reduce_columns(search: Search) -> None:
     values: PlanValues = {
         **_AXES,
         "reduction_size": 13,
         "non_col_reductions": 3,
         "column_offset": 0,
     }
-    if Trait.Simdgroup in search.kernel.source.traits:
+    if Trait.Simdgroup in search.traits:
         plan = LaunchPlan((256,), (2, 2), {**values, "reduction_stride": 45, "out_size": 2})
         plan = plan.given(non_col_reductions=6)
     elif "out_size" in search.names:
@@ -88,7 +91,7 @@ def reduce_columns(search: KernelSearch) -> None:
 
 
 @recipe("reduction", "in out in_strides out_strides axis_stride axis_size")
-def arg_reduce(search: KernelSearch) -> None:
+def arg_reduce(search: Search) -> None:
     values: PlanValues = {
         **_AXES,
         "in_strides": (331, 113),
@@ -101,12 +104,12 @@ def arg_reduce(search: KernelSearch) -> None:
 
 
 @recipe("reduction", "a b output n")
-def dot_product(search: KernelSearch) -> None:
+def dot_product(search: Search) -> None:
     search.keep([LaunchPlan((512,), (2,), {"n": 512 * 32 + 1001}, DataStyle.Coarse)])
 
 
 @recipe("scan", "in out axis_size stride stride_blocks threadgroups_per_grid")
-def strided_scan(search: KernelSearch) -> None:
+def strided_scan(search: Search) -> None:
     values: PlanValues = {"axis_size": 35, "stride": 37, "stride_blocks": 2, "data_size": 35 * 37}
     for size in ((256,), (128,), (512,)):
         if not search.varied:
@@ -114,13 +117,13 @@ def strided_scan(search: KernelSearch) -> None:
 
 
 @recipe("scan", "in out axis_size thread_position_in_threadgroup threadgroups_per_grid")
-def contiguous_scan(search: KernelSearch) -> None:
+def contiguous_scan(search: Search) -> None:
     _keep_reductions(search, LaunchPlan((64,), (1, 2, 2), {"axis_size": 301}))
 
 
 @recipe("softmax", "in out axis_size", "in targets out axis_size")
 @recipe("norm", "x w eps axis_size")
-def normalize(search: KernelSearch) -> None:
+def normalize(search: Search) -> None:
     values: PlanValues = {
         "w_stride": 2,
         "b_stride": 1,
@@ -136,13 +139,13 @@ def normalize(search: KernelSearch) -> None:
     search.keep([plan.but(flags=True).given(axis_size=1101)], new_blocks=True)
 
 
-def _tile(search: KernelSearch) -> int:
+def _tile(search: Search) -> int:
     """The elements that one threadgroup sorts, at four to a thread."""
-    return 4 * (search.kernel.signature.max_threads or 64)
+    return 4 * (search.max_threads or 64)
 
 
 @recipe("sort", "inp size_sorted_axis")
-def sort_block(search: KernelSearch) -> None:
+def sort_block(search: Search) -> None:
     size = _tile(search) - 13
     several = "out_idxs" in search.names
     values: PlanValues = {
@@ -159,14 +162,14 @@ def sort_block(search: KernelSearch) -> None:
     search.keep(with_styles(plan, DataStyle.Edges, DataStyle.Plain))
 
 
-def _sorted_runs(length: int, count: int) -> Int64s:
+def _sorted_runs(length: int, count: int) -> NDArray[np.int64]:
     """`count` ascending runs of `length` numbers, one after another."""
     runs = np.random.default_rng(0).integers(0, 120, (count, length))
     return np.sort(runs).reshape(-1)
 
 
 @recipe("sort", "block_partitions dev_vals merge_tiles n_blocks")
-def partition(search: KernelSearch) -> None:
+def partition(search: Search) -> None:
     values: PlanValues = {"size_sorted_axis": 8000, "merge_tiles": 2, "n_blocks": 4}
     runs = _sorted_runs(2048, 8)
     for data in (runs, DataStyle.Plain):
@@ -174,7 +177,7 @@ def partition(search: KernelSearch) -> None:
 
 
 @recipe("sort", "block_partitions dev_vals_in merge_tiles num_tiles")
-def merge(search: KernelSearch) -> None:
+def merge(search: Search) -> None:
     tile = _tile(search)
     values: PlanValues = {
         "size_sorted_axis": 2 * tile - 50,

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from m2v_gates.inputs.automatic import with_threadgroups
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
-from m2v_gates.reference.result import Trait
+from m2v_gates.inputs.recipes.interface import (
+    DataStyle,
+    LaunchPlan,
+    PlanValues,
+    Search,
+    Trait,
+    recipe,
+    with_threadgroups,
+)
 
 
 @recipe("attention", "Q K V O qL kL NQ NK")
-def tiled(search: KernelSearch) -> None:
+def tiled(search: Search) -> None:
     """Attention on tiles of queries and keys, with a partial last tile of each."""
     values: PlanValues = {
         **{"B": 1, "H": 2, "D": 64, "gqa_factor": 2, "scale": 0.125, "window_size": 0},
@@ -20,7 +23,7 @@ def tiled(search: KernelSearch) -> None:
         **{"Q_strides": (64, 48, 72), "K_strides": (32, 16, 88), "V_strides": (8, 24, 104)},
         **{"O_strides": (0, 1 << 15, 512), "M_strides": (8, 16, 56)},
     }
-    plan = LaunchPlan(search.threadgroups(128)[0], (2,), values, DataStyle.Coarse)
+    plan = LaunchPlan((search.max_threads or 128,), (2,), values, DataStyle.Coarse)
     if "split_blocks" in search.names:
         plan = plan.given(qL=13, qL_rem=13, NQ=1, NQ_aligned=0, split_blocks=1)
     search.keep([plan])
@@ -29,7 +32,7 @@ def tiled(search: KernelSearch) -> None:
 
 
 @recipe("attention", "queries keys values out N scale")
-def one_query(search: KernelSearch) -> None:
+def one_query(search: Search) -> None:
     """Attention for one query at a time, in one pass or as the first of two."""
     values: PlanValues = {
         **{"N": 45, "gqa_factor": 2, "scale": 0.125, "num_q_heads": 2, "blocks": 2},
@@ -47,31 +50,31 @@ def one_query(search: KernelSearch) -> None:
 
 
 @recipe("attention", "partials sums maxs out blocks")
-def combine(search: KernelSearch) -> None:
+def combine(search: Search) -> None:
     """The second pass, which combines the partial results of blocks of keys."""
     values: PlanValues = {"blocks": 64, "sums": DataStyle.Small, "out_strides": (4096, 1024, 512)}
-    size = 1024 if Trait.Barrier in search.kernel.source.traits else 32
+    size = 1024 if Trait.Barrier in search.traits else 32
     search.keep([LaunchPlan((size,), (2,), values)])
 
 
 @recipe("attention", "o cot_o odo qL")
-def row_products(search: KernelSearch) -> None:
+def row_products(search: Search) -> None:
     search.keep([LaunchPlan((32,), (1, 5, 2), {"qL": 5})])
 
 
 @recipe("gated delta", "q k v g T")
-def gated_delta(search: KernelSearch) -> None:
+def gated_delta(search: Search) -> None:
     plan = LaunchPlan(
         (32, 4), (1, 1, 2), {"T": 3, "g": DataStyle.Small, "k": [n / 64 for n in range(-6, 7)]}
     )
-    if Trait.Matrix in search.kernel.source.traits:
+    if Trait.Matrix in search.traits:
         plan = plan.given(T=11).but(threadgroups=(1,))
     search.keep([plan])
     search.keep([plan.but(flags=True, threadgroups=(1,))], new_blocks=True)
 
 
 @recipe("rope", "in out offset scale")
-def rotary(search: KernelSearch) -> None:
+def rotary(search: Search) -> None:
     values: PlanValues = {
         **{"offset": (3, 1, 2), "offset_stride": 1, "n_head": 7, "stride": 24, "freq_stride": 2},
         **{

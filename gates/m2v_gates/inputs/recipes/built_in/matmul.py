@@ -6,11 +6,14 @@ from typing import Final
 
 import numpy as np
 
-from m2v_gates.inputs.automatic import with_threadgroups
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
+from m2v_gates.inputs.recipes.interface import (
+    DataStyle,
+    LaunchPlan,
+    PlanValues,
+    Search,
+    recipe,
+    with_threadgroups,
+)
 
 _PITCH: Final = 136
 """The row stride of an output matrix: wider than two tiles, so that their stores stay apart."""
@@ -34,17 +37,17 @@ _BATCH: Final[PlanValues] = {
 }
 
 
-def _output_tile(search: KernelSearch, plan: LaunchPlan) -> tuple[int, int]:
+def _output_tile(search: Search, plan: LaunchPlan) -> tuple[int, int]:
     """How many rows and columns one threadgroup stores, found by running one."""
-    probe = search.probe(plan.but(threadgroups=(1,)))
-    if not probe or not probe.written:
+    written = search.stored(plan.but(threadgroups=(1,)))
+    if not written:
         return 32, 32
-    places = np.flatnonzero(next(iter(probe.written.values())))
+    places = np.flatnonzero(next(iter(written.values())))
     return int(places.max()) // _PITCH + 1, int((places % _PITCH).max()) + 1
 
 
 @recipe("gemm", "A B M N K lda ldb tiles_n tiles_m")
-def gemm(search: KernelSearch) -> None:
+def gemm(search: Search) -> None:
     """A matrix that ends in partial tiles, and then whole tiles in a batch."""
     values: PlanValues = {
         **_BATCH,
@@ -56,7 +59,7 @@ def gemm(search: KernelSearch) -> None:
         "segments": (0, 37, 53, 58),
         "offsets": (0, 5, 40, 128),
     }
-    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, DataStyle.Coarse)
+    plan = LaunchPlan((search.max_threads or 128,), (2, 2), values, DataStyle.Coarse)
     rows, columns = _output_tile(search, plan.given(out_mask=1, segments=0, offsets=(0, 128)))
     plan = plan.given(M=rows + 5, N=columns + 11, K=37, gemm_k_iterations_aligned=1)
     if "out_mask" in search.names:
@@ -76,7 +79,7 @@ def gemm(search: KernelSearch) -> None:
 
 
 @recipe("gemm", "C_split k_partitions partition_stride ldd")
-def accumulate(search: KernelSearch) -> None:
+def accumulate(search: Search) -> None:
     """The sum of the partial products of a GEMM that is split along K."""
     values: PlanValues = {
         "k_partitions": 3,
@@ -89,21 +92,21 @@ def accumulate(search: KernelSearch) -> None:
 
 
 @recipe("gemv", "mat in_vec out_vec in_vec_size out_vec_size")
-def gemv(search: KernelSearch) -> None:
+def gemv(search: Search) -> None:
     values: PlanValues = {
         **_BATCH,
         **{"in_vec_size": 8, "out_vec_size": 2048, "M": 3, "bias_stride": 2, "bias_fd": 1},
         # Some kernels spell it `marix_ld`.
         **{"marix_ld": 72, "matrix_ld": 72, "vector_ld": 40, "bias_ld": 24},
     }
-    plan = LaunchPlan(search.threadgroups(128)[0], (1,), values, DataStyle.Coarse)
+    plan = LaunchPlan((search.max_threads or 128,), (1,), values, DataStyle.Coarse)
     if "M" in search.names:
         wide = plan.given(in_vec_size=1164, out_vec_size=7).but(threadgroups=(2, 2, 2))
         for flags in (False, True):
             search.keep(with_threadgroups(wide.but(flags=flags), [(32, 4), (32, 8), (32, 1)]))
         return
-    probe = search.probe(plan.given(out_mask=1))
-    tile = int(probe.written["out_vec"].sum()) if probe and probe.written else 32
+    written = search.stored(plan.given(out_mask=1))
+    tile = int(written["out_vec"].sum()) if written else 32
     # Where a threadgroup stores few results, it takes long strides along the vector.
     length = 150 if tile > 32 else 1100 if tile <= 4 else 300
     plan = plan.given(in_vec_size=length, **_MASKS)
@@ -119,10 +122,9 @@ def gemv(search: KernelSearch) -> None:
             search.keep([masked], new_blocks=True)
 
 
-def _convolution(search: KernelSearch) -> PlanValues:
+def _convolution(search: Search) -> PlanValues:
     """Parameters for two images of 5 by 6 (by 3), filters of 2 by 3 (by 2), and 16 channels."""
-    params = next(a for a in search.kernel.signature.buffers if a.name == "params")
-    rank = len(next(item.offsets for item in params.fields if item.name == "iS"))
+    rank = search.buffers["params"].members["iS"]
     image, window = (3, 5, 6)[-rank:], (2, 2, 3)[-rank:]
 
     def strides(sizes: tuple[int, ...]) -> list[int]:
@@ -137,7 +139,7 @@ def _convolution(search: KernelSearch) -> PlanValues:
 
 
 @recipe("convolution", "A B iS wS gemm_k_iterations")
-def implicit_gemm(search: KernelSearch) -> None:
+def implicit_gemm(search: Search) -> None:
     shape = _convolution(search)
     gemm = {"M": 60, "N": 70, "K": 96, "gemm_k_iterations": 4, "tiles_n": 2, "tiles_m": 2}
     jumps = {"inp_jump_w": 16, "inp_jump_h": 64, "inp_jump_d": 288, "inp_jump_c": 16}
@@ -148,7 +150,7 @@ def implicit_gemm(search: KernelSearch) -> None:
     }
     values: PlanValues = {**shape, **jumps, **general, "swizzle_log": 0, "C": DataStyle.Coarse}
     values |= {f"gemm_params.{name}": value for name, value in gemm.items()} | {"params.C": 16}
-    plan = LaunchPlan(search.threadgroups(128)[0], (2, 2), values, DataStyle.Coarse)
+    plan = LaunchPlan((search.max_threads or 128,), (2, 2), values, DataStyle.Coarse)
     search.keep([plan])
     search.keep([plan.but(flags=True, threadgroups=(1,)).given(pad=2)], new_blocks=True)
     # Whole tiles, more steps along the filter, and parameters that differ from their neighbours.
@@ -160,14 +162,14 @@ def implicit_gemm(search: KernelSearch) -> None:
 
 
 @recipe("convolution", "in out iS wS row_offset")
-def unfold(search: KernelSearch) -> None:
+def unfold(search: Search) -> None:
     plan = LaunchPlan((4, 3, 2), (1, 1, 5), _convolution(search))
     for flags in (False, True):
         search.keep([plan.but(flags=flags).given(idil=1 + flags)])
 
 
 @recipe("convolution", "wt_in wt_out", "inp_in inp_out iS", "out_in out_out oS")
-def winograd(search: KernelSearch) -> None:
+def winograd(search: Search) -> None:
     shape = _convolution(search) if "iS" in search.names else {}
     values: PlanValues = {
         **shape,
@@ -180,12 +182,12 @@ def winograd(search: KernelSearch) -> None:
 
 
 @recipe("convolution", "in w out strides kernel_size")
-def depthwise(search: KernelSearch) -> None:
+def depthwise(search: Search) -> None:
     search.keep([LaunchPlan((3, 3, 2), (2, 1, 3), {"strides": (97, 15, 2), "kernel_size": 5})])
 
 
 @recipe("convolution", "in wt out iS oS ker_h ker_w str_h str_w tgp_h tgp_w")
-def depthwise_tiles(search: KernelSearch) -> None:
+def depthwise_tiles(search: Search) -> None:
     """Each threadgroup takes 8 channels of 8 by 4 pixels. `tgp` is the patch that they read."""
     plan = LaunchPlan((8, 8, 4), (2, 1, 2), _convolution(search), DataStyle.Coarse)
     plan = plan.given(oS=(4, 8), out_strides=(512, 128, 16, 1))

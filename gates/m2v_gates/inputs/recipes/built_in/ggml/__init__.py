@@ -7,7 +7,3 @@ layers    everything else
 Some of these kernels compare two pointers, to learn whether a tensor is absent. The recipes leave
 it present, since `inputs/sharing.py` binds one buffer to both pointers in further launches.
 """
-
-from m2v_gates.inputs.recipes.ggml import layers, products
-
-__all__ = ["layers", "products"]

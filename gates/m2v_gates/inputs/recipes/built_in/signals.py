@@ -5,10 +5,7 @@ from __future__ import annotations
 import math
 from typing import Final
 
-from m2v_gates.inputs.plan import LaunchPlan, PlanValues
-from m2v_gates.inputs.recipes.registry import recipe
-from m2v_gates.inputs.search import KernelSearch
-from m2v_gates.inputs.values import DataStyle
+from m2v_gates.inputs.recipes.interface import DataStyle, LaunchPlan, PlanValues, Search, recipe
 
 _RADICES: Final = (2, 3, 4, 5, 6, 7, 8, 11, 13)
 _RADER_SHAPES: Final = (
@@ -48,7 +45,7 @@ def _batches(plan: LaunchPlan) -> list[LaunchPlan]:
 
 
 @recipe("fft", "in out batch_size elems_per_thread_")
-def fourier(search: KernelSearch) -> None:
+def fourier(search: Search) -> None:
     for factors in ((8, 4, 2), (7, 5, 3), (13, 6), (11, 2), (4, 4)):
         plan = _transform(factors, inverse=len(factors) == 2)
         if "n1" in search.names:
@@ -57,7 +54,7 @@ def fourier(search: KernelSearch) -> None:
 
 
 @recipe("fft", "in out batch_size elems_per_thread_ raders_g_q")
-def rader(search: KernelSearch) -> None:
+def rader(search: Search) -> None:
     """Rader's algorithm for a prime length, which needs the powers of a primitive root."""
     for number, (prime, root, inner, factors) in enumerate(_RADER_SHAPES):
         powers = [pow(root, n, prime) for n in range(prime - 1)]
@@ -75,7 +72,7 @@ def rader(search: KernelSearch) -> None:
 
 
 @recipe("random", "keys out odd bytes_per_key")
-def random_bits(search: KernelSearch) -> None:
+def random_bits(search: Search) -> None:
     plan = LaunchPlan((3, 2), (2, 2), {"keys": DataStyle.Bits})
     search.keep([plan.given(bytes_per_key=30)])
     search.keep([plan.given(bytes_per_key=28).but(flags=True)])

@@ -1,0 +1,9 @@
+"""The recipes that come with the gates. They use the same interface as a corpus's own."""
+
+from typing import Final
+
+from m2v_gates.inputs.recipes.built_in import attention, matmul, quantized, rows, signals, splatting
+from m2v_gates.inputs.recipes.built_in.ggml import layers, products
+
+MODULES: Final = (attention, layers, products, matmul, quantized, rows, signals, splatting)
+"""Of two recipes that ask for equally many names, the one that comes first here is tried first."""

@@ -143,7 +143,10 @@ def _alloca(emitter: CheckEmitter, operands: str) -> list[str]:
     """Makes the variable an object of its own. There is no recursion, so one a thread is enough."""
     type, *rest = split(operands)
     if rest and rest[0].startswith("i"):  # A count such as `i32 4`, and not `align 4`.
-        type = f"[{int(rest[0].split()[1])} x {type}]"
+        count = take_type(rest[0])[1]
+        if not count.isdecimal():
+            raise Inconclusive(Reason.Unsupported, "an alloca of a size that is not constant")
+        type = f"[{count} x {type}]"
     pointer = emitter.add_object(f"a variable of type {type}", Space.Thread, type)
     return [f"inttoptr i64 {pointer} to ptr"]
 

@@ -5,7 +5,7 @@ import pytest
 from gates.tests.reference.kernels import kernel_text
 from m2v_gates.reference.air import PrintedModule
 from m2v_gates.reference.instrument.module import instrument
-from m2v_gates.reference.result import Inconclusive, Trait
+from m2v_gates.reference.result import Inconclusive, Reason, Trait
 
 
 def instrumented(body, top=""):
@@ -41,3 +41,19 @@ def test_lanes_wait_at_the_end_of_an_iteration_only_if_the_loop_cooperates(call,
 def test_recursion_is_refused():
     with pytest.raises(Inconclusive, match="recursion"):
         instrumented("call void @f()", "define void @f() {\ncall void @f()\nret void\n}")
+
+
+@pytest.mark.parametrize("count", ["%id", "undef", "-1"])
+def test_an_alloca_of_unknown_size_is_refused_by_name(count):
+    with pytest.raises(Inconclusive, match="alloca of a size that is not constant") as raised:
+        instrumented(f"%v = alloca float, i32 {count}, align 4")
+    assert raised.value.reason is Reason.Unsupported
+
+
+def test_an_alloca_with_a_count_is_an_array(run):
+    body = """%v = alloca i32, i32 32, align 4
+        %at = getelementptr i32, ptr %v, i32 %id
+        store i32 %id, ptr %at
+        %r = load i32, ptr %at
+        store i32 %r, @out[%id]"""
+    assert run(body)[0] == list(range(32))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -25,6 +26,7 @@ from m2v_gates.history.snapshots import RecordedHistory, Snapshot
 from m2v_gates.measure.session import Session
 from m2v_gates.reports import bisection as report
 from m2v_gates.storage import write_text
+from metal2vulkan import Entry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _bisect(result: Bisection, args: argparse.Namespace) -> None:
     today: Case | GateError
+    args.case = _id_in_corpus(Path(args.case), args.corpus) or args.case
     try:
         today = one_case.find_case(args)  # It settles `args.corpus` too.
     except GateError as error:
@@ -96,6 +99,15 @@ def _bisect(result: Bisection, args: argparse.Namespace) -> None:
         inquiry.run(good, bad)
     for path in sorted(cases.untracked):
         result.notes.append(f"git does not hold {path}, so all commits had today's")
+
+
+def _id_in_corpus(file: Path, corpus: Path) -> str | None:
+    """The id of a file's only case, if the corpus holds it. Alone, a file has no baselines."""
+    if not os.path.isfile(file):
+        return None
+    entries = ((case.id, case.entry) for case in _todays_cases(corpus))
+    ids = [i for i, e in entries if isinstance(e, Entry) and e.path and file.samefile(e.path)]
+    return ids[0] if len(ids) == 1 else None
 
 
 def _repository(args: argparse.Namespace) -> Repository:

@@ -207,7 +207,7 @@ def test_a_match_that_a_shader_lost(shaders):
     edit(shaders.root / "shaders/flip.ll", "xor i32 %x, 85", "udiv i32 %x, 0")
     lost = commit(shaders, "Divide")
     commit(shaders)
-    outcome = bisect(shaders, "flip", "--device", "strict")
+    outcome = bisect(shaders, "shaders/flip.ll", "--device", "strict")
     assert blamed(outcome) == (lost, "execution", ["the shader"])
     assert outcome.report["after"].startswith("inconclusive in strict")
 

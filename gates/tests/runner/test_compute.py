@@ -133,7 +133,7 @@ def test_the_address_table_and_pointers_in_an_argument_buffer(device, glsl):
     spirv = glsl("""
         layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint w[]; };
         layout(buffer_reference) buffer Arguments { uint64_t scale; Words target; };
-        layout(binding = 256) buffer T { Arguments addresses[]; };
+        layout(binding = 256) buffer T { Arguments addresses[3]; };
         void main() { addresses[2].target.w[0] = uint(addresses[2].scale); }""")
     result = run(
         device,

@@ -1,6 +1,5 @@
 """Draws, captures and textures, on GLSL with reflections written out here."""
 
-import shutil
 import subprocess
 from dataclasses import replace
 from functools import cache
@@ -38,9 +37,8 @@ def compiled(tmp_path_factory):
     def compile_stage(suffix, text):
         source, module = folder / f"stage.{suffix}", folder / "stage.spv"
         source.write_text(f"#version 460\n{text}")
-        compiler = shutil.which("glslang") or "glslangValidator"
-        command = [compiler, "--quiet", "--target-env", "vulkan1.3", source, "-o", module]
-        subprocess.run(command, check=True)
+        options = "--quiet", "--target-env", "vulkan1.3"
+        subprocess.run(["glslangValidator", *options, source, "-o", module], check=True)
         return module.read_bytes()
 
     return compile_stage

@@ -1,7 +1,6 @@
 """The strict executor must judge any translator's modules, so none of these is from ours."""
 
 import re
-import shutil
 import subprocess
 from functools import cache
 
@@ -110,9 +109,8 @@ class Kernels:
         lines = [f"#version {450 if re.search(NEEDS_VERSION_450, text) else 430}"]
         lines += (f"#extension {e} : require" for e, p in EXTENSIONS.items() if re.search(p, text))
         lines += "#define i gl_GlobalInvocationID.x", "#define l gl_LocalInvocationIndex", text
-        compiler = shutil.which("glslang") or "glslangValidator"
         options = "--quiet", "--target-env", "vulkan1.3", "--stdin", "-S", "comp"
-        return self._compile("\n".join(lines), compiler, *options)
+        return self._compile("\n".join(lines), "glslangValidator", *options)
 
     @staticmethod
     def with_mode(module, mode):

@@ -100,6 +100,8 @@ SAMPLED = [
     "vec4(textureSize(samples), textureSamples(samples), textureSize(row))",
     "vec4(textureSize(volume, 2), textureSize(line, 1).y)",
 ]
+WRONG_IN_MESA_22 = "textureGatherOffsets(", "textureSize(cubes, int(i"
+"""That lavapipe gives other values for these than Mesa 26 does, and crashes on the whole kernel."""
 SAMPLING = f"""layout(local_size_x = 48) in;
 layout(binding = 0) buffer In {{ vec4 x[]; }};
 layout(binding = 1) buffer Out {{ vec4 y[]; }};
@@ -109,7 +111,7 @@ layout(binding = 3) uniform samplerShadow compares;
 const ivec2 FOUR[] = {{{{0, 0}}, {{2, 1}}, {{-1, 3}}, {{1, -2}}}};
 void main() {{
     vec4 p = x[i];
-    {"".join(f"y[i * {len(SAMPLED)} + {n}] = {each};" for n, each in enumerate(SAMPLED))}
+    CALLS
 }}"""
 MODES = "repeat", "mirrored_repeat", "clamp_to_border"
 
@@ -132,15 +134,18 @@ def test_sampling_and_fetching(kernels, device, sampler, comparison):
     # No point is at the edge of a texel, and no level halfway between two.
     x = np.float32((np.random.default_rng(4).integers(-40, 100, (48, 4)) + 0.3) / 64)
     x[:, 3] = np.resize([-1, 0.25, 0.75, 1.25, 1.75, 3], 48)
+    wrong = WRONG_IN_MESA_22 if "Mesa 22." in device.facts.driver else ()
+    calls = [call for call in SAMPLED if not any(each in call for each in wrong)]
+    stores = "".join(f"y[i * {len(calls)} + {n}] = {call};" for n, call in enumerate(calls))
     launch = Launch(
-        {0: x, 1: np.zeros((48, len(SAMPLED), 4), np.float32)},
+        {0: x, 1: np.zeros((48, len(calls), 4), np.float32)},
         groups=1,
         textures={name.split()[1]: texture for name, texture in TEXTURES.items()},
         samplers={"s": sampler, "compares": replace(sampler, compare_op=comparison)},
     )
-    expected, results = both(kernels, device, SAMPLING, launch)
+    expected, results = both(kernels, device, SAMPLING.replace("CALLS", stores), launch)
     for result in results:
-        for n, call in enumerate(SAMPLED):
+        for n, call in enumerate(calls):
             actual, wanted = result.buffers[1][:, n], expected.buffers[1][:, n]
             np.testing.assert_allclose(actual, wanted, atol=2e-3, err_msg=call)
 

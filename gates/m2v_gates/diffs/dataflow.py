@@ -18,28 +18,30 @@ _ALWAYS_LEAVES: Final = ("OpLabel", "OpFunction", "OpFunctionParameter", "OpVari
 
 
 @dataclass(eq=False)
-class Instruction:
+class CodeNode:
+    """An instruction of a function, linked to those that give its operands."""
+
     head: str
     """The opcode, with the operands that are neither ids nor numbers."""
     type: str = ""
     operands: list[Value] = field(default_factory=list)
     decorations: frozenset[str] = frozenset()
     has_result: bool = True
-    partner: Instruction | None = None
+    partner: CodeNode | None = None
     """Itself in the other module, if it is kept."""
-    after: Instruction | None = None
+    after: CodeNode | None = None
     """The last kept label, store or barrier before it."""
-    following: Instruction | None = None
+    following: CodeNode | None = None
 
 
-Value: TypeAlias = Instruction | str
+Value: TypeAlias = CodeNode | str
 """An instruction of a function, or the name of a global, or a literal number."""
 
 
 class AlignedCode(NamedTuple):
-    old: list[Instruction]
-    new: list[Instruction]
-    pairs: list[tuple[Instruction, Instruction]]
+    old: list[CodeNode]
+    new: list[CodeNode]
+    pairs: list[tuple[CodeNode, CodeNode]]
     """The instructions that stand in the same place, kept or not."""
 
 
@@ -57,9 +59,9 @@ def aligned_code(matching: Matching) -> AlignedCode:
     return AlignedCode(old, new, aligned)
 
 
-def _instructions(listing: Listing, names: Mapping[str, str]) -> list[Instruction]:
+def _instructions(listing: Listing, names: Mapping[str, str]) -> list[CodeNode]:
     """The code of a module as a graph."""
-    code = [Instruction(head_of(line), has_result=bool(line.result)) for line in listing.code]
+    code = [CodeNode(head_of(line), has_result=bool(line.result)) for line in listing.code]
     defined = {line.result: each for line, each in zip(listing.code, code, strict=True)}
     for line, each in zip(listing.code, code, strict=True):
         words = operands_of(line)
@@ -73,7 +75,7 @@ def _instructions(listing: Listing, names: Mapping[str, str]) -> list[Instructio
     return code
 
 
-def _mark_kept(aligned: Sequence[tuple[Instruction, Instruction]]) -> None:
+def _mark_kept(aligned: Sequence[tuple[CodeNode, CodeNode]]) -> None:
     """Make partners of the aligned instructions that are the same operation.
 
     Two that share no user and differ in an operand only happen to stand in the same place.
@@ -83,16 +85,16 @@ def _mark_kept(aligned: Sequence[tuple[Instruction, Instruction]]) -> None:
         operand
         for old, new in alike.items()
         for operand in old.operands
-        if isinstance(operand, Instruction) and alike.get(operand) in new.operands
+        if isinstance(operand, CodeNode) and alike.get(operand) in new.operands
     }
     operands = {operand for old in alike for operand in old.operands}
     for old, new in alike.items():
-        now = [alike.get(each) if isinstance(each, Instruction) else each for each in old.operands]
+        now = [alike.get(each) if isinstance(each, CodeNode) else each for each in old.operands]
         if old in used or old not in operands or now == new.operands:
             old.partner, new.partner = new, old
 
 
-def as_changed(value: Value) -> Instruction | None:
+def as_changed(value: Value) -> CodeNode | None:
     """The value, if it is an instruction that can be inside a rewrite's expression."""
     if isinstance(value, str) or value.partner or value.head.partition(" ")[0] in _ALWAYS_LEAVES:
         return None
@@ -100,7 +102,7 @@ def as_changed(value: Value) -> Instruction | None:
 
 
 def is_label(value: Value) -> bool:
-    return isinstance(value, Instruction) and value.head == "OpLabel"
+    return isinstance(value, CodeNode) and value.head == "OpLabel"
 
 
 def leads_elsewhere(old: Value, new: Value) -> bool:
@@ -111,11 +113,11 @@ def leads_elsewhere(old: Value, new: Value) -> bool:
     return before.partner is not after
 
 
-def _first_work(label: Value) -> Instruction | None:
+def _first_work(label: Value) -> CodeNode | None:
     """The first instruction after a label that is no label, merge or plain branch."""
     seen = set()
     at: Value | None = label
-    while isinstance(at, Instruction) and at not in seen:
+    while isinstance(at, CodeNode) and at not in seen:
         seen.add(at)
         if at.head == "OpBranchConditional" or not STRUCTURE.fullmatch(at.head):
             return at

@@ -23,7 +23,7 @@ from typing import Final
 
 from m2v_gates.diffs.dataflow import (
     STRUCTURE,
-    Instruction,
+    CodeNode,
     Value,
     aligned_code,
     as_changed,
@@ -50,10 +50,10 @@ def code_rewrites(matching: Matching) -> set[Rewrite]:
 class _Finder:
     """Works from the kept instructions to the operands that differ, and on from those."""
 
-    def __init__(self, aligned: Sequence[tuple[Instruction, Instruction]]) -> None:
+    def __init__(self, aligned: Sequence[tuple[CodeNode, CodeNode]]) -> None:
         self._aligned = dict(aligned)
         self._found: set[Rewrite] = set()
-        self._covered: set[Instruction] = set()
+        self._covered: set[CodeNode] = set()
         self._waiting: list[tuple[Value, Value]] = []
         self._seen: set[tuple[Value, Value]] = set()
         self._has_other_blocks = False
@@ -61,7 +61,7 @@ class _Finder:
         self._stands_for: dict[Value, Value] = {new: old for old, new in aligned if old.partner}
         """Leads from the values that mean the same in both modules to one of them."""
 
-    def find(self, old: Sequence[Instruction], new: Sequence[Instruction]) -> set[Rewrite]:
+    def find(self, old: Sequence[CodeNode], new: Sequence[CodeNode]) -> set[Rewrite]:
         self._has_other_blocks = any(is_label(e) and not e.partner for e in (*old, *new))
         if self._has_other_blocks:
             self._count_structure(old, new)
@@ -82,7 +82,7 @@ class _Finder:
                     self._found.add(make_rewrite(f"{sign} {text}", *sides, each.type))
         return self._found
 
-    def _count_structure(self, old: Sequence[Instruction], new: Sequence[Instruction]) -> None:
+    def _count_structure(self, old: Sequence[CodeNode], new: Sequence[CodeNode]) -> None:
         """Say which kinds of labels, branches and merges have become more or fewer.
 
         Empty blocks all look alike, so it cannot be told which of them came or went.
@@ -123,7 +123,7 @@ class _Finder:
                 self._split_chain(before, after)
             self._add_rewrite(old, new)
 
-    def _keep_wrapped(self, old: Instruction, new: Instruction) -> bool:
+    def _keep_wrapped(self, old: CodeNode, new: CodeNode) -> bool:
         """Keep one root after all, if the other only wraps it, as `f(g(x'))` does `g(x)`."""
         ours, theirs = self._members(old), self._members(new)
         for x, y in (*product([old], theirs), *product(ours, [new])):
@@ -134,7 +134,7 @@ class _Finder:
                 return True
         return False
 
-    def _compare_operands(self, old: Instruction, new: Instruction) -> None:
+    def _compare_operands(self, old: CodeNode, new: CodeNode) -> None:
         """Look into one operation that both modules have."""
         self._covered.update((old, new))
         self._compare_decorations(old, new)
@@ -166,16 +166,16 @@ class _Finder:
             inputs, outputs = zip(*pairs, strict=True)
             self._found.add(make_rewrite(f"{call} -> {call}", inputs, outputs, new.type))
 
-    def _compare_decorations(self, old: Instruction, new: Instruction) -> None:
+    def _compare_decorations(self, old: CodeNode, new: CodeNode) -> None:
         for decoration in old.decorations ^ new.decorations:
             sign = "+" if decoration in new.decorations else "-"
             self._found.add(Rewrite((f"{sign} OpDecorate {decoration.partition(' ')[0]}",)))
 
-    def _note_move(self, old: Instruction, new: Instruction) -> None:
+    def _note_move(self, old: CodeNode, new: CodeNode) -> None:
         if (old.after and old.after.partner) is not new.after:
             self._found.add(Rewrite(("an instruction moves past a label, a store or a barrier",)))
 
-    def _split_chain(self, old: Instruction, new: Instruction) -> None:
+    def _split_chain(self, old: CodeNode, new: CodeNode) -> None:
         """Find the rewrites whose results only this one uses, as in `(a - b) - c`.
 
         Two inner instructions are the roots of one if they depend on the same values, and either
@@ -194,20 +194,20 @@ class _Finder:
                 return
             self._add_roots(*pair)
 
-    def _likeness(self, old: Instruction, new: Instruction, outer: tuple[str, str]) -> int:
+    def _likeness(self, old: CodeNode, new: CodeNode, outer: tuple[str, str]) -> int:
         if old.type != new.type:
             return 0
         if (old.head, new.head) == outer:
             return 2
         return int(old.head == new.head or self._aligned.get(old) is new)
 
-    def _sources(self, root: Instruction) -> set[Value]:
+    def _sources(self, root: CodeNode) -> set[Value]:
         """The instructions that an expression starts from."""
         members = self._members(root)
         operands = (each for member in members for each in member.operands if each not in members)
-        return {each for each in map(self._identity, operands) if isinstance(each, Instruction)}
+        return {each for each in map(self._identity, operands) if isinstance(each, CodeNode)}
 
-    def _members(self, root: Instruction) -> list[Instruction]:
+    def _members(self, root: CodeNode) -> list[CodeNode]:
         """The instructions of the expression at `root`, the nearest first."""
         members = [root]
         for member in members:
@@ -216,7 +216,7 @@ class _Finder:
                     members.append(each)
         return members
 
-    def _expression(self, root: Instruction) -> tuple[str, list[Value]]:
+    def _expression(self, root: CodeNode) -> tuple[str, list[Value]]:
         """The text of the expression at `root`, and its leaves. `#N` repeats its Nth operation."""
         members = self._members(root)
         self._covered.update(members)
@@ -246,5 +246,5 @@ class _Finder:
         if is_flat and inputs == outputs and _VARIADIC.match(before):
             self._found.add(Rewrite((re.sub(r"\(.*?\)", "(..)", f"{before} -> {after}"),)))
             return
-        types = (root.type for root in (new, old) if isinstance(root, Instruction))
+        types = (root.type for root in (new, old) if isinstance(root, CodeNode))
         self._found.add(make_rewrite(f"{before} -> {after}", inputs, outputs, next(types)))

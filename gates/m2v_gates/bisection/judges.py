@@ -11,7 +11,7 @@ from m2v_gates.bisection.cases import CaseVersions
 from m2v_gates.bisection.search import Reading
 from m2v_gates.bisection.symptoms import Symptom
 from m2v_gates.bisection.translators import TranslatorVersions
-from m2v_gates.bisection.trials import CommitTrial, Measurements
+from m2v_gates.bisection.trials import CommitTrial, TrialResults
 from m2v_gates.corpus.cases import Case
 from m2v_gates.errors import GateError
 from m2v_gates.history.repository import Commit
@@ -30,7 +30,7 @@ class Bench:
     pool: Pool
     settings: JudgeSettings
     _cases: dict[Commit, Case | None] = field(default_factory=dict)
-    _known: dict[object, Measurements] = field(default_factory=lambda: defaultdict(Measurements))
+    _known: dict[object, TrialResults] = field(default_factory=lambda: defaultdict(TrialResults))
 
     def case(self, commit: Commit) -> Case | None:
         if commit not in self._cases:

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Measurements:
+class TrialResults:
     """What is known of one input under one translator. Commits that have both share it."""
 
     translations: dict[tuple[Tier | None, bool], TranslationResult] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class CommitTrial:
     version: TranslatorVersion
     pool: Pool
     settings: JudgeSettings
-    known: Measurements
+    known: TrialResults
 
     def translation(self, tier: Tier | None = None, *, static: bool = False) -> TranslationResult:
         """Translate the case, in a forced tier if one is given.

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Iterable, Iterator
 from typing import Final
 
 from m2v_gates.baselines.ledger import Baseline
-from m2v_gates.commands import arguments
+from m2v_gates.commands import arguments, steps
 from m2v_gates.commands.outputs import check_reports
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
@@ -78,12 +77,7 @@ def _since(
 
 
 def _write(history: RateHistory, args: argparse.Namespace) -> None:
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        try:
-            with open(summary, "a", encoding="utf-8") as file:
-                file.write(report.to_markdown(history))
-        except OSError as error:
-            history.notes.append(f"cannot add to the step summary {summary}: {error.strerror}")
+    steps.add_to_step_summary(lambda: report.to_markdown(history), history.notes)
     for name, render in _WRITERS.items():
         if path := getattr(args, name):
             write_text(path, render(history))

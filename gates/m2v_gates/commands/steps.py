@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -86,9 +86,14 @@ def write_reports(run: GateRun, args: argparse.Namespace) -> None:
             if not path.is_symlink():
                 check_report(f"--{name}", path, writer.opening)
             write_text(path, import_module(writer.module).render(run))
+    add_to_step_summary(lambda: markdown.render(run), run.notes)
+
+
+def add_to_step_summary(render: Callable[[], str], notes: list[str]) -> None:
+    """Append Markdown to GitHub's step summary, if there is one. A failure is only a note."""
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with open(summary, "a", encoding="utf-8") as file:
-                file.write(markdown.render(run))
+                file.write(render())
         except OSError as error:
-            run.notes.append(f"cannot add to the step summary {summary}: {error.strerror}")
+            notes.append(f"cannot add to the step summary {summary}: {error.strerror}")

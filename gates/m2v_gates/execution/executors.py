@@ -75,7 +75,7 @@ class DriverExecutor:
         facts, interface = self._device.facts, read_interface(trial.reflection)
         modes = ["DenormPreserve"] * facts.drops_denormal_modes(interface)
         modes += facts.dropped_reconvergence(interface)
-        return ["variables filled"] * is_filled + [f"no {mode}" for mode in modes]
+        return ["variables filled"] * is_filled + [*trial.patches, *(f"no {m}" for m in modes)]
 
     def run(self, trial: Trial) -> Difference | None:
         try:

@@ -123,6 +123,8 @@ class _DrawTrial(TexturedTrial):
 class VertexTrial(_DrawTrial):
     """Captures a vertex function's outputs. `returned` is keyed by tag or built-in name."""
 
+    patches = ("outputs copied to a buffer",)
+
     def _prepare(self, device: Device) -> Capturing:
         return Capturing(device, self.stage, self.geometry)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Final
+from typing import ClassVar, Final
 
 import numpy as np
 
@@ -52,6 +52,9 @@ class Trial:
         default=None, kw_only=True, metadata={"stored": False}
     )
     """Gives the outputs again, from many more runs of the reference. Bundles leave it out."""
+
+    patches: ClassVar[tuple[str, ...]] = ()
+    """What the runner changes in the module for this kind of trial."""
 
     def check(self, facts: DeviceFacts) -> None:
         """Raises `DeviceLimitError` if the device cannot run this."""

@@ -69,7 +69,6 @@ _EXTENSION_FEATURES: Final = {
     "VK_KHR_shader_subgroup_uniform_control_flow": "ShaderSubgroupUniformControlFlowFeaturesKHR",
     "VK_KHR_shader_maximal_reconvergence": "ShaderMaximalReconvergenceFeaturesKHR",
     "VK_EXT_shader_stencil_export": None,
-    "VK_EXT_transform_feedback": "TransformFeedbackFeaturesEXT",
 }
 # Robust buffer access costs time, and would hide a module's accesses past the end of a buffer.
 _DISABLED_FEATURES: Final = frozenset(

@@ -181,6 +181,24 @@ def test_capture_of_instances_bases_and_normalized_attributes(device, compiled):
     assert capture.messages == ()
 
 
+@pytest.mark.parametrize("indices", [[], [5], [7, 7, 0, 1 << 20], [3, 1, 4, 1, 5]])
+def test_capture_of_any_indices_and_each_way_out(device, compiled, indices):
+    text = """layout(binding = 3) readonly buffer Given { int shift; };
+        layout(location = 0) out int number;
+        void main() {
+            number = gl_VertexIndex + shift;
+            if (gl_VertexIndex % 2 == 1) return;
+            number = -number;
+        }"""
+    given = {"kind": "Buffer", "metal_index": 0, "name": "given"}
+    reflection = {"stage": "vertex", "bindings": [given | {"descriptor": {"set": 0, "binding": 3}}]}
+    stage = Stage(compiled("vert", text), reflection, {"given": np.int32([10])})
+    capture = capture_vertices(stage, Geometry(indices=indices), device=device)
+    assert capture.outputs[0].shape == (1, len(indices), 1)
+    assert capture.outputs[0].ravel().tolist() == [(n + 10) * (1 if n % 2 else -1) for n in indices]
+    assert (list(capture.vertex.buffers), capture.messages) == (["given"], ())
+
+
 def test_a_kernel_samples_a_mipmap_and_writes_an_image(device, compiled):
     text = """layout(binding = 0) uniform textureCubeArray cubes;
         layout(binding = 1) writeonly uniform image3D volume;

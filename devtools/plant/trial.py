@@ -49,7 +49,9 @@ class Examiner:
                 result = _with_changes(result, step)
                 hangs = [case for case, effect in step if effect is Effect.Hang]
                 limit = [f"--timeout={patience(case):.0f}" for case in hangs]
-                if red := self._first_red(checkout, [case.id for case, _ in step], limit):
+                # A hang is no finding, so beside a case whose bytes changed it would not show.
+                ids = [case.id for case in hangs or [case for case, _ in step]]
+                if red := self._first_red(checkout, ids, limit):
                     return _caught(result, red)
                 if most_cases and len(result.changed) >= most_cases:
                     return replace(result, detail="given up; more cases may change")

@@ -92,10 +92,14 @@ class _WatchedPool(Pool):
         self.matched: dict[str, set[str]] = defaultdict(set)
 
     def map(
-        self, jobs: Iterable[tuple[Key, Callable[[], T]]], seed: int = FIRST_SEED
+        self,
+        jobs: Iterable[tuple[Key, Callable[[], T]]],
+        seed: int = FIRST_SEED,
+        *,
+        retry: bool = True,
     ) -> Iterator[tuple[Key, T | Lost]]:
         watched = (((key, _case_of(job)), partial(_watch, job)) for key, job in jobs)
-        for (key, case), reply in super().map(watched, seed):
+        for (key, case), reply in super().map(watched, seed, retry=retry):
             if isinstance(reply, Lost):
                 raise GateError(f"{case}: {reply.cause}\n{reply.detail}")
             result, made = reply

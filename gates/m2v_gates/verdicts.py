@@ -30,6 +30,7 @@ class VerdictReason(StrEnum):
     Unstable = "unstable output"
     Trivial = "trivial output"
     Timeout = "timeout"
+    """The reference has run as many blocks as it may. No clock decides that."""
     DeviceLimit = "over a device limit"
     Unsupported = "not supported by the reference"
     ReferenceCrashed = "reference crashed"
@@ -38,6 +39,12 @@ class VerdictReason(StrEnum):
     NotTranslated = "not translated"
     Crash = "crash"
     NotModelled = "not supported by the strict executor"
+
+    # Inconclusive: the clock ran out, also in a retry with the machine to itself.
+    OutOfTime = "out of time"
+    """In a translation or in the reference."""
+    TimeoutOnDevice = "timeout on the device"
+    """Earlier releases wrote it for a mismatch."""
 
     # A mismatch that is known before the device runs.
     BadSidecar = "bad sidecar"
@@ -56,7 +63,8 @@ class VerdictReason(StrEnum):
     DriverError = "driver error"
     CouldNotRun = "could not run"
     CrashOnDevice = "crash on the device"
-    TimeoutOnDevice = "timeout on the device"
+    Endless = "does not end"
+    """A count, and no clock, shows that the module does far more work than its AIR."""
 
     # A mismatch in the strict executor, which names the rule.
     DataRace = "data race"
@@ -64,14 +72,14 @@ class VerdictReason(StrEnum):
     ForbiddenAccess = "forbidden access"
     AccessOutOfBounds = "access out of bounds"
     UnreachableReached = "reached OpUnreachable"
-    Endless = "does not end"
     InactiveLane = "value from an inactive lane"
     NoReconvergence = "lanes need not reconverge"
     UndefinedValue = "undefined value"
     DeviceChoice = "depends on a device's choice"
 
 
-TIMEOUTS: Final = frozenset({VerdictReason.Timeout, VerdictReason.TimeoutOnDevice})
+TIMEOUTS: Final = frozenset({VerdictReason.OutOfTime, VerdictReason.TimeoutOnDevice})
+"""The reasons that say how fast the machine was, and nothing about the case."""
 
 Needs: TypeAlias = Mapping[str, int]
 """How much of each thing some modules need of a device. A feature counts 1."""
@@ -156,6 +164,9 @@ class JudgeSettings(TypedDict, total=False):
     validation_layer: bool
     export: str
     """The folder of the bundle to write."""
+    count_work: bool
+    """No flag sets it. The judge compares no results, but counts the iterations of each module's
+    loops. Its verdict is `does not end`, or inconclusive."""
 
 
 @dataclass(frozen=True)
@@ -193,9 +204,11 @@ class Subject:
     """Gives the module for some options, or raises `TranslationError`. The judge must get every
     module from here, since a cached verdict is tied to what this returned."""
     on_device: Callable[[], None]
-    """Called just before Vulkan runs. A crash or a hang from then on is a mismatch."""
+    """Called just before each trial. A crash from then on is a mismatch."""
     settings: JudgeSettings = field(default_factory=lambda: JudgeSettings())
     shipped_options: TransformOptions | None = None
     """The case's own options, if a tier or a simd mode is forced in `options`."""
+    on_reference: Callable[[], None] = lambda: None
+    """Called just before the reference runs."""
     recipes: Sequence[RecipeFile] = field(default=(), kw_only=True)
     """Those that the manifest names."""

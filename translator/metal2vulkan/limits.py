@@ -33,4 +33,5 @@ MAX_SECONDS: Final = 120.0
 """Time for one entry point, all tiers together. `METAL2VULKAN_TIMEOUT` overrides it."""
 
 MAX_VALIDATOR_SECONDS: Final = 60.0
-"""Time for spirv-val on one module. Past it there is no verdict: `ValidatorError`."""
+"""Time for spirv-val on one module. Past it there is no verdict: `ValidatorError`. A greater
+`METAL2VULKAN_TIMEOUT` raises it."""

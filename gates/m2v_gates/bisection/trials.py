@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from m2v_gates.bisection.translators import RevisionTranslator, TranslatorVersion
 from m2v_gates.corpus.cases import Case
-from m2v_gates.measure.executing import execute_case, lost_verdict
+from m2v_gates.measure.executing import count_case, execute_case, settle_lost
 from m2v_gates.measure.records import TranslationResult
 from m2v_gates.measure.translating import lost_result, translate_case
 from m2v_gates.verdicts import JudgeSettings, Verdict
@@ -58,20 +58,24 @@ class CommitTrial:
     def verdicts(self, executions: Sequence[str]) -> list[Verdict]:
         """Run these executions, by their names in `m2v_gates.executions`."""
         if lacking := dict.fromkeys(name for name in executions if name not in self.known.verdicts):
-            job = partial(execute_case, self.case, self.version.translator, self.settings, lacking)
-            reply = self._run(job)
+            given = self.case, self.version.translator, self.settings
+            reply = self._run(partial(execute_case, *given, lacking))
             for name in lacking:
                 if not isinstance(reply, Lost):
                     self.known.verdicts[name] = reply[name].verdict
                 elif len(lacking) == 1:
-                    self.known.verdicts[name] = lost_verdict(reply)
+                    count = self._job(partial(count_case, *given, name))
+                    self.known.verdicts[name] = settle_lost(self.pool, reply, count)
                 else:  # Only one of them may be at fault.
                     self.verdicts([name])
         return [self.known.verdicts[name] for name in executions]
 
     def _run(self, job: Callable[[], T]) -> T | Lost:
-        ((_, reply),) = self.pool.map([(None, partial(_closing, self.version.translator, job))])
+        ((_, reply),) = self.pool.map([(None, self._job(job))])
         return reply
+
+    def _job(self, job: Callable[[], T]) -> Callable[[], T]:
+        return partial(_closing, self.version.translator, job)
 
 
 def _closing(translator: object, job: Callable[[], T]) -> T:

@@ -65,7 +65,7 @@ def add_local_workers(parser: argparse.ArgumentParser) -> Callable[..., object]:
         type=seconds,
         default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
-        help=f"for one case (default: {DEFAULT_TIMEOUT:g})",
+        help=f"for each translation and each run (default: {DEFAULT_TIMEOUT:g})",
     )
     return add
 

@@ -16,6 +16,7 @@ from m2v_gates.diffs.revisions import build_all, checked_out, tracked_translator
 from m2v_gates.diffs.timing import DEFAULT_REPEATS, FEWEST_REPEATS, time_changes
 from m2v_gates.errors import GateError
 from m2v_gates.measure.toolchain import identify_tools
+from m2v_gates.outcomes import FailureKind
 from m2v_gates.reports import terminal
 from m2v_gates.reports.comparison import to_markdown
 from m2v_gates.storage import write_text
@@ -71,7 +72,11 @@ def run(args: argparse.Namespace) -> int:
             "cases": {i: {"old": old[i], "new": new[i]} for i in sorted(old)},
         }
         write_text(args.json, json.dumps(plain, indent=1, default=asdict) + "\n")
-    return int(any(source.lost or source.later for source in sources))
+    worse = {move[0] for source in sources for move in (*source.lost, *source.later)}
+    late = {case_id for case_id in worse if new[case_id].outcome == FailureKind.TimedOut}
+    if late and late == worse:
+        raise GateError(f"could not judge {len(late)} cases that ran out of time: raise --timeout")
+    return int(bool(worse))
 
 
 def _repeats(text: str) -> int:

@@ -28,6 +28,8 @@ from m2v_gates.reports import summaries, terminal
 from m2v_gates.reports.review import show_group
 from m2v_gates.suites import BYTE_BASELINE
 from m2v_gates.suites.findings import EditClasses, Finding
+from m2v_gates.suites.gate import Drivers
+from m2v_gates.suites.lateness import late_in_case, report_late_work, without_late_translations
 from m2v_gates.suites.measuring import collect
 from m2v_gates.suites.run import GateRun
 
@@ -68,6 +70,11 @@ def run(args: argparse.Namespace) -> int:
             for case_id in group.edits:
                 command = gate_run.replay("diff", "--case", case_id, "--all", *_own_flags(args))
                 gate_run.findings.append(Finding(BYTE_BASELINE.name, case_id, kind, "", command))
+        for record in gate_run.records:
+            gate_run.out_of_time += late_in_case(
+                gate_run, BYTE_BASELINE.name, record, Drivers("", "")
+            )
+        report_late_work(gate_run)
         differing = {finding.case for finding in gate_run.findings}
         failures = summaries.failure_groups(r for r in gate_run.records if r.id in differing)
         terminal.show_groups("Why some of these have no module", failures)
@@ -209,7 +216,7 @@ def _groups(
 
 def byte_changes(gate_run: GateRun, baselines: Baselines) -> Iterator[Change]:
     """The measured cases whose input, outcome, bytes or reflection is not the recorded one."""
-    for record in gate_run.records:
+    for record in map(without_late_translations, gate_run.records):
         old = baselines.cases.get(record.id)
         if record.result is None or not (old or record.sampled):
             continue

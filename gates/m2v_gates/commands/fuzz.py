@@ -15,7 +15,7 @@ from m2v_gates.errors import GateError
 from m2v_gates.execution.judging import describe_device
 from m2v_gates.generator.checking import check
 from m2v_gates.generator.kernels import Generated, generate
-from m2v_gates.measure.executing import lost_verdict
+from m2v_gates.measure.executing import settle_lost
 from m2v_gates.reports import terminal
 from m2v_gates.storage import write_text
 from m2v_gates.verdicts import JudgeSettings, Status, Verdict
@@ -77,7 +77,10 @@ def _verdicts(
         terminal.progress("fuzzing", args.count) as step,
     ):
         for (number, kernel), reply in pool.map(jobs):
-            yield number, kernel, lost_verdict(reply) if isinstance(reply, Lost) else reply
+            if isinstance(reply, Lost):
+                count = partial(check, kernel, {**settings, "count_work": True})
+                reply = settle_lost(pool, reply, count)
+            yield number, kernel, reply
             step()
 
 

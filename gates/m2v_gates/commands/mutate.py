@@ -15,10 +15,12 @@ from m2v_gates.corpus.cases import load_cases
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.errors import GateError
 from m2v_gates.execution.judging import describe_device
-from m2v_gates.mutation.campaign import Mutation, run_campaign, settings_for
+from m2v_gates.mutation.campaign import Mutation, MutationOutcome, run_campaign, settings_for
 from m2v_gates.mutation.mutants import MutantKind
 from m2v_gates.reports import terminal
 from m2v_gates.storage import write_text
+from m2v_gates.verdicts import TIMEOUTS
+from m2v_gates.workers.child import LossKind
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import tools
 from metal2vulkan.errors import ValidatorError
@@ -63,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
     for mutation in planted:
         if not mutation.caught:
             place = f"{mutation.change}, instruction {mutation.site}"
-            terminal.say(f"missed: {mutation.case}: {mutation.kind} ({place})")
+            said = "missed" if mutation.outcome is MutationOutcome.Missed else mutation.outcome
+            terminal.say(f"{said}: {mutation.case}: {mutation.kind} ({place})")
     for origin in sorted({mutation.origin for mutation in planted}):
         rows = _rates([mutation for mutation in planted if mutation.origin == origin])
         header = ("fault", "planted", "caught", "rate")
@@ -75,6 +78,8 @@ def run(args: argparse.Namespace) -> int:
         document = {"version": FORMAT, "seed": args.seed, "driver": driver}
         listed = {"mutations": [mutation.to_json() for mutation in mutations]}
         write_text(args.json, json.dumps(document | listed, indent=1) + "\n")
+    if late := sum(m.outcome in (*TIMEOUTS, LossKind.TimedOut) for m in mutations):
+        raise GateError(f"could not judge {late} draws that ran out of time: raise --timeout")
     return 0
 
 

@@ -35,7 +35,7 @@ from m2v_gates.reduction.program import TextProgram, printed, read_program
 from m2v_gates.reduction.search import Reducer
 from m2v_gates.reports.terminal import say
 from m2v_gates.storage import write_text
-from m2v_gates.verdicts import TIMEOUTS, ConstantRoute, VerdictReason
+from m2v_gates.verdicts import TIMEOUTS, ConstantRoute, JudgeSettings, VerdictReason
 from m2v_gates.workers.child import Lost
 from metal2vulkan import env_vars, tools
 from metal2vulkan.errors import TranslationError
@@ -130,13 +130,19 @@ def _failure(session: Session, case: Case) -> Failure:
     for executing in (False, True):
         session.identify(driver=executing)
         began = time.monotonic()
-        if failure := observe(session.pool, session.setup, [case], executing)[0]:
+        if failure := observe(session.pool, session.setup, [case], executing, retry=True)[0]:
             if failure.cause in (VerdictReason.BadSidecar, VerdictReason.BadRecipe):
                 raise GateError(
                     f"{case.id} has a {failure.cause}, not a fault to reduce: {failure.detail}"
                 )
+            if failure.cause in TIMEOUTS:
+                late = f"{failure.cause}: {failure.detail}"
+                raise GateError(f"could not judge {case.id}: {late}\nRaise --timeout.")
+            if failure.cause == VerdictReason.Endless:  # A count shows that, with no wait.
+                counting: JudgeSettings = {**session.setup.judge, "count_work": True}
+                session.setup = replace(session.setup, judge=counting)
             limit = max(_LEAST_SECONDS, _TIMEOUT_FACTOR * (time.monotonic() - began))
-            if failure.outcome != FailureKind.TimedOut and failure.cause not in TIMEOUTS:
+            if failure.outcome != FailureKind.TimedOut:
                 session.pool.timeout = min(session.pool.timeout, limit)
             return failure
     raise GateError(f"nothing to reduce: {case.id} translates, and execution finds no mismatch")

@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
             collect(session, gate_run)
         allowed = Permissions(args.lower_floor or "", args.prune)
         changes = plan_refresh(gate_run, corpus, old, allowed)
-        is_refused = bool(gate_run.findings) and not args.keep_going
+        is_refused = bool(gate_run.findings or gate_run.out_of_time) and not args.keep_going
         terminal.show_findings(gate_run)
         if args.review and not is_refused:
             accepted = set(review(diff.describe(gate_run, args, changes, corpus)))

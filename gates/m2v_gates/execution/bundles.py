@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import Final, TypedDict, TypeVar, cast
+from typing import Final, NotRequired, TypedDict, TypeVar, cast
 from zipfile import BadZipFile
 
 import numpy as np
@@ -69,6 +69,7 @@ class _StoredTrial(TypedDict):
     launch: _StoredLaunch
     outputs: dict[str, _StoredOutput]
     varied: bool
+    steps: NotRequired[int]
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
             "launch": {**asdict(trial.launch), "buffers": mark_shared(trial.launch.buffers)},
             "outputs": {slot: asdict(output) for slot, output in trial.outputs.items()},
             "varied": trial.varied,
+            **({} if trial.steps is None else {"steps": trial.steps}),
         }
         for trial in trials
         if not isinstance(trial, TexturedTrial)
@@ -166,7 +168,8 @@ def _read_trial(stored: _StoredTrial, arrays: NpzFile) -> Trial:
         for slot, output in _by_slot(stored["outputs"]).items()
     }
     spirv = arrays[stored["spirv"]].tobytes()
-    return Trial(stored["name"], spirv, stored["reflection"], launch, outputs, stored["varied"])
+    facts = stored["name"], spirv, stored["reflection"], launch, outputs, stored["varied"]
+    return Trial(*facts, steps=stored.get("steps"))
 
 
 def _by_slot(table: Mapping[str, T]) -> dict[int, T]:

@@ -9,18 +9,24 @@ from typing import Final, Protocol
 
 from m2v_gates.execution.drivers import describe, judge_device
 from m2v_gates.execution.planning import device_options
+from m2v_gates.execution.rounding_modes import with_device_rounding
 from m2v_gates.execution.trials import Difference, Trial
 from m2v_gates.execution.uninitialized import fill_uninitialized
+from m2v_gates.execution.work_count import WorkCount, count_on_device
 from m2v_gates.executions import STRICT, STRICT_EXECUTOR
 from m2v_gates.reference.result import Inconclusive
 from m2v_gates.runner import Device, DriverError, RunnerError, check_kernel
 from m2v_gates.runner.interface import read_interface
-from m2v_gates.strict import RuleBroken, run_strictly
+from m2v_gates.strict import NotModelled, RuleBroken, run_strictly, runs
+from m2v_gates.strict.rules import BREACH_RULES, Breach
 from m2v_gates.strict.temperaments import TEMPERAMENTS
 from m2v_gates.verdicts import ConstantRoute, JudgeSettings, Subject, VerdictReason
 from metal2vulkan.options import TransformOptions
 
 _filled: Final = lru_cache(8)(fill_uninitialized)
+_FUEL_PER_BLOCK: Final = 1024
+"""The strict executor's fuel proves a module endless if it came to this much for each block that
+the reference ran. That holds for every made-up launch."""
 
 
 class TrialExecutor(Protocol):
@@ -46,6 +52,9 @@ class TrialExecutor(Protocol):
 
     def run(self, trial: Trial) -> Difference | None: ...
 
+    def count(self, trial: Trial) -> Difference | None:
+        """Run a trial with its loops bounded, and say so if it does far more work than its AIR."""
+
 
 class DriverExecutor:
     constants = ConstantRoute.Mixed
@@ -65,25 +74,32 @@ class DriverExecutor:
         return device_options(subject, self._device.facts)
 
     def check(self, trial: Trial) -> None:
-        trial.check(self._device.facts)
+        with_device_rounding(trial, self._device.facts).check(self._device.facts)
 
     def _bytes(self, trial: Trial) -> bytes:
         return _filled(trial.spirv) if self._device.facts.kind == "cpu" else trial.spirv
+
+    def _patched(self, trial: Trial) -> Trial:
+        return with_device_rounding(replace(trial, spirv=self._bytes(trial)), self._device.facts)
 
     def patches(self, trial: Trial) -> list[str]:
         is_filled = self._bytes(trial) != trial.spirv
         facts, interface = self._device.facts, read_interface(trial.reflection)
         modes = ["DenormPreserve"] * facts.drops_denormal_modes(interface)
+        modes += ["RoundingModeRTE"] * (with_device_rounding(trial, facts) is not trial)
         modes += facts.dropped_reconvergence(interface)
         return ["variables filled"] * is_filled + [*trial.patches, *(f"no {m}" for m in modes)]
 
     def run(self, trial: Trial) -> Difference | None:
         try:
-            return replace(trial, spirv=self._bytes(trial)).run(self._device)
+            return self._patched(trial).run(self._device)
         except DriverError as error:
             return Difference(VerdictReason.DriverError, f"{trial.name}: {error}")
         except RunnerError as error:
             return Difference(VerdictReason.CouldNotRun, f"{trial.name}: {error}")
+
+    def count(self, trial: Trial) -> Difference | None:
+        return count_on_device(self._patched(trial), self._device)
 
 
 class StrictExecutor:
@@ -117,10 +133,25 @@ class StrictExecutor:
         looks harder for the largest that Metal allows.
         """
         found = self._run_once(trial)
+        if found and found.reason is VerdictReason.Endless and not _has_spare_fuel(trial):
+            raise NotModelled(f"{trial.name}: a launch as long as {trial.steps} blocks of AIR")
         if found and found.reason is VerdictReason.DeviceChoice and trial.further:
             with suppress(Inconclusive):
                 return self._run_once(replace(trial, outputs=trial.further()))
         return found
+
+    def count(self, trial: Trial) -> Difference | None:
+        count = WorkCount(trial)
+        given = count.trial.spirv, count.trial.reflection, count.trial.launch
+        for temperament in TEMPERAMENTS if count.has_loops else ():
+            end = runs.StrictLaunch(*given, temperament).run()
+            # Invocations that are cut short may break other rules, which says nothing.
+            if count.trial.compare(end.result):
+                return count.excess
+            if end.breach and end.breach[0] is Breach.Endless and _has_spare_fuel(trial):
+                detail = f"{trial.name}: {BREACH_RULES[Breach.Endless]}"
+                return Difference(VerdictReason.Endless, detail)
+        return None
 
     def _run_once(self, trial: Trial) -> Difference | None:
         try:
@@ -137,6 +168,11 @@ class StrictExecutor:
         except RunnerError as error:
             return Difference(VerdictReason.CouldNotRun, f"{trial.name}: {error}")
         return None
+
+
+def _has_spare_fuel(trial: Trial) -> bool:
+    """Whether the strict executor runs out of fuel only if the module does more than its AIR."""
+    return _FUEL_PER_BLOCK * (trial.steps or 0) <= runs.FUEL
 
 
 def open_executor(settings: JudgeSettings) -> TrialExecutor:

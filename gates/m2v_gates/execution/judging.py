@@ -46,6 +46,7 @@ class SharedEvidence:
 
     def get(self, subject: Subject) -> Evidence:
         if self._answer is None:
+            subject.on_reference()
             try:
                 self._answer = _evidence(subject)
             except (Inconclusive, EarlyVerdict) as failure:
@@ -106,10 +107,11 @@ def _judge(
     }
     if evidence.recipe_failures:
         extra["recipe_failures"] = evidence.recipe_failures
-    subject.on_device()
+    is_counting = subject.settings.get("count_work", False)
     for trial in trials:
+        subject.on_device()
         try:
-            found = executor.run(trial)
+            found = executor.count(trial) if is_counting else executor.run(trial)
         except NotModelled as lacking:
             return Verdict(Status.Inconclusive, VerdictReason.NotModelled, str(lacking))
         if found:
@@ -117,6 +119,8 @@ def _judge(
             if found.pictures:
                 extra["pictures"] = found.pictures
             return Verdict(Status.Mismatch, found.reason, found.detail, evidence.coverage, extra)
+    if is_counting:
+        return Verdict(Status.Inconclusive, VerdictReason.TimeoutOnDevice)
     return Verdict(Status.Match, coverage=evidence.coverage, extra=extra)
 
 
@@ -140,7 +144,7 @@ def prepare(
             raise EarlyVerdict(
                 Status.Inconclusive, VerdictReason(inconclusive.reason), inconclusive.detail
             ) from None
-        planned = planner.trials(evidence)
+        planned = [(replace(t, steps=r.steps), r) for t, r in planner.trials(evidence)]
     except TranslationError as error:
         raise EarlyVerdict(Status.Inconclusive, VerdictReason.NotTranslated, error) from None
     if folder := subject.settings.get("export"):

@@ -64,6 +64,8 @@ def pack(value: object, store: Callable[[Numbers], str]) -> Json:
         value = replace(value, buffers=cast(ByKey[Array], mark_shared(value.buffers)))
     if is_dataclass(value):
         names = [field.name for field in fields(value) if field.metadata.get("stored", True)]
+        if isinstance(value, TexturedTrial) and value.steps is None:
+            names.remove("steps")
         return {_TAGS[type(value)]: {name: pack(getattr(value, name), store) for name in names}}
     if isinstance(value, np.ndarray):
         return {"array": [store(value.reshape(-1)), value.shape]}

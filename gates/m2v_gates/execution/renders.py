@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Final
+from dataclasses import dataclass, field, replace
+from typing import Final, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from m2v_gates.execution.trials import SHOWN, Difference, Trial
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS
 from m2v_gates.reference.images import HandleKey, PixelFormat
+from m2v_gates.reference.result import Output
 from m2v_gates.reference.scalars import Numbers
 from m2v_gates.runner import (
     Device,
@@ -65,6 +66,9 @@ class TexturedTrial(Trial):
     textures: Mapping[HandleKey, Sequence[Sequence[Expected]]] = field(default_factory=dict)
     """What each level of each element of the writable textures must hold."""
 
+    def expecting_only(self, outputs: Mapping[int, Output]) -> Self:
+        return replace(super().expecting_only(outputs), textures={})
+
     def check(self, facts: DeviceFacts) -> None:
         # Which formats are supported is not among the facts, so this needs the device.
         self._prepare(open_device(facts.index))
@@ -106,6 +110,9 @@ class _DrawTrial(TexturedTrial):
 
     geometry: Geometry
     returned: Mapping[int | str, Expected]
+
+    def expecting_only(self, outputs: Mapping[int, Output]) -> Self:
+        return replace(super().expecting_only(outputs), returned={})
 
     @property
     def stage(self) -> Stage:

@@ -13,10 +13,13 @@ from typing import Final, NamedTuple
 
 from m2v_gates.errors import GateError
 from m2v_gates.execution.bundles import CASES, FORMAT, BundledCase, read_case
+from m2v_gates.execution.rounding_modes import with_device_rounding
+from m2v_gates.execution.trials import Difference, Trial
+from m2v_gates.execution.work_count import count_on_device
 from m2v_gates.runner import Device, DeviceLimitError, RunnerError, open_device
 from m2v_gates.storage import require_replaceable
 from m2v_gates.verdicts import Status, VerdictReason
-from m2v_gates.workers.child import LossKind, Lost, retire
+from m2v_gates.workers.child import Lost, begin_step, retire
 from m2v_gates.workers.pool import Pool
 
 _OPENING: Final = rb'\{\s*"format":\s*\d+,\s*"device":'
@@ -28,11 +31,16 @@ class Replayed(NamedTuple):
     status: Status
     detail: str
 
+    @property
+    def is_late(self) -> bool:
+        return self.detail.startswith(VerdictReason.TimeoutOnDevice)
+
 
 def _run_trials(case: BundledCase, device: Device) -> tuple[Status, str]:
     """Run the trials that fit the device, and return the verdict with its detail."""
     fitting, limit = [], str(VerdictReason.Trivial)
-    for trial in case.trials:
+    trials = [with_device_rounding(trial, device.facts) for trial in case.trials]
+    for trial in trials:
         try:
             trial.check(device.facts)
             fitting.append(trial)
@@ -41,6 +49,7 @@ def _run_trials(case: BundledCase, device: Device) -> tuple[Status, str]:
     if not any(trial.varied for trial in fitting):
         return Status.Inconclusive, limit
     for trial in fitting:
+        begin_step(trials.index(trial))
         if found := trial.run(device):
             return Status.Mismatch, f"{found.reason}: {found.detail}"
     return Status.Match, ""
@@ -55,18 +64,35 @@ def _replay_case(case: BundledCase, selector: str | None) -> tuple[Status, str]:
         return Status.Mismatch, str(error)
 
 
+def _count_trial(trial: Trial, selector: str | None) -> Difference | None:
+    device = open_device(selector)
+    return count_on_device(with_device_rounding(trial, device.facts), device)
+
+
+def _settle_late(
+    case: BundledCase, lost: Lost, pool: Pool, selector: str | None
+) -> tuple[Status, str]:
+    """Judge a case that ran out of time alone. Only a count of its work can make it a mismatch."""
+    if isinstance(lost.step, int) and not lost.was_compiling:
+        count = partial(_count_trial, case.trials[lost.step], selector)
+        found = pool.run_alone(count, patiently=True)
+        if isinstance(found, Difference):
+            return Status.Mismatch, f"{found.reason}: {found.detail}"
+    return Status.Inconclusive, f"{VerdictReason.TimeoutOnDevice}: {lost.cause}"
+
+
 def _replay_all(folder: Path, args: argparse.Namespace) -> Iterator[Replayed]:
     cases = (case for case in map(read_case, sorted(folder.glob("*.npz"))) if args.k in case.id)
-    jobs = (((case.id, case.family), partial(_replay_case, case, args.device)) for case in cases)
+    jobs = ((case, partial(_replay_case, case, args.device)) for case in cases)
     with Pool(args.j, args.timeout) as pool:
-        for (case_id, family), reply in pool.map(jobs):
+        for case, reply in pool.map(jobs):
             if not isinstance(reply, Lost):
-                yield Replayed(case_id, family, *reply)
-            elif reply.outcome is LossKind.TimedOut:
-                yield Replayed(case_id, family, Status.Mismatch, f"no answer in {args.timeout:g} s")
+                yield Replayed(case.id, case.family, *reply)
+            elif reply.is_late:
+                yield Replayed(case.id, case.family, *_settle_late(case, reply, pool, args.device))
             else:
                 print(f"replay: {reply.cause}\n{reply.detail}".strip(), file=sys.stderr)
-                yield Replayed(case_id, family, Status.Mismatch, "the driver crashed")
+                yield Replayed(case.id, case.family, Status.Mismatch, "the driver crashed")
 
 
 def _report(results: list[Replayed], device: str) -> None:
@@ -89,12 +115,12 @@ def _positive(text: str) -> int:
 
 
 def main(argv: Sequence[str] | None = None, folder: Path | None = None) -> int:
-    """Replay a bundle. Exit 0 if nothing mismatched, 1 if something did, and 2 if no case ran."""
+    """Replay a bundle. Exit 1 on a mismatch, and else 2 if a case was late or none ran."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help="an index, a kind such as discrete, or part of a name")
     parser.add_argument("-k", default="", metavar="TEXT", help="only cases with TEXT in their id")
     parser.add_argument("-j", type=_positive, default=1, metavar="N", help="processes")
-    parser.add_argument("--timeout", type=_positive, default=120, help="seconds for each case")
+    parser.add_argument("--timeout", type=_positive, default=120, help="seconds for each run")
     parser.add_argument("--json", type=Path, metavar="F", help="write the results to F")
     args = parser.parse_args(argv)
     try:
@@ -108,6 +134,8 @@ def main(argv: Sequence[str] | None = None, folder: Path | None = None) -> int:
             cases = [result._asdict() for result in results]
             document = {"format": FORMAT, "device": device, "counts": counts, "cases": cases}
             args.json.write_text(json.dumps(document, indent=1) + "\n")
+        if (late := sum(result.is_late for result in results)) and not counts[Status.Mismatch]:
+            raise GateError(f"could not judge {late} cases that ran out of time: raise --timeout")
         if not counts[Status.Match] and not counts[Status.Mismatch]:
             raise GateError("no case ran")
     except (GateError, RunnerError, OSError) as error:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar, Final
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Final, Self
 
 import numpy as np
 
@@ -52,9 +52,15 @@ class Trial:
         default=None, kw_only=True, metadata={"stored": False}
     )
     """Gives the outputs again, from many more runs of the reference. Bundles leave it out."""
+    steps: int | None = field(default=None, kw_only=True)
+    """How many blocks the reference ran, in all threads together. Older bundles do not say."""
 
     patches: ClassVar[tuple[str, ...]] = ()
     """What the runner changes in the module for this kind of trial."""
+
+    def expecting_only(self, outputs: Mapping[int, Output]) -> Self:
+        """The same run, in which nothing but these buffers is compared."""
+        return replace(self, outputs=outputs, further=None)
 
     def check(self, facts: DeviceFacts) -> None:
         """Raises `DeviceLimitError` if the device cannot run this."""

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from m2v_gates.execution.executors import open_executor
-from m2v_gates.execution.judging import first_difference
 from m2v_gates.execution.planning import Planner
 from m2v_gates.generator.kernels import Generated
 from m2v_gates.generator.module import ENTRY
@@ -45,11 +44,12 @@ def check(
         modules.update(_modules(data, options, tiers))
     except TranslationError as error:
         return Verdict(Status.Mismatch, VerdictReason.NotTranslated, str(error))
-    mark()
+    run = executor.count if settings.get("count_work") else executor.run
     for tier in {module.spirv: tier for tier, module in reversed(modules.items())}.values():
-        planned = Planner(subject, replace(options, tier=tier)).trials(evidence)
-        if found := first_difference([trial for trial, _ in planned], executor):
-            return Verdict(Status.Mismatch, found.reason, f"tier {tier}, {found.detail}")
+        for trial, result in Planner(subject, replace(options, tier=tier)).trials(evidence):
+            mark()
+            if found := run(replace(trial, steps=result.steps)):
+                return Verdict(Status.Mismatch, found.reason, f"tier {tier}, {found.detail}")
     return Verdict(Status.Match, coverage=evidence.coverage, extra={"tiers": list(modules)})
 
 

@@ -24,7 +24,8 @@ from m2v_gates.verdicts import (
     Verdict,
     VerdictReason,
 )
-from m2v_gates.workers.child import LossKind, Lost, mark
+from m2v_gates.workers.child import Lost, begin_step, mark
+from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
 from metal2vulkan.errors import CrashError, TranslationError, ValidatorError
 from metal2vulkan.options import TransformOptions
@@ -64,6 +65,15 @@ class CachedExecution:
     """Identifies the translator. While it is the same, the modules need not be made again."""
 
 
+@dataclass(frozen=True)
+class ExecutionStep:
+    """Where a job of `execute_case` is. Each translation is a step, and so is the reference."""
+
+    execution: str
+    is_reference: bool = False
+    """All the job's executions wait for the reference."""
+
+
 def describe_driver(settings: JudgeSettings) -> str:
     from m2v_gates.execution.judging import describe_device
 
@@ -87,12 +97,23 @@ def execute_case(
 
     modules = _Modules(case, outside)
     judge_sharing = partial(judge, shared=SharedEvidence())
-    return {
-        name: replace(before, reused=True)
-        if before and modules.are_as(before)
-        else _execute(case, name, execution_settings(name, settings), modules, judge_sharing)
-        for name, before in earlier.items()
-    }
+    executions = {}
+    for name, before in earlier.items():
+        begin_step(ExecutionStep(name))
+        if before and modules.are_as(before, name):
+            executions[name] = replace(before, reused=True)
+        else:
+            own = execution_settings(name, settings)
+            executions[name] = _execute(case, name, own, modules, judge_sharing)
+    return executions
+
+
+def count_case(
+    case: Case, outside: OtherTranslator | None, settings: JudgeSettings, execution: str
+) -> Verdict:
+    """Judge one execution by a count of its work. This is a job for `settle_lost`."""
+    counting: JudgeSettings = {**settings, "count_work": True}
+    return execute_case(case, outside, counting, {execution: None})[execution].verdict
 
 
 class _Modules:
@@ -103,8 +124,11 @@ class _Modules:
         # Keyed by text, since options with the constants 0.0 and -0.0 compare equal.
         self._answers: dict[str, tuple[ValidModule | TranslationError, str]] = {}
 
-    def answer(self, options: TransformOptions) -> tuple[ValidModule | TranslationError, str]:
+    def answer(
+        self, options: TransformOptions, execution: str
+    ) -> tuple[ValidModule | TranslationError, str]:
         """The module or the error, with its digest."""
+        begin_step(ExecutionStep(execution))
         if (key := repr(options)) not in self._answers:
             answer: ValidModule | TranslationError
             try:
@@ -114,8 +138,11 @@ class _Modules:
             self._answers[key] = answer, _digest(answer)
         return self._answers[key]
 
-    def are_as(self, earlier: Execution) -> bool:
-        return all(self.answer(_options_from_json(o))[1] == was for o, was in earlier.modules)
+    def are_as(self, earlier: Execution, execution: str) -> bool:
+        return all(
+            self.answer(_options_from_json(options), execution)[1] == was
+            for options, was in earlier.modules
+        )
 
 
 def _execute(
@@ -129,7 +156,7 @@ def _execute(
     errors: list[TranslationError] = []
 
     def translate(options: TransformOptions) -> ValidModule:
-        module, asked[_options_to_json(options)] = modules.answer(options)
+        module, asked[_options_to_json(options)] = modules.answer(options, name)
         if isinstance(module, TranslationError):
             errors.append(module)
             raise module
@@ -142,20 +169,37 @@ def _execute(
     except TranslationError as error:
         return Execution(Verdict(Status.Inconclusive, VerdictReason.NotTranslated, str(error)))
     options, shipped = forced_options(name, case.options), case.shipped_options or case.options
-    subject = Subject(*facts, options, translate, mark, settings, shipped)
+    on_reference = partial(begin_step, ExecutionStep(name, is_reference=True))
+    subject = Subject(*facts, options, translate, mark, settings, shipped, on_reference)
     verdict = judge(replace(subject, recipes=case.recipes))
     crashed = any(isinstance(error, CrashError | ValidatorError) for error in errors)
     return Execution(verdict, list(asked.items()), translator_crashed=crashed)
 
 
 def lost_verdict(lost: Lost) -> Verdict:
-    """The verdict on a lost job: a mismatch if the device had the module, else inconclusive."""
-    is_late, detail = lost.outcome is LossKind.TimedOut, f"{lost.cause}\n{lost.detail}".strip()
+    """The verdict on a lost job. Only a crash while the device had the module is a mismatch."""
+    detail = f"{lost.cause}\n{lost.detail}".strip()
+    if lost.marked and lost.is_late:
+        return Verdict(Status.Inconclusive, VerdictReason.TimeoutOnDevice, detail)
     if lost.marked:
-        reason = VerdictReason.TimeoutOnDevice if is_late else VerdictReason.CrashOnDevice
-        return Verdict(Status.Mismatch, reason, detail)
-    reason = VerdictReason.Timeout if is_late else VerdictReason.Crash
-    return Verdict(Status.Inconclusive, reason, detail)
+        return Verdict(Status.Mismatch, VerdictReason.CrashOnDevice, detail)
+    if not lost.is_late:
+        return Verdict(Status.Inconclusive, VerdictReason.Crash, detail)
+    if isinstance(lost.step, ExecutionStep):
+        detail = f"the {'reference' if lost.step.is_reference else 'translation'} gave {detail}"
+    return Verdict(Status.Inconclusive, VerdictReason.OutOfTime, detail)
+
+
+def settle_lost(pool: Pool, lost: Lost, count: Callable[[], Verdict]) -> Verdict:
+    """As `lost_verdict`, but a module that was late on the device is a mismatch if the job `count`
+    proves it endless. Call it when `Pool.map` yields `lost`.
+    """
+    verdict = lost_verdict(lost)
+    if verdict.reason is VerdictReason.TimeoutOnDevice and not lost.was_compiling:
+        counted = pool.run_alone(count, patiently=True)
+        if isinstance(counted, Verdict) and counted.reason is VerdictReason.Endless:
+            return counted
+    return verdict
 
 
 def _digest(answer: ValidModule | TranslationError) -> str:

@@ -16,10 +16,12 @@ from m2v_gates.measure.cache import Cache
 from m2v_gates.measure.executing import (
     CachedExecution,
     Execution,
+    ExecutionStep,
+    count_case,
     describe_driver,
     execute_case,
     execution_settings,
-    lost_verdict,
+    settle_lost,
 )
 from m2v_gates.measure.pictures import save_pictures
 from m2v_gates.measure.records import CaseRecord, TranslationResult
@@ -65,6 +67,8 @@ class Setup:
     cold: bool = False
     """Read nothing from the cache."""
     judge: JudgeSettings = field(default_factory=lambda: JudgeSettings())
+    team: str = ""
+    """Names the run, if several processes measure for it: see `Pool`."""
 
 
 class Session:
@@ -75,7 +79,7 @@ class Session:
         self.records: dict[str, CaseRecord] = {}
         self.tools: dict[str, str] = {}
         self.pool = Pool(
-            setup.workers, setup.timeout, setup.remotes, partial(warm_up, setup.outside)
+            setup.workers, setup.timeout, setup.remotes, partial(warm_up, setup.outside), setup.team
         )
         # Remote workers need not share their validator and driver, which the keys name.
         self.cache = Cache(read=not setup.cold, write=not setup.remotes)
@@ -227,15 +231,16 @@ class Session:
                     yield case, earlier
 
         def run(batches: Iterable[_Pending]) -> Iterator[_Pending]:
-            """A case is one job. If that is lost, its executions are yielded, to be run apart."""
+            """A case is one job. If that is lost, the executions that need not be to blame are
+            yielded, to be run again.
+            """
             jobs = ((b, partial(execute_case, b[0], outside, settings, b[1])) for b in batches)
             for (case, earlier), reply in self.pool.map(jobs):
-                if isinstance(reply, Lost) and len(earlier) > 1:
-                    yield from ((case, {name: before}) for name, before in earlier.items())
-                    continue
-                for name in earlier:
+                settled = _to_blame(reply, list(earlier)) if isinstance(reply, Lost) else earlier
+                for name in settled:
                     self._keep(case, name, reply if isinstance(reply, Lost) else reply[name])
                     step()
+                yield from ((case, {n: was}) for n, was in earlier.items() if n not in settled)
 
         with self._progress("executing", sum(len(case.executions) for case in cases)) as step:
             apart = list(run(pending()))
@@ -249,8 +254,10 @@ class Session:
     def _keep(self, case: Case, name: str, reply: Execution | Lost) -> None:
         record = self.records[case.id]
         if isinstance(reply, Lost):
-            where = VerdictExtra(device=self._device(name))
-            record.executions[name] = replace(lost_verdict(reply), extra=where)
+            count = partial(count_case, case, self.setup.outside, self.setup.judge, name)
+            verdict = settle_lost(self.pool, reply, count)
+            where = verdict.extra or VerdictExtra(device=self._device(name))
+            record.executions[name] = replace(verdict, extra=where)
         else:
             record.executions[name] = save_pictures(reply.verdict, record.id)
             if reply.is_cacheable:
@@ -309,6 +316,15 @@ class Session:
 def _entry(case: Case) -> tuple[str, str]:
     """What tells apart the entry points of one module, or two unreadable files."""
     return case.entry.name if isinstance(case.entry, Entry) else str(case.entry), case.stage
+
+
+def _to_blame(lost: Lost, executions: list[str]) -> list[str]:
+    """Those of a lost job's executions that would be lost on their own too."""
+    if len(executions) == 1:
+        return executions
+    if not (lost.is_late and isinstance(lost.step, ExecutionStep)):
+        return []
+    return executions if lost.step.is_reference else [lost.step.execution]
 
 
 def _result(reply: TranslationResult | Lost) -> TranslationResult:

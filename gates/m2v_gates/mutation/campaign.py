@@ -18,14 +18,15 @@ from m2v_gates.corpus.manifest import Origin
 from m2v_gates.errors import GateError
 from m2v_gates.execution.executors import open_executor
 from m2v_gates.execution.judging import EarlyVerdict, first_difference, prepare
-from m2v_gates.execution.trials import Trial
+from m2v_gates.execution.trials import Difference, Trial
 from m2v_gates.executions import STRICT
+from m2v_gates.measure.executing import lost_verdict
 from m2v_gates.measure.translating import valid_module
 from m2v_gates.mutation.mutants import Mutant, MutantKind, mutants
 from m2v_gates.reference.signature import STAGES
 from m2v_gates.strict import NotModelled
 from m2v_gates.typed_json import Json
-from m2v_gates.verdicts import ConstantRoute, JudgeSettings, Subject, VerdictReason
+from m2v_gates.verdicts import ConstantRoute, JudgeSettings, Status, Subject, Verdict, VerdictReason
 from m2v_gates.workers.child import LossKind, Lost, mark
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry, tools
@@ -40,7 +41,6 @@ class MutationOutcome(StrEnum):
     """How a draw ends, where no reason of a verdict says it."""
 
     Missed = "match"
-    DeviceLost = "crash or hang on the device"
     AlreadyWrong = "mismatch before the mutation"
     NoSite = "no site"
 
@@ -105,24 +105,39 @@ def run_campaign(
         ]
         if not plantings:
             raise GateError(f"too few of these cases match to plant {count} faults in them")
-        runs = []
+        planted = []
         for drawn, reply in pool.map(plantings):
             if isinstance(reply, _Planted):
                 kind, site, change = reply.mutant.kind, reply.mutant.site, reply.mutant.change
-                mutation = replace(drawn, kind=kind, site=site, change=change)
-                runs.append((mutation, partial(_run_mutant, reply)))
+                planted.append((replace(drawn, kind=kind, site=site, change=change), reply))
             else:
                 done.append(
                     replace(drawn, outcome=reply.outcome if isinstance(reply, Lost) else reply)
                 )
-        for mutation, found in pool.map(runs):
-            if isinstance(found, Lost) and not found.marked:
-                raise GateError(f"{mutation.case}: {found.cause}\n{found.detail}")
-            outcome = MutationOutcome.DeviceLost if isinstance(found, Lost) else found
-            caught = outcome is not None
+        for mutation, verdict in _judge_mutants(planted, pool):
+            outcome, caught = verdict.reason, verdict.status is Status.Mismatch
             done.append(replace(mutation, outcome=outcome or MutationOutcome.Missed, caught=caught))
             step()
     return sorted(done, key=lambda mutation: mutation.draw)
+
+
+def _judge_mutants(
+    planted: Sequence[tuple[Mutation, _Planted]], pool: Pool
+) -> Iterator[tuple[Mutation, Verdict]]:
+    """Give each mutant the gate's verdict. Those that seem to loop forever get a second round."""
+    for job in (_run_briefly, _run_slow_mutant):
+        slow = []
+        jobs = ((each, partial(job, each[1])) for each in planted)
+        for (mutation, mutant), reply in pool.map(jobs, retry=job is _run_slow_mutant):
+            if not isinstance(reply, Lost):
+                yield mutation, reply
+            elif job is _run_briefly and (reply.is_late or reply.exit_status == -signal.SIGPROF):
+                slow.append((mutation, mutant))
+            elif reply.marked or reply.is_late:
+                yield mutation, lost_verdict(reply)
+            else:
+                raise GateError(f"{mutation.case}: {reply.cause}\n{reply.detail}")
+        planted = slow
 
 
 def _draw_cases(cases: Sequence[Case], seed: int) -> Iterator[Case]:
@@ -171,15 +186,28 @@ def _plant(
     return MutationOutcome.NoSite
 
 
-def _run_mutant(planted: _Planted) -> VerdictReason | None:
-    """Run a mutant, and return the reason of its mismatch, or None if it matches."""
+def _run_briefly(planted: _Planted) -> Verdict:
+    """Run a mutant. A timer kills this worker if that takes far more CPU time than the original."""
     executor = open_executor(planted.settings)
-    mark()
-    # A mutant may loop forever, and the timer then kills this worker. It counts CPU time, so that
-    # a busy machine does not pass for a hang.
     signal.setitimer(signal.ITIMER_PROF, 3 + 10 * planted.seconds)
     try:
-        found = first_difference(planted.trials, executor)
+        return _verdict(planted.trials, executor.run)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-    return found.reason if found else None
+
+
+def _run_slow_mutant(planted: _Planted) -> Verdict:
+    """Count a mutant's work, and unless that shows it endless, run it to its end."""
+    executor = open_executor(planted.settings)
+    return _verdict(planted.trials, lambda trial: executor.count(trial) or executor.run(trial))
+
+
+def _verdict(trials: Sequence[Trial], run: Callable[[Trial], Difference | None]) -> Verdict:
+    for trial in trials:
+        mark()
+        try:
+            if found := run(trial):
+                return Verdict(Status.Mismatch, found.reason)
+        except NotModelled:
+            return Verdict(Status.Inconclusive, VerdictReason.NotModelled)
+    return Verdict(Status.Match)

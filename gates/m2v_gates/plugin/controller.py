@@ -6,6 +6,7 @@ import argparse
 import json
 import pickle
 import time
+import uuid
 from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import replace
@@ -25,9 +26,10 @@ from m2v_gates.plugin import WORKER_KEY
 from m2v_gates.plugin.items import ROOT, GatePlan, ItemRunner, Measurements, batch_of, node_id
 from m2v_gates.reports.terminal import describe_finding, describe_verdict
 from m2v_gates.suites import EXECUTION
-from m2v_gates.suites.judging import judge
-from m2v_gates.suites.run import NO_EXECUTION_VERDICT
+from m2v_gates.suites.judging import conclude, judge
+from m2v_gates.suites.run import NO_EXECUTION_VERDICT, OUT_OF_TIME
 from m2v_gates.suites.standing import EarlierFloor
+from m2v_gates.workers.pool import lock_file
 
 
 class _WorkerNode(Protocol):
@@ -70,6 +72,7 @@ class Controller:
             cases, baselines, self._earlier = check.prepare(run, self._args.against)
         except GateError as error:
             run.error = str(error)
+        setup = replace(setup, team=uuid.uuid4().hex)
         self._plan = GatePlan(replace(run), setup, cases, baselines, config.args)
         run.error = ""  # it counts only if its item is selected
         config.pluginmanager.register(ItemRunner(self._plan))
@@ -116,10 +119,15 @@ class Controller:
         if self._run.error:
             session.exitstatus = self._run.exit_code
 
+    def pytest_unconfigure(self) -> None:
+        lock_file(self._plan.setup.team).unlink(missing_ok=True)
+
     def pytest_terminal_summary(self, terminalreporter: _Terminal) -> None:
         if self._judged:
             for note in self._run.notes:
                 terminalreporter.write_line(f"note: {note}")
+            if self._run.error.startswith(OUT_OF_TIME):
+                terminalreporter.write_line(self._run.error)
             terminalreporter.write_line(describe_verdict(self._run))
         elif self._plan.run.error:
             terminalreporter.write_line(f"m2v-gates did not run: {self._plan.run.error}")
@@ -149,9 +157,9 @@ class Controller:
             f"{finding.case or 'whole run'}::{finding.kind}[{number}]": describe_finding(finding)
             for number, finding in enumerate(itemless)
         }
-        if run.error == NO_EXECUTION_VERDICT and run.findings:
-            run.error = ""
-        elif run.error == NO_EXECUTION_VERDICT:
+        run.out_of_time = [f for f in run.out_of_time if node_id(f.case, f.gate) in ran]
+        conclude(run)
+        if run.error == NO_EXECUTION_VERDICT:
             failures[f"whole run::{EXECUTION.name}"] = run.error
         for name, text in failures.items():
             place = ROOT, None, name

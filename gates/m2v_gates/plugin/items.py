@@ -22,6 +22,7 @@ from m2v_gates.suites import EXECUTION
 from m2v_gates.suites.execution import why_no_match
 from m2v_gates.suites.findings import Finding, FindingKind
 from m2v_gates.suites.judging import drivers, judge_case, require_comparable
+from m2v_gates.suites.lateness import REMEDY, late_in_case
 from m2v_gates.suites.measuring import measure
 from m2v_gates.suites.run import GateRun
 from m2v_gates.typed_json import Json
@@ -138,10 +139,14 @@ class ItemRunner:
         except GateError as error:
             self._has_failed, self._unreported = True, {"error": str(error)}
             raise pytest.fail.Exception(f"cannot judge: {error}", pytrace=False) from None
-        record, baseline = session.records[item.case.id], baselines.cases.get(item.case.id)
+        record = session.records[item.case.id]
+        baseline = baselines.cases.get(record.id, Baseline())
         run_drivers = drivers(run, baselines)
-        if findings := judge_case(run, item.name, record, baseline or Baseline(), run_drivers):
+        if findings := judge_case(run, item.name, record, baseline, run_drivers):
             pytest.fail("\n".join(map(describe_finding, findings)), pytrace=False)
+        if late := late_in_case(run, item.name, record, run_drivers):
+            details = "; ".join(finding.detail for finding in late)
+            pytest.fail(f"could not judge, as it ran out of time: {details}\n{REMEDY}", False)
         if item.name == EXECUTION.name and (why := why_no_match(record)):
             pytest.skip(why)
 

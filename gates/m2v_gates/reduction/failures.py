@@ -10,13 +10,13 @@ from typing import Final, Literal
 from m2v_gates.corpus.cases import Case, chosen_options
 from m2v_gates.corpus.tables import parse_toml, toml_lines
 from m2v_gates.executions import DEFAULT
-from m2v_gates.measure.executing import execute_case, lost_verdict
+from m2v_gates.measure.executing import count_case, execute_case, settle_lost
 from m2v_gates.measure.session import Setup
 from m2v_gates.measure.translating import translate_case
 from m2v_gates.measure.translator_command import OutsideTranslator
 from m2v_gates.outcomes import FailureKind
 from m2v_gates.reduction.program import printed
-from m2v_gates.verdicts import JudgeSettings, Status, Verdict
+from m2v_gates.verdicts import TIMEOUTS, JudgeSettings, Status, Verdict
 from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import Entry
@@ -64,15 +64,22 @@ def portable_sidecar(case: Case) -> str:
 
 
 def observe(
-    pool: Pool, setup: Setup, cases: Sequence[Case], executing: bool
+    pool: Pool, setup: Setup, cases: Sequence[Case], executing: bool, *, retry: bool = False
 ) -> list[Failure | None]:
-    """How each case fails in translation or, if `executing`, in execution."""
+    """How each case fails in translation or, if `executing`, in execution.
+
+    When a hang is being reduced, most candidates are late, and a `retry` would double the wait.
+    """
     job = partial(_execute, setup.judge) if executing else _translate
-    replies = dict(pool.map((n, partial(job, setup.outside, c)) for n, c in enumerate(cases)))
+    jobs = ((n, partial(job, setup.outside, case)) for n, case in enumerate(cases))
+    replies = dict(pool.map(jobs, retry=retry))
     failures = []
-    for _, reply in sorted(replies.items()):
+    for number, reply in sorted(replies.items()):
         if isinstance(reply, Lost) and executing:
-            reply = _mismatch(lost_verdict(reply))
+            count = partial(count_case, cases[number], setup.outside, setup.judge, DEFAULT)
+            verdict = settle_lost(pool, reply, count)
+            late = Failure(FailureKind.TimedOut, verdict.reason, verdict.detail)
+            reply = late if verdict.reason in TIMEOUTS else _mismatch(verdict)
         elif isinstance(reply, Lost):
             reply = Failure(FailureKind(reply.outcome), reply.cause, reply.detail)
         failures.append(reply)

@@ -87,7 +87,8 @@ def evaluate(machine: Machine) -> LaunchResult:
         )
     extremes = frozenset(_extremes(machine, outputs))
     raced = first.raced_buffers.union(*(run.raced_buffers for run in reordered))
-    return LaunchResult(machine.launch, outputs, blocks, extremes, len(extremes) > 1, raced=raced)
+    facts = machine.launch, outputs, blocks, extremes, len(extremes) > 1
+    return LaunchResult(*facts, raced=raced, steps=first.steps)
 
 
 def sample_further(machine: Machine) -> LaunchResult:

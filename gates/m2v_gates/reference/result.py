@@ -113,6 +113,8 @@ class LaunchResult:
     """The kernel has evidence without it, so it may be left out where it would cost much."""
     raced: frozenset[int] = field(default=frozenset(), kw_only=True)
     """The buffers that had a racy read, whose value reached no output in any run."""
+    steps: int = field(default=0, kw_only=True)
+    """How many blocks ran, in all threads together."""
 
     @property
     def races_in_shared_buffer(self) -> bool:

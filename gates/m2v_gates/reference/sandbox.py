@@ -9,7 +9,7 @@ from functools import partial
 from typing import Final, TypeVar
 
 from m2v_gates.reference.result import Inconclusive, Reason
-from m2v_gates.workers.child import LossKind, Lost
+from m2v_gates.workers.child import Lost, inner_time_limit, is_worker
 from m2v_gates.workers.process import Worker
 
 SECONDS: Final = 60
@@ -21,9 +21,15 @@ _workers: Final[dict[int, Worker]] = {}
 
 
 def sandboxed(
-    function: Callable[..., Answer], *arguments: object, seconds: float = SECONDS
+    function: Callable[..., Answer], *arguments: object, seconds: float | None = None
 ) -> Answer:
-    """Call a function in a worker, which is kept for the next call. Raises what it raises."""
+    """Call a function in a worker, which is kept for the next call. Raises what it raises.
+
+    Within a job of the gates, the job's own time limit runs out first. So late work is retried,
+    and never taken for the reference's answer.
+    """
+    if seconds is None:
+        seconds = inner_time_limit() if is_worker() else SECONDS
     worker = _workers.setdefault(os.getpid(), Worker())
     try:
         reply = worker.run(partial(_answer_or_exception, partial(function, *arguments)), seconds)
@@ -31,7 +37,7 @@ def sandboxed(
         _close()
         raise
     if isinstance(reply, Lost):
-        if reply.outcome is LossKind.TimedOut:
+        if reply.is_late:
             raise Inconclusive(Reason.Timeout, f"no answer in {seconds:g} seconds")
         raise Inconclusive(Reason.Crashed, f"its process ended with status {reply.exit_status}")
     if isinstance(reply, Exception):

@@ -23,6 +23,7 @@ def render(run: GateRun) -> str:
     for finding in run.findings:
         findings[finding.gate][finding.case].append(finding)
     records = {record.id: record for record in run.records}
+    late = {(each.gate, each.case): each for each in run.out_of_time}
     if not run.ran_gates:
         test = _test(SubElement(root, "testsuite", name=run.command), "")
         SubElement(test, "error", message=printable(run.error))
@@ -35,6 +36,8 @@ def render(run: GateRun) -> str:
             test = _test(suite, case_id)
             if found := findings[gate].get(case_id):
                 _fail(test, found)
+            elif unjudged := late.get((gate, case_id)):
+                SubElement(test, "error", message=printable(f"{unjudged.kind}: {unjudged.detail}"))
             elif why := _why_skipped(gate, records[case_id]):
                 SubElement(test, "skipped", message=printable(why))
     for gate in run.skipped:

@@ -63,6 +63,7 @@ def gate_verdicts(run: GateRun) -> list[tuple[str, str]]:
     if EXECUTION.name in verdicts and not run.has_execution_verdict:
         has_modules = run.is_execution_unjudged
         verdicts[EXECUTION.name] = "could not judge" if has_modules else "no module to run"
+    verdicts |= {late.gate: "could not judge" for late in run.out_of_time}
     verdicts |= {gate: f"FAIL ({counts[gate]})" for gate in run.gates if counts[gate]}
     return [*verdicts.items(), *((gate, "skipped") for gate in run.skipped)]
 

@@ -20,6 +20,7 @@ from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface, read_i
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.shaders import ShaderModule, constant_values, threadgroup_values
 from m2v_gates.runner.textures import BoundTextures, SamplerArgument, TextureArgument
+from m2v_gates.workers.child import compiling
 from metal2vulkan.contract import LOCAL_SIZE_ID, SUBGROUP_SIZE_ID
 from metal2vulkan.options import SimdMode
 
@@ -208,7 +209,8 @@ def _pipeline(
         shader = ShaderModule(scope, spirv, interface)
         stage = shader.stage(values, **members)
         info = vk.VkComputePipelineCreateInfo(stage=stage, layout=descriptors.layout)
-        return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, info, None)[0]
+        with compiling():
+            return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, info, None)[0]
 
     layout = descriptors.signature, interface.push_constant_bytes
     return device.pipeline((bytes(spirv), layout, subgroup, *values.items()), create)

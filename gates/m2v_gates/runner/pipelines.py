@@ -19,6 +19,7 @@ from m2v_gates.runner.handles import (
     VkStruct,
 )
 from m2v_gates.runner.loader import vk
+from m2v_gates.workers.child import compiling
 
 _SECOND_SOURCE_FACTORS: Final = (
     "src1_color",
@@ -188,7 +189,9 @@ class Pipeline:
             layout=layout,
             renderPass=self._pass,
         )
-        made = vk.vkCreateGraphicsPipelines(scope.device.handle, vk.VK_NULL_HANDLE, 1, info, None)
+        handle = scope.device.handle
+        with compiling():
+            made = vk.vkCreateGraphicsPipelines(handle, vk.VK_NULL_HANDLE, 1, info, None)
         self._handle = scope.own(vk.vkDestroyPipeline, made[0])
 
     def _render_pass(self) -> None:

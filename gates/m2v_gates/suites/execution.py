@@ -13,20 +13,22 @@ from m2v_gates.measure.records import CaseRecord
 from m2v_gates.suites.excuses import added_needs, is_at_device_limit, is_beyond_device, known_fault
 from m2v_gates.suites.findings import FindingKind, Violation
 from m2v_gates.suites.gate import Drivers, Gate
-from m2v_gates.verdicts import Status, describe_run
+from m2v_gates.verdicts import TIMEOUTS, Status, describe_run
 
 
 def _judge(record: CaseRecord, baseline: Baseline, drivers: Drivers) -> Iterator[Violation]:
     excused: dict[Status, str] = {}
     for name, verdict in record.executions.items():
         detail = f"{verdict.reason}: {verdict.detail}".removesuffix(": ")
+        is_late = verdict.reason in TIMEOUTS
         if evidence := known_fault(record, name, drivers):
-            excused[verdict.status] = evidence
+            # What ran out of time may be the expected failure, so the others need not show it.
+            excused[Status.Mismatch if is_late else verdict.status] = evidence
         if verdict.status is Status.Mismatch:
             if not evidence:
                 lines = "\n".join([detail, *describe_run(verdict)])
                 yield Violation(FindingKind.Mismatch, lines, name)
-        elif verdict.status is Status.Inconclusive and name in baseline.matches:
+        elif verdict.status is Status.Inconclusive and name in baseline.matches and not is_late:
             if is_at_device_limit(record, name, baseline):
                 detail = f"{detail}\n{added_needs(record, name, baseline)}".rstrip()
             if not is_beyond_device(record, name, baseline, drivers):

@@ -50,6 +50,9 @@ class FindingKind(StrEnum):
     Mismatch = "mismatch"
     NoLongerMatches = "no longer matches"
 
+    # No failure, but work that a gate could not judge.
+    OutOfTime = "out of time"
+
 
 @dataclass(frozen=True)
 class EditClasses:

@@ -13,6 +13,7 @@ from m2v_gates.suites import EXECUTION, GATES
 from m2v_gates.suites.excuses import is_beyond_device, known_fault
 from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.gate import Drivers
+from m2v_gates.suites.lateness import late_in_case, report_late_work, without_late_translations
 from m2v_gates.suites.run import NO_EXECUTION_VERDICT, GateRun
 from m2v_gates.suites.standing import EarlierFloor, raised_needs_findings
 from m2v_gates.verdicts import Status
@@ -25,6 +26,8 @@ def drivers(run: GateRun, baselines: Baselines) -> Drivers:
 def judge_case(
     run: GateRun, gate: str, record: CaseRecord, baseline: Baseline, run_drivers: Drivers
 ) -> list[Finding]:
+    """The findings of one gate on one case. What ran out of time gives none: see `lateness`."""
+    record = without_late_translations(record)
     return [
         run.finding(gate, record, f) for f in GATES[gate].judge_case(record, baseline, run_drivers)
     ]
@@ -45,19 +48,29 @@ def judge(
     if earlier:
         run.standing += raised_needs_findings(run, earlier, baselines, run_drivers)
     run.findings = list(run.standing)
+    run.out_of_time = []
     for gate in run.gates:
         for record in run.records:
             baseline = baselines.cases.get(record.id, Baseline())
             ran_on = own.get(record.id, run_drivers)
             run.findings += judge_case(run, gate, record, baseline, ran_on)
-        if run.has_every_case:
+            run.out_of_time += late_in_case(run, gate, record, ran_on)
+        if run.has_every_case and all(late.gate != gate for late in run.out_of_time):
             for violation in GATES[gate].judge_whole(run.records):
                 command = run.replay("check", "--gate", gate)
                 run.findings.append(Finding(gate, "", violation.kind, violation.detail, command))
     run.notes += _notes(run, baselines, run_drivers)
+    conclude(run)
+
+
+def conclude(run: GateRun) -> None:
+    """Say why a judged run has no verdict, if so. Call it again when its findings have changed."""
+    if not run.ran_gates:
+        return
     # A regression is a verdict, and a shard leaves this question to `merge`.
-    if run.is_execution_unjudged and not (run.findings or run.selection.shard):
-        run.error = run.error or NO_EXECUTION_VERDICT
+    is_unjudged = run.is_execution_unjudged and not (run.findings or run.selection.shard)
+    run.error = NO_EXECUTION_VERDICT if is_unjudged else ""
+    report_late_work(run)
 
 
 def require_comparable(run: GateRun, baselines: Baselines) -> None:

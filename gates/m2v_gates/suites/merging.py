@@ -14,7 +14,7 @@ from m2v_gates.suites.run import GateRun
 def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
     """Join shards, each given with its file name, into one run that is not yet judged."""
     for name, shard in shards:
-        if shard.error:
+        if not shard.ran_gates:
             raise GateError(f"{name} has no verdict: {shard.error}")
         if shard.command != "check":
             raise GateError(f"{name} comes from `{shard.command}`, not from `check`")
@@ -37,6 +37,7 @@ def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
         records=records,
         standing=list(dict.fromkeys(f for _, shard in shards for f in shard.standing)),
         notes=[],
+        error="",
         diffs=_merged_diffs(group for _, shard in shards for group in shard.diffs),
         cache={key: sum(shard.cache[key] for _, shard in shards) for key in first.cache},
         seconds=max(shard.seconds for _, shard in shards),

@@ -24,6 +24,7 @@ from m2v_gates.suites.excuses import (
 from m2v_gates.suites.findings import Finding, FindingKind
 from m2v_gates.suites.gate import Drivers
 from m2v_gates.suites.judging import drivers, judge_case
+from m2v_gates.suites.lateness import late_in_case, report_late_work
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import Status
 from metal2vulkan.options import SimdMode
@@ -65,7 +66,8 @@ def plan_refresh(
     """Return the changes that may be made. Each that may not becomes a finding of the run.
 
     A case is recorded only if `check` would then pass it, so no refresh can clear invalid or
-    nondeterministic output, a crash, a mismatch or a broken expectation.
+    nondeterministic output, a crash, a mismatch or a broken expectation. A case that ran out of
+    time keeps its baseline, whatever is allowed.
     """
     run_drivers = drivers(run, old)
     cases = {case.id: case for case in corpus}
@@ -107,9 +109,14 @@ def plan_refresh(
             continue
         new = carried(_new_baseline(run, record, before or Baseline(), run_drivers), case)
         faults = [f for gate in run.gates for f in judge_case(run, gate, record, new, run_drivers)]
+        if late := [f for gate in run.gates for f in late_in_case(run, gate, record, run_drivers)]:
+            run.out_of_time += late
+            run.findings += faults
+            continue
         # The first baselines of a corpus have no floor to lower.
         excused = new_excuses(new.excuses, (before or Baseline()).excuses) if old.digest else ""
         propose(Change(case_id, before, new, excused, moved_from), faults)
+    report_late_work(run)
     return [changes[case_id] for case_id in sorted(changes)]
 
 

@@ -22,6 +22,8 @@ from m2v_gates.verdicts import Status, VerdictReason
 NO_EXECUTION_VERDICT: Final = (
     "execution could not judge: cases translated, but no execution of theirs was conclusive"
 )
+OUT_OF_TIME: Final = "could not judge what ran out of time, also when it ran alone"
+"""How the error of such a run starts."""
 
 
 class RunStatus(StrEnum):
@@ -71,6 +73,10 @@ class GateRun:
     error: str = ""
     """Why there is no verdict."""
 
+    def __post_init__(self) -> None:
+        self.out_of_time: list[Finding] = []
+        """What the gates could not judge. It follows from the records, so no file holds it."""
+
     @property
     def has_every_case(self) -> bool:
         return not (self.selection.is_filtered or self.selection.shard)
@@ -94,7 +100,7 @@ class GateRun:
     @property
     def ran_gates(self) -> bool:
         """Whether the gates were applied, as opposed to an error that came before them."""
-        return self.error in ("", NO_EXECUTION_VERDICT)
+        return self.error in ("", NO_EXECUTION_VERDICT) or self.error.startswith(OUT_OF_TIME)
 
     @property
     def status(self) -> RunStatus:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Protocol, TypeVar, cast
+from functools import partial
+from typing import Final, Protocol, TypeVar, cast
 
 from m2v_gates.errors import GateError
-from m2v_gates.workers.child import Lost
+from m2v_gates.workers.child import PATIENCE, Lost
 from m2v_gates.workers.process import Worker
+
+_STILL_RUNNING: Final = b""
+"""Sent by a remote host whenever its job begins a step, since a job may take any number."""
 
 T = TypeVar("T")
 
@@ -59,7 +63,9 @@ class RemoteHost:
     def run(self, job: Callable[[], T], seed: int, seconds: float) -> T | Lost:
         try:
             self._channel.send(pickle.dumps((job, seed, seconds)))
-            result = pickle.loads(self._channel.receive(seconds + 300))
+            while (message := self._channel.receive(PATIENCE * seconds + 300)) == _STILL_RUNNING:
+                pass
+            result = pickle.loads(message)
         except (OSError, EOFError, self._channel.RemoteError) as error:
             raise GateError(f"lost the worker --tx {self._spec}: {error}") from None
         if isinstance(result, GateError):
@@ -90,9 +96,10 @@ def serve_remote(channel: _Channel) -> None:
     host = LocalHost(*pickle.loads(channel.receive()))
     try:
         for message in channel:
+            job, seed, seconds = pickle.loads(message)
             result: object
             try:
-                result = host.run(*pickle.loads(message))
+                result = host.workers[seed].run(job, seconds, partial(channel.send, _STILL_RUNNING))
             except GateError as error:
                 result = error
             channel.send(pickle.dumps(result))

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import re
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Final, Self, TypeVar
 
 from m2v_gates.errors import GateError
-from m2v_gates.workers.child import Lost
+from m2v_gates.workers.child import PATIENCE, Lost
 from m2v_gates.workers.hosts import Host, LocalHost, RemoteHost
 
 FIRST_SEED: Final = 1
@@ -26,10 +30,17 @@ def processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def lock_file(name: str) -> Path:
+    """The file by which the pools of one `team` on this machine wait for each other."""
+    return Path(tempfile.gettempdir(), f"m2v-gates-{name}.lock")
+
+
 class Pool:
     """`size` workers here, or one for each `--tx` specification. Use it in a `with` block.
 
     A job is anything callable that pickles, such as `functools.partial` of a module's function.
+    `timeout` is for each of its steps. Pools in several processes that give the same `team` count
+    as one when a job has to run alone.
     """
 
     def __init__(
@@ -38,8 +49,10 @@ class Pool:
         timeout: float = DEFAULT_TIMEOUT,
         remotes: Sequence[str] = (),
         warm_up: Callable[[], object] = os.getpid,
+        team: str = "",
     ) -> None:
         self.timeout = timeout
+        self._team = team
         self.is_remote = bool(remotes)
         self._hosts: list[Host] = []
         seeds = (FIRST_SEED, OTHER_SEED)
@@ -77,23 +90,63 @@ class Pool:
         return [host.run(job, FIRST_SEED, max(self.timeout, DEFAULT_TIMEOUT)) for host in hosts]
 
     def map(
-        self, jobs: Iterable[tuple[Key, Callable[[], T]]], seed: int = FIRST_SEED
+        self,
+        jobs: Iterable[tuple[Key, Callable[[], T]]],
+        seed: int = FIRST_SEED,
+        *,
+        retry: bool = True,
     ) -> Iterator[tuple[Key, T | Lost]]:
         """Run jobs, and yield each key with its result in the order in which they finish.
 
         `jobs` is advanced only when a worker is free, so it can load its inputs one at a time.
+
+        A job may run out of time only because the others kept the machine busy. So with `retry`,
+        it runs once more, alone, after all the others. No job is running while that result is
+        yielded, so the caller may use `run_alone` then.
         """
+        late = []
+        for key, job, result in self._run_together(jobs, seed):
+            if retry and isinstance(result, Lost) and result.is_late:
+                late.append((key, job))
+            else:
+                yield key, result
+        for key, job in late:
+            yield key, self.run_alone(job, seed)
+
+    def run_alone(
+        self, job: Callable[[], T], seed: int = FIRST_SEED, *, patiently: bool = False
+    ) -> T | Lost:
+        """Run a job once no other pool of the team has one. This pool must be idle.
+
+        `patiently` gives a longer time limit, for a job whose work is bounded.
+        """
+        with self._holding(fcntl.LOCK_EX):
+            return self._hosts[0].run(job, seed, self.timeout * (PATIENCE if patiently else 1))
+
+    @contextmanager
+    def _holding(self, lock: int) -> Iterator[None]:
+        """Hold the team's lock, shared or exclusive, if there is a team."""
+        with ExitStack() as stack:
+            if self._team:
+                fcntl.flock(stack.enter_context(lock_file(self._team).open("a+")), lock)
+            yield
+
+    def _run_together(
+        self, jobs: Iterable[tuple[Key, Callable[[], T]]], seed: int
+    ) -> Iterator[tuple[Key, Callable[[], T], T | Lost]]:
         waiting = iter(jobs)
-        replies: SimpleQueue[tuple[int, Key, T | Lost | Exception]] = SimpleQueue()
+        replies: SimpleQueue[tuple[int, Key, Callable[[], T], T | Lost | Exception]] = SimpleQueue()
         inboxes: list[SimpleQueue[tuple[Key, Callable[[], T]] | None]] = []
 
         def work(index: int) -> None:
             while task := inboxes[index].get():
                 key, job = task
                 try:
-                    replies.put((index, key, self._hosts[index].run(job, seed, self.timeout)))
+                    with self._holding(fcntl.LOCK_SH):
+                        result = self._hosts[index].run(job, seed, self.timeout)
+                    replies.put((index, key, job, result))
                 except Exception as error:
-                    replies.put((index, key, error))
+                    replies.put((index, key, job, error))
 
         try:
             for index, first in zip(range(len(self._hosts)), waiting, strict=False):
@@ -102,13 +155,13 @@ class Pool:
                 threading.Thread(target=work, args=(index,), daemon=True).start()
             busy = len(inboxes)
             while busy:
-                index, key, result = replies.get()
+                index, key, job, result = replies.get()
                 if isinstance(result, Exception):
                     raise result
                 following = next(waiting, None)
                 inboxes[index].put(following)
                 busy -= following is None
-                yield key, result
+                yield key, job, result
         finally:
             for inbox in inboxes:
                 inbox.put(None)

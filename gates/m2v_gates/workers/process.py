@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Final, TypeVar, cast
 
 from m2v_gates.errors import GateError
-from m2v_gates.workers.child import LossKind, Lost, Reply, is_worker
+from m2v_gates.workers.child import PATIENCE, LossKind, Lost, Reply, is_worker
 
 _BOOTSTRAP: Final = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
@@ -90,8 +90,13 @@ class Worker:
             self._pipe.send((_START_SECONDS, self._warm_up))
             self._warming, self._worked = True, 0.0
 
-    def run(self, job: Callable[[], T], seconds: float) -> T | Lost:
-        """Run a job and return its result, or `Lost`. The job's `GateError` is raised here."""
+    def run(
+        self, job: Callable[[], T], seconds: float, on_step: Callable[[], None] = lambda: None
+    ) -> T | Lost:
+        """Run a job and return its result, or `Lost`. The job's `GateError` is raised here.
+
+        Each step of the job may take `seconds`. `on_step` is called whenever its clock restarts.
+        """
         if self._worked > _LIFE_SECONDS or (self._process and self._process.poll() is not None):
             self._stop()
         self.start()
@@ -102,7 +107,7 @@ class Worker:
         began = time.monotonic()
         with suppress(ConnectionError):  # a dead worker shows as the end of its replies
             self._pipe.send_bytes(pickle.dumps((seconds, job)))
-        result = self._receive(seconds)
+        result = self._receive(seconds, on_step)
         self._worked += time.monotonic() - began
         return cast("T | Lost", result)
 
@@ -111,10 +116,10 @@ class Worker:
         self._closed = True
         self._stop()
 
-    def _receive(self, seconds: float) -> object:
+    def _receive(self, seconds: float, on_step: Callable[[], None] = lambda: None) -> object:
         """Wait for the current job's result. A process that dies or is late gives `Lost`."""
-        deadline = time.monotonic() + seconds
-        marked = False
+        began, limit = time.monotonic(), seconds
+        marked, step, is_compiling = False, None, False
         process = self._process
         if process is None:
             raise GateError("the run was stopped")
@@ -124,22 +129,32 @@ class Worker:
                     reply, value = self._pipe.recv()
                 except (EOFError, ConnectionError):
                     break
-                if reply is Reply.Mark:
-                    marked = True
+                if reply in (Reply.Step, Reply.Mark, Reply.Compiling):
+                    if reply is Reply.Step:
+                        marked, step = False, value
+                    marked |= reply is Reply.Mark
+                    is_compiling = reply is Reply.Compiling and bool(value)
+                    began, limit = time.monotonic(), seconds * (PATIENCE if is_compiling else 1)
+                    on_step()
                     continue
                 if reply is Reply.Error:
                     raise GateError(value)
                 if reply is Reply.Retired:
                     self._stop()
-                return replace(value, marked=marked) if isinstance(value, Lost) else value
+                return (
+                    replace(value, marked=marked, step=step) if isinstance(value, Lost) else value
+                )
             if process.poll() is not None:  # a child of the worker may keep the pipe open
                 break
-            if time.monotonic() > deadline:
-                return Lost(LossKind.TimedOut, f"no result in {seconds:g} s", self._stop(), marked)
+            if time.monotonic() > began + limit:
+                cause = f"no result in {limit:g} s" + " from the driver's compiler" * is_compiling
+                late = Lost(LossKind.TimedOut, cause, self._stop(), marked)
+                return replace(late, step=step, was_compiling=is_compiling)
         with suppress(subprocess.TimeoutExpired):
             process.wait(1)
         output, status = self._stop(), process.returncode
-        return Lost(LossKind.Crashed, f"the worker {describe_exit(status)}", output, marked, status)
+        cause = f"the worker {describe_exit(status)}"
+        return Lost(LossKind.Crashed, cause, output, marked, status, step)
 
     def _stop(self) -> str:
         """End the process and what it started, remove its folder, and return its last output."""

@@ -17,7 +17,7 @@ def sidecar():
 
 @pytest.fixture
 def events():
-    """The options of each translation, the shipped first, and "device" once a module runs."""
+    """The options of each translation, the shipped first, and "device" before each run."""
     return []
 
 

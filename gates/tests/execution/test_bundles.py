@@ -18,14 +18,6 @@ from metal2vulkan import TransformOptions, spirv
 from metal2vulkan.spirv.names import Op
 
 STORED = Path(__file__).with_name("bundle-format-1")
-HANG = """\
-import json, sys, time
-sys.path[:] = json.loads(sys.argv[1])
-from m2v_gates.execution import replay
-
-run = replay._run_trials
-replay._run_trials = lambda case, device: time.sleep(600 * ("hang" in case.id)) or run(case, device)
-"""
 
 
 @pytest.fixture
@@ -105,15 +97,6 @@ def test_a_bundle_carries_its_program_and_neither_translator_nor_reference(bundl
     shipped = {path.relative_to(bundle).as_posix() for path in bundle.rglob("*") if path.is_file()}
     assert set(required_files("m2v_gates.execution.replay")) < shipped
     assert not [name for name in shipped if b"import llvmlite" in (bundle / name).read_bytes()]
-
-
-def test_a_hang_costs_one_case(bundle, project, capsys):
-    export_case(bundle, "a hang", "planted", only_case(bundle).trials)
-    project.customize(HANG)
-    assert main(["--device", "cpu", "--timeout", "5"], bundle) == 1
-    lines = capsys.readouterr().out.splitlines()
-    assert lines[0] == "mismatch a hang: no answer in 5 s"
-    assert lines[-2].split() == ["all", "1", "1", "0"]
 
 
 def test_a_newer_or_damaged_case_is_refused(tmp_path):

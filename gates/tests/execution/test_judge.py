@@ -35,7 +35,7 @@ def reflecting(**changes):
 def test_a_sound_module_matches_by_both_routes(subject, events):
     verdict = judge(subject(validation_layer=True))
     assert (verdict.status, verdict.coverage, verdict.extra["runs"]) == (Status.Match, 1, 2)
-    assert [options.constants for options in events[1:-1]] == [(), ((2, 3),)]
+    assert [options.constants for options in events[1:-2]] == [(), ((2, 3),)]
     assert events[-1] == "device"
 
 
@@ -95,7 +95,7 @@ def test_an_outside_module_is_bound_by_the_contract(subject, events):
         return replace(module, reflection=None)
 
     assert judge(subject(anonymous)).status is Status.Match
-    assert events[-2].kernel_local_size == (4, 1, 1)
+    assert events[-3].kernel_local_size == (4, 1, 1)
     wrong = exchanging(Op.FDiv, Op.FMul)
     assert judge(subject(lambda module: anonymous(wrong(module)))).status is Status.Mismatch
 

@@ -125,7 +125,7 @@ def test_the_command_counts_its_kernels(capsys):
 
 def test_a_kernel_without_a_verdict_is_kept_and_is_not_a_pass(tmp_path, capsys):
     flags = ["--count=1", "--first=4", "-n1", "--timeout=0.001", "--keep", str(tmp_path)]
-    assert main(["fuzz", *flags]) != 0
+    assert main(["fuzz", *flags]) == 2
     assert "m2v-gates fuzz --seed=1 --first=4 --count=1" in capsys.readouterr().out
     assert (tmp_path / "fuzz-1-4.ll").read_text() == generate(1, 4).text
     assert (tmp_path / "fuzz-1-4.toml").read_text() == generate(1, 4).sidecar

@@ -147,15 +147,12 @@ def test_a_validator_that_cannot_be_believed(faked, monkeypatch, script, complai
     assert complaint in outcome.text
 
 
-def test_a_worker_that_dies_or_hangs_costs_one_case(recorded):
-    recorded.plant("if name == 'add': os.abort()", "if name == 'flip': time.sleep(600)")
-    outcome = recorded.gates("check", "--gate", "primary-validity", "--timeout", "3")
-    assert outcome.findings == {
-        ("add", "no longer primary-valid"),
-        ("flip", "no longer primary-valid"),
-    }
+def test_a_worker_that_dies_costs_one_case(recorded):
+    recorded.plant("if name == 'add': os.abort()")
+    outcome = recorded.gates("check", "--gate", "primary-validity")
+    assert outcome.findings == {("add", "no longer primary-valid")}
     outcomes = {name: case["result"]["outcome"] for name, case in outcome.cases.items()}
-    assert outcomes == {"add": "crashed", "flip": "timed-out", "triple": "primary"}
+    assert outcomes == {"add": "crashed", "flip": "primary", "triple": "primary"}
 
 
 def test_output_that_depends_on_the_hash_seed_the_folder_or_the_order(recorded):

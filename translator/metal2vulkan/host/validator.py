@@ -11,6 +11,7 @@ from typing import Final
 
 from metal2vulkan import env_vars, limits
 from metal2vulkan.errors import ValidationError, ValidatorError
+from metal2vulkan.host import isolation
 
 TARGET_ENV: Final = "vulkan1.3"
 
@@ -41,7 +42,7 @@ class Validator:
         spirv: bytes,
         *,
         in_process: bool = False,
-        timeout: float = limits.MAX_VALIDATOR_SECONDS,
+        timeout: float | None = None,
         tmp: str | os.PathLike[str] | None = None,
     ) -> str | None:
         """None if the module is valid for Vulkan 1.3, else why not.
@@ -52,6 +53,7 @@ class Validator:
         A validator from before 2024 rejects every module that asks for maximal reconvergence. It
         is given the module without that request, and the mode's own rules are checked here.
         """
+        timeout = _time_limit() if timeout is None else timeout
         if _RECONVERGENCE in spirv:
             from metal2vulkan.spirv import reconvergence
 
@@ -88,7 +90,7 @@ class Validator:
         spirv: bytes,
         *,
         in_process: bool = False,
-        timeout: float = limits.MAX_VALIDATOR_SECONDS,
+        timeout: float | None = None,
         tmp: str | os.PathLike[str] | None = None,
     ) -> None:
         """As `check`, but a rejection raises `ValidationError`."""
@@ -117,6 +119,12 @@ class Validator:
 
 _knows_reconvergence: Final[dict[Validator, bool]] = {}
 """Of each validator that this process has asked."""
+
+
+def _time_limit() -> float:
+    """The seconds for one module. Whoever allows a translation more allows the validator more."""
+    allowed = isolation.time_limit() if env_vars.TIMEOUT.get() else 0
+    return max(limits.MAX_VALIDATOR_SECONDS, allowed)
 
 
 @cache

@@ -229,6 +229,7 @@ class CompiledShader(Kernel):
             returned=returned,
             comparing=frozenset(comparing(machine)),
             raced=result.raced,
+            steps=result.steps,
         )
         ends = [
             {int(bits.min()), int(bits.max())} for bits in _checked_bits(rendering) if len(bits)

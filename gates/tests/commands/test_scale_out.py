@@ -48,10 +48,10 @@ def test_three_shards_give_the_verdict_of_one_run(faked):
 
 
 def test_remote_workers_need_no_corpus(recorded, remote, monkeypatch):
-    def measure_without_the_folder(session, run, cases):
+    def measure_without_the_folder(session, run, cases, *rest):
         held = [case.loaded() for case in cases]
         shutil.rmtree(recorded.root / "shaders")
-        measure(session, run, held)
+        measure(session, run, held, *rest)
 
     measure = check.measure
     monkeypatch.setattr(check, "measure", measure_without_the_folder)

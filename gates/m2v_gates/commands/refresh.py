@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
             gate_run.tools = session.tools
             if not gate_run.has_every_case:
                 require_comparable(gate_run, old)
-            measure(session, gate_run, cases)
+            measure(session, gate_run, cases, old.cases)
             collect(session, gate_run)
         allowed = Permissions(args.lower_floor or "", args.prune)
         changes = plan_refresh(gate_run, corpus, old, allowed)

@@ -1,5 +1,7 @@
 """`check --full --recorded`: beyond the samples, exactly what the baselines record."""
 
+from m2v_gates.baselines.store import load_baselines
+
 BOTH = "--full", "--recorded"
 STRICT = "--device", "strict"
 
@@ -30,3 +32,15 @@ def test_a_new_case_of_the_sample_still_needs_a_baseline(recorded):
     assert recorded.gates("check", *BOTH, *arguments).findings == {("new", "missing baseline")}
     alone = recorded.gates("check", "--recorded", *arguments)
     assert alone.code == 2 and "--recorded narrows --full" in alone.text
+
+
+def test_a_full_refresh_can_give_up_a_match_that_only_a_full_check_repeats(recorded):
+    recorded.write("corpus.toml", recorded.manifest.read_text() + "sample = 1\n")
+    assert recorded.gates("refresh", "--prune", "--skip", "execution").code == 0
+    case = next(i for i, each in load_baselines(recorded.baselines).cases.items() if not each.spirv)
+    recorded.plant("if tier == 'bda': raise UnsupportedError('planted')")
+    only = "--full", "--case", case, *STRICT
+    outcome = recorded.gates("check", "--recorded", *only)
+    assert {kind for _, kind in outcome.findings} == {"no longer matches"}
+    assert recorded.gates("refresh", "--lower-floor", "wanted", *only).code == 0
+    assert recorded.gates("check", "--recorded", *only).code == 0

@@ -20,6 +20,7 @@ from m2v_gates.reference.runtime.floats import (
 )
 from m2v_gates.reference.runtime.native import NativeArray, NativeStruct, inline, native
 from m2v_gates.reference.runtime.state import STATE, U8
+from m2v_gates.reference.runtime.taint import is_in_doubt
 from m2v_gates.reference.runtime.threads import exchange, offer, offered, own_lane
 
 QUAD: Final = 4
@@ -34,13 +35,22 @@ POSITIONS: Final = NativeArray[float]("f8", 16)
 """The x and y of each sample within its pixel."""
 
 
+@native
+def is_quad_whole() -> bool:
+    """Whether all four threads surely take part in this call. Otherwise it has no derivatives."""
+    sure = 0
+    for lane in range(QUAD):
+        sure += 0 if is_in_doubt(lane) else STATE.active >> lane & 1
+    return sure == QUAD
+
+
 @inline
 def _difference(lane: int, step: int) -> float:
     """The difference of the offered values across the quad, at a lane.
 
     It is along the lane's row if `step` is 1, and down its column if it is 2.
     """
-    if not (STATE.active >> (lane ^ step) & 1):
+    if not is_quad_whole():
         return unspecified(0.0)
     after = from_bits(offered(lane | step, 0))
     before = from_bits(offered(lane & ~step, 0))
@@ -67,8 +77,8 @@ def fwidth(x: float, fmt: int) -> float:
 @rule(r"air\.discard_fragment")
 @inline
 def discard() -> None:
-    """Turns the thread into a helper."""
-    if STATE.helpers:
+    """Turns the thread into a helper. One in doubt goes on, so that its outputs are unstable."""
+    if STATE.helpers and not is_in_doubt(STATE.thread):
         U8[STATE.helpers + STATE.first_thread + STATE.thread] = 1
 
 

@@ -26,6 +26,7 @@ from m2v_gates.reference.runtime.floats import (
     F16,
     F32,
     finite,
+    is_tainted,
     operand,
     outcome,
     rounded,
@@ -52,6 +53,7 @@ from m2v_gates.reference.runtime.state import (
     shift_right,
     undefined,
 )
+from m2v_gates.reference.runtime.taint import guess, run_taints
 from m2v_gates.reference.syntax import UnknownFormError
 
 _SFLOAT, _UNORM, _SNORM, UINT, _SINT = range(5)
@@ -160,7 +162,7 @@ def fetch(pointer: int) -> None:
 @inline
 def _to_half(x: float) -> float:
     """Rounds to a half, either way, as a texture unit may."""
-    return x if rounded(x, F16) == x else rounded(within_ulps(x, 0.5, F16), F16)
+    return x if x != x or rounded(x, F16) == x else rounded(within_ulps(x, 0.5, F16), F16)
 
 
 @native
@@ -169,7 +171,7 @@ def return_texel(fmt: int) -> None:
     for lane in range(OPERAND.results):
         x = TEXEL[lane]
         REALS[lane] = _to_half(x) if fmt == F16 else x
-        INTS[lane] = int(x) if abs(x) < 1e12 else -1
+        INTS[lane] = int(x) if abs(x) < 1e12 else -1 if fmt else guess()
     INTS[OPERAND.results] = 0
 
 
@@ -250,7 +252,7 @@ def _write_operands(operands: OperandParser) -> None:
 @inline
 def _stored_float(x: float) -> float:
     """What a float reads back as, once it is stored in the texture's format."""
-    if TEXTURE.numeric == _SFLOAT:
+    if TEXTURE.numeric == _SFLOAT or is_tainted(x):
         return x if TEXTURE.bits == 32 else _to_half(x)
     scale = float((1 << TEXTURE.bits - (TEXTURE.numeric == _SNORM)) - 1)
     steps = min(max(x, -1.0 if TEXTURE.numeric == _SNORM else 0.0), 1.0) * scale if x == x else 0.0
@@ -335,7 +337,8 @@ def _query_operands(operands: OperandParser) -> Constants:
 @native
 def query(places: int, question: int) -> None:
     if not load_texture(places) or unsigned_operand(OPERAND.level) >= TEXTURE.levels:
-        INTS[0] = undefined(Event.Range)
+        STATE.events |= Event.Choice
+        INTS[0] = guess() if run_taints() else undefined(Event.Range)
     elif question < 3:
         INTS[0] = size_along(question, unsigned_operand(OPERAND.level))
     elif question == 3:

@@ -76,8 +76,8 @@ def _product_size(x: float, y: float, of_x: int, of_y: int) -> float:
     return max(_size(x, of_x) * abs(y), abs(x) * _size(y, of_y))
 
 
-@rule(r"op\.terms\.fadd", sign=1)
-@rule(r"op\.terms\.fsub", sign=-1)
+@rule(r"op\.terms\.fadd", internal=True, sign=1)
+@rule(r"op\.terms\.fsub", internal=True, sign=-1)
 @inline
 def terms_of_sum(x: float, y: float, of_x: int, of_y: int, sign: int, fmt: int) -> int:
     size = _size(x, of_x) + _size(y, of_y)
@@ -85,14 +85,14 @@ def terms_of_sum(x: float, y: float, of_x: int, of_y: int, sign: int, fmt: int) 
     return _terms(x + sign * y, size, unit, _is_compound(of_x | of_y), fmt)
 
 
-@rule(r"op\.terms\.fmul")
+@rule(r"op\.terms\.fmul", internal=True)
 @inline
 def terms_of_product(x: float, y: float, of_x: int, of_y: int, fmt: int) -> int:
     size = _product_size(x, y, of_x, of_y)
     return _terms(x * y, size, _unit(x, of_x) * _unit(y, of_y), _is_compound(of_x | of_y), fmt)
 
 
-@rule(r"op\.terms\.fma")
+@rule(r"op\.terms\.fma", internal=True)
 @inline
 def terms_of_multiply_add(
     x: float, y: float, z: float, of_x: int, of_y: int, of_z: int, fmt: int
@@ -102,7 +102,7 @@ def terms_of_multiply_add(
     return _terms(x * y + z, size, unit, _is_compound(of_x | of_y | of_z), fmt)
 
 
-@rule(r"op\.terms\.fdiv")
+@rule(r"op\.terms\.fdiv", internal=True)
 @inline
 def terms_of_quotient(x: float, y: float, of_x: int) -> int:
     """A fast division is never exact. Its own error covers a dividend with no cancellation."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Final, TypeAlias
 
+from m2v_gates.reference.runtime import taint
 from m2v_gates.reference.runtime.floats import FORMATS, operand, outcome
 from m2v_gates.reference.runtime.native import (
     INT,
@@ -78,6 +79,7 @@ class IntrinsicRule:
     flat: bool
     raw: bool
     converges: bool
+    internal: bool
     derive: Derive | None
     constants: Constants
 
@@ -100,6 +102,7 @@ def rule(
     flat: bool = False,
     raw: bool = False,
     converges: bool = False,
+    internal: bool = False,
     derive: Derive | None = None,
     **constants: float,
 ) -> Callable[[Source], Source]:
@@ -120,11 +123,12 @@ def rule(
         fast     whether the name has `.fast_`
         relaxed  `fast`, or the call has fast-math flags
 
-    Three options change how it is called:
+    Four options change how it is called:
 
         flat       once for the whole call, with operands and results in `INTS` and `REALS`
         raw        with floats as their bits, so that none is flushed or rounded
         converges  it waits for other lanes, through `exchange` or `barrier`
+        internal   its result is the reference's own record, which no `taint` may replace
 
     A pointer arrives as an `int` that is no real address. Store through it with `store_bits`, and
     load with `bits_at(read(...))`, all from `runtime.memory`.
@@ -132,7 +136,8 @@ def rule(
 
     def register(source: Source) -> Source:
         regex = re.compile(f"(?:{pattern}){_SUFFIX}")
-        _RULES.append(IntrinsicRule(regex, source, flat, raw, converges, derive, constants))
+        options = flat, raw, converges, internal
+        _RULES.append(IntrinsicRule(regex, source, *options, derive, constants))
         return source
 
     return register
@@ -184,6 +189,9 @@ class _CallAdapter:
         is_wide = WIDE in (self.target.result, *self.target.parameters.values())
         if any(shape.bits > (_WIDE_BITS if is_wide else 64) for shape in shapes):
             raise UnknownFormError("an integer that is wider than the rule's")
+        takes_floats = not rule.raw and any(shape.scalar in FORMATS for shape in self.operands)
+        self.spreads_taint = takes_floats and not (rule.converges or rule.internal)
+        """A rule that waits for other lanes is left out: its result may not use its own operand."""
         self.constants: Constants = {
             "fmt": next((FORMATS[s.scalar] for s in shapes if s.scalar in FORMATS), 0),
             "bits": next((s.bits for s in results if s.scalar[0] == "i"), 0)
@@ -202,7 +210,8 @@ class _CallAdapter:
                 whole = self.emit(whole.type, f"insertvalue {whole}, {value}, {number}")
             values = [whole]
         self.lines.append(f"ret {values[0] if values else 'void'}")
-        callees = (self.target, compiled(operand), compiled(outcome))
+        helpers = operand, outcome, taint.start_operation, taint.float_result, taint.integer_result
+        callees = (self.target, *map(compiled, helpers))
         self.function = _function(call, "\n".join(self.lines), callees)
 
     def emit(self, type: str, text: str) -> NativeValue:
@@ -254,6 +263,17 @@ class _CallAdapter:
             arguments.append(self.cast(value, type, bool(self.constants["signed"])))
         return self.emit(self.target.result, self.target.call(arguments))
 
+    def start_operation(self) -> None:
+        if self.spreads_taint:
+            self.emit("void", compiled(taint.start_operation).call([]))
+
+    def tainted(self, result: NativeValue) -> NativeValue:
+        """A result, replaced if an operand since `start_operation` was tainted."""
+        if not self.spreads_taint or result.type not in (REAL, INT):
+            return result
+        replace = compiled(taint.float_result if result.type == REAL else taint.integer_result)
+        return self.emit(result.type, replace.call([result]))
+
     def gather(self, shape: VectorShape, lanes: list[NativeValue]) -> NativeValue:
         """Packs the result of each lane into a value of the call's type, rounding floats."""
         whole = NativeValue(as_bits(str(shape)), "zeroinitializer")
@@ -270,10 +290,11 @@ class _CallAdapter:
     def lanewise(self, results: list[VectorShape]) -> list[NativeValue]:
         """Calls the rule for each lane, and returns the members of the call's result."""
         wanted = len(self.target.parameters.keys() - self.constants.keys())
-        lanes = [
-            self.invoke([self.lane(n, lane) for n in range(min(wanted, len(self.operands)))])
-            for lane in range(results[0].lanes if results else 1)
-        ]
+        lanes = []
+        for lane in range(results[0].lanes if results else 1):
+            self.start_operation()
+            values = [self.lane(n, lane) for n in range(min(wanted, len(self.operands)))]
+            lanes.append(self.tainted(self.invoke(values)))
         return [self.gather(shape, lanes) for shape in results]
 
     def flat(self, results: list[VectorShape]) -> list[NativeValue]:
@@ -284,6 +305,7 @@ class _CallAdapter:
             table = REALS if shape.scalar in FORMATS and not self.raw else INTS
             return table.cell, f"ptr inttoptr (i64 {table.address + 8 * next(cells)} to ptr)"
 
+        self.start_operation()
         for number, shape in enumerate(self.operands):
             for lane in range(_used_lanes(shape)):
                 type, pointer = cell(shape)
@@ -294,7 +316,8 @@ class _CallAdapter:
         values = []
         for shape in results:
             places = [cell(shape) for _ in range(_used_lanes(shape))]
-            values.append(self.gather(shape, [self.emit(t, f"load {t}, {p}") for t, p in places]))
+            lanes = [self.tainted(self.emit(t, f"load {t}, {p}")) for t, p in places]
+            values.append(self.gather(shape, lanes))
         return values
 
 

@@ -17,6 +17,7 @@ from typing import Final
 
 from m2v_gates.reference.runtime.native import NativeArray, inline, native, primitive
 from m2v_gates.reference.runtime.state import STATE, Event, scramble
+from m2v_gates.reference.runtime.taint import TAINT, TAINTED, TAINTED_BITS, run_taints
 
 F16: Final = 1
 BF16: Final = 2
@@ -142,16 +143,23 @@ def within_ulps(x: float, count: float, fmt: int) -> float:
 def unspecified(x: float) -> float:
     """A result that Metal leaves open: `x` in the first run, and far from it in perturbed ones.
 
-    So whatever depends on it is unstable, and is not compared.
+    So whatever depends on it is unstable, and is not compared. `taint` has the rules.
     """
     STATE.events |= Event.Choice
     if STATE.direction == 0:
         return x
-    return (
-        math.nan
-        if STATE.seed == 0 and STATE.direction > 0
-        else STATE.direction * (_hash_of(x) & 1023) / 7
-    )
+    return TAINTED if run_taints() else STATE.direction * (_hash_of(x) & 1023) / 7
+
+
+@inline
+def is_tainted(x: float) -> bool:
+    return bits_of(abs(x)) == TAINTED_BITS
+
+
+@inline
+def tainted_bits(fmt: int) -> int:
+    """`TAINTED` in a format."""
+    return 0x7EA8 if fmt == F16 else 0x7FD5 if fmt == BF16 else 0x7FD5 << 16
 
 
 @inline
@@ -198,6 +206,9 @@ def encode(x: float, fmt: int) -> int:
 @inline
 def operand(bits: int, fmt: int) -> float:
     """The value of a float's bits as an operation sees it, which may flush a denormal."""
+    if bits == tainted_bits(fmt) and STATE.direction != 0:
+        TAINT.operand = 1
+        return TAINTED
     return _flush(decode(bits, fmt), fmt)
 
 
@@ -208,8 +219,11 @@ def outcome(x: float, fmt: int, relaxed: bool) -> int:
     `relaxed` is fast math, which promises nothing of NaN or of the sign of zero.
     """
     if x != x:
-        x = from_bits(bits_of(math.nan) | chooses(Choice.Sign, 0) << 63)
-        x = unspecified(x) if relaxed else x
+        if not is_tainted(x):
+            x = from_bits(bits_of(math.nan) | chooses(Choice.Sign, 0) << 63)
+            x = unspecified(x) if relaxed else x
+        if is_tainted(x):
+            return tainted_bits(fmt)
     x = _flush(rounded(x, fmt), fmt)
     return encode(either_zero(x) if relaxed else x, fmt)
 

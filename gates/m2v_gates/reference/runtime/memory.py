@@ -31,6 +31,7 @@ from m2v_gates.reference.runtime.state import (
     shift_right,
     undefined,
 )
+from m2v_gates.reference.runtime.taint import is_in_doubt, spoil
 
 
 class Space(IntEnum):
@@ -232,6 +233,8 @@ def commit(pointer: int, size: int, align: int, flags: int) -> None:
         halt(RunFault.ReadOnly, number, offset)
     if STATE.helpers and U8[STATE.helpers + STATE.first_thread + STATE.thread]:
         return  # A helper thread's stores have no effect.
+    if space == Space.Device and is_in_doubt(STATE.thread) and not flags & ATOMIC:
+        spoil(STORE_BUFFER.address, size)
     DIRTY[number] = 1
     data = DATA[number] + offset
     stamps = STAMPS[number] + 8 * offset

@@ -41,6 +41,8 @@ _REORDERED: Final = (
 )
 _PERTURBED: Final = tuple(RunMode(direction=way, seed=seed) for seed in range(4) for way in (1, -1))
 _FURTHER_SEEDS: Final = range(4, 68)
+_FURTHER_FUEL: Final = 30_000_000
+"""How many blocks the further runs of `sample_jumps` may take together."""
 _CAUSES: Final = {
     Event.Division: "a division by zero, or one that overflows",
     Event.Shift: "a shift by the width or more",
@@ -102,9 +104,38 @@ def sample_further(machine: Machine) -> LaunchResult:
         run = _rerun(machine, RunMode(direction=way, seed=seed), Reason.Unstable)
         for key, data in run.data.items():
             for floats in result.outputs[key].floats:
-                deviation, flips = _deviation(floats, result.outputs[key].data, [data])
-                floats.tolerance[~flips] = np.maximum(floats.tolerance, deviation)[~flips]
+                _widen(floats, result.outputs[key].data, data)
     return result
+
+
+def sample_jumps(machine: Machine) -> LaunchResult:
+    """As `sample_further`, but an element that one of the further runs flips is unstable.
+
+    A filter's error is large, so among a draw's pixels some lie within it of a jump, such as that
+    of a comparison or a `floor`. Eight runs miss a few of those.
+    """
+    result, fuel = evaluate(machine), _FURTHER_FUEL
+    for seed, way in product(_FURTHER_SEEDS, (1, -1)):
+        try:
+            run = machine.run(RunMode(direction=way, seed=seed))
+        except Inconclusive:
+            break
+        for key, data in run.data.items():
+            output = result.outputs[key]
+            moved = _moved_elements(output, [data])
+            for floats in output.floats:
+                moved[floats.indices] = _widen(floats, output.data, data)[:, None]
+            output.unstable[:] |= moved
+        if (fuel := fuel - run.steps) < 0:
+            break
+    return result
+
+
+def _widen(floats: Floats, data: Bytes, other: Bytes) -> Mask:
+    """Makes the tolerances cover another run, in place. Returns the elements that it flips."""
+    deviation, flips = _deviation(floats, data, [other])
+    floats.tolerance[~flips] = np.maximum(floats.tolerance, deviation)[~flips]
+    return flips
 
 
 def _rerun(machine: Machine, mode: RunMode, reason: Reason | None) -> MachineRun:
@@ -227,16 +258,22 @@ def _pooled_deviation(deviation: Doubles, values: Doubles) -> Doubles:
     return np.where(cancels, np.maximum(pooled, np.minimum(3 * deviation, usual)), pooled)
 
 
+def _moved_elements(output: Output, others: list[Bytes]) -> Mask:
+    """The bytes of each element that differs in another run."""
+    moved = (np.stack(others) != output.data).any(axis=0)
+    size = DTYPES[output.element].itemsize
+    whole = moved[: len(moved) // size * size].reshape(-1, size)
+    whole |= whole.any(axis=1, keepdims=True)
+    return np.asarray(moved)
+
+
 def _set_tolerances(output: Output, others: list[Bytes], rounds: bool) -> None:
     """Sets an output's tolerances and unstable bytes, in place, from the buffer in other runs.
 
     `rounds` says that some operation had an error bound, which gives every finite float but zero at
     least 1 ulp. An element that is not a float is unstable if any of its bytes moved.
     """
-    moved = (np.stack(others) != output.data).any(axis=0)
-    size = DTYPES[output.element].itemsize
-    whole = moved[: len(moved) // size * size].reshape(-1, size)
-    whole |= whole.any(axis=1, keepdims=True)
+    moved = _moved_elements(output, others)
     for floats in output.floats:
         values = floats.values(output.data)
         floats.tolerance[:] = 0

@@ -77,6 +77,9 @@ class Rendering(LaunchResult):
     fragment function's attachments, with `second source` for colour 0 at index 1."""
     comparing: frozenset[tuple[HandleKey, int]] = frozenset()
     """The samplers that were used to compare, each with its place in its array."""
+    beside_helpers: Mask | None = None
+    """(layer, y, x, sample): what is shaded in a quad that has a helper thread. None unless this is
+    a fragment function whose threads use each other's values."""
 
     def images(self) -> Iterator[Expected]:
         """Everything that it holds besides buffers."""

@@ -14,6 +14,7 @@ import numpy as np
 from m2v_gates.reference.executor import BINDERS
 from m2v_gates.reference.graphics import sampling  # noqa: F401 (it registers its rules)
 from m2v_gates.reference.graphics.expected import Expected
+from m2v_gates.reference.graphics.sample_log import OPEN
 from m2v_gates.reference.graphics.samplers import COMPARES, SAMPLES, USES_OFFSET, sampler_bytes
 from m2v_gates.reference.images import NUMERICS, HandleKey, HostSampler, HostTexture
 from m2v_gates.reference.launch import Buffer, LaunchError, StoredPointer
@@ -175,6 +176,15 @@ def written_textures(
                 start += level.nbytes
             found.setdefault(handle.key, []).append(levels)
     return found
+
+
+def open_textures(machine: Machine) -> Iterator[HandleKey]:
+    """The textures that `sample_log.OPEN` names."""
+    for handle in handles(machine):
+        if handle.argument.role == "texture":
+            keys = (handle.buffer_key(element, texels=True) for element in range(handle.count))
+            if any(OPEN[machine.bound[key].number] for key in keys):
+                yield handle.key
 
 
 def comparing(machine: Machine) -> Iterator[tuple[HandleKey, int]]:

@@ -12,9 +12,6 @@ from m2v_gates.reference.scalars import Doubles, Mask, Numbers
 INTERPOLATION_ERROR: Final = 2.0**-18
 """As a share of the largest magnitude at a corner or at the pixel."""
 
-_ANYWHERE: Final = 2.0**10
-"""The error of a value whose location Metal does not fix: enough to make it unstable."""
-
 
 Place: TypeAlias = Literal["center", "centroid", "sample"]
 """Where in its pixel an input is interpolated."""
@@ -27,7 +24,7 @@ class Interpolated(NamedTuple):
 
     values: Numbers
     error: Doubles = np.zeros(0)
-    """Empty if the values are exact."""
+    """Empty if the values are exact. Infinite where Metal does not say where a value is taken."""
 
 
 class Raster:
@@ -100,6 +97,15 @@ class Raster:
         assert weights.all(), "a sample lies on an edge"
         return np.asarray((weights > 0).all(axis=1))
 
+    def samples_in_quads_of(self, threads: Mask) -> Mask:
+        """(layer, y, x, sample): what the quads that have any of these threads shade."""
+        chosen = threads.reshape(-1, 4).any(axis=1).repeat(4)
+        thread, sample = np.nonzero(self.covered & chosen[:, None])
+        width, height = self.draw.size
+        image = np.zeros((1 + self.draw.layers.max(), height, width, self.draw.samples), np.bool_)
+        image[self.layer[thread], self.y[thread], self.x[thread], sample] = True
+        return image
+
     @property
     def clockwise(self) -> Mask:
         """Whether each thread's primitive faces the front. A point always does."""
@@ -126,5 +132,5 @@ class Raster:
             between = (centre + own.values) / 2, error + np.abs(centre - own.values) / 2
             return own if place == "sample" else Interpolated(*between)
         if place == "centroid" and self.draw.samples > 1:
-            error = np.where(self.whole[:, None], error, _ANYWHERE)
+            error = np.where(self.whole[:, None], error, np.inf)
         return Interpolated(centre, error)

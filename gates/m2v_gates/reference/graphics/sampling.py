@@ -6,7 +6,15 @@ import math
 from typing import Final
 
 from m2v_gates.reference.graphics.cubes import S_AXIS, T_AXIS, direction, face_of, project
-from m2v_gates.reference.graphics.levels import LOD_UNCERTAINTY, level_of_detail, share_coordinates
+from m2v_gates.reference.graphics.levels import (
+    HIGHEST,
+    LOD,
+    LOD_ERROR,
+    LOWEST,
+    find_lod,
+    is_derived,
+    share_coordinates,
+)
 from m2v_gates.reference.graphics.operands import (
     OPERAND,
     OperandParser,
@@ -14,6 +22,7 @@ from m2v_gates.reference.graphics.operands import (
     texture_rule,
     unsigned_operand,
 )
+from m2v_gates.reference.graphics.sample_log import log_answered, log_open
 from m2v_gates.reference.graphics.samplers import (
     AVERAGE,
     COMPARES,
@@ -42,17 +51,24 @@ from m2v_gates.reference.graphics.texels import (
     texel_at,
 )
 from m2v_gates.reference.intrinsics.rules import INTS, REALS, Constants
-from m2v_gates.reference.runtime.floats import F32, ulp, within
+from m2v_gates.reference.runtime.floats import F32, is_tainted, ulp, within
 from m2v_gates.reference.runtime.native import NativeArray, inline, native
 
 POSITION_ERROR: Final = 2.0**-SUBTEXEL_BITS
 """In texels: a position is cut to that many fractional bits."""
-BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 2)
-"""Of a filtered value, as a share of the range of the texels that it blends."""
+BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 1)
+"""Of a filtered value, as a share of the range of the texels that it blends. A texture unit may
+round each of the four weights to that many bits too."""
 
-_WIDEST_BLEND: Final = 0.5
-"""A sample whose level is uncertain by more than this is unspecified: the values at the two ends of
-so wide a range say nothing of those between."""
+_WIDEST_BLEND: Final = 2 * LOD_ERROR + 2.0**-30
+"""A sample is unspecified if more than this share of it may come from one of two unlike levels.
+A tolerance that wide would hide faults in the other samples too."""
+_LEAST_SURE_WEIGHT: Final = 2 * POSITION_ERROR
+"""The minimum and maximum filters take the texels whose weight is not zero. A device may round a
+smaller weight than this to zero: NVIDIA's keep eight bits of the product of two fractions."""
+_SAME: Final = 2.0**-40
+"""Values within this share of each other differ only by the rounding of doubles."""
+_JUST_MINIFYING: Final = 2.0**-60
 _FARTHEST: Final = 2.0**20
 """At a coordinate beyond this, a float is too coarse to say where a sample is."""
 _COORDINATES: Final = NativeArray[float]("f8", 3)
@@ -65,6 +81,16 @@ _SUM: Final = NativeArray[float]("f8", 4)
 _LOW: Final = NativeArray[float]("f8", 4)
 _HIGH: Final = NativeArray[float]("f8", 4)
 """With `_SUM` and `_LOW`: the weighted sum, least and greatest of each channel read so far."""
+_SURE_LOW: Final = NativeArray[float]("f8", 4)
+_SURE_HIGH: Final = NativeArray[float]("f8", 4)
+"""As `_LOW` and `_HIGH`, without the texels that weigh less than `_LEAST_SURE_WEIGHT`."""
+_LEAST: Final = NativeArray[float]("f8", 4)
+_GREATEST: Final = NativeArray[float]("f8", 4)
+"""With `_LEAST`: the range of each channel's result, over the levels of detail tried so far."""
+_BEFORE: Final = NativeArray[float]("f8", 4)
+"""The result at the last level of detail that was tried."""
+_ERROR: Final = NativeArray[float]("f8", 4)
+"""The largest error bound that filtering gave any of those results."""
 
 
 @native
@@ -86,6 +112,8 @@ def _locate() -> int:
     for axis in range(OPERAND.axes):
         if not abs(_COORDINATES[axis]) < _FARTHEST:
             return -1
+    if OPERAND.reference and is_tainted(REALS[OPERAND.reference]):
+        return -1
     return layer if layer < TEXTURE.layers else -1
 
 
@@ -136,13 +164,19 @@ def _beyond_face(level: int, layer: int, column: int, row: int) -> int:
 
 
 @native
-def _tap(level: int, layer: int, corner: int) -> None:
-    """Sets `TEXEL` to one texel of the footprint. `corner` has a bit for each axis."""
+def _tap(level: int, layer: int, corner: int) -> bool:
+    """Sets `TEXEL` to one texel of the footprint. `corner` has a bit for each axis.
+
+    False past the corner of a cube, where there is no texel.
+    """
     x = _FIRST[0] + (corner & 1)
     y = _FIRST[1] + (corner >> 1 & 1)
     z = _FIRST[2] + (corner >> 2)
     if OPERAND.cube:
-        fetch(texel_at(level, layer, x, y, 0, 0) or _beyond_face(level, layer, x, y))
+        pointer = texel_at(level, layer, x, y, 0, 0) or _beyond_face(level, layer, x, y)
+        if not pointer:
+            return False
+        fetch(pointer)
     else:
         x = wrap(x, size_along(0, level), 0)
         y = wrap(y, size_along(1, level), 1)
@@ -155,6 +189,7 @@ def _tap(level: int, layer: int, corner: int) -> None:
             fill_missing_channels()
     if OPERAND.reference:
         TEXEL[0] = holds(REALS[OPERAND.reference], TEXEL[0])
+    return True
 
 
 @native
@@ -167,8 +202,12 @@ def _accumulate(level: int, layer: int, linear: bool, share: float) -> bool:
         for axis in range(OPERAND.axes):
             weight *= _FRACTIONS[axis] if corner >> axis & 1 else 1 - _FRACTIONS[axis]
         if weight > 0:
-            _tap(level, layer, corner)
+            if not _tap(level, layer, corner):
+                return False
             for channel in range(4):
+                if weight >= _LEAST_SURE_WEIGHT:
+                    _SURE_LOW[channel] = min(_SURE_LOW[channel], TEXEL[channel])
+                    _SURE_HIGH[channel] = max(_SURE_HIGH[channel], TEXEL[channel])
                 _SUM[channel] += weight * TEXEL[channel]
                 _LOW[channel] = min(_LOW[channel], TEXEL[channel])
                 _HIGH[channel] = max(_HIGH[channel], TEXEL[channel])
@@ -176,15 +215,18 @@ def _accumulate(level: int, layer: int, linear: bool, share: float) -> bool:
 
 
 @inline
-def _reduced(channel: int, blends: bool) -> float:
-    """One channel of the filtered result, with its error bound if texels were blended."""
+def _reduced(channel: int) -> float:
+    """One channel of the filtered result."""
+    if SAMPLER.reduction == AVERAGE:
+        return _SUM[channel]
+    return _LOW[channel] if SAMPLER.reduction == MINIMUM else _HIGH[channel]
+
+
+@inline
+def _blend_error(channel: int) -> float:
     low = _LOW[channel]
     high = _HIGH[channel]
-    if SAMPLER.reduction != AVERAGE:
-        return low if SAMPLER.reduction == MINIMUM else high
-    if not blends:
-        return _SUM[channel]
-    return within(_SUM[channel], (high - low) * BLEND_ERROR + 2 * ulp(max(high, -low), F32))
+    return (high - low) * BLEND_ERROR + 2 * ulp(max(high, -low), F32)
 
 
 @inline
@@ -200,48 +242,122 @@ def _level(lod: float) -> float:
     return level if SAMPLER.mip_filter == LINEAR_MIP else math.floor(level + 0.5)
 
 
-@native
-def _chosen_lod() -> float:
-    """The level of detail to sample at. NaN if a change of filter or level is within its error."""
-    one_filter = SAMPLER.mag_filter == SAMPLER.min_filter
-    one_level = SAMPLER.mip_filter == NO_MIP or TEXTURE.levels == 1
-    if SAMPLER.pixels or (one_filter and one_level and not SAMPLER.anisotropic):
-        return 0.0
-    lod = level_of_detail()
-    low = _limited(lod - LOD_UNCERTAINTY[0])
-    high = _limited(lod + LOD_UNCERTAINTY[0])
-    if lod != lod or (not one_filter and low <= 0 < high):
-        return math.nan
-    if SAMPLER.mip_filter == LINEAR_MIP and SAMPLER.reduction == AVERAGE:
-        moved = min(max(_limited(within(lod, LOD_UNCERTAINTY[0])), low), high)
-        return moved if _level(high) - _level(low) <= _WIDEST_BLEND else math.nan
-    low = _level(low)
-    high = _level(high)
-    same = math.floor(low) == math.floor(high) and math.ceil(low) == math.ceil(high)
-    return _limited(lod) if same else math.nan
+@inline
+def _is_linear(lod: float) -> bool:
+    return (SAMPLER.min_filter if lod > 0 else SAMPLER.mag_filter) == LINEAR
 
 
 @native
-def _filter(layer: int) -> bool:
-    """Samples into `TEXEL`. False if the result is undefined."""
-    lod = _chosen_lod()
-    linear = (SAMPLER.min_filter if lod > 0 else SAMPLER.mag_filter) == LINEAR
+def _sample_at(lod: float, layer: int) -> bool:
+    """Samples into `TEXEL` at one level of detail, and widens the range of results by it.
+
+    False if the result is undefined.
+    """
+    linear = _is_linear(lod)
     blends = linear or SAMPLER.mip_filter == LINEAR_MIP
-    if lod != lod or (blends and TEXTURE.numeric >= UINT):
+    if blends and TEXTURE.numeric >= UINT:
         return False
-    lod = _level(lod)
     for channel in range(4):
         _SUM[channel] = 0.0
         _LOW[channel] = math.inf
         _HIGH[channel] = -math.inf
-    level = int(lod)
-    if not _accumulate(level, layer, linear, 1 - (lod - level)):
+        _SURE_LOW[channel] = math.inf
+        _SURE_HIGH[channel] = -math.inf
+    level = int(_level(lod))
+    share = _level(lod) - level
+    if not _accumulate(level, layer, linear, 1 - share):
         return False
-    if lod > level and not _accumulate(level + 1, layer, linear, lod - level):
+    if share > 0 and not _accumulate(level + 1, layer, linear, share):
         return False
     for channel in range(4):
-        TEXEL[channel] = _reduced(channel, blends)
+        TEXEL[channel] = _reduced(channel)
+        sure = _SURE_LOW[channel] if SAMPLER.reduction == MINIMUM else _SURE_HIGH[channel]
+        if SAMPLER.reduction != AVERAGE and sure != TEXEL[channel]:
+            return False
+        _LEAST[channel] = min(TEXEL[channel], _LEAST[channel])
+        _GREATEST[channel] = max(TEXEL[channel], _GREATEST[channel])
+        if blends and SAMPLER.reduction == AVERAGE:
+            _ERROR[channel] = max(_ERROR[channel], _blend_error(channel))
     return True
+
+
+@inline
+def _next_lod(lod: float, highest: float) -> float:
+    """The next level of detail to try. Between two of these, the result is constant or linear."""
+    if lod <= 0 and SAMPLER.mag_filter != SAMPLER.min_filter:
+        return _JUST_MINIFYING
+    if SAMPLER.mip_filter == NO_MIP or lod >= TEXTURE.levels - 1:
+        return highest
+    return min(max(math.floor(lod) + 1, 1.0), highest)
+
+
+@native
+def _sample_between(lowest: float, highest: float, layer: int) -> float:
+    """Samples over a range of levels of detail. Returns the share of the result that depends on
+    which a device takes: 1 or more if it jumps, and NaN if it is undefined."""
+    if not _sample_at(lowest, layer):
+        return math.nan
+    is_smooth = SAMPLER.mip_filter == LINEAR_MIP and SAMPLER.reduction == AVERAGE
+    share = 0.0
+    lod = lowest
+    while lod < highest:
+        last = lod
+        lod = min(_next_lod(lod, highest), highest)
+        one_filter = _is_linear(lod) == _is_linear(last)
+        if one_filter and _level(lod) == _level(last):
+            continue
+        for channel in range(4):
+            _BEFORE[channel] = TEXEL[channel]
+        if not _sample_at(lod, layer):
+            return math.nan
+        differs = False
+        for channel in range(4):
+            differs |= not abs(TEXEL[channel] - _BEFORE[channel]) <= _SAME * abs(TEXEL[channel])
+        if differs:
+            share += _level(lod) - _level(last) if is_smooth and one_filter else 1.0
+    return share
+
+
+@native
+def _filter(layer: int) -> bool:
+    """Samples into `TEXEL`. False if there is no one result, within a narrow tolerance.
+
+    Every level of detail that a device may take is tried. So the result stands wherever those
+    levels agree, as they do in a texture of one level.
+    """
+    lowest = 0.0
+    highest = 0.0
+    if not SAMPLER.pixels:
+        if SAMPLER.anisotropic and is_derived():
+            return False
+        find_lod()
+        if OPERAND.min_lod and REALS[OPERAND.min_lod] != REALS[OPERAND.min_lod]:
+            return False
+        lowest = _limited(LOD[LOWEST])
+        highest = _limited(LOD[HIGHEST])
+        # A device may round a clamp to its precision too.
+        if lowest != LOD[LOWEST]:
+            lowest = math.floor(lowest / LOD_ERROR) * LOD_ERROR
+        if highest != LOD[HIGHEST]:
+            highest = math.ceil(highest / LOD_ERROR) * LOD_ERROR
+    for channel in range(4):
+        _LEAST[channel] = math.inf
+        _GREATEST[channel] = -math.inf
+        _ERROR[channel] = 0.0
+    share = _sample_between(lowest, highest, layer)
+    if not SAMPLER.pixels and is_derived() and _level(math.inf) > 0:
+        if share <= _WIDEST_BLEND:
+            log_answered(LOD[LOWEST])
+        elif _level(lowest) != _level(highest):
+            log_open()
+    for channel in range(4):
+        least = _LEAST[channel]
+        greatest = _GREATEST[channel]
+        x = TEXEL[channel]
+        if least < greatest:
+            x = min(max(within((least + greatest) / 2, (greatest - least) / 2), least), greatest)
+        TEXEL[channel] = within(x, _ERROR[channel]) if _ERROR[channel] > 0 else x
+    return share <= _WIDEST_BLEND
 
 
 def _sample_operands(operands: OperandParser) -> None:
@@ -281,14 +397,14 @@ def gather(places: int, fmt: int) -> None:
     """One component of the four texels of a footprint, counterclockwise from the lower left."""
     layer = _locate() if load_texture(places) else -1
     component = unsigned_operand(OPERAND.component)
-    if layer < 0 or component > 3 or not _footprint(0, True, False):
+    is_known = layer >= 0 and component <= 3 and _footprint(0, True, False)
+    for lane in range(4):
+        is_known = is_known and _tap(0, layer, 2 + lane if lane < 2 else 3 - lane)
+        _SUM[lane] = TEXEL[component & 3]
+    for lane in range(4):
+        TEXEL[lane] = _SUM[lane]
+    if not is_known:
         leave_unspecified()
-    else:
-        for lane in range(4):
-            _tap(0, layer, 2 + lane if lane < 2 else 3 - lane)
-            _SUM[lane] = TEXEL[component]
-        for lane in range(4):
-            TEXEL[lane] = _SUM[lane]
     return_texel(fmt)
 
 
@@ -309,8 +425,11 @@ def calculate_lod(places: int, clamps: bool) -> None:
     """
     share_coordinates(places)
     known = load_texture(places) and load_sampler(INTS[OPERAND.sampler], 0)
-    lod = level_of_detail() if known else math.nan
-    lod = within(lod, LOD_UNCERTAINTY[0] / 2)
+    lod = math.nan
+    if known and not SAMPLER.anisotropic:
+        find_lod()
+        log_answered(LOD[LOWEST])
+        lod = within((LOD[LOWEST] + LOD[HIGHEST]) / 2, (LOD[HIGHEST] - LOD[LOWEST]) / 4)
     TEXEL[0] = min(max(clamped(lod), 0.0), TEXTURE.levels - 1) if clamps else lod
     if not abs(lod) < 16 or (clamps and SAMPLER.mip_filter != LINEAR_MIP):
         leave_unspecified()

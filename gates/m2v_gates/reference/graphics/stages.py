@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from m2v_gates.reference.air import MetadataSymbol, as_node
 from m2v_gates.reference.convergence import reverse_postorder
-from m2v_gates.reference.evaluation import chosen_elements, evaluate
+from m2v_gates.reference.evaluation import chosen_elements, evaluate, sample_jumps
 from m2v_gates.reference.executor import Kernel, bind_resources
 from m2v_gates.reference.graphics import fragments
 from m2v_gates.reference.graphics.comparisons import SEEN, watch_comparisons
@@ -29,7 +29,8 @@ from m2v_gates.reference.machine import FUEL, Machine, MachineRun, RunMode
 from m2v_gates.reference.result import Inconclusive, Output, Reason
 from m2v_gates.reference.runtime.memory import Space
 from m2v_gates.reference.runtime.state import STATE, Event
-from m2v_gates.reference.scalars import DTYPES, Doubles, Numbers, encode, is_integer
+from m2v_gates.reference.runtime.taint import TAINTED
+from m2v_gates.reference.scalars import DTYPES, Bytes, Doubles, Numbers, encode, is_integer
 from m2v_gates.reference.signature import BufferField, EntryArgument
 from m2v_gates.reference.syntax import NAME, UnknownFormError, VectorShape
 
@@ -39,6 +40,8 @@ RETURNED: Final = -(1 << 62)
 _INTERPOLANT: Final = "interpolation_function"
 """The flag of an input that the function interpolates itself."""
 _SIMDGROUP_OPERATION: Final = re.compile(r"air\.simd_(?!is_helper)")
+_USES_QUAD: Final = re.compile(r"air\.(?:dfd[xy]|fwidth|sample_|calculate_|quad_)")
+_OUT_OF_RANGE: Final = Event.Range | Event.Shift | Event.Division
 _FLOATS: Final = {"half": "f16", "bfloat": "bf16", "float": "f32"}
 
 
@@ -98,7 +101,10 @@ class _DrawMachine(Machine):
         self.raster: Raster | None = None
         self.helpers_at_start = np.zeros(self.threads, np.uint8)
         """The threads that cover no sample, and so only help their quad."""
+        self.ever_helpers = np.zeros(self.threads, np.bool_)
+        """Those, and the threads that have discarded in any run."""
         self._inexact: list[tuple[EntryArgument, Interpolated]] = []
+        self._first_slots: Bytes | None = None
         # All ones are a NaN, so a thread that returns in only some runs has unstable outputs.
         data = np.full(self.threads * SLOT_BYTES * len(shader.source.results), 0xFF, np.uint8)
         self.results = self.bind(RETURNED, Buffer(data), _ReturnedArgument(0, "", "", (), None))
@@ -121,7 +127,10 @@ class _DrawMachine(Machine):
         generator = np.random.default_rng(mode.seed)
         for argument, (values, error) in self._inexact:
             shares = _error_shares(values, mode.seed, generator)
-            self._set_values(argument, Interpolated(values + mode.direction * shares * error))
+            is_open = np.isinf(error)
+            moved = values + mode.direction * shares * np.where(is_open, 0, error)
+            stand_in = TAINTED if mode.direction else moved
+            self._set_values(argument, Interpolated(np.where(is_open, stand_in, moved)))
         helpers = self.helpers_at_start.copy()
         if self.raster:
             STATE.helpers, PASS.samples = helpers.ctypes.data, self.raster.draw.samples
@@ -130,7 +139,26 @@ class _DrawMachine(Machine):
             run = super().run(mode)
         finally:
             STATE.helpers = PASS.samples = 0
+        self.ever_helpers |= helpers != 0
+        if not mode.direction and RETURNED in run.data:
+            self._require_defined(run, mode)
         return replace(run, events=run.events | Event.Rounding) if self._inexact else run
+
+    def _require_defined(self, run: MachineRun, mode: RunMode) -> None:
+        """Raises `Inconclusive` if an operand out of range changes an output in only some threads.
+
+        It is not enough to leave those threads unchecked. In others, a comparison or a short table
+        may have given the same answer to each of the three stand-ins by chance.
+        """
+        slots = run.data[RETURNED].reshape(self.threads, -1, SLOT_BYTES)
+        if mode == RunMode():
+            self._first_slots = slots
+        elif run.events & _OUT_OF_RANGE and self._first_slots is not None:
+            has_returned = (self._first_slots != 0xFF).any(axis=(1, 2))
+            differs = (slots != self._first_slots).any(axis=2)[has_returned]
+            if (differs.any(axis=0) & ~differs.all(axis=0)).any():
+                detail = "an output depends on an index, a shift or a divisor out of range"
+                raise Inconclusive(Reason.Undefined, detail)
 
     def returned(self, output: Output) -> Iterator[tuple[EntryArgument, Expected]]:
         """The enabled outputs, each as (thread, lane)."""
@@ -209,14 +237,18 @@ class CompiledShader(Kernel):
                 machine.set_input(argument, fragments.fragment_input(raster, argument))
         return machine
 
-    def run(self, launch: Launch, fuel: int = FUEL) -> Rendering:
+    def run(self, launch: Launch, fuel: int = FUEL, *, further: bool = False) -> Rendering:
+        """What a launch must compute. With `further`, from the many more runs of `sample_jumps`."""
         machine = self.machine(launch, fuel)
-        result = evaluate(machine)
+        result = sample_jumps(machine) if further else evaluate(machine)
         returned: Mapping[int | str, Expected] = {}
+        beside_helpers = None
         if isinstance(machine, _DrawMachine):
             outputs = list(machine.returned(result.outputs[RETURNED]))
             if machine.raster:
                 returned = fragments.attachments(machine.raster, outputs)
+                if self.calls(_USES_QUAD):
+                    beside_helpers = machine.raster.samples_in_quads_of(machine.ever_helpers)
             elif isinstance(launch, VertexDraw):
                 returned = _vertex_outputs(launch, outputs)
         rendering = Rendering(
@@ -228,6 +260,7 @@ class CompiledShader(Kernel):
             textures=written_textures(machine, result),
             returned=returned,
             comparing=frozenset(comparing(machine)),
+            beside_helpers=beside_helpers,
             raced=result.raced,
             steps=result.steps,
         )

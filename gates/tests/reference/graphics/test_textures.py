@@ -96,7 +96,67 @@ def test_the_longer_gradient_picks_the_level():
         operands = [BOUND, vector(0.25, 0.25), *gradients]
         return texel("sample_texture_2d_grad", operands, SQUARE, mip_filter="nearest")[0]
 
-    assert [with_gradient(0.5), with_gradient(1.0)] == [1, 100]
+    assert [with_gradient(0.375), with_gradient(1.0)] == [1, 100]
+
+
+def with_gradients(texture, across, down, **sampler):
+    """The sample at the middle of a texel of each level, or None if it has no one answer."""
+    gradients = [vector(*(step / 8 for step in steps)) for steps in (across, down)]
+    operands = [BOUND, vector(0.0625, 0.0625), *gradients, "i1 false", vector(0, 0)]
+    try:
+        return texel("sample_texture_2d_grad", operands, texture, **sampler)[0]
+    except Inconclusive as failure:
+        assert failure.reason is Reason.Unstable
+        return None
+
+
+def solid_levels(*values):
+    return grey(*(np.full((8 >> level, 8 >> level), value) for level, value in enumerate(values)))
+
+
+@pytest.mark.parametrize(
+    ("step", "level"),
+    [
+        ((1.5, 0.0), 1),  # From 0.58 to 1.08.
+        ((1.875, 0.0), 1),  # From 0.91 to 1.41.
+        ((1.4375, 0.0), None),  # From 0.52, which four bits may round to 0.5.
+        ((2.25, 0.0), None),  # Exactly 1.17, but a device may take up to 1.67.
+        ((1.5, 1.5), None),  # Exactly 1.08, but anything from 0.58 to 2.08.
+        ((0.25, 0.25), 0),
+        ((3.0, 3.0), 2),
+    ],
+)
+def test_a_derived_level_is_the_range_that_vulkan_allows(step, level):
+    texture = solid_levels(0, 1, 2)
+    assert with_gradients(texture, step, (0.0, 0.125), mip_filter="nearest") == level
+
+
+def test_a_sample_has_an_answer_where_the_levels_in_its_range_agree():
+    steps = (2.0, 1.0), (0.0, 1.0)
+    textures = solid_levels(5, 6, 7), solid_levels(5), solid_levels(5, 5, 5)
+    answers = [with_gradients(texture, *steps, mip_filter="linear") for texture in textures]
+    assert answers == [None, 5, 5]
+
+
+def test_the_choice_between_magnifying_and_minifying_is_part_of_the_range():
+    ramp = grey([[0, 8, 16, 24]] * 4)
+    filters = {"mag_filter": "linear", "min_filter": "nearest", "s_address": "repeat"}
+    answers = [with_gradients(ramp, (x, 0.0), (0.0, 0.0), **filters) for x in (1.0, 1.75, 3.0)]
+    assert answers == [6, None, 0]
+
+
+def test_a_cube_s_gradient_has_no_level_if_a_step_leaves_the_face():
+    levels = [np.full((6, 4 >> level, 4 >> level), level) for level in range(2)]
+
+    def at(z):
+        steps = vector(0.0, 0.0, 0.125), vector(0.0, 0.0, 0.0)
+        operands = [BOUND, vector(1.0, 0.125, z), *steps]
+        cube = grey(*levels, shape="cube")
+        return texel("sample_texture_cube_grad", operands, cube, mip_filter="nearest")[0]
+
+    assert at(0.75) == 0
+    with pytest.raises(Inconclusive, match="unstable"):
+        at(0.9375)
 
 
 def test_constexpr_samplers():
@@ -137,7 +197,7 @@ def test_cube_faces_and_the_filter_across_their_edges():
 
     # The top right of +x, the bottom left of -y, and the top left of -z.
     assert [toward(1.0, 0.5, -0.5), toward(-0.5, -1.0, -0.5), toward(0.5, 0.5, -1.0)] == [1, 14, 20]
-    assert toward(1.0, 0.5, -1.0, **LINEAR) == (1 + 20) / 2
+    assert toward(1.0, 0.0, -1.0, **LINEAR) == (1 + 3 + 20 + 22) / 4
 
 
 def test_a_read_out_of_bounds_is_zero_but_for_an_alpha_that_the_format_lacks():

@@ -4,13 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
+from m2v_gates.inputs.graphics.restraints import Restraint, Restraints
 from m2v_gates.inputs.graphics.textures import TextureExtents
+from m2v_gates.reference.images import HandleKey
 
 _CHANGED_SHARE: Final = 0.25
+
+
+class LevelTest(NamedTuple):
+    """The inputs of a launch that tests levels of detail. `level_tests` explains them."""
+
+    shift: int
+    """Added to the level of detail of every varying."""
+    solid: range = range(0)
+    """The mip levels that hold one colour."""
 
 
 @dataclass(eq=False)
@@ -25,8 +36,19 @@ class SeededChoices:
     """The seeds of the choices that were made anew, by the choice's number."""
     extents: TextureExtents = field(default_factory=TextureExtents)
     """Of every texture that is made up."""
+    single_level: frozenset[HandleKey] = frozenset()
+    """The textures that have one mip level, whatever `extents` says."""
+    level_test: LevelTest | None = None
+    restraints: Restraints = field(default_factory=Restraints)
     made: int = 0
     """How many choices have been made."""
+    labels: list[str] = field(default_factory=list)
+    """Of the inputs that have been made."""
+
+    def restraint(self, label: str) -> Restraint:
+        """The restraint on the input that is being made."""
+        self.labels.append(label)
+        return self.restraints.on(label)
 
     def next_generator(self) -> np.random.Generator:
         """The generator of the next choice."""
@@ -37,4 +59,4 @@ class SeededChoices:
         """A copy, back at its first choice, that makes about a quarter of them anew."""
         anew = np.random.default_rng(seed).random(self.made + 1) < _CHANGED_SHARE
         changed = {**self.changed, **dict.fromkeys(np.flatnonzero(anew).tolist(), seed)}
-        return replace(self, changed=changed, made=0)
+        return replace(self, changed=changed, made=0, labels=[])

@@ -14,20 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from m2v_gates.inputs.graphics.choices import SeededChoices
-from m2v_gates.inputs.graphics.textures import SAMPLES, WIDTH, random_lanes
+from m2v_gates.inputs.graphics.textures import HEIGHT, SAMPLES, WIDTH, random_lanes
 from m2v_gates.inputs.sidecar import Range
 from m2v_gates.reference.graphics.fragments import shades_samples, target_of
 from m2v_gates.reference.graphics.scene import SECOND_SOURCE, Attachment, FragmentDraw, VertexDraw
 from m2v_gates.reference.graphics.stages import CompiledShader, lanes_of
 from m2v_gates.reference.launch import Launch, LaunchError
 from m2v_gates.reference.machine import Machine
-from m2v_gates.reference.scalars import Int64s, Numbers, is_integer
+from m2v_gates.reference.scalars import Doubles, Int64s, Numbers, is_integer
 from m2v_gates.reference.signature import EntryArgument
 
 FRAME: Final = (32, 16)
 _TILE: Final = (8, 4)
 _HALVES: Final = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]]) * _TILE
 _VERTICES: Final = 24
+_LEVEL_SPAN: Final = 6.5
+"""How many levels of detail the triangles of a level test are spread over."""
 _ASKS_FOR_SAMPLES: Final = re.compile(r"air\.get_(num_samples\.|sample_position)")
 _INTERPOLATES_BY_SAMPLE: Final = re.compile(r"air\.interpolate_(sample|centroid)")
 _SAMPLE_MASK_ROLES: Final = ("sample_mask", "sample_mask_in")
@@ -38,8 +40,10 @@ def _within_range(
     ranges: Mapping[str, Range],
     made_up: Numbers,
     generator: np.random.Generator,
+    choices: SeededChoices,
 ) -> Numbers:
-    """An input's values, redrawn if the sidecar gives a range, and rounded to its type."""
+    """An input's values, restrained or within the sidecar's range, and rounded to its type."""
+    made_up = choices.restraint(f"input {argument.index}").apply(made_up)
     if argument.name in ranges:
         low, high = ranges[argument.name]
         if made_up.dtype.kind == "f":
@@ -60,25 +64,41 @@ def _attribute(argument: EntryArgument, rows: int, generator: np.random.Generato
     return generator.uniform(low, 1, (rows, lanes)).astype(np.float32)
 
 
+def _ids(base: int, count: int, bound: int | None) -> tuple[int, int]:
+    """The base and the count of ids that stay below a bound.
+
+    Under a bound the base is 0 or 1, so that most entries of a short table are used.
+    """
+    if bound is None or base + count <= bound:
+        return base, count
+    base = int(base == 1 and bound > 2)
+    return base, min(count, bound - base)
+
+
 def vertex_draw(
     machine: Machine, base: Launch, choices: SeededChoices, ranges: Mapping[str, Range]
 ) -> Launch:
     """A draw of shuffled vertices, with the resources of `base` and made-up attributes."""
     roles = {argument.role for argument in machine.program.signature.inputs}
     base_vertex, base_instance = choices.next_generator().integers(0, 4, 2).tolist()
+    rows = _VERTICES + base_vertex
+    base_vertex, vertices = _ids(base_vertex, _VERTICES, choices.restraints.vertices)
+    base_instance, instances = _ids(
+        base_instance, 2 if "instance_id" in roles else 1, choices.restraints.instances
+    )
     attributes = {}
     for argument in filter(machine.enabled, machine.program.signature.inputs):
         if argument.role == "vertex_input":
             generator = choices.next_generator()
-            values = _attribute(argument, _VERTICES + base_vertex, generator)
+            values = _attribute(argument, rows, generator)
             location = machine.slot(argument)
-            attributes[location] = _within_range(argument, ranges, values, generator)
+            attributes[location] = _within_range(argument, ranges, values, generator, choices)
     return VertexDraw(
         **vars(base),
         attributes=attributes,
-        indices=choices.next_generator().permutation(_VERTICES),
+        indices=choices.next_generator().permutation(vertices),
         base_vertex=base_vertex,
-        instances=2 if "instance_id" in roles else 1,
+        instances=instances,
         base_instance=base_instance,
     )
 
@@ -94,21 +114,45 @@ def _corners(points: bool, generator: np.random.Generator) -> Int64s:
     return np.take_along_axis(triangles, order[..., None], axis=1)
 
 
-def _positions(corners: Int64s, generator: np.random.Generator) -> NDArray[np.float32]:
-    """The corners in clip space, at random depths. Half of the primitives have perspective."""
+def _positions(
+    corners: Int64s, perspective: bool, generator: np.random.Generator
+) -> NDArray[np.float32]:
+    """The corners in clip space, at random depths. With `perspective`, half of the primitives have
+    it."""
     shape = (*corners.shape[:2], 1)
     w = generator.choice((1, 1.25, 1.5), shape)
-    w[generator.random(len(w)) < 0.5] = 1
+    w[generator.random(len(w)) < (0.5 if perspective else 1)] = 1
     z = generator.integers(8, 57, shape) / 64
     places = (2 * corners / FRAME - 1) * (1, -1)
     return np.concatenate([places * w, z * w, w], axis=2).astype(np.float32)
 
 
-def _varying(argument: EntryArgument, corners: Int64s, generator: np.random.Generator) -> Numbers:
+def _aligned_slopes(levels: Doubles, lanes: int, generator: np.random.Generator) -> Doubles:
+    """Slopes as (primitive, screen axis, lane) that give each primitive its level of detail.
+
+    A step in x moves one lane, and a step in y another. One of the two is shorter. Four lanes are
+    taken for two pairs of coordinates.
+    """
+    slopes = np.zeros((len(levels), 2, lanes))
+    groups = np.split(np.arange(lanes), 2 if lanes == 4 else 1)
+    for own, level in zip(slopes, levels, strict=True):
+        for group in groups:
+            lengths = generator.choice((-1, 1), 2) * (1, generator.uniform(0.1, 0.9))
+            pairs = zip(
+                generator.permutation(2), generator.permutation(group), lengths, strict=False
+            )
+            for axis, lane, length in pairs:
+                own[axis, lane] = length * 2**level / (HEIGHT if lane % 2 else WIDTH)
+    return slopes
+
+
+def _varying(
+    argument: EntryArgument, corners: Int64s, levels: Doubles | None, generator: np.random.Generator
+) -> Numbers:
     """An input's value at each (primitive, corner, lane).
 
     Floats suit texture coordinates: most are from 0 to 1, and they change by a sixteenth of a texel
-    to four texels a pixel.
+    to four texels a pixel. With `levels`, they give each primitive that level of detail instead.
     """
     element, lanes = lanes_of(argument)
     count = len(corners)
@@ -123,6 +167,8 @@ def _varying(argument: EntryArgument, corners: Int64s, generator: np.random.Gene
     middle = generator.uniform(chosen[:, :1], chosen[:, 1:], (count, lanes))
     steepness = 2 ** generator.uniform(-4, 2, (count, 1, 1)) / WIDTH
     slopes = generator.uniform(-1, 1, (count, 2, lanes)) * steepness
+    if levels is not None:
+        slopes = _aligned_slopes(levels, lanes, generator)
     arms = corners - corners.mean(axis=1, keepdims=True)
     return np.asarray(middle[:, None] + arms @ slopes, np.float32)
 
@@ -188,12 +234,16 @@ def fragment_draw(
         generator.integers(0, 1 + (role in roles), len(corners), np.int32)
         for role in ("render_target_array_index", "viewport_array_index")
     )
+    levels = None
+    if test := choices.level_test:
+        rungs = generator.permutation(len(corners)) + generator.random()
+        levels = test.shift + _LEVEL_SPAN * (rungs / len(corners) - 0.5)
     varyings = {}
     for argument in inputs:
         if argument.role == "fragment_input":
             own = choices.next_generator()
-            values = _within_range(argument, ranges, _varying(argument, corners, own), own)
-            varyings[argument.tag] = values
+            values = _varying(argument, corners, levels, own)
+            varyings[argument.tag] = _within_range(argument, ranges, values, own, choices)
     shape = (1 + ("render_target_array_index" in roles), *FRAME[::-1], samples)
     attachments = _attachments(members, shape, choices)
     if shader.early_tests:
@@ -202,7 +252,7 @@ def fragment_draw(
     return FragmentDraw(
         **vars(base),
         size=FRAME,
-        positions=_positions(corners, generator),
+        positions=_positions(corners, not choices.level_test, generator),
         varyings=varyings,
         layers=layers,
         viewports=viewports,

@@ -13,6 +13,7 @@ from m2v_gates.inputs.graphics.geometry import fragment_draw, vertex_draw
 from m2v_gates.inputs.graphics.parameters import ParameterValues
 from m2v_gates.inputs.graphics.textures import (
     DeclaredTexture,
+    TextureContents,
     make_sampler,
     make_texture,
     pixel_sampler,
@@ -164,8 +165,15 @@ class LaunchMaker:
                 }
                 # Atomics need a format of one channel.
                 channels = 1 if has_atomics and writable and type.numeric != "sfloat" else 4
+                extents = choices.extents
+                if handle.key in choices.single_level:
+                    extents = extents._replace(levels=1)
+                contents = TextureContents(
+                    choices.level_test.solid if choices.level_test else range(0),
+                    choices.restraint(f"texture {handle.key}"),
+                )
                 textures[handle.key] = [
-                    make_texture(type, table, choices.extents, channels, generator, where)
+                    make_texture(type, table, extents, channels, generator, where, contents)
                     for _ in range(handle.count)
                 ]
             else:

@@ -18,7 +18,7 @@ from m2v_gates.inputs.plan import PlanValue
 from m2v_gates.reference.graphics.stages import CompiledShader
 from m2v_gates.reference.launch import Constant
 from m2v_gates.reference.scalars import FLOATS, is_unsigned
-from m2v_gates.reference.signature import BufferField, EntryArgument
+from m2v_gates.reference.signature import BUFFER_ROLES, BufferField, EntryArgument
 
 _LARGEST: Final = 64
 """The largest compared number that is tried as a value: a parameter may be a loop's count."""
@@ -89,11 +89,15 @@ class ParameterValues:
     def of_buffer(self, argument: EntryArgument, choices: SeededChoices) -> dict[str, PlanValue]:
         """A value for each member of a buffer, named as a `LaunchPlan` takes it."""
         by_reference = bool(argument.buffer_size)
-        return {
-            f"{argument.name}.{item.name}": self._values(item, by_reference, choices)
-            for item in argument.fields
-            if not item.indirect
-        }
+        values: dict[str, PlanValue] = {}
+        for item in argument.fields:
+            name = f"{argument.name}.{item.name}"
+            if not item.indirect:
+                made_up = np.asarray(self._values(item, by_reference, choices))
+                values[name] = choices.restraint(name).apply(made_up)
+            elif item.indirect.role in BUFFER_ROLES:
+                values |= self.of_buffer(item.indirect, choices)
+        return values
 
     def constants(self, choices: SeededChoices) -> dict[int, Constant]:
         """Values for the function constants. If the module asks whether one is defined, some are
@@ -104,6 +108,7 @@ class ParameterValues:
             lanes = tuple(self._scalar(constant.element, choices) for _ in range(constant.lanes))
             if constant.element in FLOATS:
                 lanes = tuple(round(lane * 16) / 16 for lane in lanes)
+            lanes = tuple(choices.restraint(f"constant {constant.index}").apply(lanes).tolist())
             if not asks or choices.next_generator().random() < 0.85:
                 values[constant.index] = lanes if constant.lanes > 1 else lanes[0]
         return values

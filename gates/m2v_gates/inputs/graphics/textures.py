@@ -8,6 +8,7 @@ from typing import Final, NamedTuple, TypeVar
 
 import numpy as np
 
+from m2v_gates.inputs.graphics.restraints import Restraint
 from m2v_gates.inputs.sidecar import TomlTable, extent_of, integer_of, list_of, table_of
 from m2v_gates.reference import images
 from m2v_gates.reference.images import HostSampler, HostTexture, PixelFormat
@@ -37,6 +38,7 @@ _FILTER_SETS: Final[tuple[tuple[images.Filter, images.Filter, images.MipFilter],
     ("nearest", "linear", "nearest"),
 )
 """Magnification, minification and mip filters."""
+TRILINEAR: Final = 0
 NEAREST: Final = 1
 """The set of filters that blends nothing, and so has the tightest tolerances."""
 _SAMPLER_KEYS: Final = {
@@ -55,13 +57,22 @@ class TextureExtents(NamedTuple):
     levels: int = LEVELS
 
 
+class TextureContents(NamedTuple):
+    """How a made-up texture differs from noise."""
+
+    solid: range = range(0)
+    """The mip levels that all hold one colour, which differs from layer to layer."""
+    restraint: Restraint = Restraint.Free
+
+
 SMALL_EXTENTS: Final = (
     TextureExtents((7, 5, 2), 2, 1),
     TextureExtents((3, 2, 2), 2, 2),
-    TextureExtents((1, 1, 1), 1, 1),
+    TextureExtents((1, 1, 1), 2, 1),
 )
 """For accesses out of bounds. The first has fewer levels than its size allows. The others end in a
-level of one texel, which is also the size that any further level would have."""
+level of one texel, which is also the size that any further level would have. Arrays have two
+layers, since Mesa 22's lavapipe ignores the index into an array of one."""
 
 
 class DeclaredTexture(NamedTuple):
@@ -154,6 +165,7 @@ def make_texture(
     channels: int,
     generator: np.random.Generator,
     where: str,
+    contents: TextureContents = TextureContents(),  # noqa: B008 (it is immutable)
 ) -> HostTexture:
     """A texture as its sidecar table says, with random texels where that gives none."""
     table_of(table, where, {"size", "layers", "levels", "format", "values"})
@@ -164,6 +176,11 @@ def make_texture(
         element = f"{element[0]}{min(format.bits, bits_in(element))}"
     whole_range = generator.random() < 0.7
     levels = [random_lanes(element, shape, generator, whole_range) for shape in shapes]
+    if contents.solid and len(levels) > 1:
+        colours = random_lanes(element, (shapes[0][0], 1, 1, 1, 1, format.channels), generator)
+        for level in levels[contents.solid.start : contents.solid.stop]:
+            level[:] = colours
+    levels = [contents.restraint.apply(level) for level in levels]
     if "values" in table:
         values = list_of(table["values"], f"{where}.values")
         if len(values) != levels[0].size or not all(isinstance(v, int | float) for v in values):

@@ -101,7 +101,8 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
         for trial in trials
         if not isinstance(trial, TexturedTrial)
     ]
-    renders = [pack(trial, store) for trial in trials if isinstance(trial, TexturedTrial)]
+    # A replay has no reference to run further, so that is done here.
+    renders = [pack(t.widened(), store) for t in trials if isinstance(t, TexturedTrial)]
     index = {
         "format": FORMAT,
         "id": case,

@@ -9,6 +9,7 @@ from typing import Final
 
 import numpy as np
 
+from m2v_gates.execution.helper_loads import helpers_load_zeros
 from m2v_gates.runner import Device, Launch, open_device, run_kernel
 from m2v_gates.verdicts import JudgeSettings
 from metal2vulkan import spirv
@@ -46,7 +47,9 @@ def judge_device(settings: JudgeSettings) -> Device:
 def describe(device: Device) -> str:
     """The device's name and driver, with the faults that a probe finds."""
     cap = loop_cap(device)
-    return f"{device.facts}{f', ends loops after {cap} iterations' if cap else ''}"
+    faults = ["helper threads load zeros"] * helpers_load_zeros(device)
+    faults += [f"ends loops after {cap} iterations"] * bool(cap)
+    return ", ".join([str(device.facts), *faults])
 
 
 def loop_cap(device: Device) -> int | None:

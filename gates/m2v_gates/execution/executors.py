@@ -8,7 +8,9 @@ from functools import lru_cache
 from typing import Final, Protocol
 
 from m2v_gates.execution.drivers import describe, judge_device
+from m2v_gates.execution.helper_loads import avoiding_helper_loads
 from m2v_gates.execution.planning import device_options
+from m2v_gates.execution.renders import TexturedTrial
 from m2v_gates.execution.rounding_modes import with_device_rounding
 from m2v_gates.execution.trials import Difference, Trial
 from m2v_gates.execution.uninitialized import fill_uninitialized
@@ -27,6 +29,7 @@ _filled: Final = lru_cache(8)(fill_uninitialized)
 _FUEL_PER_BLOCK: Final = 1024
 """The strict executor's fuel proves a module endless if it came to this much for each block that
 the reference ran. That holds for every made-up launch."""
+_OF_VALUES: Final = (VerdictReason.WrongValues, VerdictReason.StrayBytes, VerdictReason.StrayTexels)
 
 
 class TrialExecutor(Protocol):
@@ -75,6 +78,7 @@ class DriverExecutor:
 
     def check(self, trial: Trial) -> None:
         with_device_rounding(trial, self._device.facts).check(self._device.facts)
+        avoiding_helper_loads(trial, self._device)
 
     def _bytes(self, trial: Trial) -> bytes:
         return _filled(trial.spirv) if self._device.facts.kind == "cpu" else trial.spirv
@@ -91,8 +95,15 @@ class DriverExecutor:
         return ["variables filled"] * is_filled + [*trial.patches, *(f"no {m}" for m in modes)]
 
     def run(self, trial: Trial) -> Difference | None:
+        """Before a value is blamed in a trial with images, the reference looks harder for it."""
+        found = self._run_once(trial)
+        if found and found.reason in _OF_VALUES and isinstance(trial, TexturedTrial):
+            return self._run_once(trial.widened())
+        return found
+
+    def _run_once(self, trial: Trial) -> Difference | None:
         try:
-            return self._patched(trial).run(self._device)
+            return self._patched(avoiding_helper_loads(trial, self._device)).run(self._device)
         except DriverError as error:
             return Difference(VerdictReason.DriverError, f"{trial.name}: {error}")
         except RunnerError as error:

@@ -14,6 +14,7 @@ from m2v_gates.execution.contract_reflection import contract_reflection
 from m2v_gates.execution.render_planning import image_trials
 from m2v_gates.execution.trials import Trial, has_offset_table
 from m2v_gates.inputs.evidence import gather_further
+from m2v_gates.inputs.graphics.evidence import render_further
 from m2v_gates.reference.graphics.expected import Rendering
 from m2v_gates.reference.result import Evidence, LaunchResult
 from m2v_gates.runner import DeviceFacts, Launch, Pointer
@@ -153,10 +154,10 @@ class Planner:
             reflection = module.reflection.to_dict()
         launch = _host_launch(reflection, result)
         trial = Trial(name, module.spirv, reflection, launch, result.outputs, result.varied)
+        case = self._subject.data, self._subject.entry, result.launch
         if isinstance(result, Rendering):
-            return image_trials(trial, result, self._options)
-        further = partial(gather_further, self._subject.data, self._subject.entry, result.launch)
-        return [replace(trial, further=further)]
+            return image_trials(trial, result, self._options, partial(render_further, *case))
+        return [replace(trial, further=partial(gather_further, *case))]
 
 
 def _host_launch(reflection: Reflection, result: LaunchResult) -> Launch:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Final, TypedDict
 
 import numpy as np
@@ -96,7 +97,7 @@ def _with_handles(
 
 def _vertex_trial(
     fields: _SharedFields, draw: VertexDraw, result: Rendering, options: TransformOptions
-) -> Trial:
+) -> VertexTrial:
     def is_kept(name: int | str) -> bool:
         is_varying = "(" in str(name)  # a tag such as `user(uv)`, and no built-in's name
         if options.varying_locations is not None and is_varying:
@@ -166,7 +167,7 @@ def _blended(image: Expected, other: Expected) -> Expected:
 
 def _fragment_trials(
     fields: _SharedFields, draw: FragmentDraw, result: Rendering, options: TransformOptions
-) -> Iterator[Trial]:
+) -> Iterator[FragmentTrial]:
     """Yield the trial of a draw, and for dual-source blending one that shows the second source."""
 
     def is_kept(name: int | str) -> bool:
@@ -193,6 +194,7 @@ def _fragment_trials(
     trial = FragmentTrial(
         **fields, feeder=feeder, geometry=geometry, frame=frame, state=state, returned=returned
     )
+    trial = replace(trial, beside_helpers=result.beside_helpers)
     yield trial
     if (
         second
@@ -211,15 +213,31 @@ def _fragment_trials(
         )
 
 
-def image_trials(plain: Trial, result: Rendering, options: TransformOptions) -> list[Trial]:
-    """Extend `plain`, a trial of the result's buffers and constants, by its images."""
+def image_trials(
+    plain: Trial, result: Rendering, options: TransformOptions, further: Callable[[], Rendering]
+) -> list[Trial]:
+    """Extend `plain`, a trial of the result's buffers and constants, by its images.
+
+    `further` gives the result again, from many more runs of the reference.
+    """
+
+    def planned_further(number: int) -> TexturedTrial:
+        return _trials(plain, further(), options)[number]
+
+    return [
+        replace(trial, planned_further=partial(planned_further, number))
+        for number, trial in enumerate(_trials(plain, result, options))
+    ]
+
+
+def _trials(plain: Trial, result: Rendering, options: TransformOptions) -> list[TexturedTrial]:
     launch = _with_handles(plain.launch, plain.reflection, result)
     fields = _SharedFields(
         name=plain.name,
         spirv=plain.spirv,
         reflection=plain.reflection,
         launch=launch,
-        outputs=plain.outputs,
+        outputs=result.outputs,
         varied=plain.varied,
         textures=result.textures,
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Final, Self
 
@@ -13,8 +14,8 @@ from m2v_gates.execution.trials import SHOWN, Difference, Trial
 from m2v_gates.reference.graphics.expected import Expected
 from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS
 from m2v_gates.reference.images import HandleKey, PixelFormat
-from m2v_gates.reference.result import Output
-from m2v_gates.reference.scalars import Numbers
+from m2v_gates.reference.result import Inconclusive, Output
+from m2v_gates.reference.scalars import Mask, Numbers
 from m2v_gates.runner import (
     Device,
     DeviceFacts,
@@ -65,9 +66,23 @@ class TexturedTrial(Trial):
 
     textures: Mapping[HandleKey, Sequence[Sequence[Expected]]] = field(default_factory=dict)
     """What each level of each element of the writable textures must hold."""
+    planned_further: Callable[[], TexturedTrial] | None = field(
+        default=None, metadata={"stored": False}
+    )
+    """Plans the trial again, from many more runs of the reference."""
+
+    def widened(self) -> Self:
+        """The same run, which allows all that `planned_further` does, if that has an answer."""
+        if self.planned_further:
+            with suppress(Inconclusive):
+                return self._expecting(self.planned_further())
+        return self
+
+    def _expecting(self, other: TexturedTrial) -> Self:
+        return replace(self, outputs=other.outputs, textures=other.textures, planned_further=None)
 
     def expecting_only(self, outputs: Mapping[int, Output]) -> Self:
-        return replace(super().expecting_only(outputs), textures={})
+        return replace(super().expecting_only(outputs), textures={}, planned_further=None)
 
     def check(self, facts: DeviceFacts) -> None:
         # Which formats are supported is not among the facts, so this needs the device.
@@ -113,6 +128,10 @@ class _DrawTrial(TexturedTrial):
 
     def expecting_only(self, outputs: Mapping[int, Output]) -> Self:
         return replace(super().expecting_only(outputs), returned={})
+
+    def _expecting(self, other: TexturedTrial) -> Self:
+        assert isinstance(other, _DrawTrial)
+        return replace(super()._expecting(other), returned=other.returned)
 
     @property
     def stage(self) -> Stage:
@@ -162,6 +181,8 @@ class FragmentTrial(_DrawTrial):
     """A vertex stage that passes its attributes on."""
     frame: Frame
     state: State
+    beside_helpers: Mask | None = field(default=None, metadata={"stored": False})
+    """As in `Rendering`."""
 
     def _prepare(self, device: Device) -> Drawing:
         return Drawing(device, self.feeder, self.stage, self.geometry, self.frame, self.state)

@@ -1,4 +1,4 @@
-"""Writes the SPIR-V of the runner's own shaders: pass-through stages, and a copier of samples.
+"""Writes the SPIR-V of the runner's own shaders: pass-through stages, a copier and a probe.
 
 They are not made by the translator, so that its faults cannot reach the code that checks it.
 """
@@ -170,6 +170,25 @@ def passthrough_shader(
     }
     model = ExecutionModel.Vertex if stage == "vertex" else ExecutionModel.Fragment
     return w.finish(model), reflection
+
+
+def derivative_of_load() -> tuple[bytes, dict[str, object]]:
+    """A fragment module that returns `dFdx(buffer[0])`, and its reflection."""
+    w = _SpirvWriter()
+    w.modes = instruction(Op.ExecutionMode, w.main, ExecutionMode.OriginUpperLeft)
+    real, storage = w.numbers("float"), StorageClass.StorageBuffer
+    block = w.type(Op.TypeStruct, real)
+    w.decorations += instruction(Op.Decorate, block, Decoration.Block)
+    w.decorations += instruction(Op.MemberDecorate, block, 0, Decoration.Offset, 0)
+    place = (Decoration.DescriptorSet, 0), (Decoration.Binding, 0)
+    buffer = w.variable(block, storage, *place, (Decoration.NonWritable,))
+    first = w.value(Op.AccessChain, w.type(Op.TypePointer, storage, real), buffer, w.constant(0))
+    change = w.value(Op.DPdx, real, w.value(Op.Load, real, first))
+    w.do(Op.Store, w.variable(real, StorageClass.Output, (Decoration.Location, 0)), change)
+    binding = {"kind": "Buffer", "metal_index": 0, "descriptor": {"set": 0, "binding": 0}}
+    target = {"location": 0, "name": "change", "component": "float", "lanes": 1}
+    reflection = {"stage": "fragment", "bindings": [binding], "render_targets": [target]}
+    return w.finish(ExecutionModel.Fragment), {**reflection}
 
 
 def sample_reader(component: str, samples: int) -> bytes:

@@ -164,6 +164,7 @@ def test_the_driver_is_described():
     description = describe_device({"device": "cpu"})
     assert "llvmpipe" in description
     if "Mesa 22." in description:
+        assert "helper threads load zeros" in description
         assert description.endswith("ends loops after 65535 iterations")
     with pytest.raises(GateError, match="matches 'abacus'"):
         describe_device({"device": "abacus"})

@@ -14,7 +14,9 @@ import numpy as np
 import pytest
 
 from devtools.samples import ROOT
+from m2v_gates.execution import helper_loads
 from m2v_gates.execution.judging import describe_device, judge
+from m2v_gates.execution.renders import TexturedTrial
 from m2v_gates.runner import DeviceFacts
 from m2v_gates.verdicts import Status, Subject, ValidModule, VerdictReason
 from metal2vulkan import TransformOptions, open_library, run_cascade, spirv
@@ -112,6 +114,48 @@ def test_a_planted_fault_turns_a_match_into_a_mismatch(case, fault):
     faulty = verdict(case, **{"tamper" if callable(fault) else "edit": fault})
     assert faulty.status is Status.Mismatch
     assert faulty.reason.startswith(("wrong values", "wrote", "an output has", "the reflection"))
+
+
+@pytest.mark.parametrize(
+    ("bias", "status"),
+    [("1.4375", Status.Match), ("1.75", Status.Mismatch), ("0.75", Status.Mismatch)],
+)
+def test_a_level_of_detail_may_be_off_as_far_as_vulkan_allows(bias, status):
+    """Lavapipe's own is nearly exact. Half a level more is always allowed, and less need not be."""
+    edit = "i1 false, float 1.0", f"i1 false, float {bias}"
+    assert verdict("textures/levels:bias", edit).status is status
+
+
+def test_a_filter_that_is_off_by_its_precision_may_cross_a_step(monkeypatch):
+    """The edit moves each sample by 2^-8 of a texel, as cutting its position to 8 bits may."""
+    shift = ", ".join(f"float {float(np.float32(2**-8 / side))!r}" for side in (-15, 9))
+    moved = rf"  \2.moved = fadd <2 x float> \2, <{shift}>\n\1\2.moved"
+    edit = r"(  %\w+ = call .*)(%uv|%vu)", moved
+    sidecar = "[[draw]]\ntextures.0 = { levels = 1 }"
+    assert verdict("textures/filtered:posterized", edit, sidecar=sidecar).status is Status.Match
+    monkeypatch.setattr(TexturedTrial, "widened", lambda trial: trial)
+    assert verdict("textures/filtered:posterized", edit, sidecar=sidecar).status is Status.Mismatch
+
+
+def test_a_comparison_of_two_samples_with_no_answer_is_not_trusted():
+    case = "textures/compare_unanswered_samples:darker"
+    assert verdict(case).status is Status.Match
+    assert verdict(case, ("fcmp olt", "fcmp ogt")).status is Status.Mismatch
+
+
+def test_quads_with_helpers_are_left_out_only_where_those_load_zeros(monkeypatch):
+    case = "textures/filtered:scaled"
+    assert verdict(case).status is Status.Match
+    zeros_in_helpers = (
+        r"%by = (load .*)((?s:.*))\Z",
+        r"%loaded = \1\n%helps = call i1 @air.simd_is_helper_thread()\n"
+        r"%by = select i1 %helps, <2 x float> zeroinitializer, <2 x float> %loaded"
+        r"\2declare i1 @air.simd_is_helper_thread()\n",
+    )
+    for has_fault, status in ((False, Status.Mismatch), (True, Status.Match)):
+        monkeypatch.setattr(helper_loads, "helpers_load_zeros", lambda _, found=has_fault: found)
+        assert verdict(case, zeros_in_helpers).status is status
+    assert verdict(case, ("%at = fmul", "%at = fadd")).status is Status.Mismatch
 
 
 def unreflected(module):

@@ -112,3 +112,29 @@ def test_the_first_baselines_lose_nothing_in_the_present_format(tmp_path):
     save_baselines(folder, first, first.digest)
     second = load_baselines(folder)
     assert second == replace(first, digest=second.digest, version=2)
+
+
+def test_a_project_of_the_first_release_goes_on_in_the_present_format(project):
+    shutil.rmtree(project.root / "shaders")
+    shutil.copytree(FIRST / "project", project.root, dirs_exist_ok=True)
+    project.commit()
+    first, module = load_baselines(project.baselines), "own/add.ll/add.spvasm"
+    add = first.cases["own/add.ll:add"]
+    assert (add.outcome, add.matches, len(add.forced)) == ("primary", ("bda", "default"), 4)
+    assert add.disassembly.encode() == project.stored()[module]
+
+    save_baselines(project.baselines, first, first.digest)
+    assert b"; Ids: named" in project.stored()[module]
+    assert project.gates("diff", "--against", "HEAD").code == 0
+
+    project.add_kernel("flip", "xor i32 %x, 85")
+    refreshed = project.gates("refresh", "--skip", "execution")
+    assert refreshed.code == 0, refreshed.text
+    project.commit()
+    second = load_baselines(project.baselines)
+    assert (first.version, second.version, second.lowerings) == (1, 2, first.lowerings)
+    assert all(second.cases[i].input == each.input for i, each in first.cases.items())
+    assert project.gates("check", "--gate", "primary-validity", "--against", "HEAD~").code == 0
+    sources = project.gates("rate", "--history").report["sources"]
+    (own,) = (each["points"] for each in sources if each["source"] == "own")
+    assert [(point["total"], point["matching"]) for point in own] == [(2, 1), (3, 1)]

@@ -84,6 +84,9 @@ class LedgerLines:
         floors = ((case_id, self._rows["floor"].get(case_id, ())) for case_id in self.contested)
         return {i: [Baseline(**row) for row in rows] for i, rows in floors if len(rows) > 1}
 
+    def rival_bytes(self) -> list[str]:
+        return sorted(case_id for case_id, rows in self._rows["bytes"].items() if len(rows) > 1)
+
     def _merged(self, sides: Sides) -> str:
         """Make one ledger of two, under the newer header. A case may be in it twice."""
         shared, added = merge_lines(sides)

@@ -114,9 +114,8 @@ def carried(baseline: Baseline, case: Case) -> Baseline:
     return baseline.floor_only()
 
 
-def changes_between(old: Baselines, new: Baselines, corpus: Sequence[Case] = ()) -> list[Change]:
+def changes_between(old: Baselines, new: Baselines, moves: Mapping[str, str]) -> list[Change]:
     """Every change from one set of baselines to another, by id. A move is one change."""
-    moves = match_moves(old.cases, new.cases, corpus)
     before = after_moves(old.cases, moves)
     changes = []
     for case_id in sorted(before.keys() | new.cases.keys()):

@@ -65,6 +65,8 @@ class Conflicts:
     """Those with a line that only one side has."""
     floors: Mapping[str, Sequence[Baseline]] = field(default_factory=dict)
     """Each side's line of the floor, for the cases that have several."""
+    rival_bytes: Collection[str] = ()
+    """The cases whose bytes the two sides record differently."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def save_baselines(folder: Path, baselines: Baselines, replacing: str) -> None:
 
 def _conflict_error(folder: Path, causes: Mapping[str, str]) -> GateError:
     (name, cause), *others = causes.items()
-    more = f" (and {len(others)} more files conflict)" if others else ""
+    more = f" ({len(causes)} files conflict)" if others else ""
     return GateError(
         f"the baselines have a merge conflict: {folder / name} {cause}{more}. "
         "`m2v-gates refresh` settles it, and keeps the floor of both sides"
@@ -158,7 +160,7 @@ def _parse(files: Mapping[str, str], conflicted: Mapping[str, Sides], folder: Pa
         sorted(readable),
         digest(files),
         bool(excuses),
-        Conflicts(causes, sorted(ledgers.contested), ledgers.rival_floors()),
+        Conflicts(causes, sorted(ledgers.contested), ledgers.rival_floors(), ledgers.rival_bytes()),
         min(index.version for index in indexes),
     )
 

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from m2v_gates import git
 from m2v_gates.baselines.changes import Change, orphans
+from m2v_gates.baselines.committed import baselines_at, moves_since
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.baselines.moves import changes_between, with_moves
-from m2v_gates.baselines.store import Baselines, load_baselines, require_baselines
+from m2v_gates.baselines.store import Baselines, require_baselines
 from m2v_gates.commands import arguments, steps
 from m2v_gates.corpus.cases import Case, load_cases
 from m2v_gates.corpus.manifest import load_manifest
@@ -92,8 +91,9 @@ def _since_baselines(gate_run: GateRun, args: argparse.Namespace) -> list[DiffGr
     args.cold |= bool(args.llvmlite)  # The cache does not tell two llvmlites with one LLVM apart.
     with workers_using(_llvmlite(args, "llvmlite")), steps.open_session(gate_run, args) as session:
         with session.identifying(driver=False):
-            corpus, cases = steps.find_cases(gate_run)
+            corpus = steps.load_corpus(gate_run)
             baselines = require_baselines(Path(gate_run.baselines))
+            cases = steps.choose_cases(gate_run, corpus, baselines.cases)
         gate_run.tools = session.tools
         session.translate(cases, fresh=False)
         collect(session, gate_run)
@@ -114,14 +114,15 @@ def _since_revision(gate_run: GateRun, args: argparse.Namespace) -> list[DiffGro
     """Compare the baselines with those of a revision. Only changed hashes need a translation."""
     gate_run.flags = arguments.replay_flags(args)
     gate_run.baselines = gate_run.baselines or str(load_manifest(args.corpus).baselines)
-    new = require_baselines(Path(gate_run.baselines))
-    with tempfile.TemporaryDirectory() as scratch:
-        git.export(args.against, Path(gate_run.baselines), Path(scratch, "baselines"))
-        old = load_baselines(Path(scratch, "baselines"))
+    folder = Path(gate_run.baselines)
+    new = require_baselines(folder)
+    old = baselines_at(args.against, folder)
     load_corpus = cache(lambda: load_cases(load_manifest(args.corpus)))
     # Only the corpus can show that an entry point was renamed.
     may_have_moves = old.cases.keys() - new.cases.keys() and new.cases.keys() - old.cases.keys()
-    changes = changes_between(old, new, load_corpus() if may_have_moves else ())
+    corpus = load_corpus() if may_have_moves else ()
+    moves = moves_since(args.against, folder, old.cases, new.cases, corpus)
+    changes = changes_between(old, new, moves)
     chosen = _chosen(gate_run, old.cases.keys() | new.cases.keys(), load_corpus)
     gate_run.plan(chosen - {c.moved_from for c in changes if c.moved_from not in new.cases})
     changes = [change for change in changes if chosen & {change.case, change.moved_from}]

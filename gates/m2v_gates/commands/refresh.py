@@ -58,11 +58,12 @@ def run(args: argparse.Namespace) -> int:
         gate_run.choose_gates((), args.skip)
         with steps.open_session(gate_run, args) as session:
             with session.identifying(driver=EXECUTION.name in gate_run.gates):
-                corpus, cases = steps.find_cases(gate_run)
+                corpus = steps.load_corpus(gate_run)
                 folder = Path(gate_run.baselines)
                 _require_own_folder(folder, args.corpus)
                 merged = load_baselines(folder, merge=True)
                 old = with_standing_excuses(settle(merged, corpus), corpus)
+                cases = steps.choose_cases(gate_run, corpus, merged.cases)
             gate_run.tools = session.tools
             if not gate_run.has_every_case:
                 require_comparable(gate_run, old)
@@ -114,14 +115,15 @@ def _require_own_folder(folder: Path, corpus: Path) -> None:
 
 
 def _show_settled(gate_run: GateRun, folder: Path, old: Baselines) -> None:
+    files = terminal.counted(len(old.conflicts.causes), "file")
     terminal.say(
-        f"the merge conflict in {len(old.conflicts.causes)} files is settled, with the floor of "
-        f"both sides: `git add {shlex.quote(str(folder))}` marks it resolved"
+        f"the merge conflict in {files} is settled, with the floor of both sides: "
+        f"`git add {shlex.quote(str(folder))}` marks it resolved"
     )
-    sampled = {i for i in old.cases.keys() & old.conflicts.cases if old.cases[i].spirv}
-    if not gate_run.has_every_case and (left := sampled - {each.id for each in gate_run.records}):
+    unsettled = old.cases.keys() & old.conflicts.rival_bytes
+    if left := sorted(unsettled - {each.id for each in gate_run.records}):
         gate_run.notes.append(
-            f"{len(left)} cases of the conflict were not selected, and keep the bytes of one side"
+            f"these were not selected, and keep the bytes of one side: {terminal.some_of(left)}"
         )
 
 

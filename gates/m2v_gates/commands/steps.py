@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -60,13 +60,23 @@ def open_session(run: GateRun, args: argparse.Namespace) -> Session:
 
 
 def find_cases(run: GateRun) -> tuple[list[Case], list[Case]]:
-    """Load the whole corpus and this run's part of it, and settle where the baselines are."""
+    """Load the whole corpus and this run's part of it."""
+    corpus = load_corpus(run)
+    return corpus, choose_cases(run, corpus)
+
+
+def load_corpus(run: GateRun) -> list[Case]:
+    """Load the whole corpus, and settle where the baselines are."""
     manifest = load_manifest(Path(run.corpus))
     run.baselines = run.baselines or str(manifest.baselines)
-    corpus = load_cases(manifest)
-    chosen = run.selection.choose(corpus)
+    return load_cases(manifest)
+
+
+def choose_cases(run: GateRun, corpus: Sequence[Case], recorded: Iterable[str] = ()) -> list[Case]:
+    """Plan this run's part of the corpus. Its filters may also name the ids in `recorded`."""
+    chosen = run.selection.choose(corpus, recorded)
     run.plan(case.id for case in chosen)
-    return corpus, run.selection.shard_of(chosen)
+    return run.selection.shard_of(chosen)
 
 
 def hold_to_baselines(run: GateRun, corpus: Sequence[Case]) -> Baselines:

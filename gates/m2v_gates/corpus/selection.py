@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -36,20 +36,26 @@ class Selection:
             return False
         return not self.keyword or _parse(self.keyword)(case_id.casefold())
 
-    def choose(self, corpus: Sequence[Case]) -> list[Case]:
-        """The cases of all shards together. Choosing nothing is an error."""
+    def choose(self, corpus: Sequence[Case], recorded: Iterable[str] = ()) -> list[Case]:
+        """The cases of all shards together.
+
+        Choosing nothing is an error, unless `-k` or `--case` names a `recorded` id that has left
+        the corpus.
+        """
         named = [
             case
             for case in corpus
             if self.admits(case.id) and (not self.families or case.family in self.families)
         ]
         chosen = [case for case in named if self.full or case.sampled]
-        if named and not chosen:
+        is_by_id = (self.keyword or self.cases) and not self.families
+        gone = set(filter(self.admits, recorded if is_by_id else ())) - {case.id for case in named}
+        if named and not (chosen or gone):
             raise GateError("empty selection: the cases that match are outside the sample (--full)")
-        if not chosen:
+        if not (chosen or gone):
             why = f"none of {len(corpus)} cases matches" if corpus else "the corpus has no case"
             raise GateError(f"empty selection: {why}")
-        if unknown := set(self.cases) - {case.id for case in chosen}:
+        if unknown := set(self.cases) - gone - {case.id for case in chosen}:
             raise GateError(f"the selection has no case {min(unknown)}")
         if unknown := set(self.families) - {case.family for case in corpus}:
             raise GateError(f"the corpus has no family {min(unknown)}")

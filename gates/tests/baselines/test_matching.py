@@ -15,6 +15,10 @@ from m2v_gates.corpus.manifest import Origin
 from metal2vulkan import Entry, Tier, TransformOptions
 
 
+def between(old, new):
+    return changes_between(Baselines(old), Baselines(new), match_moves(old, new))
+
+
 def recorded(text):
     """`a.ll:k=1 b.ll:k=2` gives two cases of the source `s`, with the inputs 1 and 2."""
     pairs = (word.split("=") for word in text.split())
@@ -78,7 +82,7 @@ def test_copies_with_different_floors_are_paired_so_that_nothing_is_lost():
         "s/b.ll:k": replace(plain, matches=("psb",)),
     }
     new = {"s/c.ll:k": old["s/b.ll:k"], "s/d.ll:k": old["s/a.ll:k"]}
-    changes = changes_between(Baselines(old), Baselines(new))
+    changes = between(old, new)
     assert [(c.moved_from, c.case, c.loss) for c in changes] == [
         ("s/b.ll:k", "s/c.ll:k", ""),
         ("s/a.ll:k", "s/d.ll:k", ""),
@@ -108,7 +112,7 @@ def test_a_move_to_where_the_driver_runs_less(was, matches, now, is_loss):
 
 def test_half_a_swap_is_not_made():
     old = recorded("a.ll:k=1 b.ll:k=2")
-    swap = changes_between(Baselines(old), Baselines(recorded("a.ll:k=2 b.ll:k=1")))
+    swap = between(old, recorded("a.ll:k=2 b.ll:k=1"))
     assert without_overwrites(swap, old) == swap
     assert without_overwrites(swap[:1], old) == []
 

@@ -117,6 +117,7 @@ def test_a_gain_of_one_side_is_held_against_the_merged_translator(team, faked):
     assert team.refresh().code == 0
     for revision in ("ours", "HEAD", "HEAD~"):
         assert team.check("--against", revision).code == 0
+    assert faked.gates("diff", *faked.outside, "--against", "HEAD").code == 1
 
 
 def test_both_add_a_readable_file(team, faked):

@@ -133,3 +133,19 @@ def test_a_case_that_one_commit_moves_and_the_next_edits(faked):
     faked.write("shaders/sum.ll", faked.kernel("add", "add i32 7, %x"))
     assert refresh(faked).code == 0
     assert against(faked, "HEAD~").code == 0
+    (group,) = faked.gates("diff", *faked.outside, "--against", "HEAD~").report["diffs"]
+    assert group["lines"][0] == "~ moved from own/add.ll:add"
+
+
+def test_a_filter_may_name_an_id_that_is_gone(faked):
+    faked.commit()
+    faked.git("mv", "shaders/add.ll", "shaders/sum.ll")
+    faked.git("rm", "shaders/flip.ll")
+    shown = faked.gates("diff", *faked.outside, "-k", "flip")
+    assert "~ removed: primary" in faked.replay(*shown.report["findings"]).text
+    assert refresh(faked, "-k", "flip").findings == {("flip", "orphaned baseline")}
+    assert refresh(faked, "-k", "typo", "--prune").code == 2
+    assert refresh(faked, "-k", "flip", "--prune").code == 0
+    moved = refresh(faked, "--case", "own/add.ll:add")
+    assert moves(moved) == {"own/add.ll:add": "own/sum.ll:add"}
+    assert against(faked).findings == {("flip", "dropped case")}

@@ -18,7 +18,7 @@ from m2v_gates.typed_json import from_json
 
 FORMAT: Final = "m2v-gates run"
 RESULTS_VERSION: Final = 1
-_OPTIONAL: Final = {"recorded_only": False, "unrecorded": 0}
+_OPTIONAL: Final = {"recorded_only": False, "unrecorded": 0, "draw": None}
 """The keys that a file leaves out while they have these values."""
 
 
@@ -47,7 +47,7 @@ def render(run: GateRun) -> str:
 def _to_json(value: object) -> object:
     if isinstance(value, Finding):
         return value.to_json()
-    return vars(value)
+    return {key: each for key, each in vars(value).items() if (key, each) not in _OPTIONAL.items()}
 
 
 def read_run(path: Path) -> GateRun:

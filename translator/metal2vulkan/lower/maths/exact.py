@@ -7,9 +7,10 @@ from math import inf, nan
 from metal2vulkan.ir.types import Type
 from metal2vulkan.lower.maths.expr import (
     BIAS,
-    MIN_NORMAL,
+    FRACTION_MASK,
     Expr,
     by_lane,
+    normalized,
     power_of_two,
     unpack,
 )
@@ -48,17 +49,18 @@ def ldexp(x: Expr, exponent: Expr) -> Expr:
 
 
 def frexp(x: Expr) -> tuple[Expr, Expr]:
+    x, shift = normalized(x)
     bits = x.bits()
     exponent, _ = unpack(bits)
     special = exponent - 1 >= 254
     fraction = (bits & 0x807FFFFF | 0x3F000000).bitcast(F32)
-    return fraction.where(special, x), (exponent - (BIAS - 1)).where(special, 0)
+    return fraction.where(special, x), (exponent - shift - (BIAS - 1)).where(special, 0)
 
 
 def ilogb(x: Expr) -> Expr:
-    exponent, _ = unpack(x.bits())
-    size = abs(x)
-    return (exponent - BIAS).where(size.eq(inf), 2**31 - 1).where(~(size >= MIN_NORMAL), -(2**31))
+    size, shift = normalized(abs(x))
+    exponent, _ = unpack(size.bits())
+    return (exponent - shift - BIAS).where(size.eq(inf), 2**31 - 1).where(~(size > 0), -(2**31))
 
 
 def _remainder(top: Expr, bottom: Expr, shift: Expr) -> Expr:
@@ -74,11 +76,17 @@ def _remainder(top: Expr, bottom: Expr, shift: Expr) -> Expr:
     return Expr(b, b.get(rest))
 
 
+def _unpack_any(x: Expr) -> tuple[Expr, Expr]:
+    """As `unpack`, but also of a denormal, which has the least exponent and no leading one."""
+    exponent, significand = unpack(x.bits())
+    return exponent.max(1), significand.where(exponent.eq(0), significand & FRACTION_MASK)
+
+
 def fmod(x: Expr, y: Expr) -> Expr:
-    (x_exponent, top), (y_exponent, bottom) = unpack(x.bits()), unpack(y.bits())
-    rest = by_lane(_remainder, top, bottom, x_exponent.max(y_exponent) - y_exponent)
+    (x_exponent, top), (y_exponent, bottom) = _unpack_any(x), _unpack_any(y)
+    rest = by_lane(_remainder, top, bottom.max(1), x_exponent.max(y_exponent) - y_exponent)
     size = rest.to_float() * 2.0**-23 * power_of_two(y_exponent - BIAS)
-    defined = (abs(x) < inf) & (abs(y) >= MIN_NORMAL)
+    defined = (abs(x) < inf) & (abs(y) > 0)
     return size.times_sign(x).where(abs(x) < abs(y), x).where(~defined, nan)
 
 

@@ -7,7 +7,7 @@ from math import inf, nan
 from typing import Final
 
 from metal2vulkan.lower.maths import coefficients
-from metal2vulkan.lower.maths.expr import FRACTION_BITS, MIN_NORMAL, Expr, power_of_two
+from metal2vulkan.lower.maths.expr import FRACTION_BITS, Expr, normalized, power_of_two
 from metal2vulkan.lower.maths.rounded import sqrt
 from metal2vulkan.spirv.names import Glsl
 from metal2vulkan.spv.nodes import F32
@@ -72,8 +72,10 @@ def _log_sum(f: Expr, k: Expr, base: float, correction: Expr | None = None) -> E
 
 
 def log(x: Expr, base: float = math.e) -> Expr:
-    result = _log_sum(*_log_parts(x), base)
-    return result.where(~(x < inf), x).where(x < 0, nan).where(abs(x) < MIN_NORMAL, -inf)
+    x, shift = normalized(x)
+    f, k = _log_parts(x)
+    result = _log_sum(f, k - shift.to_float(), base)
+    return result.where(~(x < inf), x).where(x < 0, nan).where(x.eq(0), -inf)
 
 
 def _log1p(x: Expr, doubled: Expr | None = None) -> Expr:
@@ -85,9 +87,10 @@ def _log1p(x: Expr, doubled: Expr | None = None) -> Expr:
     return _log_sum(f, k if doubled is None else k + doubled.number(F32), math.e, lost)
 
 
-def _long_log2(x: Expr) -> tuple[Expr, Expr]:
-    """log2 x to 30 bits, as a `head` and a rest: log(1 + f) is 2 atanh(f / (2 + f))."""
+def _long_log2(x: Expr, shift: Expr) -> tuple[Expr, Expr]:
+    """log2 x - shift to 30 bits, as a `head` and a rest: log(1 + f) is 2 atanh(f / (2 + f))."""
     f, k = _log_parts(x)
+    k -= shift.to_float()
     inverse = 1 / (f + 2)
     s_head, f_head = (f * inverse).head(), f.head()
     s_rest = (s_head.mad(-2, f) - s_head * f_head - s_head * (f - f_head)) * inverse
@@ -102,14 +105,15 @@ def _long_log2(x: Expr) -> tuple[Expr, Expr]:
 
 def _positive_power(x: Expr, y: Expr) -> Expr:
     """x^y for an x that is not negative. NaN operands are left to the caller."""
-    log_head, log_rest = _long_log2(x)
+    x, shift = normalized(x)
+    log_head, log_rest = _long_log2(x, shift)
     y = y.clamp(-(2.0**32), 2.0**32)
     y_head = y.head()
     large, small = y_head * log_head, y.mad(log_rest, (y - y_head) * log_head)
     k = (large + small).clamp(-_BEYOND_RANGE, _BEYOND_RANGE).rint()
     result = _scaled_exp((large - k + small).clamp(-1, 1) * LN2, k.to_int())
     extreme = x.like(0).where((x < 1) ^ (y > 0), inf)
-    return result.where((x < MIN_NORMAL) | x.eq(inf), extreme)
+    return result.where(x.eq(0) | x.eq(inf), extreme)
 
 
 def signed_power(size: Expr, x: Expr, y: Expr) -> Expr:

@@ -216,6 +216,16 @@ def power_of_two(exponent: Expr) -> Expr:
     return (exponent + BIAS << FRACTION_BITS).bitcast(F32)
 
 
+def normalized(x: Expr) -> tuple[Expr, Expr]:
+    """x * 2^n and n, where n is 24 for a denormal and else 0.
+
+    The product is zero only where the device flushes. A function that took every denormal for zero
+    would disagree with the comparison in `x > 0 ? x * log(x) : 0` on a device that keeps them.
+    """
+    is_tiny = abs(x) < MIN_NORMAL
+    return x.where(is_tiny, x * 2.0**24), x.bits().like(0).where(is_tiny, 24)
+
+
 def unpack(bits: Expr) -> tuple[Expr, Expr]:
     """The biased exponent and the 24-bit significand of a normal float."""
     return bits >> FRACTION_BITS & 0xFF, bits & FRACTION_MASK | 1 << FRACTION_BITS

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import mmap
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Final
@@ -62,6 +63,9 @@ _BUFFER_DISPLACEMENT: Final = 0x143_2110_0000
 so that an output that depends on an address differs between runs. It keeps them aligned."""
 _BUFFER_SPREAD: Final = 0x1357_9B00
 """How much further each buffer moves than the one before it, so that their distance differs too."""
+_MAP_NORESERVE: Final = 0x4000 if sys.platform == "linux" else 0
+"""Python 3.11 has no name for it. Without it Linux refuses a mapping that is larger than the
+machine's memory, as the stacks of a very long kernel are."""
 _ABSENT_BYTES: Final = 1 << 40
 """The length of a disabled argument: no load from it is out of bounds."""
 
@@ -162,7 +166,8 @@ def _arena(size: int, purpose: str) -> Int64s:
 
     Its pages cost nothing until they are touched.
     """
-    return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS), np.int64)
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
+    return np.frombuffer(mmap.mmap(-1, size, flags), np.int64)
 
 
 def _reserve(size: int, purpose: str) -> Int64s:

@@ -36,6 +36,12 @@ FAULTS = {
         Reason.Undefined,
         "misaligned",
     ),
+    "misaligned copy": (
+        "%b = getelementptr i8, ptr addrspace(1) %in, i32 2\n%v = add i32 %id, 0\n%a = alloca i32\n"
+        "call void @llvm.memcpy.p0.p1.i64(ptr %a, ptr addrspace(1) align 4 %b, i64 2, i1 false)",
+        Reason.Undefined,
+        "misaligned at byte 2",
+    ),
     "division": ("%v = udiv i32 100, %id", Reason.Undefined, "division by zero"),
     "overflow": (
         "%m = xor i32 %id, -1\n%v = sdiv i32 -2147483648, %m",
@@ -85,6 +91,13 @@ FAULTS = {
     ),
     "atomic order": (
         "%v = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %in, i32 1, i32 0, i32 2)",
+        Reason.Race,
+        "order of atomic",
+    ),
+    "equal lanes that each take two tickets": (
+        "%t = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %in, i32 1, i32 0, i32 2)\n"
+        "%u = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %in, i32 1, i32 0, i32 2)\n"
+        "%v = sub i32 %u, %t",
         Reason.Race,
         "order of atomic",
     ),

@@ -25,6 +25,7 @@ CALLEE: Final = re.compile(rf"call [^@]*@({NAME})\(")
 _HINTS: Final = re.compile(r"llvm\.(?:lifetime|assume|dbg|experimental\.noalias|invariant)")
 """Intrinsics that only inform the optimizer."""
 _THREADGROUP_COPY: Final = re.compile(r"llvm\.mem(?:cpy|move)\.p3\.p3\.")
+_ALIGNMENT: Final = re.compile(r" align (\d+) ")
 _FLOAT_OR_POINTER: Final = re.compile("half|float|ptr")
 _FLOAT_CASTS: Final = ("fpext", "fptrunc", "sitofp", "uitofp", "fptosi", "fptoui")
 _DIVISIONS: Final = ("udiv", "sdiv", "urem", "srem")
@@ -127,8 +128,13 @@ def _access_operands(operands: str) -> tuple[str, str, str]:
     if operands.startswith("atomic "):
         raise Inconclusive(Reason.Unsupported, "LLVM's own atomic loads and stores")
     first, pointer, align = split(operands)
+    return first, pointer, _checked_alignment(pointer, int(align.removeprefix("align ")))
+
+
+def _checked_alignment(pointer: str, stated: int) -> str:
+    """How much of the alignment that an access states is checked, as an argument."""
     most = _MAX_THREADGROUP_ALIGNMENT if pointer.startswith("ptr addrspace(3)") else _MAX_ALIGNMENT
-    return first, pointer, f"i64 {min(int(align.removeprefix('align ')), most)}"
+    return f"i64 {min(stated, most)}"
 
 
 def _access_size(type: str) -> str:
@@ -217,8 +223,8 @@ def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
     if name in ("llvm.trap", "llvm.debugtrap"):
         return [emitter.halt(RunFault.Unreachable)]
     types = tuple(type for type, _ in callee.parameters)
-    if _THREADGROUP_COPY.match(name) and (length := split(arguments)[2].split()[-1]).isdecimal():
-        return _copy_in_lockstep(emitter, split(arguments), int(length))
+    if name.startswith("llvm.mem"):
+        return _copy_or_fill(emitter, CallSignature(name, callee.result, types, relaxed), arguments)
     if name.startswith("air.load.device_coherent."):
         return rewrite_load(emitter, f"{callee.result}, {arguments}, {_aligned(callee.result)}")
     if name.startswith("air.store.device_coherent."):
@@ -227,6 +233,19 @@ def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
         emitter.llvm_declarations.add(f"declare {callee.result} @{name}({', '.join(types)})")
         return [f"call {callee.result} @{name}({arguments})"]
     return _call_intrinsic(emitter, CallSignature(name, callee.result, types, relaxed), arguments)
+
+
+def _copy_or_fill(emitter: CheckEmitter, signature: CallSignature, arguments: str) -> list[str]:
+    """Checks the alignment that each pointer states, and then copies or fills."""
+    operands = split(arguments)
+    checks = [
+        emitter.call(memory.check_alignment, pointer, _checked_alignment(pointer, int(stated[1])))
+        for pointer in operands[:2]
+        if (stated := _ALIGNMENT.search(pointer))
+    ]
+    if _THREADGROUP_COPY.match(signature.name) and (length := operands[2].split()[-1]).isdecimal():
+        return checks + _copy_in_lockstep(emitter, operands, int(length))
+    return checks + _call_intrinsic(emitter, signature, arguments)
 
 
 def _copy_in_lockstep(emitter: CheckEmitter, arguments: list[str], length: int) -> list[str]:

@@ -18,7 +18,7 @@ from m2v_gates.reference.runtime.memory import (
 )
 from m2v_gates.reference.runtime.native import inline
 from m2v_gates.reference.runtime.state import STATE, Event
-from m2v_gates.reference.runtime.threads import barrier, exchange
+from m2v_gates.reference.runtime.threads import barrier, exchange, interleave
 from m2v_gates.reference.syntax import VectorShape
 
 _PREFIX: Final = r"air\.atomic\.(?:global|local)\."
@@ -55,6 +55,7 @@ def store(pointer: int, value: int, size: int, fmt: int) -> None:
 def swap(pointer: int, value: int, size: int, fmt: int) -> int:
     old = load(pointer, size)
     store(pointer, value, size, fmt)
+    interleave()
     return old
 
 
@@ -66,6 +67,7 @@ def compare_and_swap(pointer: int, expected: int, value: int, size: int, fmt: in
     if old == bits_at(read(expected, size, size), size):
         store(pointer, value, size, fmt)
     store_bits(expected, size, old, 0)
+    interleave()
     return old
 
 
@@ -87,6 +89,7 @@ def update(pointer: int, value: int, operation: int, sign: int, size: int, signe
     if signed:
         old = old << 64 - 8 * size >> 64 - 8 * size
     store(pointer, combine(operation, old, sign * value, signed), size, 0)
+    interleave()
     return old
 
 

@@ -94,7 +94,11 @@ def negate(x: float) -> float:
     return -x
 
 
-@rule(r"op\.fcmp\.(\w+)", derive=lambda _, match: {"accepted": _PREDICATES.index(match[1])})
+@rule(
+    r"op\.fcmp\.(\w+)",
+    compares=True,
+    derive=lambda _, match: {"accepted": _PREDICATES.index(match[1])},
+)
 @inline
 def compare(x: float, y: float, accepted: int, relaxed: bool) -> int:
     """`fcmp`. Fast math assumes that there is no NaN, so with one it may give either answer."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Final, TypeAlias
 
 from m2v_gates.reference.runtime import taint
-from m2v_gates.reference.runtime.floats import FORMATS, operand, outcome
+from m2v_gates.reference.runtime.floats import FORMATS, compared, operand, outcome
 from m2v_gates.reference.runtime.native import (
     INT,
     REAL,
@@ -80,6 +80,7 @@ class IntrinsicRule:
     raw: bool
     converges: bool
     internal: bool
+    compares: bool
     derive: Derive | None
     constants: Constants
 
@@ -103,6 +104,7 @@ def rule(
     raw: bool = False,
     converges: bool = False,
     internal: bool = False,
+    compares: bool = False,
     derive: Derive | None = None,
     **constants: float,
 ) -> Callable[[Source], Source]:
@@ -123,12 +125,13 @@ def rule(
         fast     whether the name has `.fast_`
         relaxed  `fast`, or the call has fast-math flags
 
-    Four options change how it is called:
+    Five options change how it is called:
 
         flat       once for the whole call, with operands and results in `INTS` and `REALS`
         raw        with floats as their bits, so that none is flushed or rounded
         converges  it waits for other lanes, through `exchange` or `barrier`
         internal   its result is the reference's own record, which no `taint` may replace
+        compares   it may flush a denormal operand that arithmetic keeps, or the reverse
 
     A pointer arrives as an `int` that is no real address. Store through it with `store_bits`, and
     load with `bits_at(read(...))`, all from `runtime.memory`.
@@ -136,7 +139,7 @@ def rule(
 
     def register(source: Source) -> Source:
         regex = re.compile(f"(?:{pattern}){_SUFFIX}")
-        options = flat, raw, converges, internal
+        options = flat, raw, converges, internal, compares
         _RULES.append(IntrinsicRule(regex, source, *options, derive, constants))
         return source
 
@@ -181,6 +184,7 @@ class _CallAdapter:
     def __init__(self, call: CallSignature, rule: IntrinsicRule, match: re.Match[str]) -> None:
         self.lines: list[str] = []
         self.raw = rule.raw
+        self.read = compared if rule.compares else operand
         self.target = compiled(rule.source)
         self.operands = [VectorShape.of(type) for type in call.operands]
         members = split(call.result.strip("{ }")) if call.result != "void" else []
@@ -210,8 +214,8 @@ class _CallAdapter:
                 whole = self.emit(whole.type, f"insertvalue {whole}, {value}, {number}")
             values = [whole]
         self.lines.append(f"ret {values[0] if values else 'void'}")
-        helpers = operand, outcome, taint.start_operation, taint.float_result, taint.integer_result
-        callees = (self.target, *map(compiled, helpers))
+        tainting = taint.start_operation, taint.float_result, taint.integer_result
+        callees = (self.target, *map(compiled, (self.read, outcome, *tainting)))
         self.function = _function(call, "\n".join(self.lines), callees)
 
     def emit(self, type: str, text: str) -> NativeValue:
@@ -251,7 +255,7 @@ class _CallAdapter:
         if shape.scalar not in FORMATS or self.raw:
             return value
         arguments = [self.cast(value, INT), literal(FORMATS[shape.scalar])]
-        return self.emit(REAL, compiled(operand).call(arguments))
+        return self.emit(REAL, compiled(self.read).call(arguments))
 
     def invoke(self, values: list[NativeValue]) -> NativeValue:
         """Calls the rule's function with its constants, and these values for the rest."""

@@ -47,6 +47,8 @@ class Choice(IntEnum):
     """Round the product of a multiply-add."""
     Sign = 2
     """Give a zero or a NaN the other sign."""
+    FlushCompared = 3
+    """Take a denormal for zero in a comparison, whether or not arithmetic does."""
 
 
 bits_of: Callable[[float], int] = primitive("bits", "float -> int", "%r = bitcast double %a to i64")
@@ -169,9 +171,9 @@ def either_zero(x: float) -> float:
 
 
 @inline
-def _flush(x: float, fmt: int) -> float:
+def _flush(x: float, fmt: int, choice: int) -> float:
     """`x`, except that a denormal may be flushed to zero. Apple's GPUs keep those of a half."""
-    if fmt != F16 and abs(x) < _LEAST_SINGLE and x != 0 and chooses(Choice.Flush, x):
+    if fmt != F16 and abs(x) < _LEAST_SINGLE and x != 0 and chooses(choice, x):
         return x * 0
     return x
 
@@ -204,12 +206,23 @@ def encode(x: float, fmt: int) -> int:
 
 
 @inline
-def operand(bits: int, fmt: int) -> float:
-    """The value of a float's bits as an operation sees it, which may flush a denormal."""
+def _read(bits: int, fmt: int, flush: int) -> float:
     if bits == tainted_bits(fmt) and STATE.direction != 0:
         TAINT.operand = 1
         return TAINTED
-    return _flush(decode(bits, fmt), fmt)
+    return _flush(decode(bits, fmt), fmt, flush)
+
+
+@inline
+def operand(bits: int, fmt: int) -> float:
+    """The value of a float's bits as an operation sees it, which may flush a denormal."""
+    return _read(bits, fmt, Choice.Flush)
+
+
+@inline
+def compared(bits: int, fmt: int) -> float:
+    """As `operand`, for a comparison."""
+    return _read(bits, fmt, Choice.FlushCompared)
 
 
 @inline
@@ -224,7 +237,7 @@ def outcome(x: float, fmt: int, relaxed: bool) -> int:
             x = unspecified(x) if relaxed else x
         if is_tainted(x):
             return tainted_bits(fmt)
-    x = _flush(rounded(x, fmt), fmt)
+    x = _flush(rounded(x, fmt), fmt, Choice.Flush)
     return encode(either_zero(x) if relaxed else x, fmt)
 
 

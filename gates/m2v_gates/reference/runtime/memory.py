@@ -275,6 +275,14 @@ def fill_store_buffer(pointer: int, size: int) -> None:
 
 
 @native
+def check_alignment(pointer: int, align: int) -> None:
+    """Halts unless a pointer into an object has the alignment that a copy or a fill states."""
+    number = shift_right(pointer, OBJECT_SHIFT)
+    if 0 < number < STATE.objects and pointer - BASE[number] & (align - 1):
+        halt(RunFault.Misaligned, number, pointer - BASE[number])
+
+
+@native
 def copy(target: int, source: int, size: int) -> None:
     """A checked `memcpy`."""
     while size:

@@ -99,6 +99,19 @@ def barrier() -> None:
 
 
 @native
+def interleave() -> None:
+    """In a backward run, lets the simdgroup's other lanes go on before this one does.
+
+    Without it each lane would do all its atomic operations in a row. Where the lanes do equal work,
+    no order of lanes would then show that the result depends on how they interleave.
+    """
+    if STATE.backward:
+        site = STATE.site
+        _wait(0)
+        STATE.site = site
+
+
+@native
 def join(site: int) -> None:
     """Waits for the lanes at lower sites to catch up. Site 0 does nothing."""
     if site:

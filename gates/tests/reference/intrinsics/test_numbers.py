@@ -156,6 +156,18 @@ def test_a_denormal_may_be_flushed_but_a_zero_keeps_its_sign(apply):
     assert output.wrong(encode("f32", [0, 0.0])).any()
 
 
+def test_a_comparison_may_keep_a_denormal_that_arithmetic_flushes(run):
+    body = """
+%x = load float, @in[%id]
+%positive = fcmp ogt float %x, 0.0
+%root = call float @air.rsqrt.f32(float %x)
+%product = fmul float %x, %root
+%v = select i1 %positive, float %product, float 0.0
+store float %v, @out[%id]"""
+    _, result = run(body, [1e-40, 4, 16], element="f32", threads=3)
+    assert result.outputs[1].unstable.reshape(3, 4).all(axis=1).tolist() == [True, False, False]
+
+
 def test_a_half_denormal_is_kept_as_an_operand_and_as_a_result(apply):
     output = apply("fmul half %a, %b", "f16", "f16", [2**-15, 2**-10], [2**14, 2**-10])
     assert not output.wrong(encode("f16", [0.5, 2**-20])).any()

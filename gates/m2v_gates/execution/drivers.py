@@ -52,6 +52,7 @@ def describe(device: Device) -> str:
     return ", ".join([str(device.facts), *faults])
 
 
+@cache
 def loop_cap(device: Device) -> int | None:
     """Probe for the iterations after which the driver silently ends a loop, as old lavapipes do."""
     place = {"set": 0, "binding": 0}

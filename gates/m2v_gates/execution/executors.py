@@ -7,8 +7,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Final, Protocol
 
-from m2v_gates.execution.drivers import describe, judge_device
+from m2v_gates.execution.drivers import describe, judge_device, loop_cap
 from m2v_gates.execution.helper_loads import avoiding_helper_loads
+from m2v_gates.execution.old_lavapipe.loop_cap import reaches_loop_cap
+from m2v_gates.execution.old_lavapipe.tables import with_tables_in_buffers
+from m2v_gates.execution.old_lavapipe.workarounds import with_workarounds
 from m2v_gates.execution.planning import device_options
 from m2v_gates.execution.renders import TexturedTrial
 from m2v_gates.execution.rounding_modes import with_device_rounding
@@ -17,7 +20,7 @@ from m2v_gates.execution.uninitialized import fill_uninitialized
 from m2v_gates.execution.work_count import WorkCount, count_on_device
 from m2v_gates.executions import STRICT, STRICT_EXECUTOR
 from m2v_gates.reference.result import Inconclusive
-from m2v_gates.runner import Device, DriverError, RunnerError, check_kernel
+from m2v_gates.runner import Device, DeviceLimitError, DriverError, RunnerError, check_kernel
 from m2v_gates.runner.interface import read_interface
 from m2v_gates.strict import NotModelled, RuleBroken, run_strictly, runs
 from m2v_gates.strict.rules import BREACH_RULES, Breach
@@ -30,6 +33,7 @@ _FUEL_PER_BLOCK: Final = 1024
 """The strict executor's fuel proves a module endless if it came to this much for each block that
 the reference ran. That holds for every made-up launch."""
 _OF_VALUES: Final = (VerdictReason.WrongValues, VerdictReason.StrayBytes, VerdictReason.StrayTexels)
+_OF_MISCOMPILATION: Final = (*_OF_VALUES, VerdictReason.Overrun)
 
 
 class TrialExecutor(Protocol):
@@ -51,9 +55,10 @@ class TrialExecutor(Protocol):
         """Raises `DeviceLimitError` or `ArgumentError` if it cannot run a trial."""
 
     def patches(self, trial: Trial) -> list[str]:
-        """How the bytes that it runs differ from the trial's."""
+        """How the bytes that it has run differ from the trial's."""
 
-    def run(self, trial: Trial) -> Difference | None: ...
+    def run(self, trial: Trial) -> Difference | None:
+        """Raises `DeviceLimitError` for a limit that only the run shows."""
 
     def count(self, trial: Trial) -> Difference | None:
         """Run a trial with its loops bounded, and say so if it does far more work than its AIR."""
@@ -66,6 +71,8 @@ class DriverExecutor:
         self._device = device
         self.name = device.facts.name
         self.saves_pipelines = device.facts.kind == "cpu"
+        self._worked_around: set[bytes] = set()
+        """The modules that have matched only with `with_workarounds`."""
 
     def describe(self) -> str:
         return describe(self._device)
@@ -84,7 +91,16 @@ class DriverExecutor:
         return _filled(trial.spirv) if self._device.facts.kind == "cpu" else trial.spirv
 
     def _patched(self, trial: Trial) -> Trial:
-        return with_device_rounding(replace(trial, spirv=self._bytes(trial)), self._device.facts)
+        filled = replace(trial, spirv=self._bytes(trial))
+        return self._moving_tables(with_device_rounding(filled, self._device.facts))
+
+    def _moving_tables(self, trial: Trial) -> Trial:
+        """Only where that is needed, and where the device has the descriptors for it."""
+        if loop_cap(self._device) and (moved := with_tables_in_buffers(trial)) is not trial:
+            with suppress(DeviceLimitError):
+                moved.check(self._device.facts)
+                return moved
+        return trial
 
     def patches(self, trial: Trial) -> list[str]:
         is_filled = self._bytes(trial) != trial.spirv
@@ -92,14 +108,44 @@ class DriverExecutor:
         modes = ["DenormPreserve"] * facts.drops_denormal_modes(interface)
         modes += ["RoundingModeRTE"] * (with_device_rounding(trial, facts) is not trial)
         modes += facts.dropped_reconvergence(interface)
-        return ["variables filled"] * is_filled + [*trial.patches, *(f"no {m}" for m in modes)]
+        changes = ["variables filled"] * is_filled
+        changes += ["tables in buffers"] * (self._moving_tables(trial) is not trial)
+        changes += ["driver's faults avoided"] * (trial.spirv in self._worked_around)
+        return [*changes, *trial.patches, *(f"no {mode}" for mode in modes)]
 
     def run(self, trial: Trial) -> Difference | None:
         """Before a value is blamed in a trial with images, the reference looks harder for it."""
         found = self._run_once(trial)
         if found and found.reason in _OF_VALUES and isinstance(trial, TexturedTrial):
-            return self._run_once(trial.widened())
+            trial = trial.widened()
+            found = self._run_once(trial)
+        if found and found.reason in _OF_MISCOMPILATION and loop_cap(self._device):
+            if self._matches_with_workarounds(trial):
+                self._worked_around.add(trial.spirv)
+                return None
+            if self._is_cut_short(trial):
+                raise DeviceLimitError(
+                    f"{trial.name} reaches the {loop_cap(self._device)} iterations after "
+                    f"which {self.name} ends loops, and the strict executor runs it right"
+                )
         return found
+
+    def _matches_with_workarounds(self, trial: Trial) -> bool:
+        with suppress(RunnerError):
+            rewritten = with_workarounds(self._patched(avoiding_helper_loads(trial, self._device)))
+            return rewritten is not None and rewritten.run(self._device) is None
+        return False
+
+    def _is_cut_short(self, trial: Trial) -> bool:
+        """Whether the driver ends loops that are sound. An endless loop reaches the cap too, so
+        the strict executor must match with the same module and launch."""
+        strict = StrictExecutor()
+        with suppress(RunnerError, NotModelled):
+            if strict.runs(read_interface(trial.reflection).stage):
+                strict.check(trial)
+                reaches_cap = reaches_loop_cap(self._patched(trial), self._device)
+                return reaches_cap and strict.run(trial) is None
+        return False
 
     def _run_once(self, trial: Trial) -> Difference | None:
         try:

@@ -25,7 +25,15 @@ from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.reference.signature import STAGES
 from m2v_gates.runner import ArgumentError, DeviceLimitError, RunnerError
 from m2v_gates.strict import NotModelled
-from m2v_gates.verdicts import JudgeSettings, Status, Subject, Verdict, VerdictExtra, VerdictReason
+from m2v_gates.verdicts import (
+    JudgeSettings,
+    RanModule,
+    Status,
+    Subject,
+    Verdict,
+    VerdictExtra,
+    VerdictReason,
+)
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.options import TransformOptions
 
@@ -58,12 +66,24 @@ class SharedEvidence:
 
 @dataclass(frozen=True)
 class PreparedCase:
-    trials: list[Trial]
-    """Those that the executor can run."""
-    evidence: Evidence
-    """The reference's results for them."""
+    results: Mapping[Trial, LaunchResult]
+    """The trials that the executor can run, each with the reference's result."""
+    gathered: Evidence
+    """The reference's results for all launches."""
     options_of: Mapping[bytes, TransformOptions]
     """The options that gave each of their modules."""
+
+    @property
+    def trials(self) -> list[Trial]:
+        return list(self.results)
+
+    @property
+    def evidence(self) -> Evidence:
+        """The reference's results for the trials."""
+        return replace(self.gathered, results=tuple(dict.fromkeys(self.results.values())))
+
+    def without(self, trial: Trial) -> PreparedCase:
+        return replace(self, results={t: r for t, r in self.results.items() if t is not trial})
 
 
 def describe_device(settings: JudgeSettings) -> str:
@@ -96,32 +116,42 @@ def _judge(
         case = prepare(subject, executor, shared)
     except EarlyVerdict as early:
         return early.verdict
-    trials, evidence = case.trials, case.evidence
-    described = modules_run(subject, shipped, executor, trials, case.options_of)
-    extra: VerdictExtra = {
-        "family": evidence.family,
-        "traits": sorted(map(str, evidence.traits)),
-        "runs": len(trials),
-        "simd": next((str(m) for t in trials if (m := t.reflection.get("simd_mode"))), None),
-        "modules": list(described.values()),
-    }
-    if evidence.recipe_failures:
-        extra["recipe_failures"] = evidence.recipe_failures
     is_counting = subject.settings.get("count_work", False)
-    for trial in trials:
+    for trial in case.trials:
         subject.on_device()
         try:
             found = executor.count(trial) if is_counting else executor.run(trial)
         except NotModelled as lacking:
             return Verdict(Status.Inconclusive, VerdictReason.NotModelled, str(lacking))
+        except DeviceLimitError as limit:
+            case = case.without(trial)
+            if not any(each.varied for each in case.trials):
+                return Verdict(Status.Inconclusive, VerdictReason.DeviceLimit, str(limit))
+            continue
         if found:
-            extra["modules"] = [described[trial.spirv]]
+            extra = _extra(case, modules_run(subject, shipped, executor, [trial], case.options_of))
             if found.pictures:
                 extra["pictures"] = found.pictures
-            return Verdict(Status.Mismatch, found.reason, found.detail, evidence.coverage, extra)
+            coverage = case.evidence.coverage
+            return Verdict(Status.Mismatch, found.reason, found.detail, coverage, extra)
     if is_counting:
         return Verdict(Status.Inconclusive, VerdictReason.TimeoutOnDevice)
-    return Verdict(Status.Match, coverage=evidence.coverage, extra=extra)
+    extra = _extra(case, modules_run(subject, shipped, executor, case.trials, case.options_of))
+    return Verdict(Status.Match, coverage=case.evidence.coverage, extra=extra)
+
+
+def _extra(case: PreparedCase, modules: Mapping[bytes, RanModule]) -> VerdictExtra:
+    trials, evidence = case.trials, case.evidence
+    extra: VerdictExtra = {
+        "family": evidence.family,
+        "traits": sorted(map(str, evidence.traits)),
+        "runs": len(trials),
+        "simd": next((str(m) for t in trials if (m := t.reflection.get("simd_mode"))), None),
+        "modules": list(modules.values()),
+    }
+    if evidence.recipe_failures:
+        extra["recipe_failures"] = evidence.recipe_failures
+    return extra
 
 
 def prepare(
@@ -149,15 +179,16 @@ def prepare(
         raise EarlyVerdict(Status.Inconclusive, VerdictReason.NotTranslated, error) from None
     if folder := subject.settings.get("export"):
         export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
-    fitting = _within_limits(planned, executor)
-    results = tuple(dict.fromkeys(result for _, result in fitting))
-    trials = [trial for trial, _ in fitting]
-    return PreparedCase(trials, replace(evidence, results=results), planner.options_of)
+    return PreparedCase(dict(_within_limits(planned, executor)), evidence, planner.options_of)
 
 
 def first_difference(trials: Iterable[Trial], executor: TrialExecutor) -> Difference | None:
     """Run the trials until one disagrees with the reference, and say how it does."""
-    return next(filter(None, map(executor.run, trials)), None)
+    for trial in trials:
+        with suppress(DeviceLimitError):
+            if found := executor.run(trial):
+                return found
+    return None
 
 
 def _evidence(subject: Subject) -> Evidence:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Final, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from m2v_gates.reference.result import Output
 from m2v_gates.reference.scalars import DTYPES, Bytes, Mask, decode
@@ -20,6 +21,7 @@ from m2v_gates.runner import (
     run_kernel,
 )
 from m2v_gates.runner.interface import Reflection
+from m2v_gates.runner.patching import AddedBuffer, ModulePatch
 from m2v_gates.verdicts import VerdictReason
 
 SHOWN: Final = 4
@@ -61,6 +63,19 @@ class Trial:
     def expecting_only(self, outputs: Mapping[int, Output]) -> Self:
         """The same run, in which nothing but these buffers is compared."""
         return replace(self, outputs=outputs, further=None)
+
+    def patched(self, patch: ModulePatch, buffer: AddedBuffer, words: NDArray[np.uint32]) -> Self:
+        """The same run of a patched module, with these words in the buffer that it has gained."""
+        launch = replace(
+            self.launch, buffers={**self.launch.buffers, buffer.slot: words.view("u1")}
+        )
+        return replace(self, spirv=patch.assemble(), reflection=buffer.reflection, launch=launch)
+
+    def flagging(self, patch: ModulePatch, flags: AddedBuffer) -> Self:
+        """A run of a patched module that differs only if it sets one of two words of `flags`."""
+        words, nothing = np.zeros(2, np.uint32), np.zeros(8, np.bool_)
+        untouched = Output(words.view(np.uint8), nothing, nothing)
+        return self.expecting_only({flags.slot: untouched}).patched(patch, flags, words)
 
     def check(self, facts: DeviceFacts) -> None:
         """Raises `DeviceLimitError` if the device cannot run this."""

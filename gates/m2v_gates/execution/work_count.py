@@ -16,15 +16,11 @@ only in helper invocations, whose stores do not land.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Final
 
-import numpy as np
-
 from m2v_gates.execution.trials import Difference, Trial
-from m2v_gates.reference.result import Output
 from m2v_gates.runner import Device, RunnerError
-from m2v_gates.runner.patching import ModulePatch
+from m2v_gates.runner.patching import ModulePatch, split_before
 from m2v_gates.verdicts import VerdictReason
 from metal2vulkan.spirv import Instruction
 from metal2vulkan.spirv.names import Op, StorageClass
@@ -53,17 +49,10 @@ class WorkCount:
         guard = _LoopGuard(patch, given, bound)
         patch.code = [
             each
-            for function in _split(patch.code, Op.Function)
+            for function in split_before(patch.code, Op.Function)
             for each in guard.added_to(function)
         ]
-        slot, flag = guard.buffer.slot, np.zeros(4, np.uint8)
-        untouched = Output(flag, np.zeros(4, np.bool_), np.zeros(4, np.bool_))
-        self.trial = replace(
-            given.expecting_only({slot: untouched}),
-            spirv=patch.assemble(),
-            reflection=guard.buffer.reflection,
-            launch=replace(given.launch, buffers={**given.launch.buffers, slot: flag}),
-        )
+        self.trial = given.flagging(patch, guard.buffer)
 
 
 def count_on_device(trial: Trial, device: Device) -> Difference | None:
@@ -74,16 +63,6 @@ def count_on_device(trial: Trial, device: Device) -> Difference | None:
     except RunnerError:  # The device cannot count, which proves nothing.
         return None
     return count.excess if found and found.reason is VerdictReason.StrayBytes else None
-
-
-def _split(code: list[Instruction], first: int) -> list[list[Instruction]]:
-    """Cut code before each instruction with the opcode `first`."""
-    parts: list[list[Instruction]] = []
-    for instruction in code:
-        if instruction.opcode == first or not parts:
-            parts.append([])
-        parts[-1].append(instruction)
-    return parts
 
 
 class _LoopGuard:
@@ -102,7 +81,7 @@ class _LoopGuard:
         A header keeps its `OpLoopMerge`, and its branch moves to a new block after the check. So
         each `OpPhi` that named the header names that block.
         """
-        blocks = _split(function, Op.Label)
+        blocks = split_before(function, Op.Label)
         moved = {
             block[0].operands[0]: self._patch.new_id()
             for block in blocks

@@ -13,6 +13,7 @@ from m2v_gates.inputs.evidence import gather_here
 from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.measure.static_checks import static_faults
 from m2v_gates.reference.result import Inconclusive
+from m2v_gates.runner import DeviceLimitError
 from m2v_gates.verdicts import JudgeSettings, Status, Subject, ValidModule, Verdict, VerdictReason
 from m2v_gates.workers.child import mark
 from metal2vulkan import run_cascade
@@ -48,7 +49,11 @@ def check(
     for tier in {module.spirv: tier for tier, module in reversed(modules.items())}.values():
         for trial, result in Planner(subject, replace(options, tier=tier)).trials(evidence):
             mark()
-            if found := run(replace(trial, steps=result.steps)):
+            try:
+                found = run(replace(trial, steps=result.steps))
+            except DeviceLimitError as limit:
+                return Verdict(Status.Inconclusive, VerdictReason.DeviceLimit, str(limit))
+            if found:
                 return Verdict(Status.Mismatch, found.reason, f"tier {tier}, {found.detail}")
     return Verdict(Status.Match, coverage=evidence.coverage, extra={"tiers": list(modules)})
 

@@ -33,6 +33,16 @@ class AddedBuffer(NamedTuple):
     """That of the patched module."""
 
 
+def split_before(code: list[Instruction], first: int) -> list[list[Instruction]]:
+    """Cut code before each instruction with the opcode `first`."""
+    parts: list[list[Instruction]] = []
+    for instruction in code:
+        if instruction.opcode == first or not parts:
+            parts.append([])
+        parts[-1].append(instruction)
+    return parts
+
+
 class ModulePatch:
     """A module that is being changed. Methods that define an id return it.
 

@@ -220,14 +220,17 @@ def image_trials(
 
     `further` gives the result again, from many more runs of the reference.
     """
-
-    def planned_further(number: int) -> TexturedTrial:
-        return _trials(plain, further(), options)[number]
-
     return [
-        replace(trial, planned_further=partial(planned_further, number))
+        replace(trial, planned_further=partial(_planned_further, plain, further, options, number))
         for number, trial in enumerate(_trials(plain, result, options))
     ]
+
+
+def _planned_further(
+    plain: Trial, further: Callable[[], Rendering], options: TransformOptions, number: int
+) -> TexturedTrial:
+    """At the top level, because a mutant's trials are pickled."""
+    return _trials(plain, further(), options)[number]
 
 
 def _trials(plain: Trial, result: Rendering, options: TransformOptions) -> list[TexturedTrial]:

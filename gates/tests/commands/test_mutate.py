@@ -1,5 +1,7 @@
 import json
 
+from devtools.samples import ROOT
+
 
 def test_faults_are_planted_by_seed_and_caught(project):
     first = project.gates("mutate", "--count", "6", "--seed", "3")
@@ -34,3 +36,12 @@ def test_cases_that_do_not_match_give_no_measurement(project):
     outcome = project.gates("mutate", "-k", "refused", "--count", "1")
     assert outcome.code == 2
     assert "too few of these cases match" in outcome.text
+
+
+def test_faults_are_planted_in_a_fragment_function(project):
+    project.write("graphics/filtered.ll", (ROOT / "corpus/textures/filtered.ll").read_text())
+    outcome = project.gates("mutate", "-k", "scaled", "--count", "1", corpus="graphics")
+    assert outcome.code == 0, outcome.text
+    assert [mutation["case"] for mutation in outcome.report["mutations"]] == [
+        "corpus/filtered.ll:scaled"
+    ]

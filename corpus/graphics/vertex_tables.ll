@@ -101,7 +101,21 @@ plain:
   ret <4 x float> <float 0.5, float 0.5, float 0.5, float 0.5>
 }
 
-!air.vertex = !{!0, !1, !2, !3, !4, !5, !6}
+; square[mesh.corner[v]] * mesh.scale, where `struct Mesh { float scale; uint corner[1]; }` stands for
+; any number of corners.
+define <4 x float> @open_ended(i32 %v, ptr addrspace(2) %mesh) {
+  %scale = load float, ptr addrspace(2) %mesh, align 4
+  %to.corner = getelementptr inbounds { float, [1 x i32] }, ptr addrspace(2) %mesh, i32 0, i32 1, i32 %v
+  %corner = load i32, ptr addrspace(2) %to.corner, align 4
+  %to.place = getelementptr inbounds <4 x float>, ptr addrspace(2) @square, i32 %corner
+  %place = load <4 x float>, ptr addrspace(2) %to.place, align 16
+  %one = insertelement <4 x float> poison, float %scale, i32 0
+  %all = shufflevector <4 x float> %one, <4 x float> poison, <4 x i32> zeroinitializer
+  %scaled = fmul <4 x float> %place, %all
+  ret <4 x float> %scaled
+}
+
+!air.vertex = !{!0, !1, !2, !3, !4, !5, !6, !21}
 !air.version = !{!9}
 !0 = !{ptr @triangle, !7, !{!10}}
 !1 = !{ptr @quad_for_each_eye, !7, !{!10, !11}}
@@ -124,3 +138,6 @@ plain:
 !18 = !{i32 2, !"air.buffer", !"air.buffer_size", i32 8, !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !20, !"air.arg_type_size", i32 8, !"air.arg_type_align_size", i32 4, !"air.arg_type_name", !"Layout", !"air.arg_name", !"layout"}
 !19 = !{i32 1, !"air.buffer", !"air.buffer_size", i32 8, !"air.location_index", i32 1, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !20, !"air.arg_type_size", i32 8, !"air.arg_type_align_size", i32 4, !"air.arg_type_name", !"Layout", !"air.arg_name", !"layout"}
 !20 = !{i32 0, i32 4, i32 0, !"uint", !"p", i32 4, i32 4, i32 0, !"uint", !"q"}
+!21 = !{ptr @open_ended, !7, !{!10, !22}}
+!22 = !{i32 1, !"air.buffer", !"air.buffer_size", i32 8, !"air.location_index", i32 0, i32 1, !"air.read", !"air.address_space", i32 2, !"air.struct_type_info", !23, !"air.arg_type_size", i32 8, !"air.arg_type_align_size", i32 4, !"air.arg_type_name", !"Mesh", !"air.arg_name", !"mesh"}
+!23 = !{i32 0, i32 4, i32 0, !"float", !"scale", i32 4, i32 4, i32 1, !"uint", !"corner"}

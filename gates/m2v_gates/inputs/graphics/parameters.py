@@ -97,6 +97,8 @@ class ParameterValues:
                 values[name] = choices.restraint(name).apply(made_up)
             elif item.indirect.role in BUFFER_ROLES:
                 values |= self.of_buffer(item.indirect, choices)
+        if argument.open_end:
+            values |= self.of_buffer(argument.open_end[1], choices)
         return values
 
     def constants(self, choices: SeededChoices) -> dict[int, Constant]:

@@ -40,6 +40,12 @@ def test_indices_and_strides_are_restrained_and_still_vary(entry):
     assert len(positions(evidence(entry))) > 2
 
 
+def test_an_array_of_one_at_the_end_of_a_struct_has_an_entry_for_every_vertex():
+    found = evidence("open_ended")
+    assert all(len(result.launch.indices) == 24 for result in found.results)
+    assert len(positions(found)) >= 4
+
+
 def test_code_that_faults_is_made_to_work_and_not_only_avoided():
     assert {(0.5,) * 4, (1, -1, 0, 1)} <= positions(evidence("table_in_one_mode"))
 

@@ -319,6 +319,13 @@ class Machine:
         written = stamps >> memory.CLOCK_SHIFT >= STATE.run_start
         return written, np.where(written, stamps >> memory.FORMAT_SHIFT & 3, 0)
 
+    def threadgroup_share_stored(self) -> float:
+        """The greatest share of any threadgroup variable's bytes that the last run stored to."""
+        variables = self.objects[: len(self.program.source.objects)]
+        stamps = (item.stamps for item in variables if item.space is Space.Threadgroup)
+        stored = (each >> memory.CLOCK_SHIFT >= STATE.run_start for each in stamps if len(each))
+        return max((float(mask.mean()) for mask in stored), default=0.0)
+
     def _describe_objects(self) -> None:
         """Fills the runtime's tables with this machine's objects, unless they are there already."""
         if _current == [self] and self._described == len(self.objects):

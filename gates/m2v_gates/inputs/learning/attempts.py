@@ -76,6 +76,8 @@ class PlanAttempt:
         self.keys = {bound.number: key for key, bound in machine.bound.items()}
         """The key of each object that is a buffer."""
         self.spaces = [item.space for item in machine.objects]
+        self.unused = 1 / (machine.threadgroup_share_stored() or 1)
+        """How many times larger its threadgroup variables are than the part that it stores to."""
 
     def evaluate(self) -> None:
         """Gives it a result or a failure. The trace of a failure covers all the runs."""
@@ -125,7 +127,8 @@ class PlanAttempt:
             return (*how, fault.kind, where, distance, int(fault.threads_done * 256).bit_length())
         assert probe
         output = probe.uncommon.bit_length() or probe.commonest
-        return (*how, output, self.events, self.plan.style, self.unfilled > 1)
+        is_one_group = self.launch.threads == self.launch.threadgroup
+        return (*how, is_one_group, output, self.events, self.plan.style, self.unfilled > 1)
 
     @property
     def obstacle(self) -> tuple[object, ...]:

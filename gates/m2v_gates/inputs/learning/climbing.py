@@ -17,7 +17,7 @@ from m2v_gates.inputs.learning.discovery import Discoveries
 from m2v_gates.inputs.learning.moves import with_values
 from m2v_gates.inputs.learning.repairs import Repairs
 from m2v_gates.inputs.learning.suspects import suspects_of
-from m2v_gates.inputs.plan import LaunchPlan
+from m2v_gates.inputs.plan import LaunchPlan, extent
 from m2v_gates.inputs.search import MAX_BYTES, ONE_VALUE, KernelSearch
 from m2v_gates.inputs.values import DataStyle
 from m2v_gates.reference.air import source_name
@@ -183,7 +183,10 @@ class _Climb:
     def _visit(self, plan: LaunchPlan, fuel: int) -> None:
         """Tries a plan. If it ends in a new way, it becomes a lead, and is kept if it gains."""
         assert plan.learned
-        key = repr((replace(plan, learned=None), plan.learned.level, plan.learned.values))
+        plain = plan.but(
+            threadgroup=extent(plan.threadgroup), threadgroups=extent(plan.threadgroups)
+        )
+        key = repr((replace(plain, learned=None), plan.learned.level, plan.learned.values))
         if key in self._tried or not self._search.fits(plan):
             return
         self._tried.add(key)

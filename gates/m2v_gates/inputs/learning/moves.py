@@ -176,7 +176,7 @@ def other_threadgroups(plan: LaunchPlan, axes: int, declared: int | None) -> Ite
 def wider_threadgroups(plan: LaunchPlan, factor: float, axes: int) -> Iterator[LaunchPlan]:
     """Threadgroups that are about so many times as large, along each axis in turn."""
     size = extent(plan.threadgroup)
-    for times in dict.fromkeys((2 ** round(math.log2(factor)), 2 ** math.ceil(math.log2(factor)))):
+    for times in dict.fromkeys((2 ** math.ceil(math.log2(factor)), 2 ** round(math.log2(factor)))):
         for axis in range(axes):
             yield plan.but(
                 threadgroup=tuple(size[n] * (times if n == axis else 1) for n in range(3))

@@ -195,8 +195,9 @@ class Repairs:
         """For a launch whose runs disagreed."""
         attempt, plan, compared = self._attempt, self._plan, self._trace.compared
         streams: list[Iterator[LaunchPlan]] = []
-        if attempt.unfilled > 1:
-            streams.append(moves.wider_threadgroups(plan, attempt.unfilled, self._axes))
+        for factor in (attempt.unfilled, attempt.unused):
+            if factor > 1:
+                streams.append(moves.wider_threadgroups(plan, factor, self._axes))
         if attempt.events & Event.Division:
             zero = [
                 n for n in self._ran() if n.opcode in DIVISIONS and not compared.get(n, (0,))[0]
@@ -239,7 +240,9 @@ class Repairs:
         spans = (span for n in self._attempt.keys for span in self._trace.stores.get(n, ()))
         guards = [g for span in spans for g in guards_of(self._trace, span.access.node.block)]
         bounds = suspects_of(self._attempt, guards).inputs
+        tables = [suspect for suspect in inputs if suspect.is_table and not suspect.distance]
         return interleave(
+            moves.sweep(plan, tables, moves.data(DataStyle.Plain)),
             moves.sweep(plan, bounds, times(4, 1), times(16, 3), ramp(3)),
             chain(
                 (plan.but(style=style) for style in _STYLES),

@@ -59,6 +59,10 @@ def evaluate(machine: Machine) -> LaunchResult:
     stores = {key: machine.stores(key) for key in first.data}
     blocks = machine.coverage[1:] != 0
     reordered = [_rerun(machine, mode, None) for mode in _REORDERED]
+    for backward, run in ((False, first), (True, reordered[0])):
+        if run.events & Event.RacyRead:
+            # All three undefined values may fail a test, such as `x > 0`, that the real one passes.
+            reordered.append(_rerun(machine, RunMode(backward, races_see_stores=True), None))
     inexact = first.events & (Event.Rounding | Event.Choice)
     perturbed = [_rerun(machine, mode, Reason.Unstable) for mode in _PERTURBED if inexact]
     outputs = {}
@@ -195,6 +199,7 @@ def _require_agreement(machine: Machine, key: int, output: Output, runs: list[Ma
     buffer.
 
     `runs` are the first run and those of `_REORDERED`: one backward, and one in the first's order.
+    Any further ones let racing loads see the stores.
     """
     bound = machine.bound[key]
     events = runs[0].events | runs[1].events | runs[2].events
@@ -203,7 +208,7 @@ def _require_agreement(machine: Machine, key: int, output: Output, runs: list[Ma
         if np.array_equal(other, output.data):
             continue
         differs = output.wrong(other) & _declared_bytes(bound, None)
-        if events & Event.Atomic and run is runs[1]:
+        if events & Event.Atomic and run is not runs[2]:
             # Atomic sums round differently in another order.
             for floats in output.floats:
                 differs[floats.indices[~_deviation(floats, output.data, [other])[1]]] = False

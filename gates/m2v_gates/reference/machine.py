@@ -78,6 +78,7 @@ class RunMode:
     undefined: UndefinedAs = UndefinedAs.Zeros
     direction: int = 0
     seed: int = 0
+    races_see_stores: bool = False
 
 
 class CompiledEntry:
@@ -374,6 +375,7 @@ class Machine:
         if mode.undefined != STATE.undefined:
             memory.UNDEF_BYTES.array[:] = (0, 255, _RANDOM_BYTES)[mode.undefined]
         STATE.backward, STATE.undefined = mode.backward, mode.undefined
+        STATE.races_see_stores = mode.races_see_stores
         STATE.direction, STATE.seed = mode.direction, mode.seed
         STATE.events = STATE.fault = STATE.random_count = STATE.raced_object = 0
         STATE.fuel = self.fuel

@@ -73,6 +73,12 @@ FAULTS = {
         Reason.Race,
         "buffer 1",
     ),
+    "a racing load that only the stored value gives away": (
+        "%n = xor i32 %id, 32\n%o = load i32, @out[%n]\n%seen = icmp eq i32 %o, 7\n"
+        "%v = select i1 %seen, i32 8, i32 7",
+        Reason.Race,
+        "races with a store",
+    ),
     "colliding stores": ("%v = add i32 %id, 1\nstore i32 %v, @out[0]", Reason.Race, "different"),
     "stores that only a simdgroup function keeps apart": (
         OVERWRITE.format("%s = call i32 @air.simd_sum.s.i32(i32 %id)"),

@@ -176,7 +176,7 @@ def _read(pointer: int, size: int, align: int, flags: int) -> int:
     if SPACE[number] == Space.Thread:
         return STATE.private + DATA[number] + offset
     if SPACE[number] == Space.Absent or (
-        DIRTY[number] and _is_racy_read(number, offset, size, flags)
+        DIRTY[number] and _is_racy_read(number, offset, size, flags) and not STATE.races_see_stores
     ):
         fill_undefined(_UNDEFINED_LOAD.address, size)
         return _UNDEFINED_LOAD.address

@@ -63,6 +63,8 @@ class RunState(NativeStruct):
     # How to run.
     backward: int
     """Threadgroups, simdgroups and lanes take their turns from the last to the first."""
+    races_see_stores: int
+    """A load that races with a store gives what was stored, and not an undefined value."""
     undefined: int
     """An `UndefinedAs`."""
     direction: int

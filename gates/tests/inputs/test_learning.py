@@ -136,6 +136,21 @@ store i32 %v, @b[%id]"""
     assert stored.tolist() == words(result, 0)[start : start + count].tolist()
 
 
+def test_a_count_in_the_upper_half_of_a_long():
+    body = """
+%word = load i64, ptr addrspace(2) %t
+%upper = ashr i64 %word, 32
+%count = trunc i64 %upper to i32
+%go = icmp slt i32 %id, %count"""
+    text = kernel(body + COPY_IF).replace(
+        'i32 4, !"air.arg_type_name", !"uint", !"air.arg_name", !"t"',
+        'i32 8, !"air.arg_type_name", !"long", !"air.buffer_size", i32 8',
+    )
+    result = next(result for result in evidence_of(text).results if result.varied)
+    stored = result.outputs[1].written.sum() // 4
+    assert stored == min(words(result, 2)[1], result.launch.threads[0]) > 1
+
+
 def test_a_table_of_byte_offsets():
     result = widest(unguided("byte_offset_table"))
     count = result.launch.threads[0]

@@ -56,7 +56,10 @@ def cells_of(attempt: PlanAttempt, span: AccessSpan, lane: int | None = None) ->
     if span.low < 0:
         return
     scalars = layout.scalars if lane is None else layout.scalars[lane : lane + 1]
-    for offset, element in (part for s in scalars for part in _parts(argument, span.low, s)):
+    parts = [part for scalar in scalars for part in _parts(argument, span.low, scalar)]
+    if span.access.type == "i64" and span.access.node in flow.packed and len(parts) == 1:
+        parts = [(span.low, "i32"), (span.low + 4, "i32")]
+    for offset, element in parts:
         if not step:
             yield Cell(path, offset, element)
         elif array := _array_at(argument, offset, step):

@@ -91,6 +91,9 @@ class DependenceGraph:
                 self._connect(name, node)
         self.parameters = self._parameters(entry)
         """Those of the entry point."""
+        shifts = (n for n in self.nodes if n.opcode in ("ashr", "lshr") and n.operands[1] == "32")
+        self.packed = {node for shift in shifts for node in shift.uses}
+        """The values whose upper 32 bits are taken out, which suggests two numbers in one word."""
 
     @property
     def nodes(self) -> Iterator[FlowNode]:

@@ -1,11 +1,17 @@
-"""Sampling and gathering: addressing, filters and comparisons."""
+"""Sampling and gathering: filters, over each level of detail that a device may take."""
 
 from __future__ import annotations
 
 import math
 from typing import Final
 
-from m2v_gates.reference.graphics.cubes import S_AXIS, T_AXIS, direction, face_of, project
+from m2v_gates.reference.graphics.footprints import (
+    FRACTIONS,
+    POSITION_ERROR,
+    find_footprint,
+    locate,
+    tap,
+)
 from m2v_gates.reference.graphics.levels import (
     HIGHEST,
     LOD,
@@ -18,44 +24,34 @@ from m2v_gates.reference.graphics.levels import (
 from m2v_gates.reference.graphics.operands import (
     OPERAND,
     OperandParser,
-    offset_along,
     texture_rule,
     unsigned_operand,
 )
 from m2v_gates.reference.graphics.sample_log import log_answered, log_open
 from m2v_gates.reference.graphics.samplers import (
     AVERAGE,
-    COMPARES,
     LINEAR,
     LINEAR_MIP,
     MINIMUM,
     NO_MIP,
     SAMPLER,
-    SAMPLES,
     clamped,
-    holds,
     load_sampler,
-    wrap,
 )
 from m2v_gates.reference.graphics.scene import SUBTEXEL_BITS
 from m2v_gates.reference.graphics.texels import (
     TEXEL,
     TEXTURE,
     UINT,
-    fetch,
-    fill_missing_channels,
     leave_unspecified,
     load_texture,
     return_texel,
-    size_along,
-    texel_at,
 )
 from m2v_gates.reference.intrinsics.rules import INTS, REALS, Constants
-from m2v_gates.reference.runtime.floats import F32, is_tainted, ulp, within
+from m2v_gates.reference.runtime.floats import F32, ulp, within
 from m2v_gates.reference.runtime.native import NativeArray, inline, native
+from m2v_gates.reference.runtime.state import STATE
 
-POSITION_ERROR: Final = 2.0**-SUBTEXEL_BITS
-"""In texels: a position is cut to that many fractional bits."""
 BLEND_ERROR: Final = 2.0 ** -(SUBTEXEL_BITS + 1)
 """Of a filtered value, as a share of the range of the texels that it blends. A texture unit may
 round each of the four weights to that many bits too."""
@@ -69,14 +65,6 @@ smaller weight than this to zero: NVIDIA's keep eight bits of the product of two
 _SAME: Final = 2.0**-40
 """Values within this share of each other differ only by the rounding of doubles."""
 _JUST_MINIFYING: Final = 2.0**-60
-_FARTHEST: Final = 2.0**20
-"""At a coordinate beyond this, a float is too coarse to say where a sample is."""
-_COORDINATES: Final = NativeArray[float]("f8", 3)
-"""On the layer or face: normalized, unless the sampler takes pixels."""
-_FIRST: Final = NativeArray[int]("i8", 3)
-"""The first texel of the footprint, which is the block of texels that a filter reads."""
-_FRACTIONS: Final = NativeArray[float]("f8", 3)
-"""How far the position lies from there toward the next texel, along each axis."""
 _SUM: Final = NativeArray[float]("f8", 4)
 _LOW: Final = NativeArray[float]("f8", 4)
 _HIGH: Final = NativeArray[float]("f8", 4)
@@ -91,118 +79,22 @@ _BEFORE: Final = NativeArray[float]("f8", 4)
 """The result at the last level of detail that was tried."""
 _ERROR: Final = NativeArray[float]("f8", 4)
 """The largest error bound that filtering gave any of those results."""
-
-
-@native
-def _locate() -> int:
-    """Sets `_COORDINATES`, and returns the layer: -1 if the result is undefined."""
-    if not load_sampler(INTS[OPERAND.sampler], COMPARES if OPERAND.reference else SAMPLES):
-        return -1
-    for axis in range(OPERAND.axes + OPERAND.cube):
-        _COORDINATES[axis] = REALS[OPERAND.coordinate + axis]
-    layer = unsigned_operand(OPERAND.layer)
-    if OPERAND.cube:
-        x = _COORDINATES[0]
-        y = _COORDINATES[1]
-        z = _COORDINATES[2]
-        face = face_of(x, y, z)
-        _COORDINATES[0] = project(face, S_AXIS, x, y, z)
-        _COORDINATES[1] = project(face, T_AXIS, x, y, z)
-        layer = 6 * layer + face
-    for axis in range(OPERAND.axes):
-        if not abs(_COORDINATES[axis]) < _FARTHEST:
-            return -1
-    if OPERAND.reference and is_tainted(REALS[OPERAND.reference]):
-        return -1
-    return layer if layer < TEXTURE.layers else -1
-
-
-@native
-def _footprint(level: int, linear: bool, smooth: bool) -> bool:
-    """Sets `_FIRST` and `_FRACTIONS` for a mip level.
-
-    `smooth` says that the result does not jump where the footprint moves to the next texel. If it
-    does jump, this returns False for a position so near the jump that GPUs differ.
-    """
-    for axis in range(3):
-        _FIRST[axis] = 0
-        _FRACTIONS[axis] = 0.0
-    for axis in range(OPERAND.axes):
-        size = size_along(axis, level)
-        position = _COORDINATES[axis] * (1 if SAMPLER.pixels else size)
-        error = POSITION_ERROR + 4 * ulp(position, F32)
-        if SAMPLER.pixels and position / POSITION_ERROR == math.floor(position / POSITION_ERROR):
-            error = 0.0
-        position += offset_along(axis) - (0.5 if linear else 0.0)
-        before = math.floor(position - error)
-        if smooth:
-            position = within(position, error / 2)
-        elif before != math.floor(position + error) and (
-            linear or OPERAND.cube or wrap(before, size, axis) != wrap(before + 1, size, axis)
-        ):
-            return False
-        _FIRST[axis] = math.floor(position)
-        _FRACTIONS[axis] = position - _FIRST[axis] if linear else 0.0
-    return True
-
-
-@native
-def _beyond_face(level: int, layer: int, column: int, row: int) -> int:
-    """The pointer to a texel off a cube face's edge, on the next face. 0 past a corner."""
-    size = size_along(0, level)
-    if not 0 <= column < size and not 0 <= row < size:
-        return 0
-    s = (column + 0.5) / size
-    t = (row + 0.5) / size
-    x = direction(layer % 6, 0, s, t)
-    y = direction(layer % 6, 1, s, t)
-    z = direction(layer % 6, 2, s, t)
-    face = face_of(x, y, z)
-    column = int(project(face, S_AXIS, x, y, z) * size)
-    row = int(project(face, T_AXIS, x, y, z) * size)
-    return texel_at(level, layer - layer % 6 + face, column, row, 0, 0)
-
-
-@native
-def _tap(level: int, layer: int, corner: int) -> bool:
-    """Sets `TEXEL` to one texel of the footprint. `corner` has a bit for each axis.
-
-    False past the corner of a cube, where there is no texel.
-    """
-    x = _FIRST[0] + (corner & 1)
-    y = _FIRST[1] + (corner >> 1 & 1)
-    z = _FIRST[2] + (corner >> 2)
-    if OPERAND.cube:
-        pointer = texel_at(level, layer, x, y, 0, 0) or _beyond_face(level, layer, x, y)
-        if not pointer:
-            return False
-        fetch(pointer)
-    else:
-        x = wrap(x, size_along(0, level), 0)
-        y = wrap(y, size_along(1, level), 1)
-        z = wrap(z, size_along(2, level), 2)
-        if min(x, min(y, z)) >= 0:
-            fetch(texel_at(level, layer, x, y, z, 0))
-        else:
-            for channel in range(4):
-                TEXEL[channel] = SAMPLER.border >= (1 if channel == 3 else 2)
-            fill_missing_channels()
-    if OPERAND.reference:
-        TEXEL[0] = holds(REALS[OPERAND.reference], TEXEL[0])
-    return True
+_LEAST_TEXEL: Final = NativeArray[float]("f8", 4)
+_GREATEST_TEXEL: Final = NativeArray[float]("f8", 4)
+"""With `_LEAST_TEXEL`: the range of all texels that went into them."""
 
 
 @native
 def _accumulate(level: int, layer: int, linear: bool, share: float) -> bool:
     """Adds the footprint in one mip level, weighted by `share`. False if that is undefined."""
-    if not _footprint(level, linear, linear and SAMPLER.reduction == AVERAGE):
+    if not find_footprint(level, linear, linear and SAMPLER.reduction == AVERAGE):
         return False
     for corner in range(1 << OPERAND.axes):
         weight = share
         for axis in range(OPERAND.axes):
-            weight *= _FRACTIONS[axis] if corner >> axis & 1 else 1 - _FRACTIONS[axis]
+            weight *= FRACTIONS[axis] if corner >> axis & 1 else 1 - FRACTIONS[axis]
         if weight > 0:
-            if not _tap(level, layer, corner):
+            if not tap(level, layer, corner):
                 return False
             for channel in range(4):
                 if weight >= _LEAST_SURE_WEIGHT:
@@ -226,7 +118,8 @@ def _reduced(channel: int) -> float:
 def _blend_error(channel: int) -> float:
     low = _LOW[channel]
     high = _HIGH[channel]
-    return (high - low) * BLEND_ERROR + 2 * ulp(max(high, -low), F32)
+    size = max(high, -low)
+    return (high - low) * BLEND_ERROR + 2 * ulp(size, F32) if size != 0 else 0.0
 
 
 @inline
@@ -276,6 +169,8 @@ def _sample_at(lod: float, layer: int) -> bool:
             return False
         _LEAST[channel] = min(TEXEL[channel], _LEAST[channel])
         _GREATEST[channel] = max(TEXEL[channel], _GREATEST[channel])
+        _LEAST_TEXEL[channel] = min(_LOW[channel], _LEAST_TEXEL[channel])
+        _GREATEST_TEXEL[channel] = max(_HIGH[channel], _GREATEST_TEXEL[channel])
         if blends and SAMPLER.reduction == AVERAGE:
             _ERROR[channel] = max(_ERROR[channel], _blend_error(channel))
     return True
@@ -318,6 +213,24 @@ def _sample_between(lowest: float, highest: float, layer: int) -> float:
     return share
 
 
+@inline
+def _with_errors(channel: int) -> float:
+    """One channel of the result, anywhere in its range, and with the filter's error.
+
+    A device may round a small weight to zero, and so give exactly one texel's value, which a test
+    such as `alpha == 0` notices. So with odd seeds the error stops at the texels' range.
+    """
+    least = _LEAST[channel]
+    greatest = _GREATEST[channel]
+    x = TEXEL[channel]
+    if least < greatest:
+        x = min(max(within((least + greatest) / 2, (greatest - least) / 2), least), greatest)
+    if not _ERROR[channel] > 0:
+        return x
+    x = within(x, _ERROR[channel])
+    return min(max(x, _LEAST_TEXEL[channel]), _GREATEST_TEXEL[channel]) if STATE.seed & 1 else x
+
+
 @native
 def _filter(layer: int) -> bool:
     """Samples into `TEXEL`. False if there is no one result, within a narrow tolerance.
@@ -343,6 +256,8 @@ def _filter(layer: int) -> bool:
     for channel in range(4):
         _LEAST[channel] = math.inf
         _GREATEST[channel] = -math.inf
+        _LEAST_TEXEL[channel] = math.inf
+        _GREATEST_TEXEL[channel] = -math.inf
         _ERROR[channel] = 0.0
     share = _sample_between(lowest, highest, layer)
     if not SAMPLER.pixels and is_derived() and _level(math.inf) > 0:
@@ -351,12 +266,7 @@ def _filter(layer: int) -> bool:
         elif _level(lowest) != _level(highest):
             log_open()
     for channel in range(4):
-        least = _LEAST[channel]
-        greatest = _GREATEST[channel]
-        x = TEXEL[channel]
-        if least < greatest:
-            x = min(max(within((least + greatest) / 2, (greatest - least) / 2), least), greatest)
-        TEXEL[channel] = within(x, _ERROR[channel]) if _ERROR[channel] > 0 else x
+        TEXEL[channel] = _with_errors(channel)
     return share <= _WIDEST_BLEND
 
 
@@ -379,7 +289,7 @@ def _sample_operands(operands: OperandParser) -> None:
 @native
 def sample(places: int, fmt: int) -> None:
     share_coordinates(places)
-    layer = _locate() if load_texture(places) else -1
+    layer = locate() if load_texture(places) else -1
     if layer < 0 or not _filter(layer):
         leave_unspecified()
     return_texel(fmt)
@@ -395,11 +305,11 @@ def _gather_operands(operands: OperandParser) -> None:
 @native
 def gather(places: int, fmt: int) -> None:
     """One component of the four texels of a footprint, counterclockwise from the lower left."""
-    layer = _locate() if load_texture(places) else -1
+    layer = locate() if load_texture(places) else -1
     component = unsigned_operand(OPERAND.component)
-    is_known = layer >= 0 and component <= 3 and _footprint(0, True, False)
+    is_known = layer >= 0 and component <= 3 and find_footprint(0, True, False)
     for lane in range(4):
-        is_known = is_known and _tap(0, layer, 2 + lane if lane < 2 else 3 - lane)
+        is_known = is_known and tap(0, layer, 2 + lane if lane < 2 else 3 - lane)
         _SUM[lane] = TEXEL[component & 3]
     for lane in range(4):
         TEXEL[lane] = _SUM[lane]

@@ -46,12 +46,16 @@ SQUARE = grey([[1, 2], [3, 4]], [[100]])
 CUBE = grey(np.arange(24).reshape(6, 2, 2), shape="cube")
 
 
-def texel(name, operands, texture, word=0, **sampler):
+def stored(name, operands, texture, word=0, kernel=KERNEL, **sampler):
     types = [re.match(r"<.*?>|ptr addrspace\(2\)|\w+", operand)[0] for operand in operands]
-    text = KERNEL.format(name=name, types=", ".join(types), operands=", ".join(operands), word=word)
+    text = kernel.format(name=name, types=", ".join(types), operands=", ".join(operands), word=word)
     handles = {"textures": {0: (texture,)}, "samplers": {0: (HostSampler(**sampler),)}}
     launch = Launch({0: Buffer.of("f32", [0] * 4)}, (1, 1, 1), (1, 1, 1), **handles)
-    output = CompiledShader(text).run(launch).outputs[0]
+    return CompiledShader(text).run(launch).outputs[0]
+
+
+def texel(*arguments, **keywords):
+    output = stored(*arguments, **keywords)
     assert not output.unstable[:4].any()
     return decode("f32", output.data).tolist()
 
@@ -222,6 +226,17 @@ def test_what_metal_leaves_open_has_no_answer():
         with pytest.raises(Inconclusive) as raised:
             undefined()
         assert raised.value.reason is Reason.Unstable
+
+
+def test_a_small_weight_may_round_to_zero():
+    """The blend is 1/1024 of the way from a texel of 0 to one of 1."""
+    is_zero = """%zero = fcmp oeq <4 x float> %texel, zeroinitializer
+        %flag = uitofp <4 x i1> %zero to <4 x float>
+        store <4 x float> %flag"""
+    operands = [BOUND, vector(0.25 + 2**-11, 0.5), "i1 false", vector(0, 0), "i1 true", "float 0.0"]
+    kernel = KERNEL.replace("store <4 x float> %texel", is_zero)
+    output = stored("sample_texture_2d", operands, grey([[0, 1]]), kernel=kernel, **LINEAR)
+    assert output.unstable[::4].tolist() == [True, False, False, False]
 
 
 def test_operands_that_fit_no_form_are_named():

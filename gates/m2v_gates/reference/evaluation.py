@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from m2v_gates.reference.machine import BoundBuffer, Machine, MachineRun, RunMode
 from m2v_gates.reference.result import Floats, Inconclusive, LaunchResult, Output, Reason
-from m2v_gates.reference.runtime.floats import ELEMENTS
+from m2v_gates.reference.runtime.floats import ELEMENTS, SMALL_ERROR_SEEDS
 from m2v_gates.reference.runtime.state import Event, UndefinedAs
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Doubles, Int64s, Mask, ulp
 
@@ -40,7 +40,8 @@ _REORDERED: Final = (
     RunMode(undefined=UndefinedAs.Random),
 )
 _PERTURBED: Final = tuple(RunMode(direction=way, seed=seed) for seed in range(4) for way in (1, -1))
-_FURTHER_SEEDS: Final = range(4, 68)
+_FURTHER_SEEDS: Final = range(4, SMALL_ERROR_SEEDS)
+_JUMP_SEEDS: Final = range(4, SMALL_ERROR_SEEDS + 32)
 _FURTHER_FUEL: Final = 30_000_000
 """How many blocks the further runs of `sample_jumps` may take together."""
 _CAUSES: Final = {
@@ -119,7 +120,7 @@ def sample_jumps(machine: Machine) -> LaunchResult:
     of a comparison or a `floor`. Eight runs miss a few of those.
     """
     result, fuel = evaluate(machine), _FURTHER_FUEL
-    for seed, way in product(_FURTHER_SEEDS, (1, -1)):
+    for seed, way in product(_JUMP_SEEDS, (1, -1)):
         try:
             run = machine.run(RunMode(direction=way, seed=seed))
         except Inconclusive:

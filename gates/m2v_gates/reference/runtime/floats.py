@@ -34,6 +34,9 @@ _EXPONENT: Final = 0x7FF << 52
 _HALF_BIAS: Final = (1023 - 15) << 10
 """The difference between a double's exponent bias and a half's, in a half's exponent field."""
 
+SMALL_ERROR_SEEDS: Final = 68
+"""From this seed on, an error is less than its bound. That finds a peak which larger ones pass."""
+
 TERMS: Final = NativeArray[float]("f8", 64)
 """The numbers that `total` adds up."""
 
@@ -132,7 +135,8 @@ def within(x: float, error: float) -> float:
     if STATE.seed == 0:
         return x + STATE.direction * math.copysign(2 * error, x)
     draw = _hash_of(x)
-    return x + STATE.direction * math.copysign(error * (1 + (draw & 255) / 255), draw)
+    size = (STATE.seed < SMALL_ERROR_SEEDS) + (draw & 255) / 255
+    return x + STATE.direction * math.copysign(error * size, draw)
 
 
 @inline

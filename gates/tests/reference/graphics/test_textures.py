@@ -46,12 +46,12 @@ SQUARE = grey([[1, 2], [3, 4]], [[100]])
 CUBE = grey(np.arange(24).reshape(6, 2, 2), shape="cube")
 
 
-def stored(name, operands, texture, word=0, kernel=KERNEL, **sampler):
+def stored(name, operands, texture, word=0, kernel=KERNEL, further=False, **sampler):
     types = [re.match(r"<.*?>|ptr addrspace\(2\)|\w+", operand)[0] for operand in operands]
     text = kernel.format(name=name, types=", ".join(types), operands=", ".join(operands), word=word)
     handles = {"textures": {0: (texture,)}, "samplers": {0: (HostSampler(**sampler),)}}
     launch = Launch({0: Buffer.of("f32", [0] * 4)}, (1, 1, 1), (1, 1, 1), **handles)
-    return CompiledShader(text).run(launch).outputs[0]
+    return CompiledShader(text).run(launch, further=further).outputs[0]
 
 
 def texel(*arguments, **keywords):
@@ -237,6 +237,24 @@ def test_a_small_weight_may_round_to_zero():
     kernel = KERNEL.replace("store <4 x float> %texel", is_zero)
     output = stored("sample_texture_2d", operands, grey([[0, 1]]), kernel=kernel, **LINEAR)
     assert output.unstable[::4].tolist() == [True, False, False, False]
+
+
+def test_further_runs_find_a_value_that_only_a_small_error_gives():
+    """The blend is 0.5, and eight runs all step over the narrow band just above it."""
+    in_band = """%x = extractelement <4 x float> %texel, i32 0
+        %above = fcmp ogt float %x, 0.500244140625
+        %below = fcmp olt float %x, 0.50048828125
+        %within = and i1 %above, %below
+        %first = uitofp i1 %within to float
+        %flag = insertelement <4 x float> zeroinitializer, float %first, i32 0
+        store <4 x float> %flag"""
+    operands = [BOUND, vector(0.5, 0.5), "i1 false", vector(0, 0), "i1 true", "float 0.0"]
+    given = {"kernel": KERNEL.replace("store <4 x float> %texel", in_band), **LINEAR}
+    found = (
+        stored("sample_texture_2d", operands, grey([[0, 1]]), further=f, **given)
+        for f in (False, True)
+    )
+    assert [output.unstable[0] for output in found] == [False, True]
 
 
 def test_operands_that_fit_no_form_are_named():

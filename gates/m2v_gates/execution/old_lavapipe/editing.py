@@ -22,7 +22,7 @@ def edited_functions(patch: ModulePatch, module_bytes: bytes) -> list[EditedFunc
     return [EditedFunction(code, layouts) for code in split_before(patch.code, Op.Function)]
 
 
-class Block(NamedTuple):
+class EditedBlock(NamedTuple):
     """Positions in a function's code."""
 
     body: int
@@ -46,7 +46,7 @@ class EditedFunction:
 
     def __init__(self, code: list[Instruction], layouts: _Layouts) -> None:
         self.code = code
-        self.blocks: dict[int, Block] = {}
+        self.blocks: dict[int, EditedBlock] = {}
         self.definitions: dict[int, tuple[int, int]] = {}
         """The position and the block of each value."""
         self.uses: list[Use] = []
@@ -74,7 +74,7 @@ class EditedFunction:
                     block = words[word | 1] if opcode == Op.Phi else label
                     self.uses.append(Use(words[word], position, word, block))
         has_merge = self.code[end - 2].opcode in (Op.LoopMerge, Op.SelectionMerge)
-        self.blocks[label] = Block(body, end - 1 - has_merge, end - 1)
+        self.blocks[label] = EditedBlock(body, end - 1 - has_merge, end - 1)
 
     def users(self, values: Container[int]) -> dict[int, Instruction]:
         """The instructions that have one of these values as an operand, by position."""

@@ -106,6 +106,8 @@ class VerdictExtra(TypedDict, total=False):
     traits: Sequence[str]
     """What the shader uses, such as `barrier`."""
     runs: int
+    dropped_launches: Sequence[str]
+    """For each run that differed but turned out to have no one answer, the evidence."""
     device: str
     modules: Sequence[RanModule]
     """Those that ran on that device. Of a mismatch, the one at fault."""

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from m2v_gates.errors import GateError
 from m2v_gates.execution.bundles import export_case
+from m2v_gates.execution.doubts import doubt
 from m2v_gates.execution.executors import DriverExecutor, TrialExecutor, open_executor
 from m2v_gates.execution.needs import noting_needs
 from m2v_gates.execution.planning import Planner
@@ -117,6 +118,7 @@ def _judge(
     except EarlyVerdict as early:
         return early.verdict
     is_counting = subject.settings.get("count_work", False)
+    dropped: list[str] = []
     for trial in case.trials:
         subject.on_device()
         try:
@@ -128,7 +130,13 @@ def _judge(
             if not any(each.varied for each in case.trials):
                 return Verdict(Status.Inconclusive, VerdictReason.DeviceLimit, str(limit))
             continue
-        if found:
+        is_made_up = case.gathered.family != "sidecar"
+        if found and is_made_up and (why := doubt(subject, case.results[trial], found)):
+            dropped.append(str(why))
+            case = case.without(trial)
+            if not any(each.varied for each in case.trials):
+                return Verdict(Status.Inconclusive, VerdictReason(why.reason), why.detail)
+        elif found:
             extra = _extra(case, modules_run(subject, shipped, executor, [trial], case.options_of))
             if found.pictures:
                 extra["pictures"] = found.pictures
@@ -137,6 +145,8 @@ def _judge(
     if is_counting:
         return Verdict(Status.Inconclusive, VerdictReason.TimeoutOnDevice)
     extra = _extra(case, modules_run(subject, shipped, executor, case.trials, case.options_of))
+    if dropped:
+        extra["dropped_launches"] = dropped
     return Verdict(Status.Match, coverage=case.evidence.coverage, extra=extra)
 
 

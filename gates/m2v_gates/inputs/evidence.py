@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Final
 
 from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.automatic import automatic
@@ -13,13 +14,15 @@ from m2v_gates.inputs.recipes.following import Followed, follow_recipes
 from m2v_gates.inputs.search import ONE_VALUE, KernelSearch
 from m2v_gates.inputs.sharing import share_accessed, share_related
 from m2v_gates.inputs.sidecar import read_launches
-from m2v_gates.reference.evaluation import sample_further
+from m2v_gates.reference.evaluation import evaluate, sample_further
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.graphics.handles import has_handles
 from m2v_gates.reference.launch import Constant, Extent, Launch
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Output, Reason
 from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.verdicts import RecipeFile
+
+_UNDEFINED_SEEDS: Final = 32
 
 
 class Textured(Exception):
@@ -99,6 +102,15 @@ def _gather_further_here(
     data: bytes | str, entry: str | None, launch: Launch
 ) -> Mapping[int, Output]:
     return sample_further(Kernel(data, entry).machine(launch)).outputs
+
+
+def require_one_answer(data: bytes | str, entry: str | None, launch: Launch) -> None:
+    """Raises `Inconclusive` if many more undefined values change the output. In another process."""
+    sandboxed(_require_one_answer_here, data, entry, launch)
+
+
+def _require_one_answer_here(data: bytes | str, entry: str | None, launch: Launch) -> None:
+    evaluate(Kernel(data, entry).machine(launch), _UNDEFINED_SEEDS)
 
 
 def _run_written(

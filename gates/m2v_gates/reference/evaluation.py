@@ -51,10 +51,11 @@ _CAUSES: Final = {
 }
 
 
-def evaluate(machine: Machine) -> LaunchResult:
+def evaluate(machine: Machine, undefined_seeds: int = 1) -> LaunchResult:
     """Runs a machine's launch, and returns its outputs with their tolerances.
 
     Raises `Inconclusive` unless the launch has one answer within those tolerances.
+    `undefined_seeds` is the number of runs with random undefined values.
     """
     first = machine.run(RunMode())
     stores = {key: machine.stores(key) for key in first.data}
@@ -64,6 +65,9 @@ def evaluate(machine: Machine) -> LaunchResult:
         if run.events & Event.RacyRead:
             # All three undefined values may fail a test, such as `x > 0`, that the real one passes.
             reordered.append(_rerun(machine, RunMode(backward, races_see_stores=True), None))
+    for seed in range(1, undefined_seeds):
+        mode = RunMode(undefined=UndefinedAs.Random, undefined_seed=seed)
+        reordered.append(_rerun(machine, mode, None))
     inexact = first.events & (Event.Rounding | Event.Choice)
     perturbed = [_rerun(machine, mode, Reason.Unstable) for mode in _PERTURBED if inexact]
     outputs = {}
@@ -200,7 +204,7 @@ def _require_agreement(machine: Machine, key: int, output: Output, runs: list[Ma
     buffer.
 
     `runs` are the first run and those of `_REORDERED`: one backward, and one in the first's order.
-    Any further ones let racing loads see the stores.
+    Any further ones let racing loads see the stores, or have other random values.
     """
     bound = machine.bound[key]
     events = runs[0].events | runs[1].events | runs[2].events

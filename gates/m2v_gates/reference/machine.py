@@ -79,6 +79,7 @@ class RunMode:
     direction: int = 0
     seed: int = 0
     races_see_stores: bool = False
+    undefined_seed: int = 0
 
 
 class CompiledEntry:
@@ -377,7 +378,8 @@ class Machine:
         STATE.backward, STATE.undefined = mode.backward, mode.undefined
         STATE.races_see_stores = mode.races_see_stores
         STATE.direction, STATE.seed = mode.direction, mode.seed
-        STATE.events = STATE.fault = STATE.random_count = STATE.raced_object = 0
+        STATE.events = STATE.fault = STATE.raced_object = 0
+        STATE.random_count = mode.undefined_seed << 32
         STATE.fuel = self.fuel
         STATE.initializing = function == INITIALIZE
         STATE.results, STATE.result_stride = (

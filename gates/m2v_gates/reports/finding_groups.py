@@ -15,7 +15,7 @@ from m2v_gates.suites.run import GateRun
 
 FEW: Final = 5
 """So many findings, or notes, are shown one by one."""
-_GROUPS_OF_A_KIND: Final = 4
+_GROUPS_OF_A_KIND: Final = 5
 _MODULE_CHANGES: Final = (
     FindingKind.BytesChanged,
     FindingKind.ReflectionChanged,

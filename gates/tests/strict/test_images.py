@@ -116,6 +116,11 @@ void main() {{
 MODES = "repeat", "mirrored_repeat", "clamp_to_border"
 
 
+def sampling(calls):
+    stores = "".join(f"y[i * {len(calls)} + {n}] = {call};" for n, call in enumerate(calls))
+    return SAMPLING.replace("CALLS", stores)
+
+
 @pytest.mark.parametrize(
     ("sampler", "comparison"),
     [
@@ -136,14 +141,13 @@ def test_sampling_and_fetching(kernels, device, sampler, comparison):
     x[:, 3] = np.resize([-1, 0.25, 0.75, 1.25, 1.75, 3], 48)
     wrong = WRONG_IN_MESA_22 if "Mesa 22." in device.facts.driver else ()
     calls = [call for call in SAMPLED if not any(each in call for each in wrong)]
-    stores = "".join(f"y[i * {len(calls)} + {n}] = {call};" for n, call in enumerate(calls))
     launch = Launch(
         {0: x, 1: np.zeros((48, len(calls), 4), np.float32)},
         groups=1,
         textures={name.split()[1]: texture for name, texture in TEXTURES.items()},
         samplers={"s": sampler, "compares": replace(sampler, compare_op=comparison)},
     )
-    expected, results = both(kernels, device, SAMPLING.replace("CALLS", stores), launch)
+    expected, results = both(kernels, device, sampling(calls), launch)
     for result in results:
         for n, call in enumerate(calls):
             actual, wanted = result.buffers[1][:, n], expected.buffers[1][:, n]
@@ -312,5 +316,6 @@ def test_an_error_in_the_middle_of_a_run_reaches_the_caller(kernels):
         textures={name.split()[1]: texture for name, texture in TEXTURES.items()},
         samplers={"s": sampler, "compares": sampler},
     )
+    source = sampling(SAMPLED)
     with pytest.raises(NotModelled, match="anisotropic"):
-        run_strictly(kernels.glsl(SAMPLING), reflection(kernels, SAMPLING, launch), launch)
+        run_strictly(kernels.glsl(source), reflection(kernels, source, launch), launch)

@@ -26,6 +26,7 @@ from m2v_gates.strict import NotModelled, RuleBroken, run_strictly, runs
 from m2v_gates.strict.rules import BREACH_RULES, Breach
 from m2v_gates.strict.temperaments import TEMPERAMENTS
 from m2v_gates.verdicts import ConstantRoute, JudgeSettings, Subject, VerdictReason
+from m2v_gates.workers.child import DeviceLost, is_worker
 from metal2vulkan.options import TransformOptions
 
 _filled: Final = lru_cache(8)(fill_uninitialized)
@@ -73,6 +74,10 @@ class DriverExecutor:
         self.saves_pipelines = device.facts.kind == "cpu"
         self._worked_around: set[bytes] = set()
         """The modules that have matched only with `with_workarounds`."""
+
+    @property
+    def is_lost(self) -> bool:
+        return self._device.busy
 
     def describe(self) -> str:
         return describe(self._device)
@@ -151,6 +156,8 @@ class DriverExecutor:
         try:
             return self._patched(avoiding_helper_loads(trial, self._device)).run(self._device)
         except DriverError as error:
+            if self.is_lost and is_worker():
+                raise DeviceLost(f"{trial.name}: {error}") from None
             return Difference(VerdictReason.DriverError, f"{trial.name}: {error}")
         except RunnerError as error:
             return Difference(VerdictReason.CouldNotRun, f"{trial.name}: {error}")

@@ -24,7 +24,7 @@ from m2v_gates.reference.launch import Constant, LaunchError
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.reference.signature import STAGES
-from m2v_gates.runner import ArgumentError, DeviceLimitError, RunnerError
+from m2v_gates.runner import ArgumentError, DeviceLimitError, DriverError, RunnerError
 from m2v_gates.strict import NotModelled
 from m2v_gates.verdicts import (
     JudgeSettings,
@@ -35,6 +35,7 @@ from m2v_gates.verdicts import (
     VerdictExtra,
     VerdictReason,
 )
+from m2v_gates.workers.child import DeviceLost
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.options import TransformOptions
 
@@ -99,8 +100,15 @@ def judge(subject: Subject, shared: SharedEvidence | None = None) -> Verdict:
     """Runs the AIR in the reference and its translation on a device, and compares the two."""
     executor = open_executor(subject.settings)
     on_executor = partial(_judge, executor=executor, shared=shared, shipped=_shipped(subject))
-    is_driver = isinstance(executor, DriverExecutor)
-    verdict = noting_needs(on_executor)(subject) if is_driver else on_executor(subject)
+    if not isinstance(executor, DriverExecutor):
+        verdict = on_executor(subject)
+    else:
+        try:
+            verdict = noting_needs(on_executor)(subject)
+        except DriverError as error:  # One of the probes for a driver's faults raised it.
+            if executor.is_lost:
+                raise DeviceLost(str(error)) from None
+            raise
     return replace(verdict, extra={**verdict.extra, "device": executor.name})
 
 

@@ -182,7 +182,8 @@ def lost_verdict(lost: Lost) -> Verdict:
     if lost.marked and lost.is_late:
         return Verdict(Status.Inconclusive, VerdictReason.TimeoutOnDevice, detail)
     if lost.marked:
-        return Verdict(Status.Mismatch, VerdictReason.CrashOnDevice, detail)
+        reason = VerdictReason.DriverError if lost.lost_device else VerdictReason.CrashOnDevice
+        return Verdict(Status.Mismatch, reason, detail)
     if not lost.is_late:
         return Verdict(Status.Inconclusive, VerdictReason.Crash, detail)
     if isinstance(lost.step, ExecutionStep):

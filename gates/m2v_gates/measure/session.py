@@ -254,6 +254,9 @@ class Session:
     def _keep(self, case: Case, name: str, reply: Execution | Lost) -> None:
         record = self.records[case.id]
         if isinstance(reply, Lost):
+            if reply.lost_device:  # A device that stays broken says nothing about a module.
+                probe = partial(describe_driver, self.setup.judge)
+                self._ask(f"use the device since it was lost in {case.id}", probe)
             count = partial(count_case, case, self.setup.outside, self.setup.judge, name)
             verdict = settle_lost(self.pool, reply, count)
             where = verdict.extra or VerdictExtra(device=self._device(name))

@@ -106,7 +106,7 @@ class Device:
         self.facts = facts
         self.physical = instance.physical[facts.index]
         self.busy = False
-        """Work was submitted and never finished, so nothing may be destroyed or submitted."""
+        """It was lost, or its work never finished, so nothing may be destroyed or submitted."""
         self._instance = instance
         self._pipelines: dict[Hashable, VkPipeline] = {}
         family, properties = self._queue_family()
@@ -192,6 +192,9 @@ class Device:
         with driver_errors(), ExitStack() as stack:
             try:
                 yield ObjectScope(self, stack)
+            except vk.VkErrorDeviceLost:
+                self.busy = True
+                raise
             finally:
                 if self.busy:
                     stack.pop_all()

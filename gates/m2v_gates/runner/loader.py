@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -145,4 +146,6 @@ def driver_errors() -> Iterator[None]:
     try:
         yield
     except failures as error:
-        raise DriverError(f"the driver answered {type(error).__name__}") from error
+        frames = (frame.name for frame in traceback.extract_tb(error.__traceback__))
+        call = "".join(f" in {name}" for name in frames if name.startswith("vk"))
+        raise DriverError(f"the driver answered {type(error).__name__}{call}") from error

@@ -47,10 +47,17 @@ class Lost:
     """What the job had last given to `begin_step`."""
     was_compiling: bool = False
     """The job was within `compiling`."""
+    lost_device: bool = False
+    """The job raised `DeviceLost`."""
 
     @property
     def is_late(self) -> bool:
         return self.outcome is LossKind.TimedOut
+
+
+class DeviceLost(Exception):
+    """A job's device has become unusable. Its worker is replaced, and the job is retried alone,
+    since one process's fault on a GPU can take the device from the others too."""
 
 
 class Reply(Enum):
@@ -147,6 +154,8 @@ def _run(job: Callable[[], object]) -> tuple[Reply, object]:
         result = job()
     except GateError as error:
         return Reply.Error, str(error)
+    except DeviceLost as error:
+        return Reply.Retired, Lost(LossKind.Crashed, str(error), lost_device=True)
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"

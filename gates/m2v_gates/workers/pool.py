@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Final, Self, TypeVar
 
 from m2v_gates.errors import GateError
-from m2v_gates.workers.child import PATIENCE, Lost
+from m2v_gates.workers.child import PATIENCE, Lost, retire
 from m2v_gates.workers.hosts import Host, LocalHost, RemoteHost
 
 FIRST_SEED: Final = 1
@@ -100,17 +100,19 @@ class Pool:
 
         `jobs` is advanced only when a worker is free, so it can load its inputs one at a time.
 
-        A job may run out of time only because the others kept the machine busy. So with `retry`,
+        A job may run out of time, or lose its device, only because of the others. So with `retry`,
         it runs once more, alone, after all the others. No job is running while that result is
         yielded, so the caller may use `run_alone` then.
         """
-        late = []
+        doubtful = []
         for key, job, result in self._run_together(jobs, seed):
-            if retry and isinstance(result, Lost) and result.is_late:
-                late.append((key, job))
+            if retry and isinstance(result, Lost) and (result.is_late or result.lost_device):
+                doubtful.append((key, job, result))
             else:
                 yield key, result
-        for key, job in late:
+        if any(lost.lost_device for _, _, lost in doubtful):
+            self.run_alone(retire, seed)  # That worker's device may be gone without its knowing.
+        for key, job, _ in doubtful:
             yield key, self.run_alone(job, seed)
 
     def run_alone(

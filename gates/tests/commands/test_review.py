@@ -110,9 +110,9 @@ def test_many_findings_of_any_kind_are_a_few_lines(project):
     red = project.gates("check", *project.outside, *QUICK, "--markdown", "../r.md")
     assert len(red.report["findings"]) == 24
     for text in (red.text, (project.root / "../r.md").read_text()):
-        assert text.count("FAIL primary-validity") == 4
+        assert text.count("FAIL primary-validity") == 5
         assert "FAIL primary-validity: 5 cases: no longer primary-valid" in text
-        assert "FAIL primary-validity: 5 cases in 5 more groups" in text
+        assert "FAIL primary-validity: 4 cases in 4 more groups" in text
 
 
 def test_a_renamed_shader_is_a_move(recorded):

@@ -41,7 +41,7 @@ def evaluate(instr: Instr) -> Value | None:
     """The value of `instr` if its constant operands decide it, else None.
 
     It covers what branches and slots are computed from: scalar integers, comparisons, selects and
-    the lanes of constant vectors. What LLVM leaves undefined, such as a division by zero, stays.
+    the members of constants. What LLVM leaves undefined, such as a division by zero, stays.
     """
     args, type = instr.args, instr.type
     first, last = bits_of(args[0]), bits_of(args[-1])
@@ -52,6 +52,13 @@ def evaluate(instr: Instr) -> Value | None:
         if isinstance(vector, Const) and last is not None and last < vector.type.count:
             return vector.member(last)
         return None
+    if isinstance(instr, ops.ExtractValue):
+        member = args[0]
+        for index in instr.path:
+            if not isinstance(member, Const):
+                return None
+            member = member.member(index)
+        return member
     if type.kind is not Kind.Int:
         return None
     ones = (1 << type.bits) - 1

@@ -71,3 +71,30 @@ def test_a_constant_whose_lanes_are_no_whole_bytes_is_refused(kernel):
     outside = "@n.MTL_FC_INIT_0_b = addrspace(2) externally_initialized constant <2 x i1> undef"
     with pytest.raises(UnsupportedError, match="function constant of an unsupported type"):
         kernel("ret void", outside=outside).program()
+
+
+@pytest.mark.parametrize(
+    ("start", "test", "loops"),
+    [
+        ("0", "icmp sgt i32 %n, -1", 0),
+        ("0", "icmp sgt i32 %n, 0", 1),
+        ("%i", "icmp sgt i32 %n, -1", 1),
+        ("0", "icmp sgt i32 %n, %i", 1),
+    ],
+)
+def test_only_a_loop_that_always_leaves_in_its_first_test_is_removed(kernel, start, test, loops):
+    body = f"""br label %before
+    before:
+      br label %header
+    header:
+      %n = phi i32 [ {start}, %before ], [ %next, %body ]
+      %leaves = {test}
+      br i1 %leaves, label %done, label %body
+    body:
+      store i32 %n, ptr addrspace(1) %b1
+      %next = add i32 %n, 1
+      br label %header
+    done:
+      store i32 %n, ptr addrspace(1) %b0
+      ret void"""
+    assert kernel(body).listing().count("OpLoopMerge") == loops

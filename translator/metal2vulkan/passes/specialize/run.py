@@ -11,6 +11,7 @@ from metal2vulkan.meta import Symbol
 from metal2vulkan.options import ConstantValue
 from metal2vulkan.passes.specialize.arguments import check_slots, enabled
 from metal2vulkan.passes.specialize.constants import bind_constants
+from metal2vulkan.passes.specialize.empty_loops import decide_empty_loops
 from metal2vulkan.passes.specialize.fold import fold
 from metal2vulkan.passes.specialize.forward import forward_stores
 
@@ -23,6 +24,10 @@ def specialize(
     `check` is called with the name of each pass that has run.
     """
     final = _propagate(shader, given, check) if shader.constants or shader.has_initializer else {}
+    if decide_empty_loops(shader.function):
+        replacements = fold(shader.function).replacements
+        final = {name: value and resolve(value, replacements) for name, value in final.items()}
+        check("empty loops")
 
     def value_of(symbol: Symbol) -> int | None:
         variable = shader.globals[symbol.name]

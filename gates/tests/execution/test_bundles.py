@@ -77,7 +77,9 @@ def test_a_replay_of_nothing_is_no_pass(tmp_path, capsys):
 
 def test_the_first_format_still_replays(capsys):
     assert main(["--device", "cpu", "-j", "2"], STORED) == 0
-    assert capsys.readouterr().out.splitlines()[-2].split() == ["all", "5", "0", "0"]
+    lines = capsys.readouterr().out.splitlines()
+    beyond = int("Mesa 22." in lines[-1])  # That driver cannot index an array of images.
+    assert lines[-2].split() == ["all", str(5 - beyond), "0", str(beyond)]
 
 
 @pytest.mark.parametrize("name", ["own-shift", "graphics-vertex", "graphics-fragment", "textures"])

@@ -87,6 +87,8 @@ def assert_holds(texture, levels):
     ],
 )
 def test_a_read(run, name, excluded):
+    if name == "writable_buffer" and "Mesa 22." in open_device("cpu").facts.driver:
+        pytest.skip("Mesa 22's lavapipe offers no read of a texel buffer without a format")
     shape, channels = (
         name.removeprefix("depth_").removeprefix("writable_"),
         1 if "depth" in name else 4,

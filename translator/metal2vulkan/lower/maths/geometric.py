@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import Final
 
 from metal2vulkan.lower.maths import rounded
@@ -12,8 +14,10 @@ from metal2vulkan.spirv.names import Glsl, Op
 
 
 def _dot(x: Expr, y: Expr) -> Expr:
-    if x.type.lanes == 1:
-        return x * y
+    """Without fast math it is spelled out, since drivers do not keep signed zeros in `OpDot`: for
+    (1, 0) and (-0, 3), lavapipe drops the second product and gives -0."""
+    if x.type.lanes == 1 or x.b.module.float_controls:
+        return reduce(add, (x * y).lanes())
     return Expr(x.b, x.b.op(Op.Dot, x.type.scalar, x.node, y.node))
 
 

@@ -176,6 +176,15 @@ def test_nextafter_reaches_denormals(type, dtype):
     np.testing.assert_array_equal(actual, np.nextafter(x, y))
 
 
+def test_a_dot_product_keeps_every_term_without_fast_math():
+    rows = np.float32([[-0.0, 3], [-0.0, -3], [1, np.inf]])
+    text = "%r = call float @air.dot.v2f32(<2 x float> <float 1.0, float 0.0>, <2 x float> %a0)"
+    dot = Operation("float", text, "declare float @air.dot.v2f32(<2 x float>, <2 x float>)")
+    (actual,) = evaluate([dot], [Column("<2 x float>", rows.ravel())])
+    assert np.signbit(actual[:2]).tolist() == [False, True]
+    assert np.isnan(actual[2])
+
+
 @pytest.mark.parametrize("prefix", ["air.", "air.fast_"])
 def test_vector_functions(prefix):
     x, y, z = rows = np.random.default_rng(0).uniform(-1, 1, (3, 100, 3)).astype("f4")

@@ -1,7 +1,7 @@
 """Before a module is blamed for a difference, asks whether the launch really has one answer.
 
-The reference tries only three sets of undefined values. A made-up launch may have a kernel read
-one, and the output may still be the same in all three by chance.
+The reference tries only three sets of undefined values, and two orders of threads. A made-up launch
+may depend on either, and its output may still be the same in those runs by chance.
 """
 
 from __future__ import annotations

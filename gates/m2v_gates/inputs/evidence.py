@@ -22,7 +22,7 @@ from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Out
 from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.verdicts import RecipeFile
 
-_UNDEFINED_SEEDS: Final = 32
+_FURTHER_RUNS: Final = 32
 
 
 class Textured(Exception):
@@ -105,12 +105,12 @@ def _gather_further_here(
 
 
 def require_one_answer(data: bytes | str, entry: str | None, launch: Launch) -> None:
-    """Raises `Inconclusive` if many more undefined values change the output. In another process."""
+    """Raises `Inconclusive` if other undefined values or orders of threads change the output."""
     sandboxed(_require_one_answer_here, data, entry, launch)
 
 
 def _require_one_answer_here(data: bytes | str, entry: str | None, launch: Launch) -> None:
-    evaluate(Kernel(data, entry).machine(launch), _UNDEFINED_SEEDS)
+    evaluate(Kernel(data, entry).machine(launch), _FURTHER_RUNS)
 
 
 def _run_written(

@@ -8,6 +8,7 @@ float element moves between them gives its tolerance.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Final
 
@@ -36,7 +37,7 @@ _SIGN_OF_ZERO: Final = 1e-300
 """The deviation of a zero whose sign changes. Any tolerance above 0 accepts both zeros."""
 
 _REORDERED: Final = (
-    RunMode(backward=True, undefined=UndefinedAs.Ones),
+    RunMode(backward=True, undefined=UndefinedAs.Ones, interleaves=True),
     RunMode(undefined=UndefinedAs.Random),
 )
 _PERTURBED: Final = tuple(RunMode(direction=way, seed=seed) for seed in range(4) for way in (1, -1))
@@ -51,11 +52,11 @@ _CAUSES: Final = {
 }
 
 
-def evaluate(machine: Machine, undefined_seeds: int = 1) -> LaunchResult:
+def evaluate(machine: Machine, further_runs: int = 0) -> LaunchResult:
     """Runs a machine's launch, and returns its outputs with their tolerances.
 
     Raises `Inconclusive` unless the launch has one answer within those tolerances.
-    `undefined_seeds` is the number of runs with random undefined values.
+    Each of the `further_runs` has undefined values and an order of threads of its own.
     """
     first = machine.run(RunMode())
     stores = {key: machine.stores(key) for key in first.data}
@@ -65,8 +66,9 @@ def evaluate(machine: Machine, undefined_seeds: int = 1) -> LaunchResult:
         if run.events & Event.RacyRead:
             # All three undefined values may fail a test, such as `x > 0`, that the real one passes.
             reordered.append(_rerun(machine, RunMode(backward, races_see_stores=True), None))
-    for seed in range(1, undefined_seeds):
-        mode = RunMode(undefined=UndefinedAs.Random, undefined_seed=seed)
+    for n in range(1, further_runs + 1):
+        mode = RunMode(n % 2 == 1, UndefinedAs.Random, undefined_seed=n)
+        mode = replace(mode, rotation=n // 4, interleaves=n % 4 > 1)
         reordered.append(_rerun(machine, mode, None))
     inexact = first.events & (Event.Rounding | Event.Choice)
     perturbed = [_rerun(machine, mode, Reason.Unstable) for mode in _PERTURBED if inexact]
@@ -204,7 +206,7 @@ def _require_agreement(machine: Machine, key: int, output: Output, runs: list[Ma
     buffer.
 
     `runs` are the first run and those of `_REORDERED`: one backward, and one in the first's order.
-    Any further ones let racing loads see the stores, or have other random values.
+    Any further ones let racing loads see the stores, or have other random values and orders.
     """
     bound = machine.bound[key]
     events = runs[0].events | runs[1].events | runs[2].events

@@ -80,6 +80,8 @@ class RunMode:
     seed: int = 0
     races_see_stores: bool = False
     undefined_seed: int = 0
+    rotation: int = 0
+    interleaves: bool = False
 
 
 class CompiledEntry:
@@ -376,6 +378,7 @@ class Machine:
         if mode.undefined != STATE.undefined:
             memory.UNDEF_BYTES.array[:] = (0, 255, _RANDOM_BYTES)[mode.undefined]
         STATE.backward, STATE.undefined = mode.backward, mode.undefined
+        STATE.rotation, STATE.interleaves = mode.rotation, mode.interleaves
         STATE.races_see_stores = mode.races_see_stores
         STATE.direction, STATE.seed = mode.direction, mode.seed
         STATE.events = STATE.fault = STATE.raced_object = 0

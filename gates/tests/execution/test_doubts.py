@@ -38,6 +38,20 @@ def test_more_undefined_values_show_what_three_missed():
     assert "uninitialized" in found.detail
 
 
+def test_more_orders_of_threads_show_what_two_missed():
+    """Only the thread that comes first takes ticket 0. In the two usual orders that is 0 or 31."""
+    body = """
+%t = call i32 @air.atomic.global.add.u.i32(ptr addrspace(1) %in, i32 1, i32 0, i32 2)
+%is_first = icmp eq i32 %t, 0
+%is_third = icmp eq i32 %id, 2
+%hit = and i1 %is_first, %is_third
+%v = select i1 %hit, i32 -1, i32 %id
+store i32 %v, @out[%id]"""
+    found = doubt_of(body, VerdictReason.WrongValues)
+    assert found.reason is Reason.Race
+    assert "order of atomic" in found.detail
+
+
 def test_a_race_of_the_air_excuses_a_data_race_and_nothing_else():
     body = HARMLESS_RACE + "store i32 %v, @out[%id]"
     assert doubt_of(body, VerdictReason.DataRace).detail == "one: the AIR races in buffer 1"

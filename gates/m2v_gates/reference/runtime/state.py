@@ -63,6 +63,10 @@ class RunState(NativeStruct):
     # How to run.
     backward: int
     """Threadgroups, simdgroups and lanes take their turns from the last to the first."""
+    rotation: int
+    """That order starts so many places further on, and wraps around."""
+    interleaves: int
+    """The lanes of a simdgroup take turns at each atomic operation."""
     races_see_stores: int
     """A load that races with a store gives what was stored, and not an undefined value."""
     undefined: int

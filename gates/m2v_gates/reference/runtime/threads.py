@@ -100,12 +100,12 @@ def barrier() -> None:
 
 @native
 def interleave() -> None:
-    """In a backward run, lets the simdgroup's other lanes go on before this one does.
+    """In some runs, lets the simdgroup's other lanes go on before this one does.
 
     Without it each lane would do all its atomic operations in a row. Where the lanes do equal work,
     no order of lanes would then show that the result depends on how they interleave.
     """
-    if STATE.backward:
+    if STATE.interleaves:
         site = STATE.site
         _wait(0)
         STATE.site = site
@@ -143,7 +143,8 @@ def fiber() -> None:
 @inline
 def _turn(index: int, count: int) -> int:
     """Which of `count` things has the turn of this number, in the run's order."""
-    return count - 1 - index if STATE.backward else index
+    turn = count - 1 - index if STATE.backward else index
+    return (turn + STATE.rotation) % count if STATE.rotation else turn
 
 
 @inline

@@ -34,12 +34,15 @@ def divide(x: Expr, y: Expr) -> Expr:
     estimate = top.to_float() * half_inverse * 2.0**24
     significand = _nearest(estimate, lambda twice: scaled - twice * bottom, half_inverse)
     exponent = x_exponent - y_exponent - smaller + (BIAS - 1)
-    bits = (exponent << FRACTION_BITS) + significand | (x_bits ^ y_bits) & 1 << 31
+    sign = (x_bits ^ y_bits) & 1 << 31
+    bits = (exponent << FRACTION_BITS) + significand | sign
     normal = (x_exponent - 1).max(y_exponent - 1).max(exponent) < 254
     # Vulkan promises nothing for a divisor of zero, or for a huge one. Where that matters, any
     # factor will do that has the sign of 1/y, and is zero or infinite when that is.
     factor = (y_bits & 0xFF800000 ^ 0x7F800000).bitcast(F32)
     special = (x / y).where(x_exponent.eq(255) | y.eq(0), x * factor)
+    # A driver may fold 0 / y to 0, whatever the sign of y, and even if it is NaN.
+    special = special.where(x.eq(0) & y.ne(0), sign.bitcast(F32)).where(y.is_nan(), y)
     return special.where(normal, bits.bitcast(F32))
 
 

@@ -42,6 +42,7 @@ def test_instructions(type):
     cases += [
         (Operation(type, f"%r = fdiv {type} %a0, {by}"), x / by) for by in (0.25, -2.0, 3.0, 0.0)
     ]
+    cases += [(Operation(type, f"%r = fdiv {type} {top}, %a1"), top / y) for top in (0.0, 1.0)]
     unordered = np.isnan(x) | np.isnan(y)
     truth = {"ord": ~unordered, "uno": unordered, "true": x * 0 != 1, "false": x * 0 == 1}
     for name in ("eq", "ne", "lt", "le", "gt", "ge"):

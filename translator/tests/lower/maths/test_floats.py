@@ -7,6 +7,7 @@ import pytest
 
 from devtools.accuracy.functions import FORMATS, arguments, decode, encode, errors, nearest
 from devtools.accuracy.operations import SUFFIXES, Column, Operation, call, evaluate
+from m2v_gates.runner import open_device
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 each_format = pytest.mark.parametrize("type", FORMATS)
@@ -42,7 +43,6 @@ def test_instructions(type):
     cases += [
         (Operation(type, f"%r = fdiv {type} %a0, {by}"), x / by) for by in (0.25, -2.0, 3.0, 0.0)
     ]
-    cases += [(Operation(type, f"%r = fdiv {type} {top}, %a1"), top / y) for top in (0.0, 1.0)]
     unordered = np.isnan(x) | np.isnan(y)
     truth = {"ord": ~unordered, "uno": unordered, "true": x * 0 != 1, "false": x * 0 == 1}
     for name in ("eq", "ne", "lt", "le", "gt", "ge"):
@@ -177,7 +177,21 @@ def test_nextafter_reaches_denormals(type, dtype):
     np.testing.assert_array_equal(actual, np.nextafter(x, y))
 
 
+def require_exact_constants():
+    if "Mesa 22." in open_device("cpu").facts.driver:
+        pytest.skip("Mesa 22's lavapipe folds arithmetic on a constant zero, whatever the mode")
+
+
+@each_format
+def test_a_quotient_of_a_constant_keeps_its_sign_and_nan(type):
+    require_exact_constants()
+    _, y = rows = arguments("divide", type, 500)
+    cases = [(Operation(type, f"%r = fdiv {type} {top}, %a1"), top / y) for top in (0.0, 1.0)]
+    check(cases, rows, type)
+
+
 def test_a_dot_product_keeps_every_term_without_fast_math():
+    require_exact_constants()
     rows = np.float32([[-0.0, 3], [-0.0, -3], [1, np.inf]])
     text = "%r = call float @air.dot.v2f32(<2 x float> <float 1.0, float 0.0>, <2 x float> %a0)"
     dot = Operation("float", text, "declare float @air.dot.v2f32(<2 x float>, <2 x float>)")

@@ -75,9 +75,10 @@ class DriverExecutor:
         self._worked_around: set[bytes] = set()
         """The modules that have matched only with `with_workarounds`."""
 
-    @property
-    def is_lost(self) -> bool:
-        return self._device.busy
+    def require_device(self, error: str) -> None:
+        """After a driver's error, ends a worker's job if the device has become unusable."""
+        if self._device.busy and is_worker():
+            raise DeviceLost(error) from None
 
     def describe(self) -> str:
         return describe(self._device)
@@ -156,8 +157,7 @@ class DriverExecutor:
         try:
             return self._patched(avoiding_helper_loads(trial, self._device)).run(self._device)
         except DriverError as error:
-            if self.is_lost and is_worker():
-                raise DeviceLost(f"{trial.name}: {error}") from None
+            self.require_device(f"{trial.name}: {error}")
             return Difference(VerdictReason.DriverError, f"{trial.name}: {error}")
         except RunnerError as error:
             return Difference(VerdictReason.CouldNotRun, f"{trial.name}: {error}")

@@ -35,13 +35,12 @@ from m2v_gates.verdicts import (
     VerdictExtra,
     VerdictReason,
 )
-from m2v_gates.workers.child import DeviceLost
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.options import TransformOptions
 
 
 class EarlyVerdict(Exception):
-    """The verdict is known without running anything on the device."""
+    """The verdict is known, and no further module need run."""
 
     def __init__(self, status: Status, reason: VerdictReason, detail: object) -> None:
         super().__init__(reason)
@@ -84,8 +83,12 @@ class PreparedCase:
         """The reference's results for the trials."""
         return replace(self.gathered, results=tuple(dict.fromkeys(self.results.values())))
 
-    def without(self, trial: Trial) -> PreparedCase:
-        return replace(self, results={t: r for t, r in self.results.items() if t is not trial})
+    def without(self, trial: Trial, reason: VerdictReason, detail: str) -> PreparedCase:
+        """Drop a trial. Raises `EarlyVerdict`, for this reason, if no other has varied output."""
+        results = {other: result for other, result in self.results.items() if other is not trial}
+        if not any(other.varied for other in results):
+            raise EarlyVerdict(Status.Inconclusive, reason, detail)
+        return replace(self, results=results)
 
 
 def describe_device(settings: JudgeSettings) -> str:
@@ -106,8 +109,7 @@ def judge(subject: Subject, shared: SharedEvidence | None = None) -> Verdict:
         try:
             verdict = noting_needs(on_executor)(subject)
         except DriverError as error:  # One of the probes for a driver's faults raised it.
-            if executor.is_lost:
-                raise DeviceLost(str(error)) from None
+            executor.require_device(str(error))
             raise
     return replace(verdict, extra={**verdict.extra, "device": executor.name})
 
@@ -122,9 +124,14 @@ def _judge(
     subject: Subject, executor: TrialExecutor, shared: SharedEvidence | None, shipped: bytes | None
 ) -> Verdict:
     try:
-        case = prepare(subject, executor, shared)
+        return _run_trials(subject, prepare(subject, executor, shared), executor, shipped)
     except EarlyVerdict as early:
         return early.verdict
+
+
+def _run_trials(
+    subject: Subject, case: PreparedCase, executor: TrialExecutor, shipped: bytes | None
+) -> Verdict:
     is_counting = subject.settings.get("count_work", False)
     dropped: list[str] = []
     for trial in case.trials:
@@ -134,16 +141,12 @@ def _judge(
         except NotModelled as lacking:
             return Verdict(Status.Inconclusive, VerdictReason.NotModelled, str(lacking))
         except DeviceLimitError as limit:
-            case = case.without(trial)
-            if not any(each.varied for each in case.trials):
-                return Verdict(Status.Inconclusive, VerdictReason.DeviceLimit, str(limit))
+            case = case.without(trial, VerdictReason.DeviceLimit, str(limit))
             continue
         is_made_up = case.gathered.family != "sidecar"
         if found and is_made_up and (why := doubt(subject, case.results[trial], found)):
             dropped.append(str(why))
-            case = case.without(trial)
-            if not any(each.varied for each in case.trials):
-                return Verdict(Status.Inconclusive, VerdictReason(why.reason), why.detail)
+            case = case.without(trial, VerdictReason(why.reason), why.detail)
         elif found:
             extra = _extra(case, modules_run(subject, shipped, executor, [trial], case.options_of))
             if found.pictures:

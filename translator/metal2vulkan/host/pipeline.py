@@ -32,6 +32,7 @@ from metal2vulkan.passes.early_returns import finish_early_returns
 from metal2vulkan.passes.null_loads import drop_null_loads
 from metal2vulkan.passes.specialize.run import specialize
 from metal2vulkan.passes.structure import build_tree
+from metal2vulkan.passes.unroll import unroll_loops
 from metal2vulkan.read.llvm import normal_form
 from metal2vulkan.read.module import ParsedModule
 from metal2vulkan.reflect import ShaderReflection
@@ -88,6 +89,9 @@ def prepare(
 
     tree = build_tree(function)
     observer.after_structure("structure", function, tree)
+    if options.simd is not SimdMode.Emulate:  # Its barriers would be unrolled too.
+        unroll_loops(tree)
+        observer.after_structure("unroll", function, tree)
     constants = {c.number: (c, variable.content) for variable, c in shader.constants.items()}
     return Program(
         chosen,

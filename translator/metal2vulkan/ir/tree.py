@@ -52,6 +52,8 @@ class Repeat(NamedTuple):
 
     body: list[Item]
     unroll: Unroll | None
+    trips: int | None = None
+    """If set, it is written out so many times. Its last item is then the `Fork` that leaves it."""
 
 
 @final
@@ -90,8 +92,8 @@ class Tree(NamedTuple):
                 return [(f"if {printer.operand(block.end.args[0])}:", then), ("else:", otherwise)]
             case Guard(labels, body):
                 return [(f"if label in {labels}:", body)]
-            case Repeat(body):
-                return [("loop:", body)]
+            case Repeat(body, trips=trips):
+                return [(f"loop, unrolled {trips} times:" if trips else "loop:", body)]
             case Goto(label):
                 return [(f"label = {label}", [])] if self.reads_label else []
         return [("break", [])]

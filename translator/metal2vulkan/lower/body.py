@@ -8,7 +8,7 @@ from typing import Final
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.function import Block
 from metal2vulkan.ir.ops import Instr, Phi, Return, Switch, Unroll
-from metal2vulkan.ir.tree import Code, Fork, Goto, Guard, Item, Repeat
+from metal2vulkan.ir.tree import Code, Fork, Goto, Guard, Item, Leave, Repeat
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.instructions import LOWERINGS, lower_wide_instruction
 from metal2vulkan.lower.integers import as_number
@@ -54,6 +54,8 @@ class Body:
                 for other in others:
                     condition = b.binary(Op.LogicalOr, condition, other)
                 b.body.append(If(condition, self._nested(item.body), []))
+            elif type(item) is Repeat and item.trips:
+                self._unrolled(item.body, item.trips)
             elif type(item) is Repeat:
                 # Unrolled barriers cost a driver far more than they gain.
                 hinted = self.cx.options.simd is not SimdMode.Emulate
@@ -61,6 +63,14 @@ class Body:
                 b.body.append(Loop(self._nested(item.body), control))
             else:
                 b.body.append(Break())
+
+    def _unrolled(self, body: list[Item], trips: int) -> None:
+        """Each trip replaces the values of the one before, so later code sees the last one's."""
+        *trip, test = body
+        assert type(test) is Fork
+        self.lower(trip * trips)
+        to_the_exit, _ = test.then if type(test.then[-1]) is Leave else test.otherwise
+        self.lower([to_the_exit])
 
     def _nested(self, items: list[Item]) -> list[Statement]:
         outer = self.b.body

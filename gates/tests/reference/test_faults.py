@@ -53,6 +53,12 @@ FAULTS = {
     "uninitialized": (ARRAY.format(1), Reason.Undefined, "uninitialized"),
     "uninitialized shared": ("%v = load i32, ptr addrspace(3) @shared", Reason.Undefined, "unini"),
     "undef": ("%v = add i32 %id, undef", Reason.Undefined, "uninitialized"),
+    "undef twice": ("%v = sub i32 undef, undef", Reason.Undefined, "uninitialized"),
+    "undefined floats": (
+        "%d = fsub float undef, undef\n%c = fcmp one float %d, 0.0\n%v = zext i1 %c to i32",
+        Reason.Undefined,
+        "uninitialized",
+    ),
     "address": (
         "%w = ptrtoint ptr addrspace(1) %in to i64\n%v = trunc i64 %w to i32",
         Reason.Undefined,

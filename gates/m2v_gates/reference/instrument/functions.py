@@ -71,7 +71,7 @@ def rewrite_function(emitter: CheckEmitter, name: str, counted: bool, is_called:
     for label, block in function.blocks.items():
         if label not in bodies:  # It is unreachable, but phis may still name it.
             bodies[label] = _rewrite_block(emitter, undefined, regrouping, block, _UNCOUNTED, set())
-    bodies[entry][:0] = undefined.definitions()
+    bodies[entry][:0] = undefined.definitions
 
     parameters = ", ".join(f"{type} {value}" for type, value in function.parameters)
     lines = [f"define internal {function.result} @{name}({parameters}) nounwind {{"]

@@ -1,6 +1,6 @@
 """Replaces `undef` and `poison` operands with a value that changes from run to run.
 
-    %x = add i32 %a, undef    ->    %u = load i32, ptr UNDEF_BYTES    (in the entry block)
+    %x = add i32 %a, undef    ->    %u = trunc (call @undefined) to i32    (in the entry block)
                                     %x = add i32 %a, %u
 
 An output that depends on such a value then differs between runs, which is how it is found. Left
@@ -15,17 +15,27 @@ from typing import Final
 
 from m2v_gates.reference.instrument.emitter import CheckEmitter
 from m2v_gates.reference.runtime.memory import UNDEF_BYTES
+from m2v_gates.reference.runtime.state import undefined
 from m2v_gates.reference.syntax import VectorShape, split, take_type
 
 _UNDEFINED: Final = re.compile(r"(?<= )(?:undef|poison)(?![-\w.$])")
 
+_NUMBERS: Final = ("i8", "i16", "i32", "i64", "half", "bfloat", "float", "double")
+
 
 class UndefinedOperands:
-    """The stand-ins for the undefined operands of one function: one value for each type."""
+    """The stand-ins for the undefined operands of one function.
+
+    Each scalar number is drawn anew in each call, or else `undef % undef` would always be 0. The
+    values of any other type are all the same.
+    """
 
     def __init__(self, emitter: CheckEmitter) -> None:
         self._emitter = emitter
         self._values: dict[str, str] = {}
+        """The stand-in for each type that has only one."""
+        self.definitions: list[str] = []
+        """The instructions that give the stand-ins. They belong at the start of the entry block."""
 
     def replace(self, opcode: str, operands: str) -> str:
         """The text after an instruction's opcode, with stand-ins for its undefined operands."""
@@ -49,12 +59,18 @@ class UndefinedOperands:
             parts[2] = re.sub("i32 (?:undef|poison)", first_of_second, parts[2])
         return ", ".join(parts)
 
-    def definitions(self) -> list[str]:
-        """The loads that define the stand-ins. They belong at the start of the entry block."""
-        source = f"ptr inttoptr (i64 {UNDEF_BYTES.address} to ptr)"
-        return [f"{name} = load {type}, {source}, align 1" for type, name in self._values.items()]
-
     def _value(self, type: str) -> str:
+        if type in _NUMBERS:
+            value = self._define(self._emitter.call(undefined, "i64 0"))
+            if (bits := VectorShape.of(type).bits) < 64:
+                value = self._define(f"trunc i64 {value} to i{bits}")
+            return self._define(f"bitcast i{bits} {value} to {type}")
         if type not in self._values:
-            self._values[type] = self._emitter.fresh()
+            source = f"ptr inttoptr (i64 {UNDEF_BYTES.address} to ptr)"
+            self._values[type] = self._define(f"load {type}, {source}, align 1")
         return self._values[type]
+
+    def _define(self, text: str) -> str:
+        name = self._emitter.fresh()
+        self.definitions.append(f"{name} = {text}")
+        return name

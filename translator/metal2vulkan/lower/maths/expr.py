@@ -79,7 +79,8 @@ class Expr:
         return self.op(Op.FNegate if self.type.is_float else Op.SNegate)
 
     def __abs__(self) -> Expr:
-        return self.ext(Glsl.FAbs if self.type.is_float else Glsl.SAbs)
+        """The least integer stays as it is. NVIDIA's compiler takes `SAbs` to be never negative."""
+        return self.ext(Glsl.FAbs) if self.type.is_float else self.ext(Glsl.SMax, -self)
 
     def __and__(self, other: Operand) -> Expr:
         return self._logic(Op.LogicalAnd, Op.BitwiseAnd, other)

@@ -1,6 +1,6 @@
 ; AIR written for this project. Saturating sums and differences, a three-way comparison and an
 ; overflow test, all in plain instructions. NVIDIA's compiler gets them wrong in a module that also
-; divides, or converts a float to a 64-bit integer.
+; divides floats, or converts one to a 64-bit integer.
 target datalayout = "e-p:64:64:64-i64:64:64-v16:16:16-v24:32:32-v32:32:32-v48:64:64-v96:128:128-v192:256:256-n8:16:32"
 target triple = "air64_v26-apple-macosx14.0.0"
 
@@ -56,7 +56,13 @@ define void @beside_a_division(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 
   %next = getelementptr inbounds i64, ptr addrspace(1) %at, i32 1
   %a = load i64, ptr addrspace(1) %at, align 8
   %b = load i64, ptr addrspace(1) %next, align 8
-  %r = udiv i64 %a, %b
+  %a.low = trunc i64 %a to i8
+  %a.float = uitofp i8 %a.low to float
+  %b.low = trunc i64 %b to i1
+  %b.float = select i1 %b.low, float 4.0, float 2.0
+  %quotient = fdiv float %a.float, %b.float
+  %whole = fptoui float %quotient to i32
+  %r = zext i32 %whole to i64
   call void @idioms(ptr addrspace(1) %out, i32 %i, i64 %a, i64 %b, i64 %r)
   ret void
 }

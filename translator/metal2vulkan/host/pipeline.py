@@ -20,6 +20,7 @@ from metal2vulkan.legalize.empty_blocks import remove_empty_blocks
 from metal2vulkan.legalize.float_controls import add_float_controls
 from metal2vulkan.legalize.half_rounding import keep_half_roundings
 from metal2vulkan.legalize.idioms import hide_idioms
+from metal2vulkan.legalize.long_division import expand_long_divisions
 from metal2vulkan.legalize.reconvergence import add_reconvergence_mode, find_promises
 from metal2vulkan.legalize.requirements import find_requirements
 from metal2vulkan.legalize.ssa import construct_ssa
@@ -156,6 +157,8 @@ def _legalize(
     observer.after_spirv_pass(f"half-rounding {tier}", module, graph)
     hide_idioms(module, graph)
     observer.after_spirv_pass(f"idioms {tier}", module, graph)
+    expand_long_divisions(module, graph)
+    observer.after_spirv_pass(f"long-division {tier}", module, graph)
     remove_empty_blocks(graph)
     observer.after_spirv_pass(f"empty-blocks {tier}", module, graph)
     return graph

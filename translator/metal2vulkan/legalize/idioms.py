@@ -1,10 +1,10 @@
 """Hides from a driver the integer idioms that NVIDIA's compiler gets wrong.
 
-In a module that divides floats or 64-bit integers, that compiler turns idioms into LLVM intrinsics
-that its later stages mishandle. A saturating sum or difference of 8, 16 or 64 bits gives a wrong
-value: `x == 0 ? 0 : x - 1` leaves the upper word undefined. A three-way comparison, or a test for
-an overflowing product, gives no pipeline. It cannot see through a bit field, so one goes between
-the comparison and what it decides:
+In a module that divides floats, or converts one to a 64-bit integer, that compiler turns idioms
+into LLVM intrinsics that its later stages mishandle. A saturating sum or difference of 8, 16 or 64
+bits gives a wrong value: `x == 0 ? 0 : x - 1` leaves the upper word undefined. A three-way
+comparison, or a test for an overflowing product, gives no pipeline. It cannot see through a bit
+field, so one goes between the comparison and what it decides:
 
     %c = ULessThan %a, %b              %c = ULessThan %a, %b
     %r = Select %c, 0, %a - %b   ->    %h = BitFieldUExtract (Select %c, 1, 0), 0, 1

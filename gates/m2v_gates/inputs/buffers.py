@@ -263,4 +263,8 @@ def _encoded(element: str, numbers: Numbers) -> Bytes:
     """The bytes of numbers. Integers wrap, and a boolean is 0 or 1."""
     if element == "bool":
         return encode(element, numbers != 0)
-    return encode(element, numbers if element in FLOATS else numbers.astype(DTYPES[element]))
+    if element in FLOATS:
+        return encode(element, numbers)
+    if numbers.dtype == object:  # A mutation has taken one beyond 64 bits.
+        numbers = np.array([number % 2**64 for number in numbers.flat], np.uint64)
+    return encode(element, numbers.astype(DTYPES[element]))

@@ -13,9 +13,9 @@ widened. Other arithmetic is no obstacle, since a driver may fold `0 + h` away.
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import Final
 
+from metal2vulkan.legalize.rewriting import rewrite_nodes
 from metal2vulkan.spirv.names import Decoration, Op, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
@@ -32,9 +32,15 @@ def keep_half_roundings(module: ModuleTree, graph: FlowGraph) -> None:
     if not widenings or not any(node.type.scalar is F16 for node in conversions):
         return
     narrowings, b = _narrowings_behind(module, widenings, nodes), Builder(module)
-    for block in graph.blocks if narrowings else ():
-        parts = (_as_product(b, node) if node in narrowings else (node,) for node in block.nodes)
-        block.nodes = list(chain.from_iterable(parts))
+
+    def multiply(node: Node) -> None:
+        """The conversion becomes the product, so that its users need not change."""
+        if node in narrowings:
+            conversion = b.exact(b.op(Op.FConvert, node.type, *node.args))
+            node.op, node.args = Op.FMul, [conversion, b.const(node.type, 1)]
+            b.exact(node)
+
+    rewrite_nodes(b, graph, multiply)
 
 
 def _operands(node: Node) -> list[Node]:
@@ -79,13 +85,3 @@ def _narrowings_behind(module: ModuleTree, widenings: list[Node], nodes: list[No
         elif node.type.scalar is F16:
             found.add(node)
     return found
-
-
-def _as_product(b: Builder, node: Node) -> tuple[Node, Node]:
-    """A conversion and its product. `node` becomes the latter, so its users need not change."""
-    conversion = b.exact(Node(Op.FConvert, node.type, node.args, True))
-    conversion.block = node.block
-    node.op, node.args = Op.FMul, [conversion, b.const(node.type, 1)]
-    if node in b.module.origins:
-        b.module.origins[conversion] = b.module.origins[node]
-    return conversion, b.exact(node)

@@ -10,7 +10,7 @@ field, so one goes between the comparison and what it decides:
     %r = Select %c, 0, %a - %b   ->    %h = BitFieldUExtract (Select %c, 1, 0), 0, 1
                                        %r = Select (%h != 0), 0, %a - %b
 
-An overflow test is an idiom by itself, so there the bit field makes a zero that is added to an
+An overflow test is an idiom by itself, so there the bit field makes a zero that goes into an
 operand. The patterns here are wider than the idioms, since a needless bit field is cheap.
 `python -m devtools.idioms` asks LLVM whether any is left.
 """
@@ -18,9 +18,10 @@ operand. The patterns here are wider than the idioms, since a needless bit field
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
+from metal2vulkan.legalize.rewriting import rewrite_nodes
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
@@ -50,20 +51,20 @@ class _Choice(NamedTuple):
 def hide_idioms(module: ModuleTree, graph: FlowGraph) -> None:
     choices = list(_choices(graph))
     users = _users(graph) if choices else {}
-    deciders = [c.decider for c in choices if _may_saturate(c, users)] + _three_way(choices)
-    tests = [
-        (node, position)
-        for block in graph.blocks
-        for node in block.nodes
-        if node.op in _COMPARISONS
-        for position in (0, 1)
-        if _may_test_overflow(_operands(node)[position], _operands(node)[1 - position])
-    ]
+    deciders = {c.decider for c in choices if _may_saturate(c, users)} | _three_way(choices)
     b = Builder(module)
-    for decider in dict.fromkeys(deciders):
-        _replace_operand(b, decider, 0, _hidden_condition(b, _operands(decider)[0]))
-    for node, position in tests:
-        _replace_operand(b, node, position, _hidden_number(b, _operands(node)[position]))
+
+    def hide(node: Node) -> None:
+        if node in deciders:
+            node.args[0] = _hidden_condition(b, _operands(node)[0])
+        elif node.op in _COMPARISONS:
+            left, right = _operands(node)
+            if _may_test_overflow(left, right):
+                node.args[0] = _hidden_number(b, left)
+            if _may_test_overflow(right, left):
+                node.args[1] = _hidden_number(b, right)
+
+    rewrite_nodes(b, graph, hide)
 
 
 def _operands(node: Node) -> list[Node]:
@@ -75,8 +76,10 @@ def _is_integer(node: Node) -> bool:
 
 
 def _uncast(node: Node) -> Node:
-    """The value behind any changes of width, negations and constant masks."""
-    while node.op in _CASTS or (node.op in _TRIMS and isinstance(node.args[1], Constant)):
+    """The value behind a few changes of width, negations and constant masks."""
+    for _ in range(8):  # With no bound, a long chain of masks would take quadratic time.
+        if node.op not in _CASTS and not (node.op in _TRIMS and isinstance(node.args[1], Constant)):
+            break
         node = _operands(node)[0]
     return node
 
@@ -101,7 +104,7 @@ def _users(graph: FlowGraph) -> dict[Node, list[Node]]:
     return users
 
 
-def _inputs(nodes: list[Node], reach: int) -> set[Node]:
+def _inputs(nodes: Iterable[Node], reach: int) -> set[Node]:
     """The integers among `nodes` and up to `reach` instructions before them, except constants."""
     found = {node for node in map(_uncast, nodes) if not isinstance(node, Constant)}
     found = {node for node in found if _is_integer(node)}
@@ -111,10 +114,10 @@ def _inputs(nodes: list[Node], reach: int) -> set[Node]:
 
 def _may_saturate(choice: _Choice, users: dict[Node, list[Node]]) -> bool:
     """Whether a sum near the choice is made of something that it compares."""
-    near = layer = [choice.value]
+    near = layer = {choice.value}
     for _ in range(3):  # as from `c` to `difference & -zext(c)`
-        layer = [user for node in layer for user in users[node]]
-        near = near + layer
+        layer = {user for node in layer for user in users[node]}
+        near = near | layer
     terms = _inputs([node for node in _inputs(near, 2) if node.op in _SUMS], 2)
     compared = _operands(choice.comparison)
     if terms.isdisjoint(_inputs(compared, 1)):
@@ -136,7 +139,7 @@ def _is_sign(node: Node) -> bool:
     return isinstance(node, Constant) and node.bits in (0, 1, (1 << node.type.bits) - 1)
 
 
-def _three_way(choices: list[_Choice]) -> list[Node]:
+def _three_way(choices: list[_Choice]) -> set[Node]:
     """The deciders that may give -1, 0 or 1 for a value that another such compares too."""
     by_compared: dict[Node, list[_Choice]] = defaultdict(list)
     for choice in choices:
@@ -144,13 +147,13 @@ def _three_way(choices: list[_Choice]) -> list[Node]:
             for compared in map(_uncast, _operands(choice.comparison)):
                 if not isinstance(compared, Constant):
                     by_compared[compared].append(choice)
-    return [
+    return {
         choice.decider
         for group in by_compared.values()
         if len({choice.comparison for choice in group}) > 1
         for choice in group
         if all(map(_is_sign, _operands(choice.value)[-2:]))
-    ]
+    }
 
 
 def _may_test_overflow(value: Node, other: Node) -> bool:
@@ -171,23 +174,10 @@ def _hidden_condition(b: Builder, condition: Node) -> Node:
 
 
 def _hidden_number(b: Builder, value: Node) -> Node:
+    """The zero is sign-extended, so that the driver knows none of the result's upper bits."""
     zero = _bit(b, b.binary(Op.BitwiseAnd, b.resize(value, U32), 1), 1)
     return b.binary(Op.BitwiseXor, value, b.resize(zero, value.type.scalar, signed=True))
 
 
 def _bit(b: Builder, word: Node, position: int) -> Node:
     return b.op(Op.BitFieldUExtract, word.type, word, b.u32(position), b.u32(1))
-
-
-def _replace_operand(b: Builder, user: Node, position: int, operand: Node) -> None:
-    """Gives `user` a new operand, and moves the builder's nodes to just before it."""
-    block = user.block
-    assert block is not None
-    nodes = [node for node in b.body if isinstance(node, Node)]
-    for node in nodes:
-        node.block, node.live = block, True
-        if user in b.module.origins:
-            b.module.origins[node] = b.module.origins[user]
-    at = len(block.nodes) if user is block.branch else block.nodes.index(user)
-    block.nodes[at:at] = nodes
-    user.args[position], b.body = operand, []

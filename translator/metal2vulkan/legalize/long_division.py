@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from metal2vulkan.legalize.rewriting import rewrite_nodes
 from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
@@ -31,26 +32,17 @@ quotient is below 2^64, 2^47, 2^30 and 2^13. After the last it is below 2."""
 
 def expand_long_divisions(module: ModuleTree, graph: FlowGraph) -> None:
     b = Builder(module)
-    for block in graph.blocks:
-        if any(node.op in _DIVISIONS for node in block.nodes):
-            block.nodes = [part for node in block.nodes for part in _expanded(b, node)]
 
+    def expand(node: Node) -> None:
+        if node.op in _DIVISIONS and node.type.scalar is U64:
+            x, y = node.args
+            assert isinstance(x, Node) and isinstance(y, Node)
+            last = _signed_quotient(b, x, y) if node.op == Op.SDiv else _unsigned(b, node.op, x, y)
+            # The division becomes the last step, so that its users need not change.
+            node.op, node.args = last.op, last.args
+            b.body.remove(last)
 
-def _expanded(b: Builder, node: Node) -> list[Node]:
-    """The nodes that replace `node`. It becomes the last, so its users need not change."""
-    if node.op not in _DIVISIONS or node.type.scalar is not U64:
-        return [node]
-    x, y = node.args
-    assert isinstance(x, Node) and isinstance(y, Node)
-    b.body = []
-    last = _signed_quotient(b, x, y) if node.op == Op.SDiv else _unsigned(b, node.op, x, y)
-    node.op, node.args = last.op, last.args
-    parts = [part for part in b.body if isinstance(part, Node) and part is not last]
-    for part in parts:
-        part.block, part.live = node.block, True
-        if node in b.module.origins:
-            b.module.origins[part] = b.module.origins[node]
-    return [*parts, node]
+    rewrite_nodes(b, graph, expand)
 
 
 def _exponent(divisor: Node) -> int | None:

@@ -266,5 +266,5 @@ def _encoded(element: str, numbers: Numbers) -> Bytes:
     if element in FLOATS:
         return encode(element, numbers)
     if numbers.dtype == object:  # A mutation has taken one beyond 64 bits.
-        numbers = np.array([number % 2**64 for number in numbers.flat], np.uint64)
+        numbers = np.array([int(number) % 2**64 for number in numbers.flat], np.uint64)
     return encode(element, numbers.astype(DTYPES[element]))

@@ -54,7 +54,7 @@ def test_the_passes_before_a_crash_survive_it(checkout):
     project = checkout.project
     checkout.wrap_integers("import os; os.abort()")
     outcome = explain(project, "add", "corpus.toml")
-    assert "the last pass that finished: structure" in outcome.text
+    assert "the last pass that finished: unroll" in outcome.text
     assert "outcome: crashed: the worker was ended by signal 6" in outcome.text
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import struct
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Final
 
 from metal2vulkan.ir import ops
@@ -70,6 +71,13 @@ def evaluate(instr: Instr) -> Value | None:
         return None
     result = _compute(instr, first, last)
     return None if result is None else Const(type, result & ones)
+
+
+def evaluate_on(instr: Instr, args: list[Value]) -> Value | None:
+    """As `evaluate`, if `instr` had these operands."""
+    changed = copy(instr)
+    changed.args = args
+    return evaluate(changed)
 
 
 def evaluate_each(

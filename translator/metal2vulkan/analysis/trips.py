@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import Final
 
-from metal2vulkan.analysis.evaluate import evaluate
+from metal2vulkan.analysis.evaluate import evaluate_on
 from metal2vulkan.ir.function import Block
 from metal2vulkan.ir.ops import Instr, Phi
 from metal2vulkan.ir.values import Const, Value, bits_of
@@ -40,6 +39,4 @@ def _folded(value: Value, known: dict[Value, Value], depth: int) -> Value:
     """`value` as a constant if the `known` phis decide it."""
     if not isinstance(value, Instr) or isinstance(value, Phi) or not value.args or not depth:
         return known.get(value, value)
-    instr = copy(value)
-    instr.args = [_folded(arg, known, depth - 1) for arg in value.args]
-    return evaluate(instr) or value
+    return evaluate_on(value, [_folded(arg, known, depth - 1) for arg in value.args]) or value

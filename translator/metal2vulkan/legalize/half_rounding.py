@@ -20,7 +20,7 @@ from metal2vulkan.spirv.names import Decoration, Op, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import F16, Node
+from metal2vulkan.spv.nodes import F16, Node, operands_of
 
 _ARITHMETIC: Final = frozenset((Op.FAdd, Op.FSub, Op.FMul, Op.FDiv))
 
@@ -28,7 +28,7 @@ _ARITHMETIC: Final = frozenset((Op.FAdd, Op.FSub, Op.FMul, Op.FDiv))
 def keep_half_roundings(module: ModuleTree, graph: FlowGraph) -> None:
     nodes = [node for block in graph.blocks for node in block.nodes]
     conversions = [node for node in nodes if node.op == Op.FConvert]
-    widenings = [node for node in conversions if _operands(node)[0].type.scalar is F16]
+    widenings = [node for node in conversions if operands_of(node)[0].type.scalar is F16]
     if not widenings or not any(node.type.scalar is F16 for node in conversions):
         return
     narrowings, b = _narrowings_behind(module, widenings, nodes), Builder(module)
@@ -40,11 +40,8 @@ def keep_half_roundings(module: ModuleTree, graph: FlowGraph) -> None:
             node.op, node.args = Op.FMul, [conversion, b.const(node.type, 1)]
             b.exact(node)
 
-    rewrite_nodes(b, graph, multiply)
-
-
-def _operands(node: Node) -> list[Node]:
-    return [arg for arg in node.args if isinstance(arg, Node)]
+    if narrowings:
+        rewrite_nodes(b, graph, multiply)
 
 
 def _has(module: ModuleTree, node: Node, decoration: int) -> bool:
@@ -54,7 +51,7 @@ def _has(module: ModuleTree, node: Node, decoration: int) -> bool:
 def _memory(module: ModuleTree, pointer: Node) -> Node | None:
     """The variable that a pointer leads into, or None for written buffers, which may overlap."""
     while pointer.op == Op.AccessChain:
-        pointer = _operands(pointer)[0]
+        pointer = operands_of(pointer)[0]
     if pointer.op != Op.Variable:
         return None
     is_buffer = pointer.args[0] == StorageClass.StorageBuffer
@@ -66,9 +63,9 @@ def _narrowings_behind(module: ModuleTree, widenings: list[Node], nodes: list[No
     stored: dict[Node | None, list[Node]] = {}
     for node in nodes:
         if node.op == Op.Store:
-            pointer, value = _operands(node)[:2]
+            pointer, value = operands_of(node)[:2]
             stored.setdefault(_memory(module, pointer), []).append(value)
-    work = [_operands(node)[0] for node in widenings]
+    work = [operands_of(node)[0] for node in widenings]
     seen: set[Node] = set()
     found = set()
     while work:
@@ -79,9 +76,9 @@ def _narrowings_behind(module: ModuleTree, widenings: list[Node], nodes: list[No
             continue
         seen.add(node)
         if node.op == Op.Load:
-            work += stored.pop(_memory(module, _operands(node)[0]), ())
+            work += stored.pop(_memory(module, operands_of(node)[0]), ())
         elif node.op != Op.FConvert:
-            work += _operands(node)
+            work += operands_of(node)
         elif node.type.scalar is F16:
             found.add(node)
     return found

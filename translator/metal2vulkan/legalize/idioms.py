@@ -26,7 +26,7 @@ from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import U32, Constant, Node
+from metal2vulkan.spv.nodes import U32, Constant, Node, operands_of
 
 _COMPARISONS: Final = range(Op.IEqual, Op.SLessThanEqual + 1)
 _SUMS: Final = (Op.IAdd, Op.ISub)
@@ -56,19 +56,15 @@ def hide_idioms(module: ModuleTree, graph: FlowGraph) -> None:
 
     def hide(node: Node) -> None:
         if node in deciders:
-            node.args[0] = _hidden_condition(b, _operands(node)[0])
+            node.args[0] = _hidden_condition(b, operands_of(node)[0])
         elif node.op in _COMPARISONS:
-            left, right = _operands(node)
+            left, right = operands_of(node)
             if _may_test_overflow(left, right):
                 node.args[0] = _hidden_number(b, left)
             if _may_test_overflow(right, left):
                 node.args[1] = _hidden_number(b, right)
 
     rewrite_nodes(b, graph, hide)
-
-
-def _operands(node: Node) -> list[Node]:
-    return [arg for arg in node.args if isinstance(arg, Node)]
 
 
 def _is_integer(node: Node) -> bool:
@@ -80,7 +76,7 @@ def _uncast(node: Node) -> Node:
     for _ in range(8):  # With no bound, a long chain of masks would take quadratic time.
         if node.op not in _CASTS and not (node.op in _TRIMS and isinstance(node.args[1], Constant)):
             break
-        node = _operands(node)[0]
+        node = operands_of(node)[0]
     return node
 
 
@@ -90,7 +86,7 @@ def _choices(graph: FlowGraph) -> Iterator[_Choice]:
         if block.branch and block.merge and not block.latch:
             decided += [(phi, block.branch) for phi in block.merge.phis]
         for value, decider in decided:
-            if _is_integer(value) and (test := _uncast(_operands(decider)[0])).op in _COMPARISONS:
+            if _is_integer(value) and (test := _uncast(operands_of(decider)[0])).op in _COMPARISONS:
                 yield _Choice(value, test, decider)
 
 
@@ -99,7 +95,7 @@ def _users(graph: FlowGraph) -> dict[Node, list[Node]]:
     for block in graph.blocks:
         for node in block.phis + block.nodes:
             if node.op in _WITHIN_AN_IDIOM:
-                for operand in _operands(node):
+                for operand in operands_of(node):
                     users[operand].append(node)
     return users
 
@@ -108,7 +104,7 @@ def _inputs(nodes: Iterable[Node], reach: int) -> set[Node]:
     """The integers among `nodes` and up to `reach` instructions before them, except constants."""
     found = {node for node in map(_uncast, nodes) if not isinstance(node, Constant)}
     found = {node for node in found if _is_integer(node)}
-    further = [arg for node in found if node.op in _WITHIN_AN_IDIOM for arg in _operands(node)]
+    further = [arg for node in found if node.op in _WITHIN_AN_IDIOM for arg in operands_of(node)]
     return found | _inputs(further, reach - 1) if reach and further else found
 
 
@@ -119,7 +115,7 @@ def _may_saturate(choice: _Choice, users: dict[Node, list[Node]]) -> bool:
         layer = {user for node in layer for user in users[node]}
         near = near | layer
     terms = _inputs([node for node in _inputs(near, 2) if node.op in _SUMS], 2)
-    compared = _operands(choice.comparison)
+    compared = operands_of(choice.comparison)
     if terms.isdisjoint(_inputs(compared, 1)):
         return False
     # The driver gets a sum of 32 bits right, unless it can do it in fewer.
@@ -143,8 +139,8 @@ def _three_way(choices: list[_Choice]) -> set[Node]:
     """The deciders that may give -1, 0 or 1 for a value that another such compares too."""
     by_compared: dict[Node, list[_Choice]] = defaultdict(list)
     for choice in choices:
-        if any(map(_is_sign, _operands(choice.value)[-2:])):
-            for compared in map(_uncast, _operands(choice.comparison)):
+        if any(map(_is_sign, operands_of(choice.value)[-2:])):
+            for compared in map(_uncast, operands_of(choice.comparison)):
                 if not isinstance(compared, Constant):
                     by_compared[compared].append(choice)
     return {
@@ -152,20 +148,20 @@ def _three_way(choices: list[_Choice]) -> set[Node]:
         for group in by_compared.values()
         if len({choice.comparison for choice in group}) > 1
         for choice in group
-        if all(map(_is_sign, _operands(choice.value)[-2:]))
+        if all(map(_is_sign, operands_of(choice.value)[-2:]))
     }
 
 
 def _may_test_overflow(value: Node, other: Node) -> bool:
     """Whether comparing the two may ask if a product or a sum has left a narrower type."""
     if value.op in (Op.UDiv, Op.SDiv):
-        dividend = _operands(value)[0]
+        dividend = operands_of(value)[0]
         return dividend.op == Op.IMul or _is_sign(dividend)
     if value.op not in (Op.IMul, Op.IAdd) or not _is_limit(other):
         return False
     if value.op == Op.IMul:
-        return any(factor.op == Op.UConvert for factor in _operands(value))
-    return any(map(_is_limit, _operands(value)))  # A signed sum is shifted to start at 0.
+        return any(factor.op == Op.UConvert for factor in operands_of(value))
+    return any(map(_is_limit, operands_of(value)))  # A signed sum is shifted to start at 0.
 
 
 def _hidden_condition(b: Builder, condition: Node) -> Node:

@@ -19,7 +19,7 @@ from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import F32, U32, U64, Constant, Node
+from metal2vulkan.spv.nodes import F32, U32, U64, Constant, Node, operands_of
 
 _DIVISIONS: Final = frozenset((Op.UDiv, Op.UMod, Op.SDiv))
 _NEARLY_ONE: Final = 1 - 2.0**-19
@@ -35,8 +35,7 @@ def expand_long_divisions(module: ModuleTree, graph: FlowGraph) -> None:
 
     def expand(node: Node) -> None:
         if node.op in _DIVISIONS and node.type.scalar is U64:
-            x, y = node.args
-            assert isinstance(x, Node) and isinstance(y, Node)
+            x, y = operands_of(node)
             last = _signed_quotient(b, x, y) if node.op == Op.SDiv else _unsigned(b, node.op, x, y)
             # The division becomes the last step, so that its users need not change.
             node.op, node.args = last.op, last.args

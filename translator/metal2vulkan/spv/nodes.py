@@ -27,6 +27,11 @@ class Node:
         """Its place in the graph. It stays None for a type, a constant or a variable."""
 
 
+def operands_of(node: Node) -> list[Node]:
+    """Its arguments, without the literal words."""
+    return [arg for arg in node.args if isinstance(arg, Node)]
+
+
 Words: TypeAlias = list[Node | int]
 """Words of a module before ids are numbered: a node stands for its id."""
 

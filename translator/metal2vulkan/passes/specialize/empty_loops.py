@@ -9,10 +9,8 @@ array. Vulkan allows that in code that never runs, but a driver's compiler need 
 
 from __future__ import annotations
 
-from copy import copy
-
 from metal2vulkan.analysis.cycles import find_cycles
-from metal2vulkan.analysis.evaluate import evaluate
+from metal2vulkan.analysis.evaluate import evaluate_on
 from metal2vulkan.ir.function import Block, Function
 from metal2vulkan.ir.ops import Branch
 from metal2vulkan.ir.values import Const, Value, bits_of
@@ -49,9 +47,8 @@ def _first_condition(header: Block, latches: set[Block]) -> Value:
             known[phi] = entering[0]
     for instr in header.body if known else ():
         if not known.keys().isdisjoint(instr.args):
-            first = copy(instr)
-            first.args = [known.get(arg, arg) for arg in instr.args]
-            if isinstance(value := evaluate(first), Const):
+            value = evaluate_on(instr, [known.get(arg, arg) for arg in instr.args])
+            if isinstance(value, Const):
                 known[instr] = value
     condition = header.end.args[0]
     return known.get(condition, condition)

@@ -93,6 +93,7 @@ class _SourceTable(TypedDict, total=False):
     sample: int
     execute: int
     families: dict[str, str]
+    families_from: str
     licence: str
     include: list[str]
 
@@ -110,21 +111,23 @@ def load_manifest(path: Path) -> Manifest:
     table = cast(_ManifestTable, given)
     if not all(isinstance(name, str) for name in table.get("recipes", ())):
         raise GateError(f"{path}: recipes must be a list of paths")
-    sources = tuple(_source(name, given, path) for name, given in table.get("sources", {}).items())
+    sources: dict[str, Source] = {}
+    for name, source in table.get("sources", {}).items():
+        sources[name] = _source(name, source, path, sources)
     rules = {
         pattern: read_rule(given, f'{path}: cases."{pattern}"')
         for pattern, given in table.get("cases", {}).items()
     }
     baselines = Path(os.path.normpath(path.parent / table.get("baselines", "baselines")))
-    return Manifest(path, sources, rules, baselines, tuple(table.get("recipes", ())))
+    return Manifest(path, tuple(sources.values()), rules, baselines, tuple(table.get("recipes", ())))
 
 
-def _source(name: str, given: object, manifest: Path) -> Source:
+def _source(name: str, given: object, manifest: Path, earlier: Mapping[str, Source]) -> Source:
     where = f"{manifest}: sources.{name}"
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
         raise GateError(f"{where}: a source's name takes small letters, digits, - and _")
     keys: dict[str, type] = {"origin": str, "readable": bool, "sample": int, "execute": int}
-    keys |= {"families": dict, "licence": str, "include": list}
+    keys |= {"families": dict, "families_from": str, "licence": str, "include": list}
     table = cast(_SourceTable, given)
     location: Path | Wheel
     if isinstance(given, dict) and "requirement" in given:
@@ -143,10 +146,6 @@ def _source(name: str, given: object, manifest: Path) -> Source:
     origin = table.get("origin", Origin.Compiler)
     if origin not in list(Origin):
         raise GateError(f"{where}: origin is 'compiler' or 'project', not {origin!r}")
-    try:
-        families = {key: re.compile(text) for key, text in table.get("families", {}).items()}
-    except (re.error, TypeError) as error:
-        raise GateError(f"{where}: a family is not a regular expression: {error}") from None
     return Source(
         name,
         location,
@@ -154,10 +153,25 @@ def _source(name: str, given: object, manifest: Path) -> Source:
         table.get("readable", origin == Origin.Project),
         table.get("sample"),
         table.get("execute"),
-        families,
+        _families(table, where, earlier),
         table.get("licence", ""),
         tuple(table.get("include", ())),
     )
+
+
+def _families(
+    table: _SourceTable, where: str, earlier: Mapping[str, Source]
+) -> dict[str, re.Pattern[str]]:
+    """A source's own families, followed by those that it takes from an earlier source."""
+    try:
+        own = {key: re.compile(text) for key, text in table.get("families", {}).items()}
+    except (re.error, TypeError) as error:
+        raise GateError(f"{where}: a family is not a regular expression: {error}") from None
+    if (other := table.get("families_from")) is None:
+        return own
+    if other not in earlier:
+        raise GateError(f"{where}: families_from must name a source above this one, not {other!r}")
+    return own | {key: rule for key, rule in earlier[other].families.items() if key not in own}
 
 
 def _wheel(table: _SourceTable, where: str) -> Wheel:

@@ -41,6 +41,7 @@ WHEEL = f'version = 1\n[sources.w]\nrequirement = "w==1"\nsha256 = "{"0" * 64}"\
         (SOURCE + "include = ['typo']", "include names no case own/typo"),
         (SOURCE + "origin = 'mine'", "not 'mine'"),
         (SOURCE + "families.a = '('", "not a regular expression"),
+        (SOURCE + "families_from = 'own'", "a source above this one, not 'own'"),
         (SOURCE + "[cases.'own/typo']", "names no case"),
         (SOURCE + "[cases.'*']\noptions.validate = false", "unknown key 'validate'"),
         (SOURCE + "[cases.'*']\noptions.kernel_local_size = [1]", "three positive integers"),
@@ -89,6 +90,13 @@ def test_the_input_digest_follows_values_and_not_their_spelling(project):
     assert digest("") == digest("# a comment\noptions.simd = 'native'\nexpect.tier = 'raw'")
     different = ["", "options.constants.0 = 0.0", "options.constants.0 = -0.0", "[[run]]"]
     assert len(set(map(digest, different))) == len(different)
+
+
+def test_shared_families_follow_a_sources_own(project):
+    first = SOURCE + "families = { a = 'a', b = 'b' }\n"
+    second = "[sources.two]\npath = '.'\nfamilies_from = 'own'\nfamilies = { c = 'c', b = 'B' }"
+    _, two = load_manifest(project.write("corpus.toml", first + second)).sources
+    assert [rule.pattern for rule in two.families.values()] == ["c", "B", "a"]
 
 
 def test_a_sample_takes_every_family_and_depends_only_on_the_ids():

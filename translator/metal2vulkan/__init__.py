@@ -21,6 +21,7 @@ __all__ = [
     "ShaderReflection",
     "SimdMode",
     "Stage",
+    "TensorLayout",
     "Tier",
     "TierError",
     "TimeLimitError",
@@ -66,6 +67,7 @@ _MODULES = (
     "options",
     "reflect",
     "spirv",
+    "tensors",
     "tools",
 )
 _HOMES = (
@@ -116,7 +118,7 @@ if TYPE_CHECKING:
     from metal2vulkan.host.cascade import Attempt, Cascade, Translation, run_cascade
     from metal2vulkan.host.library import Library, open_library
     from metal2vulkan.host.linking import Pair, translate_pair, translate_passthrough
-    from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
+    from metal2vulkan.options import SimdMode, Stage, TensorLayout, Tier, TransformOptions
     from metal2vulkan.reflect import ShaderReflection
     from metal2vulkan.spirv import (
         canonicalize_spirv_bytes,

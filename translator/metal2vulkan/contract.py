@@ -42,6 +42,10 @@ def color_input_binding(slot: int) -> int:
     return 96 + slot
 
 
+def tensor_shape_binding(slot: int) -> int:
+    return 224 + slot
+
+
 def defined_id(index: int) -> int:
     """The specialization id that says whether function constant `index` has a value."""
     return 131072 + 4 * index

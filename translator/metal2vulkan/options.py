@@ -37,6 +37,13 @@ class SimdMode(StrEnum):
     Emulate = "emulate"
 
 
+class TensorLayout(StrEnum):
+    """Which lane holds which cells of a cooperative tensor. Each names an Apple GPU family."""
+
+    Apple10 = "apple10"
+    Apple9 = "apple9"
+
+
 ConstantValue: TypeAlias = bool | int | float | bytes | tuple[bool | int | float, ...]
 """A function constant: a number, one number a lane, or its bytes as Metal lays them out."""
 
@@ -138,6 +145,8 @@ class TransformOptions:
     """No two arguments share a buffer, so pointers into them compare without device addresses."""
     large_buffers: bool = False
     """Buffers may have any length, where `max_bytes` would bound it. This takes the tier `bda`."""
+    tensor_layout: TensorLayout = TensorLayout.Apple10
+    """The lane layout that a kernel assumes when it fills a cooperative tensor slot by slot."""
 
     def __post_init__(self) -> None:
         # Normal forms, so that equal options compare and hash equal.
@@ -146,6 +155,7 @@ class TransformOptions:
 
         try:
             put("simd", SimdMode(self.simd))
+            put("tensor_layout", TensorLayout(self.tensor_layout))
             put("tier", None if self.tier is None else Tier(self.tier))
         except ValueError as error:
             raise OptionError("bad option", str(error)) from None

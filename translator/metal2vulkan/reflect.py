@@ -11,7 +11,7 @@ from types import UnionType
 from typing import Any, Final, get_args, get_origin, get_type_hints
 
 from metal2vulkan.errors import InputError
-from metal2vulkan.options import SimdMode, Stage, Tier
+from metal2vulkan.options import SimdMode, Stage, TensorLayout, Tier
 
 REFLECTION_VERSION: Final = 1
 
@@ -31,6 +31,8 @@ class BindingKind(StrEnum):
     """u64 entries: entry n is the device address of buffer n."""
     OffsetTable = "OffsetTable"
     """u32 entries: entry n is the byte offset of buffer n within its bound range."""
+    TensorShape = "TensorShape"
+    """The extents and strides of the tensor whose elements are buffer `metal_index`."""
 
 
 @dataclass(frozen=True)
@@ -283,6 +285,8 @@ class ShaderReflection:
     vertex_builtins: VertexBuiltins | None = None
     fragment_state: FragmentState | None = None
     reflection_version: int = REFLECTION_VERSION
+    tensor_layout: TensorLayout | None = None
+    """None when the shader has no cooperative tensor."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

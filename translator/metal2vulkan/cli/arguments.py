@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 
 from metal2vulkan import __version__, env_vars
 from metal2vulkan.errors import OptionError
-from metal2vulkan.options import ConstantValue, SimdMode, Tier, TransformOptions
+from metal2vulkan.options import ConstantValue, SimdMode, TensorLayout, Tier, TransformOptions
 
 _USAGE: Final = """\
 %(prog)s INPUT [OUT.spv] [options]
@@ -67,6 +67,12 @@ OPTION_FLAGS: Final = (
     Flag("--tier", "tier", "force one memory model", "|".join(Tier)),
     Flag("--simd", "simd", "how 32-lane simdgroups map to the device", "|".join(SimdMode)),
     Flag("--simd-cluster32", "simd_cluster32", "short for --simd cluster32"),
+    Flag(
+        "--tensor-layout",
+        "tensor_layout",
+        "the lane layout that the kernel assumes of cooperative tensors (apple10)",
+        "|".join(TensorLayout),
+    ),
     Flag(
         "--constant",
         "constants",

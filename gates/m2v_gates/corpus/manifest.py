@@ -119,7 +119,8 @@ def load_manifest(path: Path) -> Manifest:
         for pattern, given in table.get("cases", {}).items()
     }
     baselines = Path(os.path.normpath(path.parent / table.get("baselines", "baselines")))
-    return Manifest(path, tuple(sources.values()), rules, baselines, tuple(table.get("recipes", ())))
+    recipes = tuple(table.get("recipes", ()))
+    return Manifest(path, tuple(sources.values()), rules, baselines, recipes)
 
 
 def _source(name: str, given: object, manifest: Path, earlier: Mapping[str, Source]) -> Source:

@@ -90,7 +90,9 @@ def _spirv_seeds() -> list[bytes]:
 
 def _ledger_seeds() -> list[bytes]:
     baseline = Baseline("0a1b", Tier.Primary, ("default", "raw"), "2c3d", "4e5f", ("psb",))
-    return [format_ledger(kind, {"a/b c": baseline, "d": baseline}).encode() for kind in COLUMNS]
+    ledgers = [format_ledger(kind, {"a/b c": baseline, "d": baseline}) for kind in COLUMNS]
+    shared = ledgers[0] + "a/{e,f}_g=eER_K6LtTDOl8m-d primary -\n"
+    return [text.encode() for text in (*ledgers, shared)]
 
 
 class Target(NamedTuple):

@@ -45,7 +45,7 @@ def test_the_first_results(project):
     [
         ("index.json", '"version": 1', '"version": 3', "upgrade metal2vulkan"),
         ("index.json", '"tools"', "tools", "is damaged"),
-        ("own.floor.txt", "version 1", "version 3", "upgrade metal2vulkan"),
+        ("own.floor.txt", "version 1", "version 4", "upgrade metal2vulkan"),
         ("own.floor.txt", "floor", "bytes", "not a floor ledger"),
         ("own.floor.txt", "primary", "best", "txt:2 is damaged"),
         ("own.floor.txt", "raw\n", "raw\nown/add.ll:add 0 refused -\n", "a second time"),

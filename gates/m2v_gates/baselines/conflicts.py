@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from m2v_gates import git
+from m2v_gates.baselines.shared_lines import separate_lines
 from m2v_gates.errors import GateError
 
 _MARKER: Final = re.compile(r"^(<{7,}|\|{7,}|={7,}|>{7,})(?: .*)?$", re.MULTILINE)
@@ -82,15 +83,21 @@ def merge_lines(sides: Sides) -> tuple[list[str], list[str]]:
     """Merge a ledger: return the lines that both sides have, and those that only one has added.
 
     A line of the base that one side has changed or removed is in neither. With no base, it counts
-    as added by the other side.
+    as added by the other side. Cases that share a line are merged one by one.
     """
-    ours, theirs, base = (
-        dict.fromkeys(" ".join(line.split()) for v in versions(side) for line in v.splitlines())
-        for side in sides
-    )
+    ours, theirs, base = (dict.fromkeys(_lines(side)) for side in sides)
     shared = [line for line in ours if line in theirs]
     own = (line for line in ours | theirs if (line in ours) != (line in theirs))
     return shared, [line for line in own if line not in base]
+
+
+def _lines(side: str) -> Iterator[str]:
+    for version in versions(side):
+        for line in version.splitlines():
+            try:
+                yield from separate_lines(line)
+            except ValueError:  # The ledger's reader names it.
+                yield line
 
 
 def _unmerged(folder: Path) -> dict[str, Sides]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import Final, NamedTuple
+from urllib.parse import quote
 
 from metal2vulkan.files import digest_suffix, safe_name
 
@@ -29,6 +30,11 @@ def split_id(case_id: str) -> IdParts:
         file = ""
     name, at, number = label.rpartition("@")
     return IdParts(source, file, name if at and number.isdigit() else label)
+
+
+def quote_id(case_id: str) -> str:
+    """An id as ledgers write it: one word, with no brace or comma."""
+    return quote(case_id, "/:@")
 
 
 def readable_stem(case_id: str) -> str:

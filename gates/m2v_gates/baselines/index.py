@@ -8,10 +8,15 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final, TypedDict
+from urllib.parse import unquote
 
+from m2v_gates.baselines.braces import contract, expand, runs_of
+from m2v_gates.baselines.ids import quote_id
+from m2v_gates.baselines.shared_lines import MANY_CASES
 from m2v_gates.errors import GateError
 from m2v_gates.storage import check_version, digest
 from m2v_gates.typed_json import from_json
@@ -72,18 +77,37 @@ def parse_lowering(name: str, text: str, where: object) -> Lowering:
 
 
 def format_lowering(lowering: Lowering) -> tuple[str, str]:
-    """The path of a lowering's file, and its text."""
+    """The path of a lowering's file, and its text.
+
+    A large one, as a new release of a library may cause, lists patterns of ids under each loss.
+    """
+    stored: dict[str, object] = {"reason": lowering["reason"]}
+    if len(lowering["cases"]) < MANY_CASES:
+        stored["cases"] = lowering["cases"]
+    else:
+        losers = defaultdict(list)
+        for case_id, loss in lowering["cases"].items():
+            losers[loss].append(quote_id(case_id))
+        stored["losses"] = {loss: [*map(contract, runs_of(ids))] for loss, ids in losers.items()}
+    return _lowering_path(lowering), json.dumps(stored, indent=2) + "\n"
+
+
+def _lowering_path(lowering: Lowering) -> str:
     plain = {"reason": lowering["reason"], "cases": lowering["cases"]}
-    name = f"{LOWERINGS}/{lowering['number']:04}-{digest(plain, length=8)}.json"
-    return name, json.dumps(plain, indent=2) + "\n"
+    return f"{LOWERINGS}/{lowering['number']:04}-{digest(plain, length=8)}.json"
 
 
 def in_order(lowerings: Iterable[Lowering]) -> list[Lowering]:
     """Each lowering once, the oldest first."""
-    named = {format_lowering(each)[0]: each for each in lowerings}
+    named = {_lowering_path(each): each for each in lowerings}
     return sorted((named[name] for name in sorted(named)), key=lambda each: each["number"])
 
 
 def _lowering(number: int, entry: Mapping[str, object]) -> Lowering:
-    reason, cases = from_json(str, entry["reason"]), from_json(dict[str, str], entry["cases"])
-    return Lowering(number=number, reason=reason, cases=cases)
+    if "losses" in entry:
+        losses = from_json(dict[str, list[str]], entry["losses"]).items()
+        patterns = ((pattern, loss) for loss, listed in losses for pattern in listed)
+        cases = {unquote(quoted): loss for pattern, loss in patterns for quoted in expand(pattern)}
+    else:
+        cases = from_json(dict[str, str], entry["cases"])
+    return Lowering(number=number, reason=from_json(str, entry["reason"]), cases=cases)

@@ -4,11 +4,15 @@ Git takes two changes for a conflict unless an unchanged line stands between the
 parts the cases. And the files of a folder are dealt into numbered slots by a hash of their paths,
 so that two new files seldom land in one place, however alike their names are. Only the lines of
 cases mean anything to a reader, and their order does not.
+
+Version 3 differs from version 2 only in that cases may share a line. A ledger in which none does
+is written as version 2.
 """
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -17,14 +21,16 @@ from typing import Final, TypedDict, cast
 from urllib.parse import quote, unquote
 from zlib import crc32
 
-from m2v_gates.baselines.ids import split_id
+from m2v_gates.baselines.ids import quote_id, split_id
+from m2v_gates.baselines.shared_lines import MANY_CASES, separate_lines, shared_lines
 from m2v_gates.errors import GateError
 from m2v_gates.outcomes import RETRY_TIERS, Outcome, parse_outcome
 from m2v_gates.storage import check_version
 from m2v_gates.verdicts import Needs
 from metal2vulkan.options import SimdMode
 
-LEDGER_VERSION: Final = 2
+LEDGER_VERSION: Final = 3
+_UNSHARED_VERSION: Final = 2
 COLUMNS: Final = {
     "floor": ("input", "outcome", "matches", "excuses"),
     "bytes": ("spirv", "reflection", "forced", "on_driver"),
@@ -126,38 +132,65 @@ def format_ledger(kind: str, cases: Mapping[str, Baseline]) -> str:
         *cells, last = (_cell(getattr(baseline, column)) for column in COLUMNS[kind])
         if cells[0]:
             rows.append((case_id, [*cells, last] if last else cells))
-    return join_ledger(kind, COLUMNS[kind], rows)
+    return join_ledger(kind, COLUMNS[kind], rows, cases)
 
 
 def join_ledger(
-    kind: str, columns: Sequence[str], rows: Iterable[tuple[str, Sequence[str | None]]]
+    kind: str,
+    columns: Sequence[str],
+    rows: Iterable[tuple[str, Sequence[str | None]]],
+    cases: Mapping[str, Baseline],
 ) -> str:
-    """Put a header above these rows, each a case's id and its cells. With no row, it is empty."""
-    slots: dict[int | None, list[str]] = {}
+    """Put a header above these rows, each the id of one of `cases` and its cells. With no row, it
+    is empty.
+
+    A sampled case never shares a line, since nearly every refresh is of samples.
+    """
+    slots: dict[int | None, dict[str, list[str]]] = defaultdict(dict)
+    unsampled = set()
     for case_id, own in groupby(rows, key=lambda row: row[0]):
-        file = split_id(case_id).file
-        lines = slots.setdefault(crc32(quote(file).encode()) % _SLOTS if file else None, [])
-        quoted = quote(case_id, "/:@")
-        lines += (" ".join([quoted, *(cell or "-" for cell in cells)]) for _, cells in own)
-        lines.append("")
+        file, quoted = split_id(case_id).file, quote_id(case_id)
+        slot = crc32(quote(file).encode()) % _SLOTS if file else None
+        slots[slot][quoted] = [" ".join(cell or "-" for cell in cells) for _, cells in own]
+        if not cases[case_id].spirv:
+            unsampled.add(quoted)
     if not slots:
         return ""
-    header = f"{HEADER}{kind} ledger, version {LEDGER_VERSION}: case {' '.join(columns)}"
-    lines = [header, *slots.pop(None, ())]
+    is_large = len(unsampled) >= MANY_CASES
+
+    def paragraphs(cells: Mapping[str, Sequence[str]]) -> Iterator[str]:
+        if is_large:
+            return (f"{line}\n" for line in shared_lines(cells, unsampled))
+        return ("".join(f"{quoted} {text}\n" for text in own) for quoted, own in cells.items())
+
+    version = LEDGER_VERSION if is_large else _UNSHARED_VERSION
+    header = f"{HEADER}{kind} ledger, version {version}: case {' '.join(columns)}"
+    lines = [header, *paragraphs(slots.pop(None, {}))]
     for slot in range(_SLOTS) if slots else ():
-        lines += (f"# {kind} {slot:02x}", *slots.get(slot, ()))
+        lines += (f"# {kind} {slot:02x}", *paragraphs(slots[slot]))
     return "\n".join(lines).rstrip() + "\n"
 
 
-def split_ledger(kind: str, text: str, where: object) -> list[tuple[int, str]]:
-    """Check a ledger's header, and return the lines of its cases, with their numbers."""
+def split_ledger(kind: str, text: str, where: object) -> Iterator[tuple[int, str]]:
+    """Check a ledger's header, and yield its lines with their numbers, a shared one for each of
+    its cases.
+    """
     first, *lines = text.splitlines() or [""]
     header = re.match(rf"{HEADER}{kind} ledger, version ([0-9]{{1,9}})\b", first)
     if not header:
         raise GateError(f"{where} is not a {kind} ledger")
     check_version(int(header[1]), LEDGER_VERSION, where)
-    numbered = enumerate(map(str.strip, lines), 2)
-    return [(number, line) for number, line in numbered if line and not _SLOT_MARK.fullmatch(line)]
+    for number, line in enumerate(map(str.strip, lines), 2):
+        if line and not _SLOT_MARK.fullmatch(line):
+            try:
+                separate = separate_lines(line)
+            except ValueError:
+                raise damaged_line(where, number, line) from None
+            yield from ((number, each) for each in separate)
+
+
+def damaged_line(where: object, number: int, line: str) -> GateError:
+    return GateError(f"{where}:{number} is damaged: {line[:80]!r}")
 
 
 def parse_ledger(kind: str, text: str, where: object) -> Iterator[tuple[str, LedgerRow]]:
@@ -173,7 +206,7 @@ def parse_ledger(kind: str, text: str, where: object) -> Iterator[tuple[str, Led
             if kind == "floor" and not row.get("outcome"):
                 raise ValueError(line)
         except ValueError:
-            raise GateError(f"{where}:{number} is damaged: {line[:80]!r}") from None
+            raise damaged_line(where, number, line) from None
         yield unquote(quoted), cast(LedgerRow, row)
 
 

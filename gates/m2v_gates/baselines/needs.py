@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Final
 from urllib.parse import quote, unquote
 
-from m2v_gates.baselines.ledger import Baseline, MatchNeeds, join_ledger, split_ledger
-from m2v_gates.errors import GateError
+from m2v_gates.baselines.ledger import Baseline, MatchNeeds, damaged_line, join_ledger, split_ledger
 from metal2vulkan.options import SimdMode
 
 NEEDS: Final = "needs"
@@ -27,14 +26,14 @@ def format_needs(cases: Mapping[str, Baseline]) -> str:
             driver = "other" if match.is_of_other_driver else "recorded"
             needs = (quote(name) + f"={n}" * (n != 1) for name, n in match.needs.items())
             rows.append((case_id, [execution, driver, match.simd, ",".join(needs)]))
-    return join_ledger(NEEDS, _COLUMNS, rows)
+    return join_ledger(NEEDS, _COLUMNS, rows, cases)
 
 
 def parse_needs(text: str, where: object) -> Iterator[tuple[str, str, MatchNeeds]]:
     """Yield each line's case, execution and needs. `where` names the file in errors."""
     for number, line in split_ledger(NEEDS, text, where):
-        if not (cells := _LINE.fullmatch(" ".join(line.split()))):
-            raise GateError(f"{where}:{number} is damaged: {line[:80]!r}")
+        if not (cells := _LINE.fullmatch(line)):
+            raise damaged_line(where, number, line)
         case_id, execution, driver, simd, listed = cells.groups()
         pairs = (need.partition("=") for need in listed.split(",") if need != "-")
         needs = {unquote(name): int(amount or 1) for name, _, amount in pairs}

@@ -109,6 +109,48 @@ def test_a_conflict_is_read_as_the_floor_of_both_sides(project, style, state):
     assert merged.cases.keys() == {*BASE, "lib/d"}
 
 
+LARGE = {f"lib/k{n:04}": Baseline(f"{n:012x}", Tier.Raw) for n in range(1100)}
+
+
+def with_outcome(case_id, outcome):
+    return {case_id: replace(LARGE[case_id], outcome=outcome)}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (with_outcome("lib/k0100", Tier.Primary), with_outcome("lib/k0400", Tier.Bda)),
+        ({"lib/k0100": None}, {"lib/k0400x": Baseline("0" * 12, Tier.Raw)}),
+        ({"lib/k0007": case(Tier.Primary)}, {"lib/k0008": case(Tier.Bda)}),
+        ({"lib/k0007": case(Tier.Primary)}, with_outcome("lib/k0009", Tier.Bda)),
+    ],
+    ids=["two lines", "remove, add", "sampled neighbours", "sampled, not sampled"],
+)
+def test_changes_to_a_large_ledger_merge_cleanly(project, ours, theirs):
+    base = LARGE | {"lib/k0007": case(), "lib/k0008": case()}
+    record(project, base)
+    branches(project, lambda: record(project, ours), lambda: record(project, theirs))
+    assert not conflicts(project, "merge", "theirs")
+    merged = {i: each for i, each in (base | ours | theirs).items() if each}
+    assert load_baselines(project.baselines).cases == merged
+
+
+@pytest.mark.parametrize(
+    ("style", "is_committed", "outcome"),
+    [("merge", False, Tier.Bda), ("diff3", True, Tier.Bda), ("merge", True, Tier.Raw)],
+)
+def test_a_conflict_in_a_shared_line_is_settled_case_by_case(project, style, is_committed, outcome):
+    record(project, LARGE)
+    ours, theirs = with_outcome("lib/k0100", Tier.Primary), with_outcome("lib/k0101", Tier.Bda)
+    branches(project, lambda: record(project, ours), lambda: record(project, theirs))
+    assert conflicts(project, "-c", f"merge.conflictStyle={style}", "merge", "theirs")
+    if is_committed:
+        project.commit()
+    merged = load_baselines(project.baselines, merge=True)
+    assert merged.cases == LARGE | ours | with_outcome("lib/k0101", outcome)
+    assert merged.conflicts.cases == ["lib/k0100", "lib/k0101"]
+
+
 def first_version(project, floor, *reasons):
     header = "# m2v-gates floor ledger, version 1: case input outcome matches\n"
     project.write("baselines/s.floor.txt", header + "".join(f"s/{row}\n" for row in floor))

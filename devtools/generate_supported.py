@@ -85,6 +85,8 @@ def _merged(names: set[str]) -> set[str]:
 
 def _families() -> Iterator[str]:
     for family in Family:
+        if family is Family.Tensors:  # Its rows are the translator's own.
+            continue
         summary = import_module(f"metal2vulkan.lower.intrinsics.{family}").__doc__ or ""
         spelt = {row.name.replace("air.fast_", "air.") for row in ROWS if row.family is family}
         if family is Family.Textures:

@@ -20,6 +20,9 @@ MAX_OBJECT_BYTES: Final = 1 << 24
 MAX_VALUE_SCALARS: Final = 1 << 16
 """Scalars in one SSA value."""
 
+MAX_TENSOR_SLOTS: Final = 4096
+"""Cells of a cooperative tensor in one thread."""
+
 MAX_FILE_BYTES: Final = 1 << 33
 """Bytes in a metallib, or in a binary that embeds some."""
 

@@ -17,7 +17,8 @@ class Symbol(NamedTuple):
 Datum: TypeAlias = "int | str | Symbol | list[Datum] | None"
 """One metadata operand. A node is a list."""
 
-BUFFER_ROLES = ("air.buffer", "air.indirect_buffer")
+TENSOR_ROLE = "air.tensor"
+BUFFER_ROLES = ("air.buffer", "air.indirect_buffer", TENSOR_ROLE)
 
 
 class Field(NamedTuple):

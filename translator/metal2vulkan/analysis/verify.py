@@ -160,8 +160,8 @@ def _is_well_typed(instr: Instr, types: list[Type], returned: Type) -> bool:
             return _is_path(whole, path) and result is whole.at(path)
         case ops.InsertValue(path=path), [whole, member]:
             return _is_path(whole, path) and member is whole.at(path) and result is whole
-        case ops.Alloca(), []:
-            return result is pointer(THREAD)
+        case ops.Alloca(), [] | [_]:
+            return result is pointer(THREAD) and all(count.kind in _INT for count in types)
         case ops.Call(callee=callee), _:
             return find_callee(callee.symbol, result, tuple(types)) == callee
         case ops.Switch(), [selector]:

@@ -30,6 +30,7 @@ from metal2vulkan.lower.run import lower
 from metal2vulkan.meta import EntryPoint
 from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
 from metal2vulkan.passes.alignment import settle_alignments
+from metal2vulkan.passes.allocas import size_allocas
 from metal2vulkan.passes.early_returns import finish_early_returns
 from metal2vulkan.passes.null_loads import drop_null_loads
 from metal2vulkan.passes.specialize.run import specialize
@@ -65,7 +66,7 @@ def prepare(
     text, module = _read(_as_bytes(data))
     observer.show("llvm", lambda: text)
     chosen = _choose(module, entry, stage)
-    if chosen.stage is None:
+    if (stage := chosen.stage) is None:
         kind = _KINDS.get(chosen.kind, chosen.kind)
         raise UnsupportedError(f"{kind} functions are not supported", chosen.name)
     shader = module.read(chosen)
@@ -75,7 +76,18 @@ def prepare(
     given = dict(options.constants)
     inputs, outputs = specialize(shader, given, lambda name: observer.check(name, function))
     observer.after_pass("specialize", function)
+
+    layout = None
+    if module.may_have_tensors:
+        from metal2vulkan.passes.tensors.run import expand_tensors
+
+        added, layout = expand_tensors(function, inputs, options.tensor_layout)
+        inputs += added
+        chosen = chosen._replace(inputs=(*chosen.inputs, *(e.argument for e in added)))
+    observer.after_pass("tensors", function)
     refuse_unsupported(function, (*inputs, *outputs))
+    size_allocas(function)
+    observer.after_pass("allocas", function)
 
     pointers = find_pointer_roots(function, inputs)
     if finish_early_returns(function, pointers, chosen):
@@ -97,7 +109,7 @@ def prepare(
     constants = {c.number: (c, variable.content) for variable, c in shader.constants.items()}
     return Program(
         chosen,
-        chosen.stage,
+        stage,
         options,
         module.fast_math,
         function,
@@ -108,6 +120,7 @@ def prepare(
         tree,
         pointers,
         find_uses(function, pointers, chosen, options),
+        layout,
     )
 
 

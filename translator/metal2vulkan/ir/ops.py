@@ -347,7 +347,8 @@ class InsertValue(Instr):
 
 @final
 class Alloca(Instr):
-    """Gives the address of an object that belongs to the thread. It has no operand."""
+    """Gives the address of an object that belongs to the thread. Until `passes/allocas` has run,
+    it may have an operand: how many times the object holds `content`."""
 
     __slots__ = ("content",)
 

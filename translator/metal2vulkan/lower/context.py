@@ -80,6 +80,8 @@ class Context:
         self.memory: Memory = Memory(self.b, program, tier)
         self.values: dict[Value, Lowered] = _Values(self.memory)
         """What holds each value of the IR. `lower.values` has the forms."""
+        self.tensor_shapes: dict[int, Node] = {}
+        """The shape buffer of each tensor argument, by slot."""
         self.helpers = Helpers()
 
     def node(self, value: Value) -> Node:

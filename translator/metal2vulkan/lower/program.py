@@ -11,7 +11,7 @@ from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.tree import Tree
 from metal2vulkan.ir.types import Type
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint
-from metal2vulkan.options import Stage, TransformOptions
+from metal2vulkan.options import Stage, TensorLayout, TransformOptions
 
 
 class Program(NamedTuple):
@@ -31,3 +31,5 @@ class Program(NamedTuple):
     tree: Tree
     pointers: PointerFacts
     uses: Uses
+    tensor_layout: TensorLayout | None
+    """None if there is no cooperative tensor."""

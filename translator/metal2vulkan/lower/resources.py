@@ -12,9 +12,11 @@ from metal2vulkan.contract import (
     THREADGROUP_BYTES_ID,
     defined_id,
     lane_id,
+    tensor_shape_binding,
 )
 from metal2vulkan.lower.context import Context
-from metal2vulkan.meta import Field
+from metal2vulkan.lower.memory.buffers import storage_buffer
+from metal2vulkan.meta import TENSOR_ROLE, Field
 from metal2vulkan.options import Stage
 from metal2vulkan.reflect import (
     Binding,
@@ -23,7 +25,9 @@ from metal2vulkan.reflect import (
     FunctionConstant,
     Member,
 )
+from metal2vulkan.spirv.names import Decoration
 from metal2vulkan.spv.nodes import U32
+from metal2vulkan.tensors import SHAPE_BYTES
 
 _STORES: Final = {
     Stage.Vertex: "vertexPipelineStoresAndAtomics",
@@ -55,6 +59,34 @@ def declare_buffers(cx: Context) -> list[Binding]:
         )
         descriptor = Descriptor(cx.options.descriptor_set, binding)
         bindings.append(Binding(kind, None, descriptor, "storage_buffer", access="read"))
+    return bindings
+
+
+def declare_tensor_shapes(cx: Context) -> list[Binding]:
+    """Declares the shape buffer of every enabled tensor, and returns their bindings."""
+    bindings = []
+    for enabled in cx.program.inputs:
+        argument, slot = enabled.argument, enabled.slot
+        if argument.role != TENSOR_ROLE or slot is None or slot in cx.tensor_shapes:
+            continue
+        place = Descriptor(cx.options.descriptor_set, tensor_shape_binding(slot))
+        variable = cx.tensor_shapes[slot] = storage_buffer(cx.module, U32, place.set, place.binding)
+        cx.module.decorate(variable, Decoration.NonWritable)
+        cx.module.kept.append(variable)
+        cx.module.uniform.add(variable)
+        bindings.append(
+            Binding(
+                BindingKind.TensorShape,
+                slot,
+                place,
+                "storage_buffer",
+                name=argument.name,
+                param_index=argument.position,
+                declared_size=SHAPE_BYTES,
+                access="read",
+                optional=enabled.optional,
+            )
+        )
     return bindings
 
 

@@ -33,6 +33,7 @@ def lower(cx: Context, with_origins: bool) -> ShaderReflection:
         announce = Origins(cx).announce
     interface = cx.helpers.interface = _interface(cx)
     _parameters(cx, interface)
+    shapes = resources.declare_tensor_shapes(cx)
     statements: list[Statement] = []
     with cx.b.inside(statements):
         Body(cx, announce).lower(program.tree.body)
@@ -50,11 +51,12 @@ def lower(cx: Context, with_origins: bool) -> ShaderReflection:
             program.stage,
             program.entry.name,
             cx.tier,
-            bindings=tuple(buffers),
+            bindings=(*buffers, *shapes),
             function_constants=resources.function_constants(cx),
             threadgroup_memory=ThreadgroupMemory(per_thread=scratch),
             simd_mode=mode,
             subgroup_size=None if mode in (None, SimdMode.Emulate) else SIMD_WIDTH,
+            tensor_layout=program.tensor_layout,
         )
     )
     return replace(reflection, bindings=(*reflection.bindings, *handles)) if handles else reflection

@@ -40,6 +40,8 @@ _NO_EFFECT: Final = (
     "@llvm.assume",
     "@llvm.experimental.noalias.",
     "@llvm.dbg.",
+    "@llvm.stacksave",  # The inliner adds these two around an alloca of a variable size.
+    "@llvm.stackrestore",
 )
 
 
@@ -259,13 +261,9 @@ class FunctionReader:
 
     def _alloca(self, op: str, rest: str) -> Instr:
         first, *others = fields(rest)
-        content = self.types[first]
-        if others and others[0][0] == "i":
-            count = bits_of(self._operand(others[0]))
-            if count is None:
-                raise UnsupportedError("alloca of a size that is not constant")
-            content = types.array(content, count)
-        return ops.Alloca(content)
+        alloca = ops.Alloca(self.types[first])
+        alloca.args = [self._operand(count) for count in others[:1] if count[0] == "i"]
+        return alloca
 
     def _call(self, op: str, rest: str) -> Instr | None:
         """None for a call that only informs an optimizer."""

@@ -20,6 +20,9 @@ from metal2vulkan.read.types import TypeReader
 
 _FUNCTION: Final = re.compile(r"@[^ (]+(?=\()")
 _CONSTRUCTOR: Final = re.compile(r"\{ i32 (\d+), ptr (@[^ ,]+)")
+_TENSOR_FUNCTION: Final = re.compile(
+    r"@(?:__tensorops_|air\.\w+_tensor\b|air\.get_thread_index_in_simdgroup)"
+)
 _CONSTANT_SYMBOL: Final = re.compile(r"(.*)\.MTL_FC_INIT_(\d+)_(\w+)")
 
 
@@ -53,6 +56,7 @@ class ParsedModule:
         self.static_samplers = self._static_samplers()
         options = self._metadata.node("!air.compile_options")
         self.fast_math = ["air.compile.fast_math_enable"] in options
+        self.may_have_tensors = _TENSOR_FUNCTION.search("\n".join(outside)) is not None
 
     def _entries(self) -> tuple[EntryPoint, ...]:
         """The entry points, from every `!air.KIND` whose nodes start with a function."""

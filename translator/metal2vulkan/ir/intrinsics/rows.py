@@ -26,6 +26,7 @@ class Family(StrEnum):
     Textures = "textures"
     Fragment = "fragment"
     Acceleration = "acceleration"
+    Tensors = "tensors"
 
 
 class Modifier(StrEnum):

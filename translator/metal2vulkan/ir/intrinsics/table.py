@@ -28,6 +28,12 @@ from metal2vulkan.ir.types import I32
 
 IS_DEFINED: Final = "air.is_function_constant_defined"
 NORMALIZE_PREDICATE: Final = "air.normalize_function_constant_predicate"
+READ_LANE: Final = "m2v.read_lane"
+"""A value as another lane has it. Unlike in a shuffle, that lane must be active."""
+MEET: Final = "m2v.meet"
+"""Does nothing but order memory among the lanes, as any simdgroup function does."""
+TENSOR_SHAPE: Final = "m2v.tensor_shape"
+"""One word of the shape buffer of the tensor in a slot."""
 
 
 def _uniform(operands: int, type: str) -> str:
@@ -315,6 +321,16 @@ def _acceleration() -> list[Intrinsic]:
     ]
 
 
+def _tensors() -> list[Intrinsic]:
+    """These are not AIR's: `passes/tensors` writes them."""
+    row, among_lanes = partial(rows, Family.Tensors), Effects(lanes=True)
+    return [
+        *row(READ_LANE, "(T, i32) -> T where T = number[N]", effects=among_lanes),
+        *row(MEET, "() -> void", effects=among_lanes),
+        *row(TENSOR_SHAPE, "(i32, i32) -> i32"),
+    ]
+
+
 ROWS: Final = (
     *_hints(),
     *_bulk(),
@@ -338,5 +354,6 @@ ROWS: Final = (
     ),
     *_fragment(),
     *_acceleration(),
+    *_tensors(),
 )
 INTRINSICS: Final = {intrinsic.name: intrinsic for intrinsic in ROWS}

@@ -50,6 +50,8 @@ class _StoredLaunch(TypedDict):
     threadgroup_bytes: dict[str, int]
     pointers: list[dict[str, int]]
     offsets: dict[str, int]
+    tensor_shapes: NotRequired[dict[str, str]]
+    """In hexadecimal."""
 
 
 class _StoredOutput(TypedDict):
@@ -93,7 +95,7 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
             "name": trial.name,
             "spirv": store(np.frombuffer(trial.spirv, np.uint8)),
             "reflection": trial.reflection,
-            "launch": {**asdict(trial.launch), "buffers": mark_shared(trial.launch.buffers)},
+            "launch": _stored_launch(trial.launch),
             "outputs": {slot: asdict(output) for slot, output in trial.outputs.items()},
             "varied": trial.varied,
             **({} if trial.steps is None else {"steps": trial.steps}),
@@ -118,6 +120,13 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
     digest = hashlib.sha256(case.encode()).hexdigest()[:8]
     _ship_program(folder)
     _write(folder / CASES / f"{stem}-{digest}.npz", archive.getvalue())
+
+
+def _stored_launch(launch: Launch) -> dict[str, object]:
+    stored = {**asdict(launch), "buffers": mark_shared(launch.buffers)}
+    if shapes := stored.pop("tensor_shapes"):
+        stored["tensor_shapes"] = {slot: shape.hex() for slot, shape in shapes.items()}
+    return stored
 
 
 def prepare_bundle(folder: Path) -> None:
@@ -154,6 +163,7 @@ def _read_trial(stored: _StoredTrial, arrays: NpzFile) -> Trial:
         threadgroup_bytes=dict(_by_slot(given["threadgroup_bytes"]).items()),
         pointers=[Pointer(**pointer) for pointer in given["pointers"]],
         offsets=dict(_by_slot(given["offsets"]).items()),
+        tensor_shapes={int(n): bytes.fromhex(s) for n, s in given.get("tensor_shapes", {}).items()},
     )
     outputs = {
         slot: Output(

@@ -45,6 +45,8 @@ def contract_reflection(
         elif slot < contract.BUFFER_SLOTS:
             bindings.append(_buffer(slot, place))
             unbound.discard(slot)
+        elif (tensor := slot - contract.tensor_shape_binding(0)) in launch.tensors:
+            bindings.append({"kind": "TensorShape", "metal_index": tensor, "descriptor": place})
         else:
             raise outside_contract(f"it has binding {slot}")
     bindings += [_buffer(slot, None) for slot in sorted(unbound)]

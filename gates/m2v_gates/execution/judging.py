@@ -20,7 +20,7 @@ from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.evidence import Textured, gather
 from m2v_gates.inputs.graphics.evidence import gather_graphics
 from m2v_gates.inputs.recipes.following import RecipeError
-from m2v_gates.reference.launch import Constant, LaunchError
+from m2v_gates.reference.launch import AssumedLayout, Constant, LaunchError
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.reference.signature import STAGES
@@ -238,7 +238,15 @@ def _gather(subject: Subject, constants: Mapping[int, Constant]) -> Evidence:
             one_value = subject.settings.get("constant_output", False)
             sharing = AllowedSharing.of(subject.options)
             recipes = None if subject.settings.get("no_recipes") else subject.recipes
-            return gather(*case, constants, one_value=one_value, sharing=sharing, recipes=recipes)
+            layout = AssumedLayout(subject.options.tensor_layout)
+            return gather(
+                *case,
+                constants,
+                one_value=one_value,
+                sharing=sharing,
+                recipes=recipes,
+                tensor_layout=layout,
+            )
     return sandboxed(gather_graphics, *case, subject.options)
 
 

@@ -66,6 +66,8 @@ def pack(value: object, store: Callable[[Numbers], str]) -> Json:
         names = [field.name for field in fields(value) if field.metadata.get("stored", True)]
         if isinstance(value, TexturedTrial) and value.steps is None:
             names.remove("steps")
+        if isinstance(value, runner.Launch | runner.Stage) and not value.tensor_shapes:
+            names.remove("tensor_shapes")  # Earlier releases can then read it.
         return {_TAGS[type(value)]: {name: pack(getattr(value, name), store) for name in names}}
     if isinstance(value, np.ndarray):
         return {"array": [store(value.reshape(-1)), value.shape]}

@@ -23,6 +23,7 @@ from m2v_gates.verdicts import ConstantRoute, Subject, ValidModule
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.options import SimdMode, Tier, TransformOptions
+from metal2vulkan.tensors import NULL_SHAPE, pack_shape
 
 _OFFSET_STEP: Final = 16
 """Buffer offsets are multiples of this, which no Metal type's alignment forbids."""
@@ -195,4 +196,8 @@ def _host_launch(reflection: Reflection, result: LaunchResult) -> Launch:
         threadgroup_bytes=dict(launch.threadgroup_bytes),
         pointers=pointers,
         offsets=offsets,
+        tensor_shapes={
+            slot: pack_shape(tensor.extents, tensor.strides) if tensor else NULL_SHAPE
+            for slot, tensor in launch.tensors.items()
+        },
     )

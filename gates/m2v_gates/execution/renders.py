@@ -137,7 +137,14 @@ class _DrawTrial(TexturedTrial):
     def stage(self) -> Stage:
         launch = self.launch
         tables = launch.buffers, launch.textures, launch.samplers, launch.constants
-        return Stage(self.spirv, self.reflection, *tables, launch.pointers, launch.offsets)
+        return Stage(
+            self.spirv,
+            self.reflection,
+            *tables,
+            launch.pointers,
+            launch.offsets,
+            launch.tensor_shapes,
+        )
 
     def _compare_stage(self, stage: StageResult, messages: tuple[str, ...]) -> Difference | None:
         return self.compare(

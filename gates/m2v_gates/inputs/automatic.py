@@ -40,7 +40,7 @@ def _plans(search: KernelSearch) -> Iterator[LaunchPlan]:
     """Grids and parameter values to try, from the likeliest to work on."""
     rank = search.kernel.signature.grid_axes
     grids = [_GRIDS[rank], ((32,), (2,))]
-    if search.kernel.source.traits & {Trait.Barrier, Trait.Simdgroup}:
+    if search.kernel.source.traits & {Trait.Barrier, Trait.Simdgroup, Trait.Tensor}:
         sizes = [*search.threadgroups(), *_COOPERATING_SIZES[min(rank, 2)]]
         grids = [(size, groups) for groups in ((2,), (1,)) for size in sizes]
     for counts in ((69, 16), (4, 256, 1)):

@@ -20,7 +20,9 @@ from m2v_gates.reference.launch import (
     Buffer,
     Launch,
     StoredPointer,
+    TensorGeometry,
 )
+from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, Numbers, encode, is_integer
 from m2v_gates.reference.signature import (
     ACCELERATION_ROLES,
@@ -39,6 +41,8 @@ _ARGUMENT_BUFFER_LENGTH: Final = 4
 """The most structs in an argument buffer, since each brings buffers of its own. One that the
 kernel turns out to need longer may have `MAX_POINTERS` pointers."""
 MAX_POINTERS: Final = 512
+_MAX_EXTENT: Final = 1 << 10
+_MAX_TENSOR_ELEMENTS: Final = 1 << 24
 _UNTYPED: Final = EntryArgument(0, "buffer", "ptr addrspace(1)", ("air.read_write",), None)
 """What a pointer that the metadata does not declare leads to."""
 _LAYOUT: Final = re.compile("shape|stride")
@@ -94,6 +98,27 @@ def _parameter(name: str, element: str, length: int, key: int, plan: LaunchPlan)
     return plan.count if length == 1 else [max(1, plan.count - n) for n in range(length)]
 
 
+def _tensor(argument: EntryArgument, key: int, plan: LaunchPlan) -> TensorGeometry:
+    """Extents that differ, and rows with gaps between them. A type that names no rank has two."""
+    if (stated := argument.extents) is None:
+        stated = (None, None)
+    usual = [
+        max(1, plan.count - 5 * axis) if len(stated) < 3 else 7 - axis % 4
+        for axis in range(len(stated))
+    ]
+    given = np.resize(plan.values.get(f"{argument.name}.extents", usual), len(stated)).tolist()
+    extents = [
+        min(chosen, _MAX_EXTENT) if fixed is None else fixed
+        for fixed, chosen in zip(stated, plan.integers("extents", given), strict=True)
+    ]
+    strides = [1]
+    for axis, extent in enumerate(extents):
+        strides.append(strides[-1] * extent + (axis == 0) * (1 + key % 3))
+    if strides.pop() > _MAX_TENSOR_ELEMENTS:
+        raise Inconclusive(Reason.Limit, f"the tensor `{argument.name}` has extents of {extents}")
+    return TensorGeometry(tuple(extents), tuple(strides))
+
+
 class BufferMaker:
     """Makes the buffers of one launch from a plan."""
 
@@ -107,6 +132,7 @@ class BufferMaker:
         self.paths: dict[int, BufferPath] = {}
         self.arguments: dict[int, EntryArgument] = {}
         """What the metadata says of each buffer."""
+        self.tensors: dict[int, TensorGeometry] = {}
         self._learned = plan.learned or Learned()
         self._last_indirect = FIRST_INDIRECT - 1
 
@@ -124,6 +150,9 @@ class BufferMaker:
             self.granules[key] = len(self.buffers[key].data)
             return
         count = self._count(key, argument)
+        if argument.role == "tensor":
+            self.tensors[key] = _tensor(argument, key, self.plan)
+            count = max(count, self.tensors[key].span + 1)
         pointers: list[StoredPointer] = []
         data = self._elements(key, argument, count, pointers)
         if argument.buffer_size or pointers:

@@ -17,7 +17,7 @@ from m2v_gates.inputs.sidecar import read_launches
 from m2v_gates.reference.evaluation import evaluate, sample_further
 from m2v_gates.reference.executor import Kernel
 from m2v_gates.reference.graphics.handles import has_handles
-from m2v_gates.reference.launch import Constant, Extent, Launch
+from m2v_gates.reference.launch import AssumedLayout, Constant, Extent, Launch
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Output, Reason
 from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.verdicts import RecipeFile
@@ -39,17 +39,19 @@ def gather(
     one_value: bool = False,
     sharing: AllowedSharing = AllowedSharing.Declared,
     recipes: Sequence[RecipeFile] | None = (),
+    tensor_layout: AssumedLayout = AssumedLayout.Apple10,
 ) -> Evidence:
     """Runs the sidecar's launches, or else made-up ones, in another process.
 
-    Every launch gets `constants`, and a made-up one `threadgroup`. With `one_value`, the output
-    need not vary. `sharing` says which arguments may share a buffer in a made-up launch. `recipes`
-    are tried before the built-in ones; None turns off all. Raises `Inconclusive`, `RecipeError`, or
-    `LaunchError` for a sidecar that is badly written or does not fit the kernel.
+    Every launch gets `constants` and `tensor_layout`, and a made-up one `threadgroup`. With
+    `one_value`, the output need not vary. `sharing` says which arguments may share a buffer in a
+    made-up launch. `recipes` are tried before the built-in ones; None turns off all. Raises
+    `Inconclusive`, `RecipeError`, or `LaunchError` for a sidecar that is badly written or does not
+    fit the kernel.
     """
     launches = read_launches(sidecar, entry) if sidecar else []
     given = launches, dict(constants or {}), threadgroup, one_value, sharing, recipes
-    return sandboxed(gather_here, data, entry, *given)
+    return sandboxed(gather_here, data, entry, *given, tensor_layout)
 
 
 def gather_here(
@@ -61,12 +63,13 @@ def gather_here(
     one_value: bool = False,
     sharing: AllowedSharing = AllowedSharing.Declared,
     recipes: Sequence[RecipeFile] | None = (),
+    tensor_layout: AssumedLayout = AssumedLayout.Apple10,
 ) -> Evidence:
     """As `gather`, in this process. With no `launches`, they are made up."""
     kernel = Kernel(data, entry)
     if has_handles(kernel.signature):
         raise Textured
-    search = KernelSearch(kernel, constants, threadgroup)
+    search = KernelSearch(kernel, constants, threadgroup, tensor_layout)
     if launches:
         _run_written(search, launches, constants)
     family, notes = ("sidecar", []) if launches else _make_up(search, sharing, recipes)
@@ -119,7 +122,11 @@ def _run_written(
     """Runs a sidecar's launches, all of which must be conclusive."""
     for launch in launches:
         try:
-            baked = replace(launch, constants={**launch.constants, **constants})
+            baked = replace(
+                launch,
+                constants={**launch.constants, **constants},
+                tensor_layout=search.tensor_layout,
+            )
             search.results.append(search.kernel.run(baked))
         except Inconclusive as failure:
             raise Inconclusive(failure.reason, f"{launch.name}: {failure.detail}") from None

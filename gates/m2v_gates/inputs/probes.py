@@ -70,6 +70,10 @@ def summarize(machine: Machine, maker: BufferMaker, run: MachineRun) -> KernelPr
         unit = maker.granules[key]
         aliases = machine.launch.aliases.items()
         starts = [a.offset + maker.granules[slot] for slot, a in aliases if a.same_as == key]
+        # A module may read any element of a tensor.
+        for slot, tensor in maker.tensors.items():
+            owner, offset = machine.launch.locate(slot)
+            starts += [offset + tensor.span * maker.granules[slot]] if owner == key else []
         end = -(-(max([machine.reach(key), *starts]) + _GUARD_BYTES) // unit) * unit
         # Of one that is only compared with, the kernel may form pointers to any part.
         is_only_compared = machine.program.related and not machine.reach(key)

@@ -13,7 +13,7 @@ from m2v_gates.inputs.buffers import BufferMaker, with_aliases
 from m2v_gates.inputs.plan import LaunchPlan, constants_for, extent
 from m2v_gates.inputs.probes import KernelProbe, summarize
 from m2v_gates.reference.executor import Kernel
-from m2v_gates.reference.launch import Constant, Extent, Launch
+from m2v_gates.reference.launch import AssumedLayout, Constant, Extent, Launch
 from m2v_gates.reference.machine import Machine, RunMode
 from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason, Trait
 from m2v_gates.reference.runtime.state import MAX_THREADS, Event
@@ -41,9 +41,13 @@ class KernelSearch:
     """The launches kept so far for one kernel, and the means to try more."""
 
     def __init__(
-        self, kernel: Kernel, constants: Mapping[int, Constant], threadgroup: Extent | None = None
+        self,
+        kernel: Kernel,
+        constants: Mapping[int, Constant],
+        threadgroup: Extent | None = None,
+        tensor_layout: AssumedLayout = AssumedLayout.Apple10,
     ) -> None:
-        """Every launch has these constants, and this threadgroup size if there is one."""
+        """Every launch has these constants and this layout, and any threadgroup size given."""
         self.kernel = kernel
         self.results: list[LaunchResult] = []
         self.failure: Inconclusive | None = None
@@ -57,6 +61,7 @@ class KernelSearch:
         """The names of its buffers, their members, its function constants and its roles."""
         self.kept: list[tuple[LaunchPlan, KernelProbe]] = []
         """What led to each result."""
+        self.tensor_layout = tensor_layout
         self._constants = constants
         self._threadgroup = threadgroup
         self._enabled: dict[tuple[tuple[int, Constant], ...], list[tuple[int, EntryArgument]]] = {}
@@ -209,7 +214,15 @@ class KernelSearch:
             else:
                 maker.add(slot, argument)
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
-        launch = Launch(maker.buffers, (x, y, z), size, lengths, constants)
+        launch = Launch(
+            maker.buffers,
+            (x, y, z),
+            size,
+            lengths,
+            constants,
+            tensors=maker.tensors,
+            tensor_layout=self.tensor_layout,
+        )
         return with_aliases(launch, plan.aliases), maker
 
     def _slots(

@@ -20,6 +20,7 @@ from m2v_gates.reference.launch import (
     Launch,
     LaunchError,
     StoredPointer,
+    TensorGeometry,
 )
 from m2v_gates.reference.scalars import DTYPES, FLOATS, Bytes, encode, integer_dtype
 
@@ -29,7 +30,7 @@ MAX_ELEMENTS: Final = 1 << 24
 _FILE_KEYS: Final = {"format", "run", "draw", "options", "expect", "entries"}
 _RUN_KEYS: Final = {
     *("name", "entry", "threads", "threadgroups", "threadgroup", "threadgroup_bytes"),
-    *("constants", "buffers", "expected", "textures", "samplers"),
+    *("constants", "buffers", "expected", "textures", "samplers", "tensors"),
 }
 _SOURCES: Final = ("values", "fill", "start", "random", "hex", "fields")
 _DATA_KEYS: Final = {"type", "count", "step", "range", "seed", *_SOURCES}
@@ -118,6 +119,7 @@ def read_run(run: TomlTable, where: str) -> WrittenLaunch:
         str(run.get("name", where)),
         {n: _buffer(value, at, n) for n, value, at in numbered("expected")},
         aliases={n: alias for n, alias in given.items() if isinstance(alias, Alias)},
+        tensors={n: _tensor(value, at) for n, value, at in numbered("tensors")},
     )
     _check_references(launch, where)
     return WrittenLaunch(
@@ -150,6 +152,23 @@ def _alias(value: object, where: str) -> Alias | None:
         integer_of(table["same_as"], f"{where}.same_as", 0),
         integer_of(table.get("offset", 0), f"{where}.offset", 0),
     )
+
+
+def _tensor(value: object, where: str) -> TensorGeometry | None:
+    """Reads a tensor's extents and strides. Without strides its elements are packed."""
+    if value == "null":
+        return None
+    table = table_of(value, where, {"extents", "strides"})
+
+    def numbers(key: str, default: object) -> tuple[int, ...]:
+        at = f"{where}.{key}"
+        return tuple(integer_of(n, at, 0) for n in list_of(table.get(key, default), at))
+
+    extents = numbers("extents", None)
+    strides = numbers("strides", [math.prod(extents[:axis]) for axis in range(len(extents))])
+    if len(strides) != len(extents):
+        raise LaunchError(f"{where}: give one stride for each extent")
+    return TensorGeometry(extents, strides)
 
 
 def _buffer(value: object, where: str, seed: int) -> Buffer:

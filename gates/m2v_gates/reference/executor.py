@@ -10,6 +10,7 @@ from typing import Final
 import numpy as np
 
 from m2v_gates.reference.evaluation import evaluate
+from m2v_gates.reference.intrinsics.tensors.views import host_record
 from m2v_gates.reference.launch import Extent, Launch, LaunchError
 from m2v_gates.reference.machine import FUEL, CompiledEntry, Machine
 from m2v_gates.reference.result import Inconclusive, LaunchResult, Reason
@@ -58,9 +59,30 @@ def _bind_buffer(machine: Machine, argument: EntryArgument) -> None:
         raise LaunchError(f"{launch.name}: threadgroup_bytes.{slot} `{argument.name}` is not given")
 
 
-BINDERS: Final[dict[str, Callable[[Machine, EntryArgument], None]]] = dict.fromkeys(
-    BUFFER_ROLES, _bind_buffer
-)
+def _bind_tensor(machine: Machine, argument: EntryArgument) -> None:
+    """Gives a tensor argument its handle, which stays null for a null tensor."""
+    slot, launch = machine.slot(argument), machine.launch
+    place = f"{launch.name}: tensors.{slot} `{argument.name}`"
+    if slot not in launch.tensors:
+        raise LaunchError(f"{place} is not given")
+    if (tensor := launch.tensors[slot]) is None:
+        return
+    stated = tensor.extents if argument.extents is None else argument.extents
+    if len(stated) != len(tensor.extents):
+        raise LaunchError(f"{place} needs {len(stated)} extents")
+    if any(fixed not in (None, n) for fixed, n in zip(stated, tensor.extents, strict=True)):
+        raise LaunchError(f"{place} has other extents than its type")
+    _bind_buffer(machine, argument)
+    key, offset = launch.locate(slot)
+    if offset + (size := tensor.span * argument.element_size) > len(launch.buffers[key].data):
+        raise LaunchError(f"{place} needs a buffer of {size} bytes")
+    machine.set_tensor(argument, slot, host_record(tensor.extents, tensor.strides))
+
+
+BINDERS: Final[dict[str, Callable[[Machine, EntryArgument], None]]] = {
+    **dict.fromkeys(BUFFER_ROLES, _bind_buffer),
+    "tensor": _bind_tensor,
+}
 """How to give a value to an enabled argument of each role. `graphics.handles` adds its roles."""
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Final, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -57,6 +58,28 @@ class Alias:
     offset: int = 0
 
 
+@dataclass(frozen=True)
+class TensorGeometry:
+    """How a tensor that the host binds lies in its buffer. Dimension 0 is the innermost."""
+
+    extents: tuple[int, ...]
+    strides: tuple[int, ...]
+    """In elements."""
+
+    @property
+    def span(self) -> int:
+        """How many elements its buffer must have."""
+        last = sum((n - 1) * step for n, step in zip(self.extents, self.strides, strict=True))
+        return last + 1 if all(self.extents) else 0
+
+
+class AssumedLayout(StrEnum):
+    """The GPU family whose layout of cooperative tensors a kernel assumes."""
+
+    Apple10 = "apple10"
+    Apple9 = "apple9"
+
+
 @dataclass(frozen=True, eq=False)
 class Launch:
     """A grid of threads, and the resources and function constants that they see."""
@@ -78,6 +101,9 @@ class Launch:
     samplers: Mapping[HandleKey, Sequence[HostSampler]] = field(default_factory=dict)
     aliases: Mapping[int, Alias] = field(default_factory=dict, kw_only=True)
     """The slots that share another slot's buffer. They are not in `buffers`."""
+    tensors: Mapping[int, TensorGeometry | None] = field(default_factory=dict, kw_only=True)
+    """The tensor in each slot that takes one. None is a null tensor, which needs no buffer."""
+    tensor_layout: AssumedLayout = field(default=AssumedLayout.Apple10, kw_only=True)
 
     def __post_init__(self) -> None:
         for slot in self.aliases:

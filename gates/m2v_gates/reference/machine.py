@@ -16,13 +16,14 @@ from m2v_gates.reference import air
 from m2v_gates.reference.addresses import related_origins
 from m2v_gates.reference.instrument.module import (
     INITIALIZE,
+    LENGTH_TABLE,
     MAIN,
     OBJECT_TABLE,
     SLOT_BYTES,
     instrument,
 )
 from m2v_gates.reference.intrinsics.rules import UNSUPPORTED
-from m2v_gates.reference.launch import Buffer, Constant, Launch, LaunchError
+from m2v_gates.reference.launch import AssumedLayout, Buffer, Constant, Launch, LaunchError
 from m2v_gates.reference.narrowing import narrow_matrices
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime import jit, memory, state, threads
@@ -56,6 +57,11 @@ _FAULTS: Final = {
     RunFault.DivergentMatrix: (Reason.Undefined, "a matrix operation has inactive lanes"),
     RunFault.Unreachable: (Reason.Undefined, "{thread} reaches `unreachable` or a trap"),
     RunFault.OutOfFuel: (Reason.Timeout, "it is still running after {fuel} blocks"),
+    RunFault.TensorScope: (
+        Reason.Undefined,
+        "a tensor operation for {offset} threads runs in a threadgroup of another size",
+    ),
+    RunFault.OutsideTensor: (Reason.OutOfBounds, "{thread} uses the index {offset} in {object}"),
 }
 _RANDOM_BYTES: Final = np.random.default_rng(0).integers(0, 256, memory.SCRATCH_BYTES, np.uint8)
 _BUFFER_DISPLACEMENT: Final = 0x143_2110_0000
@@ -68,6 +74,8 @@ _MAP_NORESERVE: Final = 0x4000 if sys.platform == "linux" else 0
 machine's memory, as the stacks of a very long kernel are."""
 _ABSENT_BYTES: Final = 1 << 40
 """The length of a disabled argument: no load from it is out of bounds."""
+_MAX_COMPUTED_BYTES: Final = 1 << 20
+"""Of a variable whose length is computed."""
 
 
 @dataclass(frozen=True)
@@ -204,6 +212,8 @@ class Machine:
         parameters = program.module.functions[program.signature.function].parameters
         self._arguments = np.zeros((sum(groups), len(parameters), SLOT_BYTES), np.uint8)
         self._buffer_arguments: dict[int, int] = {}
+        self._records: dict[int, int] = {}
+        """For the object that describes each tensor, the key of the buffer of its elements."""
         self._globals = {item.name: n for n, item in enumerate(program.source.objects)}
         self._described = 0
         self._is_reversed = False
@@ -221,6 +231,19 @@ class Machine:
                 item.defined = True
         if self.program.source.has_initializers:
             self._execute(INITIALIZE, RunMode(), np.array([0, 1], np.int64))
+            self._apply_lengths()
+
+    def _apply_lengths(self) -> None:
+        """Gives each variable whose length the initializers have computed that many elements."""
+        numbers = [n for n, item in enumerate(self.program.source.objects) if item.length]
+        table = self.program.code.engine.get_global_value_address(LENGTH_TABLE)
+        lengths = np.frombuffer(ctypes.string_at(table, 8 * len(numbers)), np.uint64).tolist()
+        for number, length in zip(numbers, lengths, strict=True):
+            item = self.objects[number]
+            if (size := length * len(item.initial)) > _MAX_COMPUTED_BYTES:
+                raise Inconclusive(Reason.Unsupported, f"a variable of {size} bytes")
+            self.objects[number] = MemoryObject(item.name, item.space, np.zeros(size, np.uint8))
+            self._described = 0
 
     def value(self, item: air.Item) -> int:
         """The number that a metadata item stands for.
@@ -268,6 +291,12 @@ class Machine:
             self.bound[owner] = replace(self.bound[owner], argument=argument)
         self._buffer_arguments[argument.index] = key
 
+    def set_tensor(self, argument: EntryArgument, key: int, record: Bytes) -> None:
+        """After `set_buffer`: points the argument to a record, and that to the buffer."""
+        del self._buffer_arguments[argument.index]
+        self.set(argument, np.array([self.add(f"tensor {key}", Space.Constant, record)]))
+        self._records[len(self.objects) - 1] = key
+
     def run(self, mode: RunMode) -> MachineRun:
         """Resets the buffers and runs every thread. Raises `Inconclusive` at a fault."""
         if self.program.related and mode.backward != self._is_reversed:
@@ -288,6 +317,8 @@ class Machine:
                 data[pointer.offset : pointer.offset + 8] = encode("u64", address)
         for index, key in self._buffer_arguments.items():
             self._arguments.view(np.int64)[:, index, 0] = pointers[key]
+        for number, key in self._records.items():
+            self.objects[number].data[:8] = encode("u64", pointers[key])
         self._execute(MAIN, mode, self._starts)
         dirty = {k: b.number for k, b in self.bound.items() if memory.DIRTY[b.number]}
         return MachineRun(
@@ -379,6 +410,7 @@ class Machine:
             memory.UNDEF_BYTES.array[:] = (0, 255, _RANDOM_BYTES)[mode.undefined]
         STATE.backward, STATE.undefined = mode.backward, mode.undefined
         STATE.rotation, STATE.interleaves = mode.rotation, mode.interleaves
+        STATE.has_apple9_layout = self.launch.tensor_layout is AssumedLayout.Apple9
         STATE.races_see_stores = mode.races_see_stores
         STATE.direction, STATE.seed = mode.direction, mode.seed
         STATE.events = STATE.fault = STATE.raced_object = 0

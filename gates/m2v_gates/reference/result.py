@@ -33,6 +33,7 @@ class Trait(StrEnum):
     Simdgroup = "simdgroup"
     Matrix = "matrix"
     Atomic = "atomic"
+    Tensor = "tensor"
 
 
 class Inconclusive(Exception):

@@ -27,13 +27,18 @@ from m2v_gates.reference.syntax import VectorShape
 StageName: TypeAlias = Literal["kernel", "vertex", "fragment"]
 STAGES: Final[tuple[StageName, ...]] = get_args(StageName)
 ACCELERATION_ROLES: Final = ("instance_acceleration_structure", "primitive_acceleration_structure")
-BUFFER_ROLES: Final = ("buffer", "indirect_buffer", *ACCELERATION_ROLES)
+BUFFER_ROLES: Final = ("buffer", "indirect_buffer", "tensor", *ACCELERATION_ROLES)
 """The roles whose arguments are bound as buffers. An `indirect_buffer` is an argument buffer."""
 _POSITION_ROLES: Final = (
     "thread_position_in_grid",
     "thread_position_in_threadgroup",
     "threadgroup_position_in_grid",
 )
+_TENSOR_TYPE: Final = re.compile(
+    r"tensor<(?:(?:const|device|constant) )*(\w+)[^,]*, (?:\w+::)*(d?)extents<[^,>]+,?([^>]*)>"
+)
+_LEAST_DYNAMIC: Final = 1 << 63
+"""An extent that a type leaves open is spelled as the largest `size_t`."""
 
 # AIR's address spaces.
 DEVICE: Final = 1
@@ -93,8 +98,19 @@ class EntryArgument:
 
     @property
     def type_name(self) -> str:
-        """As Metal spells it. For a buffer, the type of an element."""
-        return str(self.get("arg_type_name", ""))
+        """As Metal spells it. For a buffer or a tensor, the type of an element."""
+        name = str(self.get("arg_type_name", ""))
+        return match[1] if self.role == "tensor" and (match := _TENSOR_TYPE.search(name)) else name
+
+    @property
+    def extents(self) -> tuple[int | None, ...] | None:
+        """Those that a tensor's type states, with None for each that the host chooses."""
+        if not (match := _TENSOR_TYPE.search(str(self.get("arg_type_name", "")))):
+            return None
+        numbers = [int(n) if n else _LEAST_DYNAMIC for n in re.findall(r"(\d+)|dyn|-1", match[3])]
+        if match[2]:
+            return (None,) * sum(numbers)
+        return tuple(n if n < _LEAST_DYNAMIC else None for n in numbers)
 
     @cached_property
     def space(self) -> int:

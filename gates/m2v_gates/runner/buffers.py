@@ -9,13 +9,14 @@ from typing import Final
 import numpy as np
 
 from m2v_gates.runner.arena import Arena, ArenaSpan, BufferMemory, as_bytes
-from m2v_gates.runner.arguments import Array, Bytes, Key, ResultArray, find_key
+from m2v_gates.runner.arguments import Array, Bytes, Key, ResultArray, check_names, find_key
 from m2v_gates.runner.descriptors import Bindable, DescriptorSets
 from m2v_gates.runner.errors import ArgumentError
-from m2v_gates.runner.interface import BufferSlot, ShaderInterface, Slot, TableSlot
+from m2v_gates.runner.interface import BufferSlot, ShaderInterface, ShapeSlot, Slot, TableSlot
 from m2v_gates.runner.loader import vk
 from metal2vulkan.contract import BUFFER_SLOTS
 from metal2vulkan.reflect import BindingKind
+from metal2vulkan.tensors import NULL_SHAPE, SHAPE_BYTES, pack_shape
 
 _TABLE_ENTRIES: Final[Mapping[str, type[np.unsignedinteger]]] = {
     BindingKind.AddressTable: np.uint64,
@@ -44,6 +45,7 @@ class BoundBuffers(Bindable):
         arrays: Mapping[Key, Array],
         pointers: Iterable[Pointer] = (),
         offsets: Mapping[Key, int] | None = None,
+        tensor_shapes: Mapping[Key, bytes] | None = None,
     ) -> None:
         self.results: dict[Key, ResultArray] = {}
         """Each array as the shader left it."""
@@ -54,14 +56,40 @@ class BoundBuffers(Bindable):
         self._pointers = tuple(pointers)
         self._offsets = offsets or {}
         self._spans: dict[Key, ArenaSpan] = {}
-        self._bound: list[tuple[BufferSlot, Key | None]] = [
-            (slot, find_key(str(slot), arrays, slot.metal_index, slot.name, optional=slot.optional))
-            for slot in interface.slots_of(BufferSlot)
-        ]
+        self._given_shapes = tensor_shapes or {}
+        self._bound = [(slot, self._key(slot)) for slot in interface.slots_of(BufferSlot)]
         """Each buffer argument with the key of its array, or with None if it gets the dummy."""
         self._tables = interface.slots_of(TableSlot)
         self._check_arrays()
         self._check_pointers()
+        self._shapes = {slot: self._shape(slot) for slot in interface.slots_of(ShapeSlot)}
+        tensors = {slot.metal_index for slot in self._shapes}
+        names = [slot.name for slot, _ in self._bound if slot.name and slot.metal_index in tensors]
+        check_names("tensor", self._given_shapes, names)
+
+    def _given_shape(self, slot: BufferSlot) -> bytes | None:
+        what = f"the shape of {slot}"
+        key = find_key(what, self._given_shapes, slot.metal_index, slot.name, optional=True)
+        if key is None:
+            return None
+        if not isinstance(shape := self._given_shapes[key], bytes) or len(shape) != SHAPE_BYTES:
+            raise ArgumentError(f"{what} must be the result of pack_shape, or NULL_SHAPE")
+        return shape
+
+    def _key(self, slot: BufferSlot) -> Key | None:
+        optional = slot.optional or self._given_shape(slot) == NULL_SHAPE
+        return find_key(str(slot), self._arrays, slot.metal_index, slot.name, optional=optional)
+
+    def _shape(self, slot: ShapeSlot) -> bytes:
+        """The shape that was given for a tensor, or else that of its array."""
+        for elements, key in self._bound:
+            if elements.metal_index == slot.metal_index and key is not None:
+                if shape := self._given_shape(elements):
+                    return shape
+                if self._offsets.get(key):
+                    raise ArgumentError(f"{elements} has an offset, so its shape must be given")
+                return pack_shape(self._arrays[key].shape[::-1])
+        return NULL_SHAPE
 
     def _check_arrays(self) -> None:
         # An index with no binding is fine: baking a function constant can remove a buffer.
@@ -124,6 +152,7 @@ class BoundBuffers(Bindable):
             table.kind: arena.add(np.zeros(slots, _TABLE_ENTRIES[table.kind]))
             for table in self._tables
         }
+        self._shape_spans = {slot: arena.add(shape) for slot, shape in self._shapes.items()}
 
     def link(self) -> list[tuple[Slot, ArenaSpan]]:
         """Fills in the tables and the pointers, and returns the span of each descriptor."""
@@ -144,6 +173,7 @@ class BoundBuffers(Bindable):
             if binding.descriptor:
                 ranges.append((binding, span))
         ranges += ((table, self._table_spans[table.kind]) for table in self._tables)
+        ranges += ((slot, span) for slot, span in self._shape_spans.items() if slot.descriptor)
         for slot, span in ranges:
             arena.facts.within(f"the size of {slot}", span.padded, "maxStorageBufferRange")
         for pointer in self._pointers:

@@ -53,6 +53,9 @@ class Launch:
     of an argument buffer. An array of textures is a list."""
     samplers: ByKey[SamplerArgument] = field(default_factory=dict)
     """`Sampler`s, likewise."""
+    tensor_shapes: ByKey[bytes] = field(default_factory=dict)
+    """From `metal2vulkan.tensors`, for the buffers that are tensors. One that is left out has the
+    shape of its array, whose last axis is dimension 0."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +158,7 @@ def _check(facts: DeviceFacts, interface: ShaderInterface, launch: Launch) -> No
     facts.require(interface)
     subgroup = subgroup_size_for(facts, interface)
     constant_values(interface, launch.constants)
-    BoundBuffers(interface, launch.buffers, launch.pointers, launch.offsets)
+    BoundBuffers(interface, launch.buffers, launch.pointers, launch.offsets, launch.tensor_shapes)
     fixed = interface.fixed_threadgroup_bytes
     fixed += sum(threadgroup_values(interface, launch.threadgroup_bytes).values())
     for step in plan_launch(interface, launch):
@@ -265,7 +268,9 @@ def run_kernel(
     interface = read_interface(reflection)
     _check(device.facts, interface, launch)
     steps = plan_launch(interface, launch)
-    buffers = BoundBuffers(interface, launch.buffers, launch.pointers, launch.offsets)
+    buffers = BoundBuffers(
+        interface, launch.buffers, launch.pointers, launch.offsets, launch.tensor_shapes
+    )
     textures = BoundTextures(device, interface, launch.textures, launch.samplers)
     bound = (buffers, textures)
     with device.scope() as scope:

@@ -33,6 +33,7 @@ class Stage:
     constants: ByKey[ConstantValue] = field(default_factory=dict)
     pointers: Sequence[Pointer] = ()
     offsets: ByKey[int] = field(default_factory=dict)
+    tensor_shapes: ByKey[bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,9 @@ class BoundStage:
         require_drawing(device)
         device.facts.require(interface)
         self.constants = constant_values(interface, stage.constants)
-        self.buffers = BoundBuffers(interface, stage.buffers, stage.pointers, stage.offsets)
+        self.buffers = BoundBuffers(
+            interface, stage.buffers, stage.pointers, stage.offsets, stage.tensor_shapes
+        )
         self.textures = BoundTextures(device, interface, stage.textures, stage.samplers)
 
     def result(self) -> StageResult:

@@ -20,6 +20,7 @@ _INDEXED_KINDS: Final = (
     BindingKind.Buffer,
     BindingKind.AccelerationStructureShadow,
     BindingKind.ColorInput,
+    BindingKind.TensorShape,
 )
 
 _JsonObject: TypeAlias = Mapping[str, Any]
@@ -56,6 +57,11 @@ class BufferSlot(Slot):
     metal_index: int
     declared_size: int
     max_bytes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShapeSlot(Slot):
+    """The shape of the tensor whose elements are the buffer of the same index."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -246,6 +252,8 @@ def _slot(binding: _JsonObject) -> Slot:
         case BindingKind.Buffer | BindingKind.AccelerationStructureShadow:
             least, most = binding.get("declared_size") or 0, binding.get("max_bytes")
             return BufferSlot(**common, declared_size=least, max_bytes=most)
+        case BindingKind.TensorShape:
+            return ShapeSlot(**common)
         case BindingKind.AddressTable | BindingKind.OffsetTable:
             return TableSlot(**common)
         case BindingKind.ThreadgroupBuffer:

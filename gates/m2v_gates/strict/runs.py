@@ -146,7 +146,9 @@ class StrictLaunch:
         """Runs with all the freedoms of the temperament, or with `only` these."""
         self._allow(only)
         launch, regions = self._launch, Regions(self._facts)
-        buffers = BoundBuffers(self._interface, launch.buffers, launch.pointers, launch.offsets)
+        buffers = BoundBuffers(
+            self._interface, launch.buffers, launch.pointers, launch.offsets, launch.tensor_shapes
+        )
         buffers.reserve(regions)
         addresses = {slot.descriptor: span.offset for slot, span in buffers.link()}
         self._set_up(regions, addresses)

@@ -62,11 +62,12 @@ def vulkan():
 def reference():
     """Runs AIR in the reference, and gives its buffers as `vulkan` does."""
 
-    def run(data, buffers, threads, local_size, constants):
+    def run(data, buffers, threads, local_size, constants, **more):
         given = {
             n: Buffer(np.frombuffer(array.tobytes(), np.uint8)) for n, array in buffers.items()
         }
-        outputs = Kernel(data).run(Launch(given, threads, local_size, constants=constants)).outputs
+        launch = Launch(given, threads, local_size, constants=constants, **more)
+        outputs = Kernel(data).run(launch).outputs
         return {n: outputs[n].data.view(a.dtype).reshape(a.shape) for n, a in buffers.items()}
 
     return run

@@ -3,12 +3,13 @@
 The execution gate holds those two to each other, and they could share a wrong belief about AIR.
 """
 
-import struct
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 from numpy import float32, int32, uint32, uint64
+
+from gates.tests.end_to_end.arrays import no_batches, normal, quantized, record, softmax_of
 
 
 class Case(NamedTuple):
@@ -20,21 +21,8 @@ class Case(NamedTuple):
     constants: tuple = ()
 
 
-def normal(*shape):
-    return np.random.default_rng(shape).normal(0, 1, shape).astype(float32)
-
-
 def integers(*shape):
     return np.random.default_rng(shape).integers(-1000, 1000, shape, int32)
-
-
-def record(layout, *values):
-    return np.frombuffer(struct.pack(f"<{layout}", *values), np.uint8)
-
-
-def softmax_of(x):
-    powers = np.exp(x.astype(float) - x.max(-1, keepdims=True))
-    return powers / powers.sum(-1, keepdims=True)
 
 
 def softmax():
@@ -76,19 +64,6 @@ def gemm():
     inputs = {0: a, 1: b, 2: c, 4: params, 5: record("2iq2f", n, 1, 0, 1.5, -0.5)}
     flags = {10: False, 100: True, 110: True, 200: False, 201: False, 202: False}
     return Case(inputs, 3, 1.5 * a.astype(float) @ b - 0.5 * c[:m], (2, 2, 1), (32, 2, 1), flags)
-
-
-def quantized(rows, k):
-    """The first three buffers of a matrix of 4-bit levels in groups of 64, and that matrix."""
-    levels = integers(rows, k) % 16
-    scales, biases = normal(2, rows, k // 64) / 8
-    packed = (levels[:, ::2] | levels[:, 1::2] << 4).astype(np.uint8)
-    matrix = levels * scales.astype(float).repeat(64, 1) + biases.repeat(64, 1)
-    return {0: packed, 1: scales, 2: biases}, matrix
-
-
-def no_batches(first):
-    return dict.fromkeys(range(first, first + 8), np.zeros(2, np.int64))
 
 
 def quantized_gemv():

@@ -14,6 +14,7 @@ from m2v_gates.runner import (
     open_device,
     run_kernel,
 )
+from metal2vulkan.tensors import NULL_SHAPE, pack_shape
 
 
 def buffer(index, name=None, in_set=0, **more):
@@ -298,3 +299,24 @@ def test_kept_pipelines_are_told_apart_by_their_constants(device, glsl):
     for x in (*range(18), 17, 0):
         launch = {"buffers": {0: np.zeros(1, "i4")}, "constants": {"pair": (x, 0)}, "groups": 1}
         assert run(device, spirv, CONSTANTS, **launch).buffers[0] == x
+
+
+def test_a_tensor_gets_the_given_shape_or_that_of_its_array(device, glsl):
+    spirv = glsl("""
+        layout(binding = 0) buffer Out { uint64_t words[]; };
+        layout(binding = 225) buffer Shape { uint64_t shape[]; };
+        void main() { words[gl_GlobalInvocationID.x] = shape[gl_GlobalInvocationID.x]; }""")
+    shape = table("TensorShape", 225) | {"metal_index": 1}
+    reflection = kernel(buffer(0), buffer(1, "t"), shape, required_features=["shaderInt64"])
+
+    def words(tensor, **more):
+        launch = Launch({0: np.ones(6, np.uint64), **tensor}, groups=1, local_size=6, **more)
+        return run_kernel(spirv, reflection, launch, device=device).buffers[0].tolist()
+
+    tensor = {"t": np.zeros((3, 5), np.float32)}
+    assert words(tensor) == [1, 0, 5, 1, 3, 5]
+    assert words(tensor, tensor_shapes={"t": pack_shape((2, 2), (1, 7))}) == [1, 0, 2, 1, 2, 7]
+    assert words({}, tensor_shapes={1: NULL_SHAPE}) == [0] * 6
+    for wrong, message in (({1: (5, 3)}, "result of pack_shape"), ({"u": b""}, "no tensor is")):
+        with pytest.raises(ArgumentError, match=message):
+            words(tensor, tensor_shapes=wrong)

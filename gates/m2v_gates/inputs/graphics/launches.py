@@ -32,7 +32,7 @@ from m2v_gates.inputs.sidecar import (
 from m2v_gates.reference.graphics.handles import HandleArgument, handles
 from m2v_gates.reference.graphics.stages import CompiledShader
 from m2v_gates.reference.images import HandleKey, HostSampler, HostTexture, PixelFormat
-from m2v_gates.reference.launch import Buffer, Launch, LaunchError
+from m2v_gates.reference.launch import AssumedLayout, Launch, LaunchError
 from m2v_gates.reference.machine import Machine
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.signature import THREADGROUP, StageName
@@ -92,16 +92,21 @@ class LaunchMaker:
         given, signature = written.launch, self._shader.signature
         baked = dict(self._options.constants)
         constants = {**self._parameters.constants(choices), **given.constants, **baked}
-        machine = Machine(self._shader, replace(given, constants=constants), [])
+        layout = AssumedLayout(self._options.tensor_layout)
+        machine = Machine(
+            self._shader, replace(given, constants=constants, tensor_layout=layout), []
+        )
         shared = [
             machine.slot(argument)
             for argument in filter(machine.enabled, signature.inputs)
             if argument.role == "buffer" and argument.space == THREADGROUP
         ]
         lengths = {slot: _CAPACITY // len(shared) // 16 * 16 for slot in shared}
+        contents = self._buffers(machine, choices)
         machine.launch = replace(
             machine.launch,
-            buffers=self._buffers(machine, choices),
+            buffers=contents.buffers,
+            tensors={**contents.tensors, **given.tensors},
             threadgroup_bytes={**lengths, **given.threadgroup_bytes},
         )
         textures, samplers = self._handles(machine, written, choices, filter_set)
@@ -117,7 +122,7 @@ class LaunchMaker:
             )
         return launch
 
-    def _buffers(self, machine: Machine, choices: SeededChoices) -> dict[int, Buffer]:
+    def _buffers(self, machine: Machine, choices: SeededChoices) -> BufferMaker:
         """The buffers that were written, and made-up ones for the other enabled arguments."""
         arguments = list(filter(machine.enabled, self._shader.signature.buffers))
         values = {
@@ -131,7 +136,7 @@ class LaunchMaker:
             slot = machine.slot(argument)
             if slot not in machine.launch.slots:
                 contents.add(slot, argument)
-        return contents.buffers
+        return contents
 
     def _handles(
         self, machine: Machine, written: WrittenLaunch, choices: SeededChoices, filter_set: int

@@ -15,7 +15,7 @@ from m2v_gates.inputs.search import KernelSearch
 from m2v_gates.reference.evaluation import evaluate
 from m2v_gates.reference.machine import Machine, RunMode
 from m2v_gates.reference.result import Inconclusive, LaunchResult
-from m2v_gates.reference.runtime.memory import Space
+from m2v_gates.reference.runtime.memory import DIRTY, Space
 from m2v_gates.reference.runtime.state import STATE, Event, RunFault
 from m2v_gates.reference.scalars import Mask
 from m2v_gates.reference.tracing.recording import Trace, TracedKernel
@@ -75,6 +75,8 @@ class PlanAttempt:
         self.raced_object = STATE.raced_object
         self.keys = {bound.number: key for key, bound in machine.bound.items()}
         """The key of each object that is a buffer."""
+        self._has_stored = any(DIRTY[number] for number in self.keys)
+        """The trace does not show the stores of a tensor operation."""
         self.spaces = [item.space for item in machine.objects]
         self.unused = 1 / (machine.threadgroup_share_stored() or 1)
         """How many times larger its threadgroup variables are than the part that it stores to."""
@@ -95,7 +97,7 @@ class PlanAttempt:
     @cached_property
     def stores(self) -> bool:
         """Whether it got as far as a store to a buffer."""
-        return not self.keys.keys().isdisjoint(self.trace.stores)
+        return self._has_stored or not self.keys.keys().isdisjoint(self.trace.stores)
 
     @property
     def reach(self) -> tuple[float, ...]:

@@ -98,8 +98,9 @@ class Repairs:
         if fault.kind is RunFault.OutOfFuel:
             blocks = [self._attempt.kernel.flow.blocks[int(trace.entries.argmax())]]
         elif fault.kind in (RunFault.DivergentBarrier, RunFault.DivergentMatrix):
-            word = "wg.barrier" if fault.kind is RunFault.DivergentBarrier else "simdgroup_matrix"
-            blocks = [node.block for node in self._ran() if word in node.callee]
+            is_barrier = fault.kind is RunFault.DivergentBarrier
+            words = "wg.barrier" if is_barrier else "simdgroup_matrix|__tensorops"
+            blocks = [node.block for node in self._ran() if re.search(words, node.callee)]
         return suspects_of(self._attempt, [g for block in blocks for g in guards_of(trace, block)])
 
     def _after_fault(self, fault: Fault) -> Iterator[LaunchPlan]:
@@ -138,6 +139,8 @@ class Repairs:
                     *self._values(inputs, to(32), to(256), *_ANY),
                     fewer,
                 ]
+            case RunFault.TensorScope:
+                streams = [iter([plan.but(threadgroup=(fault.offset,))])]
             case _:  # What the reference lacks may lie on a path that other values avoid.
                 streams = self._values(inputs, *_ANY)
         return interleave(*streams)
@@ -157,7 +160,7 @@ class Repairs:
 
     def _threadgroups(self) -> Iterator[LaunchPlan]:
         kernel = self._attempt.kernel
-        if kernel.source.traits & {Trait.Barrier, Trait.Simdgroup}:
+        if kernel.source.traits & {Trait.Barrier, Trait.Simdgroup, Trait.Tensor}:
             yield from moves.other_threadgroups(
                 self._plan, self._axes, kernel.signature.max_threads
             )

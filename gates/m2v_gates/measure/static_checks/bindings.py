@@ -60,10 +60,13 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
         return
     yield from _place_faults(subject, subject.reflection, places)
     yield from _tier_faults(subject, subject.reflection)
+    yield from _shape_faults(subject, subject.reflection, resources)
     waiting = {(r.parameter.index, r.offset): r for r in resources}
     for binding in subject.reflection.bindings:
         views = places.get(binding.descriptor, []) if binding.descriptor else []
         offset = binding.argument_buffer.offset if binding.argument_buffer else None
+        if binding.kind is BindingKind.TensorShape:
+            continue
         if binding.param_index is None:
             yield from _added_faults(subject, binding, views)
         elif resource := waiting.pop((binding.param_index, offset), None):
@@ -137,6 +140,25 @@ def _tier_faults(subject: Inspected, reflection: ShaderReflection) -> Iterator[S
             yield StaticFault(f"the reflection {cause}", kind)
 
 
+def _shape_faults(
+    subject: Inspected, reflection: ShaderReflection, resources: list[AirResource]
+) -> Iterator[StaticFault]:
+    """The buffer of each tensor comes with one for its shape, and no other does."""
+    tensors = {r.parameter.index for r in resources if r.argument.role == "tensor"}
+    buffers = (b for b in reflection.bindings if b.kind is BindingKind.Buffer)
+    waiting = {b.metal_index for b in buffers if b.param_index in tensors}
+    for binding in (b for b in reflection.bindings if b.kind is BindingKind.TensorShape):
+        slot, where = binding.metal_index, f"the shape of buffer {binding.metal_index}"
+        if slot is None or slot not in waiting:
+            yield StaticFault("the reflection has a binding that the AIR lacks", where)
+            continue
+        waiting.remove(slot)
+        place = Descriptor(subject.options.descriptor_set, contract.FIRST_TENSOR_SHAPE + slot)
+        yield from wrong_fields(binding, where, descriptor=place, access="read")
+    for slot in sorted(waiting, key=str):
+        yield StaticFault("the reflection lacks a binding", f"the shape of buffer {slot}")
+
+
 def _added_place(subject: Inspected, binding: Binding) -> Descriptor:
     """The binding's own place, if that is one for what has no slot in Metal."""
     number = binding.descriptor.binding if binding.descriptor else 0
@@ -177,7 +199,7 @@ def _resource_faults(
         "descriptor_count": resource.length,
         "name": argument.name,
         "param_index": resource.parameter.index,
-        "type_name": argument.type_name,
+        "type_name": argument.get("arg_type_name", ""),
     }
     is_unsized = any(module.elements_of(view.content)[1] is None for view in views)
     if resource.offset is not None:

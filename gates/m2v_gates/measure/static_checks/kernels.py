@@ -20,7 +20,14 @@ from metal2vulkan.reflect import PushConstant, ShaderReflection, ThreadgroupMemo
 from metal2vulkan.spirv.names import BuiltIn, ExecutionMode, Op, Scope, StorageClass
 
 SUBGROUP_OPCODES: Final = opcodes("GroupNonUniform")
-_SIMDGROUP_CALLS: Final = ("air.simd", "air.quad", "air.wait_simdgroup")
+_SIMDGROUP_CALLS: Final = (
+    *("air.simd", "air.quad", "air.wait_simdgroup"),
+    *("air.get_thread_index_in_simdgroup", "__tensorops_impl_"),
+)
+_COOPERATIVE_CALLS: Final = (
+    "__tensorops_impl_matmul2d_op_cooperative_",
+    "__tensorops_impl_conv2d_cooperative_",
+)
 _MAY_KEEP_LOCKSTEP: Final = re.compile(r"addrspace\(3\)|\bvolatile\b")
 _PROBED_SIZES: Final = ((1, 1, 1), (5, 3, 7), (32, 2, 4))
 """Threadgroups that a host might ask for: the least, one of partial and one of whole simdgroups."""
@@ -34,6 +41,7 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
         return
     yield from _subgroup_faults(subject, reflection)
     yield from _scope_faults(subject)
+    yield from _tensor_layout_faults(subject, reflection)
     yield from _push_constant_faults(subject, reflection)
     yield from wrong_fields(reflection, "", max_threads_per_threadgroup=subject.air.max_threads)
     yield from _threadgroup_memory_faults(subject.module, reflection)
@@ -79,6 +87,16 @@ def _subgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Iterat
     positions = _builtins(module) & {"LocalInvocationId", "GlobalInvocationId"}
     for name in sorted(positions) if on_subgroups else ():
         yield StaticFault("a thread's position does not follow from its subgroup", name)
+
+
+def _tensor_layout_faults(
+    subject: Inspected, reflection: ShaderReflection
+) -> Iterator[StaticFault]:
+    has_tensors = subject.air.calls(*_COOPERATIVE_CALLS)
+    if reflection.tensor_layout is None and subject.bakes:  # Constants may have removed them.
+        return
+    layout = subject.options.tensor_layout if has_tensors else None
+    yield from wrong_fields(reflection, "", tensor_layout=layout)
 
 
 def _scope_faults(subject: Inspected) -> Iterator[StaticFault]:

@@ -13,6 +13,7 @@ from m2v_gates.reference.signature import THREADGROUP, EntryArgument
 _TABLES: Final = {
     "buffer": "buffer",
     "indirect_buffer": "buffer",
+    "tensor": "buffer",
     "instance_acceleration_structure": "acceleration structure",
     "primitive_acceleration_structure": "acceleration structure",
     "texture": "texture",

@@ -9,6 +9,7 @@ meaning. Memory accesses, float arithmetic, intrinsics and whatever may be undef
 
     module         the whole module: its globals, and a `main` that the scheduler can call
     functions      one function: block coverage, and the points where lanes reconverge
+    sizes          variables whose length is computed
     undefined      `undef` and `poison` operands
     regrouping     float expressions that fast math lets a compiler regroup
     instructions   one instruction

@@ -27,6 +27,8 @@ class StaticObject:
     name: str
     space: Space
     type: str
+    length: str = ""
+    """The function that computes how many elements of `type` it has, if there is one."""
 
 
 class CheckEmitter:
@@ -61,9 +63,9 @@ class CheckEmitter:
                     f"inttoptr (i64 {pointer} to ptr addrspace({variable.space}))"
                 )
 
-    def add_object(self, name: str, space: Space, type: str) -> int:
+    def add_object(self, name: str, space: Space, type: str, length: str = "") -> int:
         """Numbers a new object, and returns the checked pointer to its first byte."""
-        self.objects.append(StaticObject(name, space, type))
+        self.objects.append(StaticObject(name, space, type, length))
         return memory.pointer_to(len(self.objects) - 1)
 
     def relocate(self, text: str) -> str:

@@ -150,6 +150,9 @@ def _alloca(emitter: CheckEmitter, operands: str) -> list[str]:
     type, *rest = split(operands)
     if rest and rest[0].startswith("i"):  # A count such as `i32 4`, and not `align 4`.
         count = take_type(rest[0])[1]
+        if count.startswith("@"):  # `outline_lengths` has left the name of a function.
+            pointer = emitter.add_object("a tensor's storage", Space.Thread, type, count[1:])
+            return [f"inttoptr i64 {pointer} to ptr"]
         if not count.isdecimal():
             raise Inconclusive(Reason.Unsupported, "an alloca of a size that is not constant")
         type = f"[{count} x {type}]"

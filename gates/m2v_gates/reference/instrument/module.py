@@ -12,6 +12,7 @@ from m2v_gates.reference.convergence import reverse_postorder
 from m2v_gates.reference.instrument.emitter import GLOBAL, CheckEmitter, StaticObject, size_of
 from m2v_gates.reference.instrument.functions import rewrite_function
 from m2v_gates.reference.instrument.instructions import CALLEE, rewrite_load, rewrite_store
+from m2v_gates.reference.instrument.sizes import LENGTH_FUNCTION, outline_lengths
 from m2v_gates.reference.result import Inconclusive, Reason, Trait
 from m2v_gates.reference.runtime.native import NativeFunction
 from m2v_gates.reference.syntax import as_bits, split
@@ -19,7 +20,11 @@ from m2v_gates.reference.syntax import as_bits, split
 MAIN: Final = "m2v.main"
 """Runs one thread. It takes the address of its arguments, and a checked pointer for its result."""
 INITIALIZE: Final = "m2v.initialize"
-"""Runs the static initializers, which compute globals from the function constants."""
+"""Runs the static initializers, which compute globals from the function constants.
+
+It then fills `LENGTH_TABLE`."""
+LENGTH_TABLE: Final = "m2v.lengths"
+"""A word for each static object whose length is computed: its number of elements."""
 OBJECT_TABLE: Final = "m2v.objects"
 """Two words for each static object: its size, and the address of its initial bytes or zero."""
 SLOT_BYTES: Final = 32
@@ -34,6 +39,7 @@ _TRAIT_PREFIXES: Final = {
     Trait.Simdgroup: ("air.simd", "air.quad"),
     Trait.Matrix: ("air.simdgroup_matrix",),
     Trait.Atomic: ("air.atomic",),
+    Trait.Tensor: ("__tensorops_impl_",),
 }
 
 
@@ -60,6 +66,8 @@ class InstrumentedModule:
 
 def instrument(module: PrintedModule, entry: str) -> InstrumentedModule:
     """Raises `Inconclusive` for what the reference cannot run, such as recursion."""
+    outline_lengths(module)
+    lengths = [name for name in module.functions if name.startswith(LENGTH_FUNCTION)]
     emitter = CheckEmitter(module)
     constructors = module.variables.get("llvm.global_ctors")
     initializers = GLOBAL.findall(constructors.initializer) if constructors else []
@@ -68,14 +76,14 @@ def instrument(module: PrintedModule, entry: str) -> InstrumentedModule:
     results = _result_members(module, module.functions[entry].result)
 
     lines = list(module.types)
-    for name in _callees_first(calls, entry, *initializers):
+    for name in _callees_first(calls, entry, *initializers, *lengths):
         if module.functions[name].blocks:
             lines += rewrite_function(
                 emitter, name, counted=name in reached, is_called=name != entry
             )
     lines += _main(emitter, entry, results)
-    lines += [f"define void @{INITIALIZE}() {{", *(f"call void @{n}()" for n in initializers)]
-    lines += ["ret void", "}", *_object_table(emitter), *emitter.llvm_declarations]
+    lines += _initialize(emitter, initializers)
+    lines += [*_object_table(emitter), *emitter.llvm_declarations]
     lines += [f"declare {function.header}" for function in emitter.callees]
     return InstrumentedModule(
         text=as_bits("\n".join(lines)),
@@ -84,7 +92,7 @@ def instrument(module: PrintedModule, entry: str) -> InstrumentedModule:
         blocks=emitter.blocks,
         comparisons=emitter.comparisons,
         results=results,
-        has_initializers=bool(initializers),
+        has_initializers=bool(initializers or lengths),
         orders_stores=any(_ORDERS_STORES.search(module.functions[name].text) for name in reached),
         traits=frozenset(
             trait
@@ -134,6 +142,19 @@ def _main(emitter: CheckEmitter, entry: str, results: Sequence[str]) -> list[str
             lines.append(f"{value} = extractvalue {function.result} %r, {n}")
         lines.append(f"%to{n} = getelementptr i8, ptr addrspace(1) %result, i64 {n * SLOT_BYTES}")
         lines += rewrite_store(emitter, f"{type} {value}, ptr addrspace(1) %to{n}, align 1")
+    return [*lines, "ret void", "}"]
+
+
+def _initialize(emitter: CheckEmitter, initializers: Sequence[str]) -> list[str]:
+    """Defines `INITIALIZE` and `LENGTH_TABLE`."""
+    functions = [item.length for item in emitter.objects if item.length]
+    lines = [f"@{LENGTH_TABLE} = global [{len(functions) + 1} x i64] zeroinitializer"]
+    lines += [f"define void @{INITIALIZE}() {{", *(f"call void @{n}()" for n in initializers)]
+    for name in dict.fromkeys(functions):
+        lines.append(f"%{name} = call {emitter.module.functions[name].result} @{name}()")
+    for n, name in enumerate(functions):
+        word = f"getelementptr (i64, ptr @{LENGTH_TABLE}, i64 {n})"
+        lines.append(f"store {emitter.module.functions[name].result} %{name}, ptr {word}")
     return [*lines, "ret void", "}"]
 
 

@@ -14,6 +14,7 @@ from m2v_gates.reference.intrinsics import (
     regrouping,
     simd,
     small_floats,
+    tensors,
 )
 
 __all__ = [
@@ -27,4 +28,5 @@ __all__ = [
     "regrouping",
     "simd",
     "small_floats",
+    "tensors",
 ]

@@ -20,8 +20,15 @@ from m2v_gates.reference.runtime.memory import (
     store_bits,
 )
 from m2v_gates.reference.runtime.native import NativeArray, inline, native
-from m2v_gates.reference.runtime.state import STATE, RunFault, halt
-from m2v_gates.reference.runtime.threads import LANES, exchange, offer, offered, own_lane
+from m2v_gates.reference.runtime.state import STATE
+from m2v_gates.reference.runtime.threads import (
+    LANES,
+    exchange,
+    exchange_with_all,
+    offer,
+    offered,
+    own_lane,
+)
 
 _MATRIX: Final = r"air\.simdgroup_matrix_8x8_"
 _EVENT: Final = 1
@@ -50,14 +57,6 @@ def _cell(word: int, row: int, column: int) -> float:
     return from_bits(offered(lane, word + (column & 1)))
 
 
-@inline
-def _exchange_with_all() -> None:
-    """An `exchange` that halts the run unless all 32 lanes take part."""
-    exchange()
-    if STATE.active != (1 << LANES) - 1:
-        halt(RunFault.DivergentMatrix, 0, 0)
-
-
 @rule(_MATRIX + "init_filled", flat=True, raw=True, diagonal=False)
 @rule(_MATRIX + "init_diag", flat=True, raw=True, diagonal=True)
 @inline
@@ -76,7 +75,7 @@ def multiply(accumulate: bool, fmt: int) -> None:
         offer(word, bits_of(REALS[word]))
     left = REALS[4] if accumulate else 0.0
     right = REALS[5] if accumulate else 0.0
-    _exchange_with_all()
+    exchange_with_all()
     for cell in range(2):
         for k in range(8):
             TERMS[k] = _cell(0, _row(), k) * _cell(2, k, _column() + cell)
@@ -114,7 +113,7 @@ def load(strided: bool, fmt: int) -> None:
     size = 4 if fmt == F32 else 2
     first = _cell_pointer(0, 0, size, strided)
     second = _cell_pointer(0, 1, size, strided)
-    _exchange_with_all()
+    exchange_with_all()
     INTS[0] = bits_at(read(first, size, size), size)
     INTS[1] = bits_at(read(second, size, size), size)
 
@@ -125,7 +124,7 @@ def store(strided: bool, fmt: int) -> None:
     size = 4 if fmt == F32 else 2
     for cell in range(2):
         store_bits(_cell_pointer(2, cell, size, strided), size, INTS[cell], fmt << FORMAT_SHIFT)
-    _exchange_with_all()
+    exchange_with_all()
 
 
 @inline

@@ -36,7 +36,7 @@ Other threads overwrite both arrays during an `exchange`.
 """
 
 UNSUPPORTED: Final[list[str]] = []
-"""The calls that no rule matches, as `RunFault.Unsupported` numbers them."""
+"""What has no rule, or a rule refuses, as `RunFault.Unsupported` numbers it."""
 
 _WIDE_BITS: Final = 255
 """The widest integer that a `Wide` holds, whether it is signed or not."""
@@ -146,6 +146,12 @@ def rule(
     return register
 
 
+def unsupported(what: str) -> int:
+    """Numbers something that the reference cannot run, for `halt(RunFault.Unsupported, ...)`."""
+    UNSUPPORTED.append(what)
+    return len(UNSUPPORTED) - 1
+
+
 @functools.cache
 def resolve(call: CallSignature) -> ResolvedCall:
     """A function with the call's types that runs the first rule that matches its name.
@@ -160,8 +166,8 @@ def resolve(call: CallSignature) -> ResolvedCall:
                 )
             except UnknownFormError:
                 break  # The name is known, but not with these operands.
-    UNSUPPORTED.append(f"{call.name}({', '.join(call.operands)})")
-    arguments = [literal(RunFault.Unsupported), literal(len(UNSUPPORTED) - 1), literal(0)]
+    number = unsupported(f"{call.name}({', '.join(call.operands)})")
+    arguments = [literal(RunFault.Unsupported), literal(number), literal(0)]
     body = f"{compiled(halt).call(arguments)}\nunreachable"
     return ResolvedCall(_function(call, body, (compiled(halt),)), False)
 

@@ -231,6 +231,12 @@ def vote(votes: int, every: bool, width: int) -> bool:
     return votes & lanes == lanes if every else votes & lanes != 0
 
 
+@rule(r"air\.get_thread_index_in_simdgroup")
+@inline
+def lane_index() -> int:
+    return own_lane()
+
+
 @rule(r"air\.get_simdgroup_size", value=LANES)
 @rule(r"air\.get_null_simdgroup_event", value=0)
 @inline

@@ -37,7 +37,8 @@ _HALF_BIAS: Final = (1023 - 15) << 10
 SMALL_ERROR_SEEDS: Final = 68
 """From this seed on, an error is less than its bound. That finds a peak which larger ones pass."""
 
-TERMS: Final = NativeArray[float]("f8", 64)
+MAX_TERMS: Final = 1 << 16
+TERMS: Final = NativeArray[float]("f8", MAX_TERMS)
 """The numbers that `total` adds up."""
 
 

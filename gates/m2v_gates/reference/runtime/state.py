@@ -29,6 +29,9 @@ class RunFault(IntEnum):
     Unreachable = 7
     OutOfFuel = 8
     Unsupported = 9
+    TensorScope = 10
+    """Several simdgroups share a tensor operation, and they are not the whole threadgroup."""
+    OutsideTensor = 11
 
 
 class Event(IntFlag):
@@ -96,6 +99,8 @@ class RunState(NativeStruct):
     stack_stride: int
     orders_stores: int
     """As `InstrumentedModule.orders_stores`."""
+    has_apple9_layout: int
+    """Of cooperative tensors."""
     privates: int
     """Address of thread 0's thread memory."""
     private_stride: int
@@ -111,6 +116,8 @@ class RunState(NativeStruct):
     # Where the run is.
     first_thread: int
     """The number, in the grid, of the running threadgroup's first thread."""
+    group_threads: int
+    """How many threads that threadgroup has."""
     thread: int
     """The running thread, within its threadgroup."""
     private: int

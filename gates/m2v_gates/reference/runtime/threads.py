@@ -86,6 +86,14 @@ def exchange() -> None:
     STATE.site = site
 
 
+@inline
+def exchange_with_all() -> None:
+    """An `exchange` that halts the run unless all 32 lanes take part."""
+    exchange()
+    if STATE.active != (1 << LANES) - 1:
+        halt(RunFault.DivergentMatrix, 0, 0)
+
+
 @native
 def keep_step() -> None:
     """Waits for the lanes that reach `STATE.site` with this one, before an access in lockstep."""
@@ -118,13 +126,19 @@ def join(site: int) -> None:
         _wait(site)
 
 
-@native
-def enter_block(number: int) -> None:
-    """Records that a block runs, and halts a run that has used up its fuel."""
-    U8[STATE.coverage + number] = 1
-    STATE.fuel -= 1
+@inline
+def spend(blocks: int) -> None:
+    """Halts a run that has used up its fuel."""
+    STATE.fuel -= blocks
     if STATE.fuel < 0:
         halt(RunFault.OutOfFuel, 0, 0)
+
+
+@native
+def enter_block(number: int) -> None:
+    """Records that a block runs."""
+    U8[STATE.coverage + number] = 1
+    spend(1)
 
 
 @native
@@ -204,6 +218,7 @@ def _run_threadgroup(count: int) -> None:
     """Runs the simdgroups in turn from one barrier to the next, until all threads have returned."""
     STATE.clock += 1
     STATE.group_start = STATE.clock
+    STATE.group_threads = count
     STATE.last_barrier = STATE.clock
     for number in range(STATE.objects):
         if SPACE[number] == Space.Threadgroup:

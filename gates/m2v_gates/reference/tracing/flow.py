@@ -27,6 +27,10 @@ _FLAGS: Final = re.compile(r"(?:(?:volatile|inbounds|nuw|nusw|nsw|exact|samesign
 _CONSTANT_POINTER: Final = re.compile(r"(?:getelementptr|inttoptr|bitcast|addrspacecast) .*")
 _HINTS: Final = ("llvm.lifetime", "llvm.invariant", "air.is_function_constant_defined")
 """Intrinsics that take a pointer and touch no memory."""
+_TENSOR_CALL: Final = re.compile(r"__tensorops_impl_|air\.\w+_tensor\b")
+_TENSOR_QUERY: Final = re.compile("_elements?(?:_pointer)?$|_data_size$")
+_TENSOR_OPERAND: Final = "[96 x i8]"
+"""Covers a view, a descriptor or an array of indices."""
 _BITS_OF: Final = {"float": "i32", "half": "i16", "bfloat": "i16"}
 _EXIT: Final = ""
 
@@ -190,7 +194,10 @@ class DependenceGraph:
                     block.guards.append(node)
         else:
             node.uses = nodes_in(*operands)
-            if node.callee and not node.callee.startswith(_HINTS):
+            if _TENSOR_CALL.match(node.callee):
+                node.accesses = list(_tensor_accesses(node))
+                node.address = [*node.uses, node]  # What it loads says where its elements are.
+            elif node.callee and not node.callee.startswith(_HINTS):
                 node.accesses = list(self._intrinsic_accesses(node))
                 node.address = node.uses if node.accesses else []
             if node.opcode == "phi":
@@ -206,6 +213,13 @@ class DependenceGraph:
                 stores = not loads or ("atomic" in node.callee and ".load." not in node.callee)
                 element = re.sub(r"<64 x (\w+)>", r"\1", result)
                 yield FlowAccess(node, pointer, loads, stores, "" if result == "void" else element)
+
+
+def _tensor_accesses(node: FlowNode) -> Iterator[FlowAccess]:
+    """A call on tensors is taken to load and store all that it is given in thread memory."""
+    for argument in () if _TENSOR_QUERY.search(node.callee) else node.operands:
+        if take_type(argument)[0] == "ptr" and (pointer := _without_attributes(argument)):
+            yield FlowAccess(node, pointer, True, True, _TENSOR_OPERAND)
 
 
 def _node(block: FlowBlock, text: str) -> FlowNode:

@@ -2,8 +2,26 @@
 
 from typing import Final
 
-from m2v_gates.inputs.recipes.built_in import attention, matmul, quantized, rows, signals, splatting
+from m2v_gates.inputs.recipes.built_in import (
+    attention,
+    matmul,
+    quantized,
+    rows,
+    signals,
+    splatting,
+    tensor_kernels,
+)
 from m2v_gates.inputs.recipes.built_in.ggml import layers, products
 
-MODULES: Final = (attention, layers, products, matmul, quantized, rows, signals, splatting)
+MODULES: Final = (
+    tensor_kernels,
+    attention,
+    layers,
+    products,
+    matmul,
+    quantized,
+    rows,
+    signals,
+    splatting,
+)
 """Of two recipes that ask for equally many names, the one that comes first here is tried first."""

@@ -23,7 +23,7 @@ _MASKS: Final[PlanValues] = {
     **dict.fromkeys(("lhs_mask", "mat_mask"), (1, 2, 0.5, 1.5, 1, 0, 2)),
     **dict.fromkeys(("rhs_mask", "vec_mask"), (0.5, 1, 1, 2, 0, 1, 1, 1.5, 1)),
 }
-_BATCH: Final[PlanValues] = {
+BATCH: Final[PlanValues] = {
     **dict.fromkeys(("batch_ndim", "batch_ndim_a", "batch_ndim_b"), 2),
     **dict.fromkeys(("vector_batch_ndim", "matrix_batch_ndim"), 2),
     **dict.fromkeys(("batch_strides", "vector_batch_stride", "batch_strides_a"), _STRIDES),
@@ -37,20 +37,20 @@ _BATCH: Final[PlanValues] = {
 }
 
 
-def _output_tile(search: Search, plan: LaunchPlan) -> tuple[int, int]:
+def output_tile(search: Search, plan: LaunchPlan, pitch: int = _PITCH) -> tuple[int, int]:
     """How many rows and columns one threadgroup stores, found by running one."""
     written = search.stored(plan.but(threadgroups=(1,)))
     if not written:
         return 32, 32
     places = np.flatnonzero(next(iter(written.values())))
-    return int(places.max()) // _PITCH + 1, int((places % _PITCH).max()) + 1
+    return int(places.max()) // pitch + 1, int((places % pitch).max()) + 1
 
 
 @recipe("gemm", "A B M N K lda ldb tiles_n tiles_m")
 def gemm(search: Search) -> None:
     """A matrix that ends in partial tiles, and then whole tiles in a batch."""
     values: PlanValues = {
-        **_BATCH,
+        **BATCH,
         **{"M": 128, "N": 128, "K": 0, "lda": 72, "ldb": 80, "ldc": _PITCH, "ldd": _PITCH},
         **{"tiles_n": 2, "tiles_m": 2, "swizzle_log": 0, "gemm_k_iterations_aligned": 0},
         **{"batch_stride_a": 24, "batch_stride_b": 40, "batch_stride_c": 8, "fdc": 1},
@@ -60,7 +60,7 @@ def gemm(search: Search) -> None:
         "offsets": (0, 5, 40, 128),
     }
     plan = LaunchPlan((search.max_threads or 128,), (2, 2), values, DataStyle.Coarse)
-    rows, columns = _output_tile(search, plan.given(out_mask=1, segments=0, offsets=(0, 128)))
+    rows, columns = output_tile(search, plan.given(out_mask=1, segments=0, offsets=(0, 128)))
     plan = plan.given(M=rows + 5, N=columns + 11, K=37, gemm_k_iterations_aligned=1)
     if "out_mask" in search.names:
         plan = plan.given(gemm_k_iterations_aligned=2, **_MASKS)
@@ -94,7 +94,7 @@ def accumulate(search: Search) -> None:
 @recipe("gemv", "mat in_vec out_vec in_vec_size out_vec_size")
 def gemv(search: Search) -> None:
     values: PlanValues = {
-        **_BATCH,
+        **BATCH,
         **{"in_vec_size": 8, "out_vec_size": 2048, "M": 3, "bias_stride": 2, "bias_fd": 1},
         # Some kernels spell it `marix_ld`.
         **{"marix_ld": 72, "matrix_ld": 72, "vector_ld": 40, "bias_ld": 24},

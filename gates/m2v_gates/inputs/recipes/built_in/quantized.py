@@ -18,7 +18,7 @@ from m2v_gates.inputs.recipes.interface import (
 )
 
 _ROWS: Final = 37
-_BATCH: Final[PlanValues] = {
+BATCH: Final[PlanValues] = {
     **dict.fromkeys(("x_batch_ndims", "w_batch_ndims", "batch_ndims"), 2),
     **{"x_shape": (2, 3, _ROWS), "w_shape": (3, 2), "batch_shape": (3, 2)},
     **{"x_strides": (144, 48), "w_strides": (96, 240), "s_strides": (8, 24), "b_strides": (40, 16)},
@@ -50,7 +50,7 @@ def _scaled(search: Search, plan: LaunchPlan) -> Iterator[LaunchPlan]:
         yield plan.given(scales=_BYTE_SCALES[0], w=_SMALL_BYTES)
 
 
-def _keep_first(search: Search, plans: Iterable[LaunchPlan]) -> LaunchPlan | None:
+def keep_first(search: Search, plans: Iterable[LaunchPlan]) -> LaunchPlan | None:
     return search.keep(scaled for plan in plans for scaled in _scaled(search, plan))
 
 
@@ -63,7 +63,7 @@ def _stores_columns(search: Search, plan: LaunchPlan) -> bool:
 @recipe("quantized matmul", "w scales x y in_vec_size out_vec_size")
 def times_vector(search: Search) -> None:
     values: PlanValues = {
-        **_BATCH,
+        **BATCH,
         "in_vec_size": 640,
         "out_vec_size": 14,
         "M": 7,
@@ -78,7 +78,7 @@ def times_vector(search: Search) -> None:
     elif _stores_columns(search, plan):
         plan = plan.but(threadgroups=(2, 1)).given(in_vec_size=45, out_vec_size=512)
         few = {"in_vec_size": 32, "final_block_size": 32}
-    if kept := _keep_first(search, [plan, plan.given(out_vec_size=16)]):
+    if kept := keep_first(search, [plan, plan.given(out_vec_size=16)]):
         batch = kept.but(threadgroups=(1, 1, 5), seed=1)
         for changes in (few, {**_ONE_BATCH_AXIS, "in_vec_size": 128}, {**few, "in_vec_size": 1152}):
             search.keep([batch.given(**changes)], new_blocks=True)
@@ -87,7 +87,7 @@ def times_vector(search: Search) -> None:
 @recipe("quantized matmul", "w scales x y K N M")
 def times_matrix(search: Search) -> None:
     values: PlanValues = {
-        **_BATCH,
+        **BATCH,
         **{"M": _ROWS, "N": 64, "K": 64, "num_groups": 3, "offsets": (0, 0, 35, _ROWS)},
         **{"k_partition_size": 64, "split_k_partition_stride": 4096},
     }
@@ -96,10 +96,10 @@ def times_matrix(search: Search) -> None:
         plan = plan.but(threadgroups=(2, 3)).given(K=72)
     elif "thread_index_in_threadgroup" not in search.names:
         few = plan.but(threadgroups=(2,)).given(M=11, N=64, K=1024)
-        _keep_first(search, with_threadgroups(few, [(256,), (128,), (64,), (32,)]))
+        keep_first(search, with_threadgroups(few, [(256,), (128,), (64,), (32,)]))
         return
     shapes = [plan.given(N=43), plan]
-    if kept := _keep_first(search, (p.but(threadgroup=(n,)) for n in (128, 64) for p in shapes)):
+    if kept := keep_first(search, (p.but(threadgroup=(n,)) for n in (128, 64) for p in shapes)):
         one = kept.but(threadgroups=(1, 1, 2), flags=True).given(K=32, M=3, N=64, offsets=(0, 3))
         for other in (kept.but(threadgroups=(1, 2)).given(K=40), one, one.given(**_ONE_BATCH_AXIS)):
             search.keep([other], new_blocks=True)

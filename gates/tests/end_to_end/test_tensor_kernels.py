@@ -1,0 +1,56 @@
+"""Real kernels on Metal 4's tensors give NumPy's results, on Vulkan and in the reference."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from gates.tests.end_to_end.tensor_launches import KERNELS
+from m2v_gates.inputs.evidence import gather_here
+from m2v_gates.reference.launch import AssumedLayout
+from metal2vulkan import open_library
+
+DEFINED = [name for name, kernel in KERNELS.items() if kernel.has_one_barrier]
+
+
+@pytest.fixture(scope="module")
+def air(real):
+    library = cache(lambda source: open_library(real(source)))
+    return lambda kernel: library(kernel.source).find(kernel.entry).data
+
+
+@pytest.fixture
+def in_reference(air, reference):
+    def run(kernel, layout):
+        case = kernel.make()
+        given = case.buffers, case.threads, case.local_size, dict(case.constants)
+        return case, reference(air(kernel), *given, tensor_layout=AssumedLayout(layout))
+
+    return run
+
+
+@pytest.mark.parametrize("name", DEFINED)
+def test_the_reference_matches_numpy(in_reference, name):
+    case, buffers = in_reference(KERNELS[name], KERNELS[name].layout)
+    case.check(buffers)
+
+
+def test_the_wrong_layout_gives_other_numbers(in_reference):
+    case, buffers = in_reference(KERNELS["attention-apple9"], "apple10")
+    assert np.abs(buffers[case.slot] - case.expected).max() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [
+        ("gemm-from-memory", "tensor gemm"),
+        ("quantized", "tensor quantized matmul"),
+        ("attention-apple10", "tensor attention"),
+        ("convolution", "tensor convolution"),
+        ("lu", "tensor gemm"),
+    ],
+)
+def test_a_recipe_reaches_most_of_the_kernel(air, name, family):
+    evidence = gather_here(air(KERNELS[name]), None, [], {}, None)
+    assert evidence.family == family
+    assert evidence.coverage > 0.85

@@ -79,9 +79,18 @@ def air(text: str) -> bytes:
 
 
 def metallib(
-    functions: Sequence[tuple[str, bytes]], *, sizes: bool = True, kind: int = 2, file_type: int = 0
+    functions: Sequence[tuple[str, bytes]],
+    *,
+    sizes: bool = True,
+    kind: int = 2,
+    file_type: int = 0,
+    versions: Sequence[int] = (),
+    system: tuple[int, int, int] = (0x81, 14, 0),
 ) -> bytes:
-    """A library of (name, module). Equal modules are stored once."""
+    """A library of (name, module). Equal modules are stored once.
+
+    `versions` are AIR's two numbers and Metal's, and `system` a platform's code and release.
+    """
     table, code = bytearray(), bytearray()
     offsets: dict[bytes, int] = {}
     for name, module in functions:
@@ -97,10 +106,12 @@ def metallib(
         }
         if sizes:
             tags[b"MDSZ"] = struct.pack("<Q", len(module))
+        if versions:
+            tags[b"VERS"] = struct.pack("<4H", *versions)
         record = b"".join(tag + struct.pack("<H", len(data)) + data for tag, data in tags.items())
         table += struct.pack("<I", len(record) + 8) + record + b"ENDT"
     start = 92 + len(table)
-    header = struct.pack("<4s3H2B2H", b"MTLB", 0x8001, 2, 7, file_type, 0x81, 14, 0)
+    header = struct.pack("<4s3H2B2H", b"MTLB", 0x8001, 2, 7, file_type, *system)
     sections = (start + len(code), 88, len(table), start, 0, start, 0, start, len(code))
     return header + struct.pack("<9QI", *sections, len(functions)) + table + code
 

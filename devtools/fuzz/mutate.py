@@ -7,6 +7,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Final
 
@@ -14,6 +15,7 @@ from devtools.fuzz.damage import damage_bytes
 from devtools.fuzz.targets import is_bug
 from devtools.samples import ROOT, metallib, real_library
 from metal2vulkan import Entry, TranslationError, open_library, run_cascade, tools
+from metal2vulkan.container.cursor import Cursor
 from metal2vulkan.container.metallib import find_metallibs
 
 SOURCES: Final = ("mlx", "msplat", "impeller", "sdl2")
@@ -27,7 +29,7 @@ def _libraries(source: str, rng: random.Random) -> list[bytes]:
         chosen = rng.sample(open_library(path).entries, 200)
         return [metallib([(entry.name, entry.stored())]) for entry in chosen]
     data = path.read_bytes()
-    return [data[library.start : library.end] for library in find_metallibs(data)]
+    return [data[library.start : library.end] for library in find_metallibs(Cursor(BytesIO(data)))]
 
 
 def _target(original: tuple[Entry, ...], damaged: bytes) -> Entry:

@@ -11,8 +11,10 @@ __version__ = "0.1.0"
 __all__ = [
     "Attempt",
     "Cascade",
+    "CompiledFor",
     "CrashError",
     "Entry",
+    "EntryChoiceWarning",
     "InputError",
     "Library",
     "LimitError",
@@ -85,7 +87,7 @@ _HOMES = (
 """Where the names of `__all__` are looked for, the cheapest to import first."""
 
 if TYPE_CHECKING:
-    from metal2vulkan.container.entry import Entry
+    from metal2vulkan.container.entry import CompiledFor, Entry
     from metal2vulkan.dispatch import plan_dispatches
     from metal2vulkan.errors import (
         CrashError,
@@ -116,7 +118,7 @@ if TYPE_CHECKING:
         translate_with_options,
     )
     from metal2vulkan.host.cascade import Attempt, Cascade, Translation, run_cascade
-    from metal2vulkan.host.library import Library, open_library
+    from metal2vulkan.host.library import EntryChoiceWarning, Library, open_library
     from metal2vulkan.host.linking import Pair, translate_pair, translate_passthrough
     from metal2vulkan.options import SimdMode, Stage, TensorLayout, Tier, TransformOptions
     from metal2vulkan.reflect import ShaderReflection

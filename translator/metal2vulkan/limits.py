@@ -24,7 +24,13 @@ MAX_TENSOR_SLOTS: Final = 4096
 """Cells of a cooperative tensor in one thread."""
 
 MAX_FILE_BYTES: Final = 1 << 33
-"""Bytes in a metallib, or in a binary that embeds some."""
+"""Bytes in a metallib, a binary that embeds some or an archive, and in all that one unpacks to."""
+
+MAX_ARCHIVE_MEMBERS: Final = 1_000_000
+"""Members of an archive and of the archives in it."""
+
+MAX_ARCHIVE_DEPTH: Final = 8
+"""Archives inside one another. A `.tar.gz` counts as two."""
 
 MAX_MODULE_BYTES: Final = 1 << 27
 """Bytes in one module, as bitcode or as text."""

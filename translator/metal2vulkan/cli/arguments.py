@@ -158,13 +158,13 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "input",
         metavar="INPUT",
-        help=".air, .ll, .metallib, a binary that embeds metallibs or, with --all and --list, "
-        "a folder",
+        help=".air, .ll, .metallib, a binary that embeds metallibs, an archive such as a wheel, "
+        "or a folder",
     )
     add("out", metavar="OUT.spv", nargs="?", help="default: INPUT, with the extension .spv")
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add("-o", "--output", metavar="PATH", help="OUT.spv; with --all or --pair, the folder")
-    add("--entry", metavar="NAME", help="the function, when INPUT has several")
+    add("--entry", metavar="NAME", help="the function; of several with that name, the newest")
     add(
         "--stage",
         choices=("auto", "vertex", "fragment", "kernel", "compute", "passthrough"),
@@ -183,7 +183,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("VERTEX", "FRAGMENT"),
         help="translate two functions that run together, with agreeing varyings",
     )
-    add("--list", action="store_true", help="print each entry point's name and kind")
+    add(
+        "--list", action="store_true", help="print each entry point, and what tells namesakes apart"
+    )
     add = parser.add_argument_group("translation").add_argument
     for row in OPTION_FLAGS:
         if row.metavar is None:

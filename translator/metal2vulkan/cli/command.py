@@ -15,18 +15,30 @@ from metal2vulkan.cli.jobs import Product, job_for, produce
 from metal2vulkan.cli.outputs import OutputError, require_distinct, write_together
 from metal2vulkan.cli.report import FAILURE, complain, report_failure, report_success
 from metal2vulkan.container.entry import Entry, StoredModule
+from metal2vulkan.container.namesakes import distinctions
 from metal2vulkan.errors import TranslationError
-from metal2vulkan.files import printable
+from metal2vulkan.files import printable, safe_name
 from metal2vulkan.host import interpreter, isolation
 from metal2vulkan.host.cascade import as_stage
-from metal2vulkan.host.library import Library, locate, open_library
+from metal2vulkan.host.library import Library, answers_to, locate, open_library
 from metal2vulkan.options import Stage
 
 _PAIR: Final = (Stage.Vertex, Stage.Fragment)
 
 
+def _default_output(path: str, module: StoredModule) -> str:
+    """Beside the input. For a folder, which may be a signed app, in the working folder."""
+    if isinstance(module, Entry) and module.file:
+        return safe_name(module.name) + ".spv"
+    return os.path.splitext(path)[0] + ".spv"
+
+
+def _locate(path: str, name: str | None, stage: Stage | None) -> StoredModule:
+    return locate(path, name, stage, tell=lambda note: complain(f"note: {note}"))
+
+
 def _translate_one(args: argparse.Namespace, module: StoredModule) -> None:
-    output = args.output or os.path.splitext(args.input)[0] + ".spv"
+    output = args.output or _default_output(args.input, module)
     require_distinct([args.input], filter(None, (output, args.emit_meta)))
     if args.stage == "passthrough":
         from metal2vulkan.host.linking import passthrough_cascade
@@ -66,7 +78,7 @@ def _selected(args: argparse.Namespace, library: Library) -> list[Entry]:
     return [
         entry
         for entry in library.entries
-        if stage in (None, entry.stage) and args.entry in (None, entry.name, entry.label)
+        if stage in (None, entry.stage) and (args.entry is None or answers_to(entry, args.entry))
     ]
 
 
@@ -74,13 +86,17 @@ def _list_or_translate_all(args: argparse.Namespace) -> int:
     library = open_library(args.input)
     for path, problem in library.problems:
         report_failure(args, path, problem, os.path.join(args.input, path))
+    if copies := sum(len(entry.members[1:]) for entry in _selected(args, library)):
+        complain(f"note: equal copies in other members of an archive are left out: {copies}")
     if args.all:
         from metal2vulkan.cli.batch import translate_all
 
         unreadable = [os.path.join(args.input, path) for path, _ in library.problems]
         return translate_all(args, _selected(args, library), unreadable)
+    described = distinctions(library.entries)
     for entry in _selected(args, library):
-        print(f"{printable(entry.label)}\t{printable(entry.kind)}")
+        more = [described[entry.label]] if entry.label in described else []
+        print("\t".join(map(printable, (entry.label, entry.kind, *more))))
     return FAILURE if library.problems else 0
 
 
@@ -91,11 +107,11 @@ def _run(args: argparse.Namespace) -> int:
         if args.all or args.list:
             return _list_or_translate_all(args)
         if args.pair:
-            modules = list(map(locate, paths, args.pair, _PAIR))
+            modules = list(map(_locate, paths, args.pair, _PAIR))
             _translate_pair(args, *modules)
         else:
             stage = Stage.Fragment if args.stage == "passthrough" else as_stage(args.stage)
-            modules = [locate(args.input, args.entry, stage)]
+            modules = [_locate(args.input, args.entry, stage)]
             _translate_one(args, *modules)
     except TranslationError as error:
         report_failure(args, args.input, error, *(modules or paths))

@@ -1,123 +1,222 @@
-"""Finds AIR that is packed in an archive. It is not read, so the user has to be told of it."""
+"""Unpacks archives and compressed files as streams. Nothing is written under a member's name."""
 
 from __future__ import annotations
 
 import bz2
+import copy
 import gzip
+import io
 import lzma
+import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from io import BytesIO
-from typing import IO, Final, TypeAlias
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any, Final, NamedTuple, Self, cast
 
 from metal2vulkan import limits
-from metal2vulkan.container import formats
-from metal2vulkan.container.formats import Packing
-from metal2vulkan.container.metallib import Buffer, find_metallibs
-from metal2vulkan.errors import InputError
+from metal2vulkan.container.cursor import CHUNK_BYTES, Cursor
+from metal2vulkan.container.formats import AR_MAGIC, Packing
+from metal2vulkan.container.spool import Spool
+from metal2vulkan.errors import InputError, LimitError, TranslationError
 
-_Members: TypeAlias = Iterator[tuple[str, IO[bytes]]]
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
-_MAX_DEPTH: Final = 4
-_MAX_MEMBER_BYTES: Final = 1 << 30
 _AR_HEADER_BYTES: Final = 60
+_MAX_AR_NAMES_BYTES: Final = 1 << 26
+_LZMA_STEP_BYTES: Final = 4096
+"""`zipfile` unpacks at once all that it has read of such a member, which may grow 7,000 times."""
+_CODECS: Final[dict[Packing, Any]] = {Packing.Gzip: gzip, Packing.Bzip2: bz2, Packing.Xz: lzma}
 _DAMAGE: Final = (
-    *(OSError, EOFError, ValueError, RuntimeError),
+    *(OSError, EOFError, ValueError, OverflowError, IndexError, RecursionError),
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
 )
-"""What the standard library raises for an archive that is damaged, encrypted or too new."""
+"""What the standard library raises for a damaged archive."""
 
 
-def unread_air(path: str, stored: Buffer, packing: Packing) -> InputError | None:
-    """An error if the archive at `path`, whose bytes are `stored`, holds AIR or may hold some.
+class ArchiveMember(NamedTuple):
+    name: str
+    """Empty for the contents of a compressed file."""
+    open: Callable[[], IO[bytes]]
+    """It works only until the next member is asked for."""
 
-    A metallib that is stored as it is does not count, since it is found as in any binary.
+
+class Unpacker:
+    """Opens an archive and those within it, and holds them all to one set of limits."""
+
+    def __init__(self) -> None:
+        self.excess: LimitError | None = None
+        """The limit that has been passed, after which nothing more is to be read."""
+        self._bytes = 0
+        self._members = 0
+
+    def members(
+        self, packing: Packing, cursor: Cursor, file: IO[bytes] | None
+    ) -> Iterator[ArchiveMember]:
+        """The regular files of the archive at `cursor`. `file` is the same, if it can seek."""
+        with _naming_damage(packing):
+            for member in self._members_of(packing, cursor, file):
+                self._count(members=1)
+                yield member
+
+    def _members_of(
+        self, packing: Packing, cursor: Cursor, file: IO[bytes] | None
+    ) -> Iterator[ArchiveMember]:
+        if packing is Packing.Zip:
+            return self._zip_members(cursor, file)
+        if packing is Packing.Tar:
+            return self._tar_members(cursor)
+        if packing is Packing.Ar:
+            return _ar_members(cursor)
+        if packing not in _CODECS:
+            detail = f"it may hold AIR, but {packing} cannot be read; unpack it"
+            raise InputError("unread archive", detail)
+        stream = _MemberStream(packing, _CODECS[packing].open(cursor).read, self._count)
+        return iter([ArchiveMember("", stream.buffered)])
+
+    def _zip_members(self, cursor: Cursor, file: IO[bytes] | None) -> Iterator[ArchiveMember]:
+        spool = Spool()
+        if file is None:  # Its table of contents is at its end.
+            spool.append(cursor.chunks(limits.MAX_FILE_BYTES))
+        with zipfile.ZipFile(file or spool.file) as archive:
+            self._require_room(sum(info.file_size for info in archive.infolist()))
+            for info in archive.infolist():
+                if not (info.filename.endswith("/") or stat.S_ISLNK(info.external_attr >> 16)):
+                    with ExitStack() as stack:
+                        opener = partial(self._open_zipped, archive, info, stack)
+                        yield ArchiveMember(info.filename, opener)
+
+    def _open_zipped(
+        self, archive: zipfile.ZipFile, info: zipfile.ZipInfo, stack: ExitStack
+    ) -> IO[bytes]:
+        if info.flag_bits & 1:
+            raise InputError("encrypted archive", "unpack it with its password")
+        with _naming_damage(Packing.Zip):
+            if info.compress_type == zipfile.ZIP_BZIP2:  # `zipfile` would unpack it at once.
+                packed = copy.copy(info)
+                packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
+                del packed.CRC  # That of the unpacked bytes, which bzip2 checks for itself.
+                stream = cast(IO[bytes], bz2.open(stack.enter_context(archive.open(packed))))  # noqa: SIM115
+            else:
+                stream = stack.enter_context(archive.open(info))
+        step = _LZMA_STEP_BYTES if info.compress_type == zipfile.ZIP_LZMA else CHUNK_BYTES
+        return _MemberStream(
+            Packing.Zip, lambda n: stream.read(min(n, step)), self._count
+        ).buffered()
+
+    def _tar_members(self, cursor: Cursor) -> Iterator[ArchiveMember]:
+        with tarfile.open(fileobj=cast(IO[bytes], cursor), mode="r|", tarinfo=_TarHeader) as tar:
+            for header in tar:
+                if header.isfile() and (contents := tar.extractfile(header)):
+                    self._count(header.size if header.issparse() else 0)
+                    stream = _MemberStream(Packing.Tar, contents.read)
+                    yield ArchiveMember(header.name, stream.buffered)
+                else:
+                    self._count(members=1)
+
+    def _count(self, size: int = 0, members: int = 0) -> None:
+        self._bytes += size
+        self._members += members
+        self._require_room(0)
+
+    def _require_room(self, size: int) -> None:
+        if self._bytes + size > limits.MAX_FILE_BYTES:
+            detail = f"it unpacks to more than the limit of {limits.MAX_FILE_BYTES} bytes"
+        elif self._members > limits.MAX_ARCHIVE_MEMBERS:
+            detail = f"it has more than the limit of {limits.MAX_ARCHIVE_MEMBERS} members"
+        else:
+            return
+        self.excess = LimitError("archive too large", detail)
+        raise self.excess
+
+
+class _MemberStream(io.RawIOBase):
+    """The contents of one member. Once reading has failed, it always fails in the same way, so
+    that damage which shows inside an inner archive is not forgotten by the outer one.
     """
-    try:
-        with open(path, "rb") as file:
-            member = _ArchiveSearch(stored).first(path, file, packing, 1)
-    except _DAMAGE as error:
-        return InputError("unread archive", f"it may hold AIR, but {error}; unpack it")
-    if member is None:
-        return None
-    return InputError("unread archive", f"it holds {member}; unpack it")
 
+    def __init__(
+        self,
+        packing: Packing,
+        read: Callable[[int], bytes],
+        count: Callable[[int], None] = lambda size: None,
+    ) -> None:
+        self._packing = packing
+        self._read = read
+        self._count = count
+        self._failure: TranslationError | None = None
 
-class _ArchiveSearch:
-    """A search through one file and the archives in it, which unpacks a bounded amount."""
+    def buffered(self) -> IO[bytes]:
+        return io.BufferedReader(self)
 
-    def __init__(self, stored: Buffer) -> None:
-        self._stored = stored
-        self._bytes_left = limits.MAX_FILE_BYTES
+    def readable(self) -> bool:
+        return True
 
-    def first(self, name: str, file: IO[bytes], packing: Packing, depth: int) -> str | None:
-        """The name of the first member that holds unread AIR."""
-        if depth > _MAX_DEPTH:
-            raise ValueError("its archives are nested too deeply")
-        for member, stream in _members(name, file, packing):
-            if member.lower().endswith((".air", ".ll")):
-                return member
-            data = stream.read(_MAX_MEMBER_BYTES)
-            self._bytes_left -= len(data)
-            if len(data) == _MAX_MEMBER_BYTES or self._bytes_left < 0:
-                raise ValueError("it is too large to search")
-            inner = formats.packing_of(data)
-            if inner and (found := self.first(member, BytesIO(data), inner, depth + 1)):
-                return found
-            if self._has_unread_metallib(member, data):
-                return member
-        return None
-
-    def _has_unread_metallib(self, member: str, data: bytes) -> bool:
+    def readinto(self, buffer: WriteableBuffer, /) -> int:
+        if self._failure:
+            raise self._failure
         try:
-            libraries = [data[each.start : each.end] for each in find_metallibs(data)]
-        except InputError:
-            return True
-        if not libraries:
-            return member.lower().endswith(".metallib")
-        return any(self._stored.find(library, 0) < 0 for library in libraries)
+            with _naming_damage(self._packing), memoryview(buffer) as view:
+                data = self._read(len(view))
+                view[: len(data)] = data
+            self._count(len(data))
+        except TranslationError as error:
+            self._failure = error
+            raise
+        return len(data)
 
 
-def _members(name: str, file: IO[bytes], packing: Packing) -> _Members:
-    """The name and the contents of each file in an archive."""
-    match packing:
-        case Packing.Zip:
-            with zipfile.ZipFile(file) as archive:
-                for info in archive.infolist():
-                    with archive.open(info) as stream:
-                        yield info.filename, stream
-        case Packing.Tar:
-            with tarfile.open(fileobj=file, mode="r:") as tar:
-                for item in tar:
-                    if item.isfile() and (contents := tar.extractfile(item)):
-                        yield item.name, contents
-        case Packing.Ar:
-            yield from _ar_members(file)
-        case Packing.Gzip | Packing.Bzip2 | Packing.Xz:
-            codec = {Packing.Gzip: gzip, Packing.Bzip2: bz2, Packing.Xz: lzma}[packing]
-            with codec.open(file) as stream:
-                yield name.rpartition("/")[2].rpartition(".")[0], stream
-        case _:
-            raise ValueError(f"{packing} cannot be searched")
+class _TarHeader(tarfile.TarInfo):
+    """`tarfile` takes a damaged header for the end of the archive. This one does not."""
+
+    @classmethod
+    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(tar)
+        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError) as error:  # type: ignore[attr-defined]
+            raise tarfile.ReadError(str(error)) from None
 
 
-def _ar_members(file: IO[bytes]) -> _Members:
+@contextmanager
+def _naming_damage(packing: Packing) -> Iterator[None]:
+    try:
+        yield
+    except NotImplementedError as error:
+        raise InputError("unread archive", f"it may hold AIR, but {error}; unpack it") from None
+    except _DAMAGE as error:
+        reason = str(error) or "it is truncated"
+        if "not a zip file" in reason:  # It starts as one, so its table of contents is missing.
+            reason = "it is truncated"
+        detail = f"this {packing} file may hold AIR, but cannot be read: {reason}"
+        raise InputError("damaged archive", detail) from None
+
+
+def _ar_members(cursor: Cursor) -> Iterator[ArchiveMember]:
     """The members of a static library, such as `metal-ar` makes, with BSD's or GNU's long names."""
-    file.seek(len(formats.AR_MAGIC))
+
+    def read(count: int) -> bytes:
+        wanted = min(count, end - cursor.position)
+        if len(data := cursor.read(wanted)) < wanted:
+            raise EOFError
+        return data
+
+    cursor.skip(len(AR_MAGIC))
     long_names = b""
-    while header := file.read(_AR_HEADER_BYTES):
+    while header := cursor.read(_AR_HEADER_BYTES):
         name, size = header[:16].rstrip(), header[48:58].strip()
         if not size.isdigit():
             raise ValueError("a member's header is damaged")
-        data = file.read(min(int(size), _MAX_MEMBER_BYTES))
-        file.read(int(size) % 2)
+        end = cursor.position + int(size)
         if name == b"//":
-            long_names = data
-        elif name.startswith(b"#1/"):
-            length = int(name[3:])
-            name, data = data[:length], data[length:]
+            long_names = read(_MAX_AR_NAMES_BYTES)
+        elif name.startswith(b"#1/") and name[3:].isdigit():
+            name = read(min(int(name[3:]), _MAX_AR_NAMES_BYTES))
         elif name.startswith(b"/") and name[1:].isdigit():
             name = long_names[int(name[1:]) :].partition(b"\n")[0]
-        yield name.rstrip(b"/\0").decode(errors="replace"), BytesIO(data)
+        if name := name.rstrip(b"/\0"):  # Its own tables have no name.
+            stream = _MemberStream(Packing.Ar, read)
+            yield ArchiveMember(name.decode(errors="replace"), stream.buffered)
+        cursor.skip(end + int(size) % 2 - cursor.position)

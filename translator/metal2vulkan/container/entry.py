@@ -4,14 +4,39 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from typing import Final
+from typing import Final, NamedTuple
 
 from metal2vulkan import limits
 from metal2vulkan.container import formats
+from metal2vulkan.container.spool import SpooledBytes
 from metal2vulkan.errors import InputError, LimitError
 from metal2vulkan.options import Stage
 
 _STAGES: Final = {stage.value: stage for stage in Stage}
+
+
+class CompiledFor(NamedTuple):
+    """What a function was compiled for. A field is empty where its file does not say."""
+
+    air_version: tuple[int, ...] = ()
+    metal_version: tuple[int, ...] = ()
+    platform: str = ""
+    """Such as `macOS` or `iOS Simulator`."""
+    os_version: tuple[int, ...] = ()
+    architectures: tuple[str, ...] = ()
+    """Those of the Mach-O file, or of its parts, that embed the function."""
+
+    def __str__(self) -> str:
+        """The versions and the platform, as in `AIR 2.6, Metal 3.1, macOS 14.0`."""
+        named = {"AIR": self.air_version, "Metal": self.metal_version}
+        parts = [f"{name} {_dotted(version)}" for name, version in named.items() if version]
+        if self.platform:
+            parts.append(f"{self.platform} {_dotted(self.os_version)}".rstrip())
+        return ", ".join(parts)
+
+
+def _dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +46,7 @@ class StoredModule:
     path: str | None
     offset: int
     size: int
-    held: bytes | None = field(repr=False)
+    held: bytes | SpooledBytes | None = field(repr=False)
     """The stored bytes, when they cannot be read from `path` again."""
     in_metallib: bool
     sha256: bytes | None = field(repr=False)
@@ -32,7 +57,7 @@ class StoredModule:
             detail = f"{self.size} bytes, and the limit is {limits.MAX_MODULE_BYTES}"
             raise LimitError("module too large", detail)
         if self.held is not None:
-            return self.held
+            return bytes(self.held)
         try:
             with open(self.path or "", "rb") as file:
                 file.seek(self.offset)
@@ -67,6 +92,9 @@ class Entry(StoredModule):
     """Unique in its library: `name`, `name@2` if several have it, `file:name` in a folder."""
     file: str = ""
     """In a folder, the relative path of its file."""
+    compiled_for: CompiledFor = field(default_factory=CompiledFor)
+    members: tuple[str, ...] = ()
+    """In an archive, the paths of the members that hold it, through any inner archives."""
 
     @property
     def stage(self) -> Stage | None:

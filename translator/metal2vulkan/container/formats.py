@@ -13,6 +13,8 @@ from metal2vulkan.errors import InputError
 BITCODE_MAGIC: Final = b"BC\xc0\xde"
 WRAPPER_MAGIC: Final = b"\xde\xc0\x17\x0b"
 AR_MAGIC: Final = b"!<arch>\n"
+HEAD_BYTES: Final = 4096
+"""So much of a file tells what it is."""
 _WRAPPER: Final = struct.Struct("<4s4xII4x")
 
 _FOREIGN: Final = (
@@ -45,6 +47,8 @@ class Packing(StrEnum):
     Rar = "rar"
 
 
+COMPRESSIONS: Final = (Packing.Gzip, Packing.Bzip2, Packing.Xz)
+"""The formats that can be read and hold one file, with no name of its own."""
 _PACKINGS: Final[dict[Packing, tuple[int, bytes | tuple[bytes, ...]]]] = {
     Packing.Zip: (0, b"PK\x03\x04"),
     Packing.Tar: (257, (b"ustar\0", b"ustar  \0")),
@@ -64,6 +68,11 @@ def packing_of(head: bytes) -> Packing | None:
     return next(found, None)
 
 
+def has_shader_suffix(name: str) -> bool:
+    """Whether a file in a folder or an archive is meant to be AIR, whatever it holds."""
+    return name.lower().endswith((".air", ".ll", ".metallib"))
+
+
 def is_bitcode(head: bytes) -> bool:
     return head.startswith((BITCODE_MAGIC, WRAPPER_MAGIC))
 
@@ -72,9 +81,6 @@ def reject_foreign(head: bytes) -> None:
     """Raises unless a file that starts with `head`, and holds no metallib, may be IR text."""
     if not head:
         raise InputError("not AIR", "the file is empty")
-    if packing := packing_of(head):
-        advice = "unpack it and give the .metallib or the folder"
-        raise InputError("not AIR", f"this is an archive ({packing}); {advice}")
     for magics, advice in _FOREIGN:
         if head.startswith(magics):
             raise InputError("not AIR", advice)

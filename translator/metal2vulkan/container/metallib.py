@@ -5,18 +5,40 @@ from __future__ import annotations
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from mmap import mmap
-from typing import Final, NamedTuple, TypeAlias
+from functools import lru_cache
+from typing import IO, Final, NamedTuple
 
+from metal2vulkan.container.cursor import Cursor
+from metal2vulkan.container.entry import CompiledFor
+from metal2vulkan.container.formats import HEAD_BYTES
+from metal2vulkan.container.macho import architecture_at
+from metal2vulkan.container.spool import Spool
 from metal2vulkan.errors import InputError
-
-Buffer: TypeAlias = bytes | mmap
 
 MAGIC: Final = b"MTLB"
 _HEADER: Final = struct.Struct("<4s2xH2xB5x9Q")
+_PLATFORM: Final = struct.Struct("<4xH5xB2H")
+_VERSIONS: Final = struct.Struct("<4H")
 _U16: Final = struct.Struct("<H")
 _U32: Final = struct.Struct("<I")
+_MAX_RECORD_BYTES: Final = 1 << 24
 _CORE_IMAGE_FILE: Final = 1
+_SYSTEMS: Final = {
+    0x81: "macOS",
+    0x82: "iOS",
+    0x83: "tvOS",
+    0x84: "watchOS",
+    0x85: "bridgeOS",
+    0x86: "Mac Catalyst",
+    0x87: "iOS Simulator",
+    0x88: "tvOS Simulator",
+    0x89: "watchOS Simulator",
+    0x8B: "visionOS",
+    0x8C: "visionOS Simulator",
+}
+"""Mach-O's numbers for the platforms, with the top bit set."""
+_FAMILIES: Final = {0x8001: "macOS", 0x0001: "iOS"}
+"""All that an older header says of its platform."""
 _KINDS: Final = {
     0: "vertex",
     1: "fragment",
@@ -35,13 +57,16 @@ class FunctionRecord(NamedTuple):
     name: str
     kind: str
     offset: int
-    """Of its module, in the buffer."""
+    """Of its module, in the file."""
     size: int
     sha256: bytes | None
+    compiled_for: CompiledFor
+    members: tuple[str, ...]
+    in_metallib: bool = True
 
 
 class Metallib(NamedTuple):
-    """One library in a buffer. The offsets count from the start of the buffer."""
+    """One library in a file. The offsets count from the start of the file."""
 
     start: int
     end: int
@@ -49,17 +74,49 @@ class Metallib(NamedTuple):
     bitcode: int
     bitcode_size: int
     core_image: bool
+    compiled_for: CompiledFor
+    members: tuple[str, ...]
+    """The member of an archive that it was copied from, if any."""
 
 
 def _damaged(detail: str) -> InputError:
     return InputError("damaged metallib", detail)
 
 
-def _read_header(buffer: Buffer, start: int) -> Metallib:
-    available = len(buffer) - start
-    if available < _HEADER.size:
+def _looks_like_header(header: bytes) -> bool:
+    """Tells a header, even a damaged one, from the same four letters in code or in a string."""
+    if len(header) < _HEADER.size:
+        return False
+    _, version, _, size, function_list, *_ = _HEADER.unpack(header)
+    return bool(0 < version < 256 and _HEADER.size <= function_list < min(size, 4096))
+
+
+def find_metallibs(cursor: Cursor, spool: Spool | None = None, member: str = "") -> list[Metallib]:
+    """The library that a file is, or those that it embeds.
+
+    Given a `spool`, they are copied to it, and that is the file in which they then lie.
+    """
+    head = cursor.peek(HEAD_BYTES)
+    found = []
+    while cursor.advance_to(MAGIC):
+        if cursor.position == 0 or _looks_like_header(cursor.peek(_HEADER.size)):
+            architectures = architecture_at(head, cursor.position)
+            found.append(_take(cursor, spool, architectures, (member,) if member else ()))
+        else:
+            cursor.skip(len(MAGIC))
+    return found
+
+
+def _take(
+    cursor: Cursor, spool: Spool | None, architectures: tuple[str, ...], members: tuple[str, ...]
+) -> Metallib:
+    """Moves past the library that starts at the cursor."""
+    header = cursor.peek(_HEADER.size)
+    if len(header) < _HEADER.size:
         raise _damaged("it is truncated inside its header")
-    _, _, file_type, size, *sections = _HEADER.unpack_from(buffer, start)
+    _, _, file_type, size, *sections = _HEADER.unpack(header)
+    start = spool.size if spool else cursor.position
+    available = spool.append(cursor.chunks(size)) if spool else cursor.skip(size)
     if size > available:
         raise _damaged(f"it is truncated: {available} of {size} bytes")
     function_list, bitcode, bitcode_size = sections[0], sections[6], sections[7]
@@ -67,41 +124,27 @@ def _read_header(buffer: Buffer, start: int) -> Metallib:
         raise _damaged("the function list lies outside the file")
     if bitcode + bitcode_size > size:
         raise _damaged("the bitcode section runs past the end")
-    core_image = file_type == _CORE_IMAGE_FILE
+    family, system, *release = _PLATFORM.unpack_from(header)
+    platform = _SYSTEMS.get(system) or _FAMILIES.get(family, "")
     return Metallib(
-        start, start + size, start + function_list, start + bitcode, bitcode_size, core_image
+        *(start, start + size, start + function_list, start + bitcode),
+        bitcode_size,
+        file_type == _CORE_IMAGE_FILE,
+        CompiledFor((), (), platform, tuple(release) if any(release) else (), architectures),
+        members,
     )
 
 
-def _looks_like_header(buffer: Buffer, start: int) -> bool:
-    """Tells a header, even a damaged one, from the same four letters in code or in a string."""
-    if len(buffer) - start < _HEADER.size:
-        return False
-    _, version, _, size, function_list, *_ = _HEADER.unpack_from(buffer, start)
-    return bool(0 < version < 256 and _HEADER.size <= function_list < min(size, 4096))
-
-
-def find_metallibs(buffer: Buffer) -> list[Metallib]:
-    """The library that the buffer is, or those that it embeds."""
-    found = []
-    position = 0
-    while (start := buffer.find(MAGIC, position)) >= 0:
-        position = start + len(MAGIC)
-        if start == 0 or _looks_like_header(buffer, start):
-            found.append(_read_header(buffer, start))
-            position = found[-1].end
-    return found
-
-
-def _records(buffer: Buffer, library: Metallib) -> Iterator[bytes]:
-    (count,) = _U32.unpack_from(buffer, library.function_list)
+def _records(file: IO[bytes], library: Metallib) -> Iterator[bytes]:
+    file.seek(library.function_list)
+    count = int.from_bytes(file.read(_U32.size), "little")
     position = library.function_list + _U32.size
-    end = library.end
     for number in range(count):
-        size = _U32.unpack_from(buffer, position)[0] if position + 4 <= end else 0
-        if not 8 <= size <= end - position:
+        file.seek(position)
+        size = int.from_bytes(file.read(_U32.size), "little")
+        if not 8 <= size <= min(library.end - position, _MAX_RECORD_BYTES):
             raise _damaged(f"function {number + 1} of {count} lies outside the function list")
-        yield buffer[position + 4 : position + size]
+        yield file.read(size - _U32.size)
         position += size
 
 
@@ -123,14 +166,24 @@ def _module_offset(tags: dict[bytes, bytes]) -> int:
     return int.from_bytes(tags[b"OFFT"][16:], "little")
 
 
+@lru_cache(maxsize=64)
+def _with_versions(library: CompiledFor, tag: bytes) -> CompiledFor:
+    """Cached, so that the thousands of functions in a library share one result."""
+    if len(tag) != _VERSIONS.size:
+        return library
+    numbers = _VERSIONS.unpack(tag)
+    air, metal = (pair if any(pair) else () for pair in (numbers[:2], numbers[2:]))
+    return library._replace(air_version=air, metal_version=metal)
+
+
 def read_functions(
-    buffer: Buffer, library: Metallib, name: str | None = None
+    file: IO[bytes], library: Metallib, name: str | None = None
 ) -> list[FunctionRecord]:
     """The library's functions. Given `name`, others may be left out, which is much faster."""
     needle = (name or "").encode(errors="replace") + b"\0"
     functions = []
     starts: list[int] = []
-    for record in _records(buffer, library):
+    for record in _records(file, library):
         if name and needle not in record:
             continue
         tags = _tags(record)
@@ -140,7 +193,7 @@ def read_functions(
         sha256 = tags.get(b"HASH") if size else None
         if not size and offset < library.bitcode_size:  # It runs to the start of the next one.
             if not starts:
-                others = {_module_offset(_tags(other)) for other in _records(buffer, library)}
+                others = {_module_offset(_tags(other)) for other in _records(file, library)}
                 starts = sorted(others | {library.bitcode_size})
             size = starts[bisect_right(starts, offset)] - offset
         if not 0 < size <= library.bitcode_size - offset:
@@ -148,5 +201,7 @@ def read_functions(
         kind = _KINDS.get(int.from_bytes(tags.get(b"TYPE") or b"\xff", "little"), UNKNOWN_KIND)
         if library.core_image:
             kind = "Core Image"
-        functions.append(FunctionRecord(found, kind, library.bitcode + offset, size, sha256))
+        target = _with_versions(library.compiled_for, tags.get(b"VERS", b""))
+        place = library.bitcode + offset, size
+        functions.append(FunctionRecord(found, kind, *place, sha256, target, library.members))
     return functions

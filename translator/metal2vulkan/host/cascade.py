@@ -18,8 +18,9 @@ from metal2vulkan.errors import (
     ValidationError,
 )
 from metal2vulkan.host import interpreter, isolation
-from metal2vulkan.host.library import Source, list_module, locate, name_file
+from metal2vulkan.host.library import Source, locate, name_file
 from metal2vulkan.host.observer import Observer, Trace, observer_for
+from metal2vulkan.host.reading import list_module
 from metal2vulkan.host.validator import Validator, find_validator
 from metal2vulkan.options import Stage, Tier, TransformOptions
 
@@ -118,7 +119,7 @@ class Job:
             return prepare(data, entry, self.stage, self.options, self.observer)
         except InputError:
             # A metallib's table may give a function another name than its module does.
-            names = [name for name, _ in list_module(module)] if module.in_metallib else []
+            names = list(list_module(module)[0]) if module.in_metallib else []
             if len(names) != 1 or entry in names:
                 raise
         return prepare(data, None, self.stage, self.options, self.observer)
@@ -200,7 +201,7 @@ def run_cascade(
         if not isinstance(entry, str | None):
             raise OptionError("bad option", f"entry {entry!r} is not a name")
         stage = as_stage(stage)
-        module = locate(src, entry, stage)
+        module = locate(src, entry, stage, isolate=isolate)
         validator = find_validator() if options.validate else None
         folder = None if tmp is None else os.path.abspath(tmp)
         observer = observer_for(trace, verify)

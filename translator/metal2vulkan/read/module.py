@@ -58,6 +58,14 @@ class ParsedModule:
         self.fast_math = ["air.compile.fast_math_enable"] in options
         self.may_have_tensors = _TENSOR_FUNCTION.search("\n".join(outside)) is not None
 
+    @property
+    def air_version(self) -> tuple[int, ...]:
+        """Its major and minor number. Empty if the module does not state them."""
+        match self._metadata.node("!air.version"):
+            case [[int(major), int(minor), *_]]:
+                return major, minor
+        return ()
+
     def _entries(self) -> tuple[EntryPoint, ...]:
         """The entry points, from every `!air.KIND` whose nodes start with a function."""
         metadata = self._metadata

@@ -1,6 +1,8 @@
 import os
 import pickle
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from metal2vulkan import (
     open_library,
     translate,
 )
+from translator.tests.programs import COMMAND
 
 
 def labels(src):
@@ -173,3 +176,17 @@ def test_real_libraries(real, source, count):
     entries = open_library(real(source)).entries
     assert len({entry.label for entry in entries}) == len(entries) == count
     assert all(entry.matches_hash() and entry.data and entry.stage for entry in entries[-50:])
+
+
+def test_a_large_binary_is_listed_in_little_memory():
+    """Pages of a mapped file would count too, so this asks the system and not Python."""
+    with open("huge", "wb") as sparse:
+        sparse.seek(1 << 29)
+        sparse.write(GOOD)
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); "
+    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    words = [sys.executable, "-c", measure, *COMMAND, "huge", "--list"]
+    listing, peak = subprocess.check_output(words, text=True).splitlines()
+    os.unlink("huge")
+    assert listing == "a\tkernel"
+    assert int(peak) * (1 if sys.platform == "darwin" else 1024) < 100 << 20

@@ -49,8 +49,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("corpus", nargs="?", type=Path, default=Path(DEFAULT_MANIFEST), metavar="MANIFEST")
     add("--name", help="the first part of its cases' ids (default: from SOURCE)")
     add(
-        "--member", action="append", metavar="PATH", help="the file in the wheel; repeat to descend"
+        "--member",
+        action="append",
+        metavar="PATH",
+        help="the file in the wheel, or with * all that match; repeat to descend",
     )
+    add("--platform", metavar="TAG", help=f"the wheel's (default: {Wheel.platform})")
     add("--sha256", help="the wheel's (default: that of the one that pip downloads now)")
     add("--origin", choices=[Origin.Compiler.value, Origin.Project.value], help="who wrote the AIR")
     add("--readable", action="store_true", default=None, help="keep disassembly in the baselines")
@@ -111,15 +115,18 @@ def _add(args: argparse.Namespace) -> int:
 def _location(args: argparse.Namespace) -> dict[str, Json]:
     """The keys that say where a new source is: a path, or a pinned wheel."""
     if os.path.exists(args.source) or not re.fullmatch(REQUIREMENT, args.source):
-        if args.member or args.sha256:
-            raise GateError("--member and --sha256 are for a wheel, given as NAME==VERSION")
+        if args.member or args.sha256 or args.platform:
+            flags = "--platform, --member and --sha256"
+            raise GateError(f"{flags} are for a wheel, given as NAME==VERSION")
         relative = os.path.relpath(Path(args.source).resolve(), args.corpus.parent.resolve())
         return {"path": Path(relative).as_posix()}
     if not args.member:
-        raise GateError("a wheel needs --member: the path of the library in it")
+        raise GateError("a wheel needs --member: the path of the library in it, or '*' for all")
+    wheel = Wheel(args.source, "", (), args.platform or Wheel.platform)
     return {
         "requirement": args.source,
-        "sha256": args.sha256 or wheel_sha256(Wheel(args.source, "", ())),
+        "sha256": args.sha256 or wheel_sha256(wheel),
+        **({"platform": args.platform} if args.platform else {}),
         "member": args.member if len(args.member) > 1 else args.member[0],
     }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import shutil
+import stat
 import subprocess
 import sys
 import tarfile
@@ -132,7 +133,7 @@ def _extract(archive: Path, member: str, target: Path) -> None:
     """
     wanted = wildcard(str(PurePosixPath(member)))
     top = PurePosixPath(member.partition("*")[0].rpartition("/")[0])
-    for name, open_member in _members(archive):
+    for name, open_member in _members(archive, with_links="*" not in member):
         if ".." in name.parts or not wanted.fullmatch(str(name)):
             continue
         path = target / name.relative_to(top) if "*" in member else target
@@ -144,15 +145,27 @@ def _extract(archive: Path, member: str, target: Path) -> None:
             return
 
 
-def _members(archive: Path) -> Iterator[tuple[PurePosixPath, Callable[[], IO[bytes] | None]]]:
-    """The relative path of each file in a zip or tar archive, and a function that opens it."""
+def _members(
+    archive: Path, *, with_links: bool
+) -> Iterator[tuple[PurePosixPath, Callable[[], IO[bytes] | None]]]:
+    """The relative path of each file in a zip or tar archive, and a function that opens it.
+
+    Only a tar's links can be followed.
+    """
     if tarfile.is_tarfile(archive):
         with tarfile.open(archive) as tar:
             for info in tar:
-                if not info.isdir():
-                    yield PurePosixPath(info.name.lstrip("/")), partial(tar.extractfile, info)
+                if info.isfile() or (with_links and not info.isdir()):
+                    yield PurePosixPath(info.name.lstrip("/")), partial(_open_tarred, tar, info)
     else:
         with zipfile.ZipFile(archive) as zipped:
-            for name in zipped.namelist():
-                if not name.endswith("/"):
-                    yield PurePosixPath(name.lstrip("/")), partial(zipped.open, name)
+            for item in zipped.infolist():
+                if not (item.is_dir() or stat.S_ISLNK(item.external_attr >> 16)):
+                    yield PurePosixPath(item.filename.lstrip("/")), partial(zipped.open, item)
+
+
+def _open_tarred(tar: tarfile.TarFile, info: tarfile.TarInfo) -> IO[bytes] | None:
+    try:
+        return tar.extractfile(info)
+    except KeyError:  # A link that leads nowhere.
+        return None

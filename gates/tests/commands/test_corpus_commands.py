@@ -67,10 +67,12 @@ def test_a_wheel_is_pinned_and_verified(project, monkeypatch):
         archive.writestr("pack-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(project.root))
-    added = project.run("corpus", "add", "pack==1.0", "corpus.toml", "--member", "pack/k.ll")
+    flags = ("--member", "pack/k.ll", "--platform", "macosx_26_0_arm64")
+    added = project.run("corpus", "add", "pack==1.0", "corpus.toml", *flags)
     assert added.code == 0, added.text
     pinned = load_manifest(project.manifest).sources[1].location
     assert pinned.sha256 == hashlib.sha256(wheel.read_bytes()).hexdigest()
+    assert pinned.platform == "macosx_26_0_arm64"
     (unpacked,) = (project.root.parent / "cache").rglob("k.ll")
     whole = unpacked.read_text()
     unpacked.write_text(whole.replace("%x, 1", "%x, 2"))

@@ -220,6 +220,22 @@ def test_a_member_with_a_star_is_a_folder_of_all_that_match(project, published):
         locate(Source("w", replace(wheel, member=("demo/*.air",))))
 
 
+def test_a_star_takes_no_link_of_a_tar(project, published):
+    path, source = published
+    with tarfile.open(fileobj=(inner := io.BytesIO()), mode="w") as tar:
+        tar.add(project.root / "shaders/add.ll", "add.ll")
+        for name, target in (("again.ll", "add.ll"), ("nowhere.ll", "/absent")):
+            (project.root / name).symlink_to(target)
+            tar.add(project.root / name, name)
+    with zipfile.ZipFile(path, "a") as wheel:
+        wheel.writestr("links.tar", inner.getvalue())
+    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+    wheel = replace(source.location, sha256=sha256, member=("links.tar", "*"))
+    assert [file.name for file in locate(Source("w", wheel)).iterdir()] == ["add.ll"]
+    with pytest.raises(GateError, match=r"holds no file nowhere\.ll"):
+        locate(Source("w", replace(wheel, member=("links.tar", "nowhere.ll"))))
+
+
 def test_a_draw_takes_every_family_of_every_source_and_its_seed_chooses_the_cases(project):
     case = load_cases(load_manifest(project.manifest))[0]
     sizes = {("a", "copy"): 400, ("a", "sort"): 4, ("b", "copy"): 4}
@@ -248,6 +264,11 @@ def test_a_linked_folder_and_an_archive_are_among_the_cases(project):
     project.write("elsewhere/far.ll", project.kernel("far", "add i32 %x, 1"))
     (project.root / "shaders/linked").symlink_to("../elsewhere")
     shutil.make_archive(project.root / "shaders/more", "zip", project.root / "elsewhere")
-    cases = project.gates("rate", "-k", "linked or more").cases
-    assert cases["far"]["result"]["outcome"] == "primary"
-    assert cases["own/more.zip"]["result"]["cause"] == "unread archive"
+    project.write("shaders/more.7z", "").write_bytes(b"7z\xbc\xaf\x27\x1c")
+    cases = project.gates("rate", "-k", "linked or more").report["cases"]
+    results = {case["id"]: case["result"] for case in cases}
+    assert {i: result.get("cause", result["outcome"]) for i, result in results.items()} == {
+        "own/linked/far.ll:far": "primary",
+        "own/more.zip:far": "primary",
+        "own/more.7z": "unread archive",
+    }

@@ -62,6 +62,8 @@ def _narrow(line: str) -> str | None:
         # Other threads may see all 64 elements, and an aggregate's layout would change.
         if "addrspace" in line or re.search("[\\[{]", line):
             return None
+        if opcode == "store" and "%" not in split(text)[0]:
+            return line  # A constant may fill an array that is no matrix.
     elif opcode not in ("phi", "select", "call", "tail", "ret", "freeze"):
         return None
     lists_elements = re.search(r"<(?:half|b?float) ", line)  # As `<float 1.0, ...>` does.

@@ -33,6 +33,7 @@ from metal2vulkan.passes.alignment import settle_alignments
 from metal2vulkan.passes.allocas import size_allocas
 from metal2vulkan.passes.early_returns import finish_early_returns
 from metal2vulkan.passes.null_loads import drop_null_loads
+from metal2vulkan.passes.plain_vectors import restore_plain_vectors
 from metal2vulkan.passes.specialize.run import specialize
 from metal2vulkan.passes.structure import build_tree
 from metal2vulkan.passes.unroll import unroll_loops
@@ -76,6 +77,8 @@ def prepare(
     given = dict(options.constants)
     inputs, outputs = specialize(shader, given, lambda name: observer.check(name, function))
     observer.after_pass("specialize", function)
+    restore_plain_vectors(function)
+    observer.after_pass("plain-vectors", function)
 
     layout = None
     if module.may_have_tensors:

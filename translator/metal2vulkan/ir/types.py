@@ -5,6 +5,7 @@ Types are structural and interned, so `is` compares them. Struct names are not k
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache
@@ -26,6 +27,9 @@ THREAD: Final = 0
 DEVICE: Final = 1
 CONSTANT: Final = 2
 THREADGROUP: Final = 3
+
+MATRIX_CELLS: Final = 2
+"""The elements of a simdgroup matrix that a lane holds."""
 
 
 @final
@@ -54,6 +58,7 @@ class Type:
         self.holds_pointer = self.is_pointer
         self.is_matrix = False
         """A simdgroup matrix, which AIR writes as a vector of 64."""
+        self.holds_matrix = False
         self.wide = bits > 64
         """SPIR-V has no such type: an integer of more than 64 bits, or a vector of those or of
         other than 2 to 4 lanes."""
@@ -73,6 +78,20 @@ class Type:
         for index in path:
             type = type.member(index)[0]
         return type
+
+    def field_at(self, offset: int) -> tuple[tuple[int, ...], Type]:
+        """The scalar or vector that holds byte `offset`, after its index in each struct on the way
+        there. All elements of an array count as one field."""
+        type, path = self, []
+        while type.kind in (Kind.Struct, Kind.Array) and type.size:
+            offset %= type.size
+            if type.kind is Kind.Array:
+                type = type.element
+            else:
+                path.append(bisect_right(type.offsets, offset) - 1)
+                type, start = type.member(path[-1])
+                offset -= start
+        return tuple(path), type
 
 
 def power_of_two_above(n: int) -> int:
@@ -103,6 +122,7 @@ def _repeated(result: Type, element: Type, count: int) -> Type:
     result.count = count
     result.scalars = count * element.scalars
     result.holds_pointer = element.holds_pointer
+    result.holds_matrix = element.holds_matrix
     return result
 
 
@@ -114,7 +134,7 @@ def vector(element: Type, count: int) -> Type:
 @cache
 def matrix(element: Type) -> Type:
     result = _vector(element, 64)
-    result.is_matrix = True
+    result.is_matrix = result.holds_matrix = True
     return result
 
 
@@ -148,6 +168,7 @@ def struct(members: tuple[Type, ...], packed: bool) -> Type:
     result.count = len(members)
     result.scalars = sum(member.scalars for member in members)
     result.holds_pointer = any(member.holds_pointer for member in members)
+    result.holds_matrix = any(member.holds_matrix for member in members)
     return result
 
 

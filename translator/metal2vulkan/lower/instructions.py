@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias, TypeVar
 from metal2vulkan.ir import ops
 from metal2vulkan.ir.intrinsics.rows import Family
 from metal2vulkan.ir.ops import Instr
-from metal2vulkan.ir.types import I64, VOID, Kind, Type
+from metal2vulkan.ir.types import I64, MATRIX_CELLS, VOID, Kind, Type
 from metal2vulkan.ir.values import Value
 from metal2vulkan.lower import accesses, bitcasts, composites, constants, floats, integers
 from metal2vulkan.lower.intrinsics import handlers_of
 from metal2vulkan.lower.intrinsics.barriers import order_lanes
 from metal2vulkan.lower.maths.operands import unsupported
-from metal2vulkan.lower.values import MATRIX_CELLS, Data, Lowered
+from metal2vulkan.lower.values import Data, Lowered
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context

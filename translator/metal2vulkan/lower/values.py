@@ -17,18 +17,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import Final, TypeAlias
+from typing import TypeAlias
 
 from metal2vulkan.errors import LimitError
-from metal2vulkan.ir.types import I32, Kind, Type, power_of_two_above
+from metal2vulkan.ir.types import I32, MATRIX_CELLS, Kind, Type, power_of_two_above
 from metal2vulkan.limits import MAX_VALUE_SCALARS
 from metal2vulkan.lower.memory.pointers import LoweredPointer
 from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U16, U32, U64, UINT, Node, Ty, vec
 
 Data: TypeAlias = "Node | list[Data]"
 Lowered: TypeAlias = "Data | LoweredPointer"
-
-MATRIX_CELLS: Final = 2
 
 
 @cache

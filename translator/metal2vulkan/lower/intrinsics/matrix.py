@@ -9,11 +9,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.ir.ops import Call
+from metal2vulkan.ir.types import MATRIX_CELLS
 from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.floats import narrow, widen
 from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide
 from metal2vulkan.lower.simd.lanes import MatrixLayout
-from metal2vulkan.lower.values import MATRIX_CELLS, held_as
+from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.nodes import F32, U32, U64, Node, vec
 

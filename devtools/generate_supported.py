@@ -45,6 +45,8 @@ Integers of any width, `half`, `bfloat`, `float`, `double`, vectors, arrays, str
 
 {instructions}
 
+`load` and `store` may be [`atomic`](module-contract.md#atomics).
+
 ## Kernel built-ins
 
 In 16 or 32 bits, with one to three lanes where Metal has several:
@@ -85,7 +87,7 @@ def _merged(names: set[str]) -> set[str]:
 
 def _families() -> Iterator[str]:
     for family in Family:
-        if family is Family.Tensors:  # Its rows are the translator's own.
+        if family in (Family.Tensors, Family.AtomicInstructions):  # The translator's own rows.
             continue
         summary = import_module(f"metal2vulkan.lower.intrinsics.{family}").__doc__ or ""
         spelt = {row.name.replace("air.fast_", "air.") for row in ROWS if row.family is family}

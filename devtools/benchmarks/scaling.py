@@ -61,6 +61,18 @@ def nested_loops(depth: int) -> bytes:
     return _kernel([*lines, "%y = add i32 %x, 1"])
 
 
+def pointer_phis(count: int) -> bytes:
+    """A loop that hands its pointers round, against the order in which they are written."""
+    lines = ["br label %before", "before: %other = getelementptr i32, ptr addrspace(1) %p, i32 1"]
+    lines += ["br label %loop", "loop:", "%n = phi i32 [ 0, %before ], [ %y, %loop ]"]
+    for n in range(count):
+        start, following = "%other" if n == count - 1 else "%p", (n + 1) % count
+        lines.append(f"%p{n} = phi ptr addrspace(1) [ {start}, %before ], [ %p{following}, %loop ]")
+    lines += ["store volatile i32 %n, ptr addrspace(1) %p0", "%y = add i32 %n, 1"]
+    lines += ["%go = icmp ult i32 %y, %x", "br i1 %go, label %loop, label %after", "after:"]
+    return _kernel(lines)
+
+
 def _names(count: int) -> list[str]:
     return [f"kernel{n}" for n in range(count)]
 
@@ -70,6 +82,7 @@ SHAPES: Final[dict[str, tuple[Callable[[int], bytes], int]]] = {
     "blocks": (blocks, 400),
     "nested branches": (nested_branches, 25),
     "nested loops": (nested_loops, 20),
+    "pointer phis in a cycle": (pointer_phis, 1_000),
     "entry points of a module": (lambda count: kernels(*_names(count)).encode(), 100),
     "entry points of a metallib": (lambda count: library_of(*_names(count)), 100),
 }

@@ -9,6 +9,7 @@ from typing import Final, TypeAlias, TypeVar
 
 import llvmlite.binding as llvm
 
+from m2v_gates.reference.atomic_instructions import AtomicCalls
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime.jit import host_layout
 from m2v_gates.reference.syntax import NAME, closing, split, take_type, unescape
@@ -23,6 +24,7 @@ _VARIABLE: Final = re.compile(
 _FLAT_ITEM: Final = re.compile(r'!"[^"]*"|!\d+|i\d+ -?\d+')
 _FLAT_NODE: Final = re.compile(rf"!\{{(?:(?:{_FLAT_ITEM.pattern})(?:, )?)*\}}")
 """Most nodes hold only strings, references and integers, which one pattern finds quickly."""
+_HAS_ATOMIC: Final = re.compile(r" (?:atomic|atomicrmw|cmpxchg|fence) ")
 _NO_ALIAS: Final = '"air-buffer-no-alias"'
 _QUOTED: Final = "quoted."
 _BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -125,9 +127,19 @@ class PrintedModule:
                 function = self._read_header(_simplified(line.replace(_NO_ALIAS, "noalias")))
                 if line.startswith("define") and to_run:
                     _read_body(function, [_simplified(text) for text in iter(lines.__next__, "}")])
+        if to_run and _HAS_ATOMIC.search(self.printed):
+            self._respell_atomics()
         # AIR's data layout does not name i128, so hosts align it differently from Apple's GPUs.
         if to_run and any("i128" in line for line in self.types):
             raise Inconclusive(Reason.Unsupported, "a struct holds an i128")
+
+    def _respell_atomics(self) -> None:
+        calls = AtomicCalls()
+        for function in self.functions.values():
+            for block in function.blocks.values():
+                block[:] = [new for line in block for new in calls.respell(line)]
+        for name, (result, types) in calls.declared.items():
+            self.functions[name] = PrintedFunction(result, [(type, "") for type in types])
 
     def _read_global(self, line: str) -> None:
         if match := _VARIABLE.match(line):

@@ -12,10 +12,13 @@ address. Pointers into one argument compare by their offsets, and need none.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from typing import Final
 
+from metal2vulkan.analysis.pointers.contents import HOST_MEMORY
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
+from metal2vulkan.analysis.pointers.transfers import read_pointer
 from metal2vulkan.ir import ops
 from metal2vulkan.ir.function import Function
 from metal2vulkan.ir.types import CONSTANT
@@ -24,6 +27,36 @@ from metal2vulkan.options import TransformOptions
 
 _SAME_OBJECT: Final = (ops.GetElementPtr, ops.AddrSpaceCast, ops.PtrToInt)
 """Their result lies in the object of their first operand."""
+
+
+class AddressNeed(StrEnum):
+    """Why a module needs device addresses. Each is the end of the cause of a `TierError`."""
+
+    Loaded = "a pointer is loaded from a buffer"
+    FromInteger = "a pointer is made from an integer that may come from the host"
+    Stored = "a buffer's address is stored in a buffer"
+    Distance = "the distance between two buffers is taken"
+    Compared = "addresses are compared, so the result depends on where a buffer lies"
+    Large = "buffers may be large"
+
+
+def need_of_host_addresses(pointers: PointerFacts, is_used: bool) -> AddressNeed | None:
+    """Why the addresses that the host gives make all buffers need theirs, if they do.
+
+    `is_used` says that memory is accessed through one, or that it is compared with a buffer's. One
+    that is only copied or tested for null is a number like any other.
+    """
+    address = pointers.address
+    values = [value for value, fact in pointers.facts.items() if address in fact.roots]
+    alone = {address, pointers.null, pointers.disabled}
+    if not values or (not is_used and all(pointers.of(v).roots <= alone for v in values)):
+        return None
+    for value in values:
+        place = read_pointer(value) if isinstance(value, ops.Instr) else None
+        if place and any(root.kind in HOST_MEMORY for root in pointers.of(place).roots):
+            return AddressNeed.Loaded
+    is_cast = any(isinstance(value, ops.IntToPtr) for value in values)
+    return AddressNeed.FromInteger if is_cast else AddressNeed.Loaded
 
 
 def may_overlap(root: Root, options: TransformOptions) -> bool:
@@ -92,8 +125,9 @@ def _buffers(pointers: PointerFacts, value: Value) -> set[Root]:
 
 
 def _is_plain_number(value: Value, pointers: PointerFacts) -> bool:
-    """Whether it is a number that no pointer gave, which the host may have made of an address."""
-    return pointers.fact(value) is None and not isinstance(value, Const)
+    """Whether it is an address from the host, or a number that the host may have made of one."""
+    fact = pointers.fact(value)
+    return pointers.address in fact.roots if fact else not isinstance(value, Const)
 
 
 def _one_object(operands: Sequence[Value]) -> bool:

@@ -8,7 +8,12 @@ from __future__ import annotations
 from math import gcd
 from typing import Final, NamedTuple, final
 
-from metal2vulkan.analysis.addresses import find_located_buffers, overlapping_buffers
+from metal2vulkan.analysis.addresses import (
+    AddressNeed,
+    find_located_buffers,
+    need_of_host_addresses,
+    overlapping_buffers,
+)
 from metal2vulkan.analysis.lockstep import Lockstep
 from metal2vulkan.analysis.ordering import Ordering, find_ordering, names_device_memory
 from metal2vulkan.analysis.pointers.facts import PointerFacts
@@ -32,11 +37,12 @@ _SHARED: Final = (*_IN_BUFFERS, RootKind.Threadgroup)
 class Usage:
     """What is done with one root."""
 
-    __slots__ = ("accesses", "atomic", "coherent", "granule", "volatile", "written")
+    __slots__ = ("accesses", "atomic_sizes", "coherent", "granule", "volatile", "written")
 
     def __init__(self) -> None:
         self.written = False
-        self.atomic = False
+        self.atomic_sizes: set[int] = set()
+        """The bytes that each atomic operation on it has."""
         self.volatile = False
         self.coherent = False
         """Whether an access is `volatile` or `coherent(device)`: it must see others' stores."""
@@ -44,6 +50,10 @@ class Usage:
         """Each type and alignment with which it is loaded or stored. Not kept for a buffer."""
         self.granule = NO_TRANSFER
         """The bytes that every copy or fill of it is a multiple of, and aligned to."""
+
+    @property
+    def atomic(self) -> bool:
+        return bool(self.atomic_sizes)
 
 
 class Uses(NamedTuple):
@@ -55,7 +65,7 @@ class Uses(NamedTuple):
     ordering: Ordering
     """Where they may do so, or through threadgroup memory, without its saying."""
     lockstep: Lockstep
-    needs_addresses: str | None
+    needs_addresses: AddressNeed | None
     """Why the result depends on where the buffers are, if it does."""
     located: frozenset[Root]
     """The buffers that are compared by their addresses."""
@@ -72,7 +82,7 @@ def find_uses(
     usages = {root: Usage() for root in pointers.roots}
     volatile: set[Root] = set()
     lanes = waits = shares_buffers = False
-    reason = "a buffer's address is stored in a buffer" if pointers.stores_address else None
+    reason = AddressNeed.Stored if pointers.stores_address else None
 
     def access(pointer: Value, type: Type, align: int, writes: bool) -> None:
         for root in pointers.of(pointer).roots:
@@ -90,7 +100,9 @@ def find_uses(
                 usages[root].coherent = True
         if effects.atomic and effects.accesses:
             for root in pointers.of(instr.args[0]).roots:
-                usages[root].atomic = True
+                usages[root].atomic_sizes.add(
+                    _accessed_type(instr, effects.accesses[0].content).size
+                )
         if effects.transfer is not None:
             granule = transfer_granule(instr, pointers)
             operands = [arg for arg in instr.args if arg.type.is_pointer]
@@ -115,11 +127,14 @@ def find_uses(
                 waits |= instr.callee.effects.waits
                 shares_buffers |= names_device_memory(instr) or _is_ordered_atomic(instr)
             elif type(instr) is IntBinary and _is_distance_between_buffers(instr, pointers):
-                reason = "the distance between two buffers is taken"
+                reason = AddressNeed.Distance
     for root in volatile:
         usages[root].volatile = usages[root].coherent = root.kind in _SHARED
     written = [root for root, usage in usages.items() if usage.written and root.kind in _SHARED]
     located = find_located_buffers(function, pointers, options)
+    addressed = usages[pointers.address]
+    is_used = bool(addressed.accesses or addressed.granule != NO_TRANSFER or located)
+    reason = need_of_host_addresses(pointers, is_used) or reason
     overlapping = overlapping_buffers(pointers, located, options)
     ordering = Ordering({}, {}, set())
     if lanes or waits:
@@ -171,7 +186,7 @@ def _accessed_type(call: Call, content: int | Type) -> Type:
 
 def _is_ordered_atomic(call: Call) -> bool:
     """Whether it acquires or releases, which it does for all memory, wherever its own cell is."""
-    if call.callee.intrinsic.family is not Family.Atomics:
+    if call.callee.intrinsic.family not in (Family.Atomics, Family.AtomicInstructions):
         return False
     orders = call.operand("order"), call.operand("failure")
     return any(order is not None and bits_of(order) != 0 for order in orders)

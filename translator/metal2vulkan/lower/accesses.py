@@ -5,7 +5,9 @@ from __future__ import annotations
 from math import gcd
 from typing import TYPE_CHECKING
 
-from metal2vulkan.analysis.pointers.roots import RootKind
+from metal2vulkan.analysis.pointers.contents import handles_in
+from metal2vulkan.analysis.pointers.facts import Span
+from metal2vulkan.analysis.pointers.roots import HANDLE_BYTES, RootKind
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.ops import GetElementPtr, Load
 from metal2vulkan.ir.types import CONSTANT, Kind, Type
@@ -117,14 +119,39 @@ def _load_pointers(cx: Context, source: Value, offset: int, type: Type, align: i
     pointer = moved(_source(cx, source), offset)
     if type.is_pointer:
         return cx.memory.handle_at(pointer, source, offset) or load(cx, pointer, type, align)
-    if not type.holds_pointer or type.kind is Kind.Vector:
+    if type.kind not in (Kind.Struct, Kind.Array):
+        return _with_handles(cx, source, offset, type, load(cx, pointer, type, align))
+    if not type.holds_pointer and not cx.program.pointers.cast_handles:
         return load(cx, pointer, type, align)
     places = (type.member(n) for n in range(len(member_types(type))))
     return [_load_pointers(cx, source, offset + at, m, gcd(align, at)) for m, at in places]
 
 
+def _with_handles(cx: Context, source: Value, offset: int, type: Type, value: Data) -> Data:
+    """`value`, which was loaded `offset` bytes past `source`, with the module's own bits in place
+    of each texture or sampler that the shader goes on to use."""
+    b, facts, size = cx.b, cx.program.pointers, type.bits // 8
+    fact = facts.of(source)
+    start, words = fact.offset + offset, None
+    for at in range(-(start % HANDLE_BYTES), size, HANDLE_BYTES):
+        slot = Span(fact.stride, start + at, HANDLE_BYTES)
+        handles = [handle for root in fact.roots for handle in handles_in(root, slot)[0]]
+        if not handles or (not type.holds_pointer and facts.cast_handles.isdisjoint(handles)):
+            continue
+        if (start | size) % 4 or fact.stride % HANDLE_BYTES:
+            raise UnsupportedError("copy of a texture or sampler's bytes", "it is not in words")
+        bits = cx.memory.handle_at(moved(_source(cx, source), offset + at), source, offset + at)
+        assert bits is not None
+        words = words or to_words(b, value, type)
+        for n, word in enumerate(repack(b, [bits], U32), at // 4):
+            if 0 <= n < len(words):
+                words[n] = word
+    return from_words(b, words, type) if words else value
+
+
 def load_instruction(cx: Context, instr: Load) -> Lowered:
-    if not instr.type.holds_pointer:
+    facts = cx.program.pointers
+    if not instr.type.holds_pointer and not (facts.cast_handles and instr in facts.facts):
         return load(cx, _source(cx, instr.args[0]), instr.type, instr.align)
     value = _load_pointers(cx, instr.args[0], 0, instr.type, instr.align)
     if instr.type.is_pointer and isinstance(value, Node):

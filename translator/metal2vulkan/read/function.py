@@ -16,6 +16,7 @@ from metal2vulkan.ir.ops import Instr, Phi
 from metal2vulkan.ir.types import I1, Kind, Type
 from metal2vulkan.ir.values import Param, Value, bits_of
 from metal2vulkan.limits import MAX_INSTRUCTIONS
+from metal2vulkan.read.atomics import read_atomic
 from metal2vulkan.read.constants import ConstantReader
 from metal2vulkan.read.metadata import Metadata
 from metal2vulkan.read.operations import (
@@ -252,12 +253,15 @@ class FunctionReader:
 
     def _access(self, op: str, rest: str) -> Instr:
         if rest.startswith("atomic "):
-            raise UnsupportedError(f"unsupported instruction {op} atomic")
+            return self._atomic(op, rest)
         first, address, align = fields(rest)
         is_volatile = rest.startswith("volatile ")
         if op == "load":
             return ops.Load(self.types[first], self._operand(address), int(align[6:]), is_volatile)
         return ops.Store(self._operand(first), self._operand(address), int(align[6:]), is_volatile)
+
+    def _atomic(self, op: str, rest: str) -> Instr:
+        return read_atomic(op, rest, self._operand, self.constants)
 
     def _alloca(self, op: str, rest: str) -> Instr:
         first, *others = fields(rest)
@@ -302,6 +306,7 @@ _READERS: Final[dict[str, Callable[[FunctionReader, str, str], Instr | None]]] =
         (["insertvalue"], FunctionReader._insert_value),
         (["getelementptr"], FunctionReader._element_pointer),
         (["load", "store"], FunctionReader._access),
+        (["atomicrmw", "cmpxchg", "fence"], FunctionReader._atomic),
         (["alloca"], FunctionReader._alloca),
         (["call", "tail", "musttail", "notail"], FunctionReader._call),
     )

@@ -112,7 +112,7 @@ def test_inlining_that_would_explode_is_refused_before_it_starts(kernel):
 @pytest.mark.parametrize(
     ("body", "outside", "message"),
     [
-        ("%v = atomicrmw add ptr addrspace(1) %b0, i32 1 monotonic", "", "instruction atomicrmw"),
+        ("%v = va_arg ptr null, i32", "", "instruction va_arg"),
         ("%v = call i32 @air.novel(i32 %i)", "declare i32 @air.novel(i32)", "air.novel"),
         ("%v = call i32 @elsewhere()", "declare i32 @elsewhere()", "does not define: elsewhere"),
         (

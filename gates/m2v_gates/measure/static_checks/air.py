@@ -25,10 +25,13 @@ _SYMBOL: Final = re.compile(rf'@({NAME}|"[^"]*")')
 _CALLEE: Final = re.compile(rf'@({NAME}|"[^"]*")\(')
 _CONSTANT_GLOBAL: Final = re.compile(r"(.*)\.MTL_FC_INIT_(\d+)_(\w+)")
 _COMPUTED_STORE: Final = re.compile(rf"store i\d+ %\S+, ptr addrspace\(2\) {_SYMBOL.pattern}")
-_DEVICE_BARRIER: Final = re.compile(r"@air\.(?:\w+\.barrier|atomic\.fence)\(i32 \d*[13579],")
-"""Bit 0 of a barrier's flags is `mem_device`."""
+_DEVICE_BARRIER: Final = re.compile(
+    r'@air\.(?:\w+\.barrier|atomic\.fence)\(i32 \d*[13579],|\n  fence (?!syncscope\("singlethread)'
+)
+"""Bit 0 of a barrier's flags is `mem_device`. LLVM's `fence` is for all memory."""
 _DEVICE_SCOPE: Final = re.compile(
     r"@air\.(?:\w+\.barrier|atomic\.fence)\(i32 \d*[13579], (?:i32 [1-5], )?i32 2\)"
+    r"|\n  fence (?!syncscope)"
 )
 """Such a barrier, with no order or one that is not relaxed, whose scope is the device."""
 _COHERENT_TEXELS: Final = re.compile(

@@ -74,6 +74,8 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
     yield from wrong_members("a capability", "module", capabilities, needed, capabilities - checked)
 
     features = {FEATURES[name] for name in capabilities & FEATURES.keys()} | float_controls(module)
+    if "Int64Atomics" in capabilities:
+        features = features - {FEATURES["Int64Atomics"]} | set(_long_atomics(module))
     features |= {f"shader{name}" for name in indexing} | set(_other_features(subject, reflection))
     # `textures` checks when this one is due.
     features |= {"robustImageAccess"} & set(reflection.required_features)
@@ -120,6 +122,16 @@ def _needed_capabilities(module: ModuleFacts) -> Iterator[str]:
     for _, storage, content in module.code[Op.TypePointer]:
         if storage in _BUFFER_MEMORY and (bits := module.scalar_of(content)[1]) in (8, 16):
             yield f"StorageBuffer{bits}BitAccess"
+
+
+def _long_atomics(module: ModuleFacts) -> Iterator[str]:
+    """The feature of each kind of memory that has an atomic operation on 64 bits."""
+    chains = (*module.code[Op.AccessChain], *module.code[Op.ConvertUToPtr])
+    types = {words[1]: module.types[words[0]] for words in chains}
+    for pointer in module.atomic_pointers & types.keys():
+        _, storage, content = types[pointer]
+        if module.scalar_of(content)[1] == 64:
+            yield f"shader{'Shared' if storage == StorageClass.Workgroup else 'Buffer'}Int64Atomics"
 
 
 def _other_features(subject: Inspected, reflection: ShaderReflection) -> Iterator[str]:

@@ -135,8 +135,9 @@ class ModuleFacts:
         stores = (Op.Store, Op.AtomicStore, Op.CopyMemory, Op.ImageWrite)
         changes = (_ATOMICS & self.opcodes) - {Op.AtomicLoad, Op.AtomicStore}
         changed = {self.root(words[2]) for op in changes for words in code[op]}
-        self.atomic = changed | {self.root(words[2]) for words in code[Op.AtomicLoad]}
-        self.atomic |= {self.root(words[0]) for words in code[Op.AtomicStore]}
+        self.atomic_pointers = {words[2] for op in (*changes, Op.AtomicLoad) for words in code[op]}
+        self.atomic_pointers |= {words[0] for words in code[Op.AtomicStore]}
+        self.atomic = set(map(self.root, self.atomic_pointers))
         self.written = changed | {self.root(words[0]) for op in stores for words in code[op]}
         """The variables that are written, and the pointers of unknown origin."""
         self.writes_by_address = any(words[1] in self.written for words in code[Op.ConvertUToPtr])

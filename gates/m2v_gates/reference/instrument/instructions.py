@@ -81,7 +81,7 @@ def rewrite_instruction(
             return [*_record_comparison(emitter, operands), f"{opcode} {operands}"]
         case "unreachable":
             return [emitter.halt(RunFault.Unreachable), opcode]
-        case "atomicrmw" | "cmpxchg" | "invoke" | "indirectbr" | "musttail" | "va_arg":
+        case "invoke" | "indirectbr" | "musttail" | "va_arg":
             raise Inconclusive(Reason.Unsupported, f"the instruction {opcode}")
     return [f"{opcode} {operands}"]
 
@@ -125,8 +125,6 @@ def _may_have_padding(type: str) -> bool:
 
 def _access_operands(operands: str) -> tuple[str, str, str]:
     """A load's type or a store's value, the pointer, and the alignment as an argument."""
-    if operands.startswith("atomic "):
-        raise Inconclusive(Reason.Unsupported, "LLVM's own atomic loads and stores")
     first, pointer, align = split(operands)
     return first, pointer, _checked_alignment(pointer, int(align.removeprefix("align ")))
 

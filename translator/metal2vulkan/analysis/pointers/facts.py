@@ -34,7 +34,10 @@ class Fact(NamedTuple):
         if other is None or other is self:
             return self
         stride = gcd(self.stride, other.stride, self.offset - other.offset)
-        return Fact(self.roots | other.roots, stride, self.offset)
+        if other.roots is self.roots or other.roots <= self.roots:
+            return self if stride == self.stride else Fact(self.roots, stride, self.offset)
+        roots = other.roots if self.roots <= other.roots else self.roots | other.roots
+        return Fact(roots, stride, self.offset)
 
 
 class Span(NamedTuple):
@@ -57,7 +60,13 @@ class Span(NamedTuple):
 class PointerFacts:
     """The result of the analysis for one function. Nothing changes it."""
 
-    def __init__(self, sources: Sources, facts: Mapping[Value, Fact], stores_address: bool) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        facts: Mapping[Value, Fact],
+        stores_address: bool,
+        cast_handles: frozenset[Root],
+    ) -> None:
         self.roots = tuple(sources.roots)
         self.null, self.disabled = sources.null, sources.disabled
         self.address, self.opaque = sources.address, sources.opaque
@@ -65,6 +74,9 @@ class PointerFacts:
         """Of every instruction, parameter and operand that may hold bits of a pointer."""
         self.stores_address = stores_address
         """Whether the address of a buffer is stored in a buffer, where the host can see it."""
+        self.cast_handles = cast_handles
+        """The textures and samplers of argument buffers that may be loaded as integers, and then
+        made pointers again."""
         self._of_null = Fact(frozenset((self.null,)), 0, 0)
 
     def fact(self, value: Value) -> Fact | None:

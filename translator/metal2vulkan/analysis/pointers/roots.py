@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Final, NamedTuple, final
 
-from metal2vulkan.ir.values import Value
+from metal2vulkan.ir.ops import Alloca
+from metal2vulkan.ir.values import Global, Value
 from metal2vulkan.meta import Argument
 
 ANY_SPACE: Final = -1
@@ -62,6 +63,13 @@ class Root:
         """The argument buffer that this handle lies in."""
         self.repeats = False
         """Whether this handle is also read from other structs of its owner than the first."""
+
+    def is_same_member(self, first: int, second: int) -> bool:
+        """Whether two offsets lie in one member of the object's declared type, such as one array.
+        True if it has no such type."""
+        if not isinstance(self.source, Alloca | Global):
+            return True
+        return self.source.content.field_at(first)[0] == self.source.content.field_at(second)[0]
 
 
 def in_order(roots: Iterable[Root]) -> tuple[Root, ...]:

@@ -21,6 +21,7 @@ class Family(StrEnum):
     Simd = "simd"
     Matrix = "matrix"
     Atomics = "atomics"
+    AtomicInstructions = "atomic_instructions"
     AsyncCopy = "async_copy"
     Pack = "pack"
     Textures = "textures"

@@ -261,6 +261,28 @@ def _atomics(space: str, sharing: Sharing) -> list[Intrinsic]:
     ]
 
 
+def _atomic_instructions(space: str, sharing: Sharing) -> list[Intrinsic]:
+    """No module has these calls: the reader makes them of LLVM's atomic instructions."""
+
+    def row(names: str, signature: str, access: Access, commutes: bool = False) -> list[Intrinsic]:
+        effects = Effects((access,), atomic=True, commutes=commutes, sharing=sharing)
+        name = f"llvm.atomic.{space}.{{{names}}}"
+        return rows(Family.AtomicInstructions, name, signature, effects=effects)
+
+    moved, writes = "int[N]|real64[N]|ptr", Access(0, True, 1)
+    update = "(ptr, T, order: i32) -> T where T = "
+    compare = "(ptr, T, T, order: i32, failure: i32) -> {T; bool} where T = int|ptr"
+    return [
+        *row("load", f"(ptr, order: i32) -> {moved}", Access(0, False, RESULT)),
+        *row("store", f"(ptr, {moved}, order: i32) -> void", writes),
+        *row("cmpxchg", compare, Access(0, True, 2)),
+        *row("xchg", update + "int|real64|ptr", writes),
+        *row("add,sub,and,or,xor,min,max,umin,umax", update + "int", writes, commutes=True),
+        *row("nand,uinc_wrap,udec_wrap,usub_cond,usub_sat", update + "int", writes),
+        *row("fadd,fsub,fmin,fmax,fminimum,fmaximum", update + "real64[N]", writes, commutes=True),
+    ]
+
+
 def _async_copies() -> list[Intrinsic]:
     row = partial(rows, Family.AsyncCopy)
     copies = Effects(transfer=Transfer.AsyncCopy, lanes=True)
@@ -343,6 +365,8 @@ ROWS: Final = (
     *_matrices(),
     *_atomics("global", Sharing.Always),
     *_atomics("local", Sharing.Never),
+    *_atomic_instructions("global", Sharing.Always),
+    *_atomic_instructions("local", Sharing.Never),
     *_async_copies(),
     *_packing(),
     *textures.ROWS,

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import gcd
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.analysis.ordering import DEVICE_FLAG, THREADGROUP_FLAG
-from metal2vulkan.analysis.pointers.roots import RootKind
+from metal2vulkan.analysis.pointers.roots import HANDLE_BYTES, RootKind
 from metal2vulkan.analysis.uses import transfer_granule
 from metal2vulkan.ir.ops import Call
+from metal2vulkan.ir.values import bits_of
 from metal2vulkan.lower.intrinsics.barriers import order_lanes
-from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide
+from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide, moved
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import U32, U64, UINT, Constant, Node, Ty
 
@@ -67,6 +69,19 @@ def _copy(cx: Context, call: Call) -> None:
         memory.store(memory.advance(target, index, ty.size), value, ty.size)
 
     _repeat(cx, count, step)
+    if any(root.handles for root in cx.program.pointers.of(call.args[1]).roots):
+        _copy_handles(cx, call)
+
+
+def _copy_handles(cx: Context, call: Call) -> None:
+    """Gives each texture and sampler that was copied from an argument buffer the bits that stand
+    for its descriptor."""
+    target, source, length = call.args[:3]
+    facts = cx.program.pointers
+    first, align = -facts.of(source).offset % HANDLE_BYTES, transfer_granule(call, facts)
+    for at in range(first, bits_of(length) or 0, HANDLE_BYTES):
+        if bits := cx.memory.handle_at(moved(cx.pointer(source), at), source, at):
+            cx.memory.store(moved(cx.pointer(target), at), bits, gcd(align, at))
 
 
 def _fill(cx: Context, call: Call) -> None:

@@ -15,6 +15,13 @@ ROW: Final = 1 << 14
 """Cells in one row of a table that is too long for one `OpConstantComposite`."""
 
 
+def shift_in_word(b: Builder, pointer: LoweredPointer) -> Node:
+    """The bit of its word at which `pointer` starts."""
+    if pointer.index is None or pointer.scale % 4 == 0:
+        return b.u32(pointer.offset % 4 * 8)
+    return b.mul(b.binary(Op.BitwiseAnd, b.resize(byte_offset(b, pointer), U32), 3), 8)
+
+
 class Cells:
     """Splits each access into those of whole cells. An access to part of a cell takes shifts and
     masks, and occurs only where cells are 32-bit words."""
@@ -60,7 +67,9 @@ class Cells:
             place = moved(pointer, start)
             word = self._load_word(place)
             parts.append(
-                b.resize(b.binary(Op.ShiftRightLogical, word, self._shift(place)), UINT[8 * piece])
+                b.resize(
+                    b.binary(Op.ShiftRightLogical, word, shift_in_word(b, place)), UINT[8 * piece]
+                )
             )
         return join(b, parts, ty)
 
@@ -78,13 +87,6 @@ class Cells:
         for n, part in enumerate(split(self.b, value, UINT[8 * piece])):
             self._store_in_word(moved(pointer, n * piece), part)
 
-    def _shift(self, pointer: LoweredPointer) -> Node:
-        """The bit of its word at which `pointer` starts."""
-        b = self.b
-        if pointer.index is None or pointer.scale % 4 == 0:
-            return b.u32(pointer.offset % 4 * 8)
-        return b.mul(b.binary(Op.BitwiseAnd, b.resize(byte_offset(b, pointer), U32), 3), 8)
-
     def _load_word(self, pointer: LoweredPointer) -> Node:
         """The word around a byte or two. Other threads may be storing to the rest of it, and only
         an atomic load does not race with them."""
@@ -97,7 +99,7 @@ class Cells:
         """Stores a byte or two, and leaves the rest of their word as it is."""
         b = self.b
         cell = self.at(pointer, 1)[0]
-        shift, mask = self._shift(pointer), (1 << part.type.bits) - 1
+        shift, mask = shift_in_word(b, pointer), (1 << part.type.bits) - 1
         bits = b.binary(Op.ShiftLeftLogical, b.resize(part, U32), shift)
         if isinstance(shift, Constant):
             others: Node = b.u32(~(mask << shift.bits))

@@ -16,7 +16,7 @@ from metal2vulkan.lower.memory.cells import ROW, ArrayCells
 from metal2vulkan.spirv.names import Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U32, UINT, Node, Ty, vec
+from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U32, U64, UINT, Node, Ty, vec
 
 _FLOATS: Final = {2: F16, 4: F32, 8: F64}
 
@@ -48,7 +48,8 @@ def cell_of(root: Root, usage: Usage) -> Ty:
     """The simplest cell that fits every access."""
     accesses = {piece for type, align in usage.accesses for piece in _accessed(type, align)}
     if usage.atomic:
-        return U32
+        is_long = all(ty.size == U64.size <= align for ty, align in accesses)
+        return U64 if is_long and usage.granule >= U64.size else U32
     if not accesses:
         return UINT[8 * min(usage.granule, 4)]
     types = {ty for ty, _ in accesses}

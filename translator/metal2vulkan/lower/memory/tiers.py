@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from metal2vulkan.analysis.addresses import AddressNeed
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.analysis.uses import Uses
@@ -36,12 +37,10 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOpt
     }
     merges = {frozenset(r for r in roots if r.kind not in _NOWHERE) for roots in merges}
     reason = uses.needs_addresses
-    if any(facts.address in roots for roots in merges):
-        reason = "a pointer is loaded from a buffer or made from an integer"
     if options.large_buffers and any(root.kind is RootKind.Buffer for root in facts.roots):
-        reason = reason or "buffers may be large"
+        reason = reason or AddressNeed.Large
     if reason and tier is not Tier.Bda:
-        raise TierError("needs device addresses", reason)
+        raise TierError(f"needs device addresses: {reason}")
     too_many = {
         kind
         for kind in (RootKind.Threadgroup, RootKind.Buffer)
@@ -49,30 +48,40 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOpt
     }
     physical = tier in (Tier.Psb, Tier.Bda)
     if uses.located and not physical:
-        raise TierError("needs device addresses", "the result depends on where a buffer lies")
+        raise TierError(f"needs device addresses: {AddressNeed.Compared}")
     if RootKind.Buffer in too_many and not physical:
         raise TierError(f"a device pointer has more than {MAX_ROOTS} possible roots")
     if RootKind.Threadgroup in too_many and tier in (Tier.Primary, Tier.Raw):
         raise TierError(f"a threadgroup pointer has more than {MAX_ROOTS} possible roots")
+    arena = RootKind.Threadgroup in too_many if physical else tier is Tier.RawThreadgroup
+    if arena and 8 in _atomic_sizes(uses, RootKind.Threadgroup):
+        raise TierError("64-bit atomic on threadgroup memory that is an array of words")
+    # An atomic on less than a word changes the word, and would race with a plain store beside it.
+    words = min(_atomic_sizes(uses, RootKind.Buffer, RootKind.Address), default=4) < 4
     if not physical:
-        return Plan(tier is not Tier.Primary, tier is Tier.RawThreadgroup, frozenset())
+        return Plan(words or tier is not Tier.Primary, arena, frozenset())
     if tier is Tier.Bda:
         wanted = set(facts.roots)
     else:
         wanted = {root for roots in merges if len(roots) > 1 for root in roots} | uses.located
     logical = _tied_to_descriptors(merges)
+    leaks = facts.stores_address or uses.needs_addresses is AddressNeed.Distance
     if not logical.isdisjoint({facts.address, *uses.located}) or (
-        uses.needs_addresses and any(root.kind is RootKind.Buffer for root in logical)
+        leaks and any(root.kind is RootKind.Buffer for root in logical)
     ):
         hint = "if no two arguments share a buffer, give distinct_buffers" if uses.located else ""
         raise UnsupportedError(
             "pointer that is either a device address or into a constant table", hint
         )
     return Plan(
-        any(feature in options.excluded_features for feature in _NARROW_STORAGE),
-        RootKind.Threadgroup in too_many,
+        words or any(feature in options.excluded_features for feature in _NARROW_STORAGE),
+        arena,
         frozenset(root for root in wanted - logical if root.kind is RootKind.Buffer),
     )
+
+
+def _atomic_sizes(uses: Uses, *kinds: RootKind) -> set[int]:
+    return {n for root, usage in uses.of.items() if root.kind in kinds for n in usage.atomic_sizes}
 
 
 def _tied_to_descriptors(merges: set[frozenset[Root]]) -> set[Root]:

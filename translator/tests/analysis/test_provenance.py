@@ -39,6 +39,8 @@ def cause(kernel, body):
         "%x = select i1 %c, i64 %a, i64 0",
         "%q = lshr i64 %a, 4\n%x = shl i64 %q, 4",
         "%q = udiv i64 %a, %n\n%x = mul i64 %q, %n",
+        "%l = trunc i64 %a to i32\n%u = lshr i64 %a, 32\n%h = trunc i64 %u to i32\n"
+        "%w = zext i32 %h to i64\n%s = shl i64 %w, 32\n%z = zext i32 %l to i64\n%x = or i64 %s, %z",
         "%r = and i64 %a, 4095\n%x = sub i64 %a, %r",
         "%r = urem i64 %a, %n\n%x = sub i64 %a, %r",
         "%m = sub i64 0, %a\n%r = and i64 %m, 15\n%x = add i64 %a, %r",

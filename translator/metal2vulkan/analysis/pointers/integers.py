@@ -72,8 +72,11 @@ def is_remainder(value: Value) -> bool:
     """Whether `value` is only the low part of what it is made from, as `address % n` is."""
     while isinstance(value, ops.Extend):
         value = value.args[0]
+    if isinstance(value, ops.Trunc):  # But for the upper half.
+        source = value.args[0]
+        return not (isinstance(source, ops.IntBinary) and source.op in (IntOp.LShr, IntOp.AShr))
     if not isinstance(value, ops.IntBinary):
-        return isinstance(value, ops.Trunc)
+        return False
     if value.op is IntOp.And:
         return Mask.Low in map(mask_kind, value.args)
     return value.op in (IntOp.URem, IntOp.SRem)

@@ -37,6 +37,8 @@ _Counts: TypeAlias = frozenset[int]
 _PLAIN: Final = frozenset((0,))
 _ADDRESS: Final = frozenset((1,))
 _MAX_COUNT: Final = 2
+_MAX_COPIES: Final = 4096
+"""A copy in a loop can lead a little further back each time. Past so many, nothing is certain."""
 _QUOTIENTS: Final = (IntOp.UDiv, IntOp.SDiv, IntOp.LShr, IntOp.AShr)
 _CHOICES: Final = ("min", "max")
 _PARTS: Final = (ops.InsertElement, ops.InsertValue, ops.ShuffleVector)
@@ -111,7 +113,7 @@ class Provenance:
         elif isinstance(instr, ops.InsertElement | ops.ExtractElement):
             sources = [source for source in sources if source is not instr.args[-1]]
         if isinstance(instr, _PARTS) and instr.type.scalar.bits in (8, 16, 32):
-            sources = [s for s in sources if s in self._facts]  # The parts of one address.
+            return frozenset(map(max, product(*map(self._of, sources))))  # Of one address.
         # No constant but null is an address.
         return frozenset().union(*(self._of(s) for s in sources if not isinstance(s, Const)))
 
@@ -138,8 +140,11 @@ class Provenance:
         """What a load may read: stored values, and the counts of what the host wrote."""
         place = self._facts[load.args[0]]
         pending = [(root, Span(place.stride, place.offset, load.type.size)) for root in place.roots]
-        followed: set[Instr] = set()
+        followed: set[tuple[Instr, Span]] = set()
         while pending:
+            if len(followed) > _MAX_COPIES:
+                yield _PLAIN
+                return
             root, span = pending.pop()
             if root.kind in HOST_MEMORY or root.kind is RootKind.Opaque:
                 yield _ADDRESS if handles_in(root, span)[1] else _PLAIN
@@ -152,10 +157,10 @@ class Provenance:
                         fact = self._facts.get(value)
                         if fact and any(r.kind is RootKind.Address for r in fact.roots):
                             yield _PLAIN  # An integer load keeps no trace of that root.
-                elif write not in followed and (source := self._facts.get(write.args[1])):
+                elif (write, span) not in followed and (source := self._facts.get(write.args[1])):
                     target, length = self._facts[write.args[0]], bits_of(write.args[2])
                     if length is None or span.overlaps(Span(target.stride, target.offset, length)):
-                        followed.add(write)
+                        followed.add((write, span))
                         pending += ((r, moved_span(span, target, source)) for r in source.roots)
 
 

@@ -62,13 +62,14 @@ def nested_loops(depth: int) -> bytes:
 
 
 def pointer_phis(count: int) -> bytes:
-    """A loop that hands its pointers round, against the order in which they are written."""
-    lines = ["br label %before", "before: %other = getelementptr i32, ptr addrspace(1) %p, i32 1"]
+    """A loop that hands its pointers round, against the order in which they are written. Only the
+    last starts half a word further on, which the analysis must carry to all the others."""
+    lines = ["br label %before", "before: %other = getelementptr i16, ptr addrspace(1) %p, i32 1"]
     lines += ["br label %loop", "loop:", "%n = phi i32 [ 0, %before ], [ %y, %loop ]"]
     for n in range(count):
         start, following = "%other" if n == count - 1 else "%p", (n + 1) % count
         lines.append(f"%p{n} = phi ptr addrspace(1) [ {start}, %before ], [ %p{following}, %loop ]")
-    lines += ["store volatile i32 %n, ptr addrspace(1) %p0", "%y = add i32 %n, 1"]
+    lines += ["store volatile i16 1, ptr addrspace(1) %p0", "%y = add i32 %n, 1"]
     lines += ["%go = icmp ult i32 %y, %x", "br i1 %go, label %loop, label %after", "after:"]
     return _kernel(lines)
 

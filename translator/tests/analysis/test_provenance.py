@@ -122,5 +122,5 @@ def test_a_cycle_of_phis_takes_a_few_visits_for_each(monkeypatch):
     monkeypatch.setattr(solver._Solver, "_visit", lambda s, i: visited.append(i) or visit(s, i))
     program = pipeline.prepare(pointer_phis(300), None, None, TransformOptions())
     phis = [phi for block in program.function.blocks for phi in block.phis if phi.type.is_pointer]
-    assert [program.pointers.of(phi).stride for phi in phis] == [4] * 300
+    assert [program.pointers.of(phi).stride for phi in phis] == [2] * 300
     assert len(visited) < 5 * 300

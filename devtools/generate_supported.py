@@ -53,6 +53,16 @@ In 16 or 32 bits, with one to three lanes where Metal has several:
 
 {roles}
 
+## Tensors
+
+With 32-bit indices, and elements of `float`, `half`, `bfloat` or integers of 8 to 32 bits:
+
+- Views of device and threadgroup memory, their slices, extents, strides and elements.
+- [Tensors that the host binds](module-contract.md#tensors), with or without offsets.
+- `matmul2d` by one thread or by some simdgroups, with each operand in memory or cooperative.
+- `convolution2d` of NHWC activations and HWIO weights.
+- A cooperative tensor's slots, coordinates, loads and stores, and `air.get_thread_index_in_simdgroup`.
+
 ## Intrinsics
 
 Names are given without their type suffixes. Braces hold alternatives, and `SHAPE` is each texture

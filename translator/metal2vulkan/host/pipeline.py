@@ -84,7 +84,7 @@ def prepare(
     if module.may_have_tensors:
         from metal2vulkan.passes.tensors.run import expand_tensors
 
-        added, layout = expand_tensors(function, inputs, options.tensor_layout)
+        added, layout = expand_tensors(function, options.tensor_layout)
         inputs += added
         chosen = chosen._replace(inputs=(*chosen.inputs, *(e.argument for e in added)))
     observer.after_pass("tensors", function)

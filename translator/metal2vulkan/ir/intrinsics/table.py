@@ -33,7 +33,7 @@ READ_LANE: Final = "m2v.read_lane"
 MEET: Final = "m2v.meet"
 """Does nothing but order memory among the lanes, as any simdgroup function does."""
 TENSOR_SHAPE: Final = "m2v.tensor_shape"
-"""One word of the shape buffer of the tensor in a slot."""
+"""One word of the shape buffer of a tensor that the host binds."""
 
 
 def _uniform(operands: int, type: str) -> str:
@@ -349,7 +349,7 @@ def _tensors() -> list[Intrinsic]:
     return [
         *row(READ_LANE, "(T, i32) -> T where T = number[N]", effects=among_lanes),
         *row(MEET, "() -> void", effects=among_lanes),
-        *row(TENSOR_SHAPE, "(i32, i32) -> i32"),
+        *row(TENSOR_SHAPE, "(ptr, i32) -> i32"),
     ]
 
 

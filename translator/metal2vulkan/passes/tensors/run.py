@@ -16,14 +16,13 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from metal2vulkan.contract import SIMD_WIDTH
-from metal2vulkan.errors import UnsupportedError
-from metal2vulkan.ir.builder import FunctionBuilder, as_value
+from metal2vulkan.ir.builder import FunctionBuilder
 from metal2vulkan.ir.function import Block, Function, reverse_postorder
-from metal2vulkan.ir.ops import Call, Instr, Phi, Select, UnknownCall
+from metal2vulkan.ir.ops import Call, Instr, UnknownCall
 from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import I32, VOID
 from metal2vulkan.ir.values import Const, Param, Value
-from metal2vulkan.meta import TENSOR_ROLE, Argument
+from metal2vulkan.meta import Argument
 from metal2vulkan.options import TensorLayout
 from metal2vulkan.passes.specialize.fold import fold
 from metal2vulkan.passes.tensors import convolution, layouts, matmul, views
@@ -32,7 +31,6 @@ from metal2vulkan.passes.tensors.descriptors import Descriptors
 from metal2vulkan.passes.tensors.promote import promote_fields
 
 _EXPANDERS: Final = views.EXPANDERS | layouts.EXPANDERS | matmul.EXPANDERS | convolution.EXPANDERS
-_NO_SLOT: Final = -1
 
 
 class Expanded(NamedTuple):
@@ -42,7 +40,7 @@ class Expanded(NamedTuple):
     """None if there is no cooperative tensor."""
 
 
-def expand_tensors(function: Function, inputs: Sequence[Enabled], layout: TensorLayout) -> Expanded:
+def expand_tensors(function: Function, layout: TensorLayout) -> Expanded:
     _fold_simdgroup_size(function)
     calls: dict[Instr, tuple[Expander, Sequence[str]]] = {
         instr: found
@@ -82,7 +80,6 @@ def expand_tensors(function: Function, inputs: Sequence[Enabled], layout: Tensor
     fold(function)
     promote_fields(function)
     fold(function)
-    _find_slots(function, inputs)
     symbols = (call.symbol or "" for call in calls if type(call) is UnknownCall)
     is_cooperative = any("_cooperative_" in symbol for symbol in symbols)
     return Expanded(tuple(added.values()), layout if is_cooperative else None)
@@ -111,38 +108,3 @@ def _rename_source(successors: list[Block], old: Block, new: Block) -> None:
     for successor in successors:
         for phi in successor.phis:
             phi.sources = [new if source is old else source for source in phi.sources]
-
-
-def _find_slots(function: Function, inputs: Sequence[Enabled]) -> None:
-    """Works out the slot of each handle whose shape is read. Beside each phi and select of handles
-    it puts one of slots."""
-    tensors = {e.argument.position: e.slot for e in inputs if e.argument.role == TENSOR_ROLE}
-    others = {e.argument.position for e in inputs} - tensors.keys()
-    blocks = {instr: block for block in function.blocks for instr in (*block.phis, *block.body)}
-    slots: dict[Value, Value] = {}
-    unfilled: list[Instr] = []
-
-    def slot_of(handle: Value) -> Value:
-        if type(handle) is Const or (type(handle) is Param and handle.index not in others):
-            slot = tensors.get(handle.index) if type(handle) is Param else None
-            return as_value(_NO_SLOT if slot is None else slot)
-        if not isinstance(handle, Phi | Select):
-            detail = "only a tensor that is an argument of the entry point has a shape buffer"
-            raise UnsupportedError("tensor whose handle comes from memory", detail)
-        if handle not in slots:
-            twin = slots[handle] = handle.with_operands(I32, list(handle.args))
-            twin.name, block = "", blocks[handle]
-            if isinstance(twin, Phi):
-                twin.sources = list(twin.sources)
-                block.phis.append(twin)
-            else:
-                block.body.insert(block.body.index(handle), twin)
-            unfilled.append(twin)
-        return slots[handle]
-
-    asked = [i for i in blocks if type(i) is UnknownCall and i.symbol == views.SLOT_OF]
-    replacements: dict[Value, Value] = {call: slot_of(call.args[0]) for call in asked}
-    while unfilled:
-        twin = unfilled.pop()
-        twin.args = [slot_of(arg) if arg.type.is_pointer else arg for arg in twin.args]
-    function.replace(replacements)

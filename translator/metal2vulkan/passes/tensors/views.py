@@ -16,7 +16,7 @@ from typing import Final, NamedTuple
 from metal2vulkan import tensors
 from metal2vulkan.ir.builder import FunctionBuilder
 from metal2vulkan.ir.intrinsics.table import TENSOR_SHAPE
-from metal2vulkan.ir.ops import Relation, UnknownCall
+from metal2vulkan.ir.ops import Relation
 from metal2vulkan.ir.types import (
     BFLOAT,
     DEVICE,
@@ -34,8 +34,6 @@ from metal2vulkan.ir.types import (
 from metal2vulkan.ir.values import Const, Value, bits_of
 from metal2vulkan.passes.tensors.calls import Expander, TensorCall
 
-SLOT_OF: Final = "slot of a tensor"
-"""A call that stands for the slot of a handle, until it is known which argument the handle is."""
 SPACES: Final = {"global": DEVICE, "dv": DEVICE, "local": THREADGROUP, "tg": THREADGROUP}
 
 _DATA_AT: Final = {DEVICE: 0, THREADGROUP: 8}
@@ -170,8 +168,7 @@ def _only(data: Value) -> dict[int, Value]:
 
 
 def _shape_words(b: FunctionBuilder, handle: Value, offsets: Sequence[int]) -> list[Value]:
-    slot = b.put(UnknownCall(I32, [handle], SLOT_OF))
-    return [b.call(TENSOR_SHAPE, I32, slot, Const(I32, at // I32.size)) for at in offsets]
+    return [b.call(TENSOR_SHAPE, I32, handle, Const(I32, at // I32.size)) for at in offsets]
 
 
 def _bound_view(b: FunctionBuilder, handle: Value, rank: int) -> View:

@@ -15,7 +15,7 @@ a barrier in a loop: that is how any kernel writes one result after another.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 from metal2vulkan.analysis.pointers.facts import PointerFacts
@@ -31,6 +31,9 @@ DEVICE_FLAG: Final = 1
 THREADGROUP_FLAG: Final = 2
 TEXTURE_FLAG: Final = 4
 """Metal's `mem_flags`."""
+ALL_FLAGS: Final = DEVICE_FLAG | THREADGROUP_FLAG | TEXTURE_FLAG
+DEVICE_SCOPE: Final = 2
+"""As the last operand of a barrier."""
 
 
 class Ordering(NamedTuple):
@@ -57,6 +60,11 @@ def names_textures(instr: Instr) -> bool:
         return False
     flags = bits_of(instr.args[0])
     return flags is None or bool(flags & TEXTURE_FLAG)
+
+
+def is_barrier(instr: Instr) -> bool:
+    """Whether it waits for the whole threadgroup."""
+    return type(instr) is Call and instr.callee.effects.waits
 
 
 def is_meeting(call: Call) -> bool:
@@ -107,6 +115,28 @@ def accessed(instr: Instr) -> Iterator[tuple[Value, bool]]:
         if effects.transfer is not None:  # The target comes first.
             operands = [arg for arg in instr.args if arg.type.is_pointer]
             yield from ((pointer, n == 0) for n, pointer in enumerate(operands))
+
+
+def shared_accesses(blocks: Iterable[Block], pointers: PointerFacts) -> set[tuple[Root, bool]]:
+    """Each object that `blocks` access and other threads can too, and whether it is written."""
+    return {
+        (root, writes)
+        for block in blocks
+        for instr in block.body
+        for pointer, writes in accessed(instr)
+        for root in pointers.of(pointer).roots
+        if root.kind is not RootKind.Thread
+    }
+
+
+def conflict(first: set[tuple[Root, bool]], second: set[tuple[Root, bool]]) -> bool:
+    """Whether the order of two sets of accesses may matter. Two stores count only in threadgroup
+    memory."""
+    return any(
+        (root, not writes) in second
+        or (writes and root.kind is RootKind.Threadgroup and (root, True) in second)
+        for root, writes in first
+    )
 
 
 class _OrderingAnalysis:

@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 
 from metal2vulkan.analysis.pointers.solver import find_pointer_roots
 from metal2vulkan.analysis.refusals import refuse_unsupported
+from metal2vulkan.analysis.rival_barriers import find_rivals
 from metal2vulkan.analysis.uses import find_uses
 from metal2vulkan.emit.encode import to_bytes, write_words
 from metal2vulkan.emit.origins import origins_of
@@ -93,6 +94,12 @@ def prepare(
     observer.after_pass("allocas", function)
 
     pointers = find_pointer_roots(function, inputs)
+    while rivals := find_rivals(function, pointers, chosen):
+        from metal2vulkan.passes.join_barriers import join_barriers
+
+        join_barriers(function, rivals)
+        pointers = find_pointer_roots(function, inputs)
+    observer.after_pass("join-barriers", function)
     if finish_early_returns(function, pointers, chosen):
         pointers = find_pointer_roots(function, inputs)
     observer.after_pass("early-returns", function)

@@ -22,6 +22,11 @@ class Block:
         self.end: Terminator = Return([])
         self.successors: list[Block] = []
 
+    def rename_predecessor(self, old: Block, new: Block) -> None:
+        """Tells the phis that control now comes from `new`."""
+        for phi in self.phis:
+            phi.sources = [new if source is old else source for source in phi.sources]
+
 
 @final
 class Function:

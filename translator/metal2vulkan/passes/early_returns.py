@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from metal2vulkan.analysis.cycles import find_cycles
-from metal2vulkan.analysis.ordering import accessed
+from metal2vulkan.analysis.ordering import conflict, is_barrier, shared_accesses
 from metal2vulkan.analysis.pointers.facts import PointerFacts
-from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.ir.function import Block, Function, reached_blocks, reverse_postorder
-from metal2vulkan.ir.ops import Branch, Call, Instr
+from metal2vulkan.ir.ops import Branch
 from metal2vulkan.ir.types import I1
 from metal2vulkan.ir.values import Const, Value
 from metal2vulkan.meta import EntryPoint
@@ -39,7 +38,7 @@ def finish_early_returns(function: Function, pointers: PointerFacts, entry: Entr
     last statements after the whole loop, or after the branch that holds the barrier. They are
     moved only if threads can part there, and if they conflict with an access of those that stay.
     """
-    barriers = [block for block in function.blocks if any(map(_is_barrier, block.body))]
+    barriers = [block for block in function.blocks if any(map(is_barrier, block.body))]
     if not barriers:
         return False
     staying = reached_blocks(barriers, function.predecessors().__getitem__)
@@ -62,20 +61,12 @@ def finish_early_returns(function: Function, pointers: PointerFacts, entry: Entr
     return bool(exits)
 
 
-def _is_barrier(instr: Instr) -> bool:
-    return type(instr) is Call and instr.callee.effects.waits
-
-
 def _conflicting_exits(
     function: Function, pointers: PointerFacts, staying: set[Block]
 ) -> Iterator[_Exit]:
     """`staying` has the blocks that hold a barrier or lead to one."""
     blocks, predecessors = function.blocks, function.predecessors()
     headers = _innermost_headers(function)
-    accesses = {block: set(_accesses(block, pointers)) for block in blocks}
-
-    def accesses_in(region: Iterable[Block]) -> set[tuple[Root, bool]]:
-        return set[tuple[Root, bool]]().union(*(accesses[block] for block in region))
 
     for source in (block for block in blocks if block in staying):
         onward = [block for block in source.successors if block in staying]
@@ -83,7 +74,8 @@ def _conflicting_exits(
             late = reached_blocks([target])
             if source not in headers:  # What only this edge leads to is in its own arm already.
                 late = reached_blocks(_shared(late, source, target, predecessors))
-            if _conflict(accesses_in(late), accesses_in(reached_blocks(onward))):
+            ahead = shared_accesses(reached_blocks(onward), pointers)
+            if conflict(shared_accesses(late, pointers), ahead):
                 yield _Exit(source, target, headers.get(source))
 
 
@@ -100,22 +92,6 @@ def _innermost_headers(function: Function) -> dict[Block, Block]:
     blocks, (cycles, _) = function.blocks, find_cycles(function.successor_numbers())
     headers = {blocks[m]: blocks[header] for header, cycle in cycles.items() for m in cycle.members}
     return headers | {blocks[header]: blocks[header] for header in cycles}
-
-
-def _accesses(block: Block, pointers: PointerFacts) -> Iterator[tuple[Root, bool]]:
-    for instr in block.body:
-        for pointer, writes in accessed(instr):
-            roots = pointers.of(pointer).roots
-            yield from ((root, writes) for root in roots if root.kind is not RootKind.Thread)
-
-
-def _conflict(first: set[tuple[Root, bool]], second: set[tuple[Root, bool]]) -> bool:
-    """As in `analysis.ordering`, two stores count only in threadgroup memory."""
-    return any(
-        (root, not writes) in second
-        or (writes and root.kind is RootKind.Threadgroup and (root, True) in second)
-        for root, writes in first
-    )
 
 
 def _give_own_tail(exit: _Exit) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from metal2vulkan.analysis.ordering import DEVICE_FLAG, TEXTURE_FLAG, THREADGROUP_FLAG
+from metal2vulkan.analysis.ordering import DEVICE_FLAG, DEVICE_SCOPE, TEXTURE_FLAG, THREADGROUP_FLAG
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.values import bits_of
@@ -20,7 +20,6 @@ _FLAGS: Final = {
     TEXTURE_FLAG: MemorySemantics.ImageMemory,
 }
 _THREAD_SCOPE: Final = 0
-_DEVICE_SCOPE: Final = 2
 _WITHIN_THREADGROUP: Final = (1, 4)
 """Metal's scopes of a threadgroup and of a simdgroup."""
 
@@ -52,7 +51,7 @@ def _threadgroup(cx: Context, call: Call) -> None:
     # Apple's compiler moves no access across a barrier, whatever its flags. Drivers do move them
     # across one that names no memory.
     kinds = (_memories(cx, call) or MemorySemantics.UniformMemory) | MemorySemantics.WorkgroupMemory
-    scope = Scope.Device if bits_of(call.args[-1]) == _DEVICE_SCOPE else Scope.Workgroup
+    scope = Scope.Device if bits_of(call.args[-1]) == DEVICE_SCOPE else Scope.Workgroup
     # In Metal, a thread that has returned does not hold up a barrier.
     with cx.b.everyone(is_barrier=True):
         cx.b.control_barrier(Scope.Workgroup, scope, kinds)
@@ -65,7 +64,7 @@ def _simdgroup(cx: Context, call: Call) -> None:
     whatever the flags say.
     """
     shared = MemorySemantics.WorkgroupMemory if cx.program.stage is Stage.Kernel else 0
-    scope = Scope.Device if bits_of(call.args[-1]) == _DEVICE_SCOPE else Scope.Subgroup
+    scope = Scope.Device if bits_of(call.args[-1]) == DEVICE_SCOPE else Scope.Subgroup
     cx.lanes.barrier(_memories(cx, call) | shared, scope)
 
 

@@ -12,5 +12,4 @@
 | `product` | the loop of multiplications, and factors that lie in memory |
 | `registers` | factors that lie in other lanes' registers |
 | `matmul`, `convolution` | the functions of the two operations |
-| `promote` | takes views out of memory again |
 """

@@ -13,6 +13,7 @@ from metal2vulkan.ir.function import Block, Function
 from metal2vulkan.ir.intrinsics.rows import Transfer
 from metal2vulkan.ir.ops import Alloca, Call, GetElementPtr, Instr, Load, Store
 from metal2vulkan.ir.values import Const, Global, Value, bits_of
+from metal2vulkan.passes.promote import base_and_offset
 
 _Bytes = dict[int, int | None]
 """By offset. None stands for a byte that is not constant."""
@@ -20,15 +21,6 @@ _Bytes = dict[int, int | None]
 _COPY_OR_FILL: Final = (Transfer.Copy, Transfer.Fill)
 _LONGEST: Final = 256
 """No descriptor lies further into its object."""
-
-
-def base_and_offset(pointer: Value) -> tuple[Value, int]:
-    """`pointer` as another one plus a constant number of bytes."""
-    offset = 0
-    while type(pointer) is GetElementPtr and not pointer.scales:
-        offset += pointer.offset
-        pointer = pointer.args[0]
-    return pointer, offset
 
 
 class Descriptors:

@@ -23,8 +23,8 @@ from metal2vulkan.passes.tensors.registers import Held
 from metal2vulkan.passes.tensors.views import take_memory
 
 _RANK: Final = 2
-_FROM_THE_VIEWS: Final = (-1, 0)
-"""The values of k with which the tensors in memory decide it."""
+_FROM_THE_VIEWS: Final = (-1, 0, (1 << 31) - 1)
+"""The values of k with which the tensors in memory decide it. SDKs have differed in this."""
 
 
 class Role(IntEnum):

@@ -17,18 +17,18 @@ from typing import Final, NamedTuple
 
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.ir.builder import FunctionBuilder
-from metal2vulkan.ir.function import Block, Function, reverse_postorder
+from metal2vulkan.ir.function import Function, reverse_postorder
 from metal2vulkan.ir.ops import Call, Instr, UnknownCall
 from metal2vulkan.ir.shader import Enabled
 from metal2vulkan.ir.types import I32, VOID
 from metal2vulkan.ir.values import Const, Param, Value
 from metal2vulkan.meta import Argument
 from metal2vulkan.options import TensorLayout
+from metal2vulkan.passes.promote import promote_fields
 from metal2vulkan.passes.specialize.fold import fold
 from metal2vulkan.passes.tensors import convolution, layouts, matmul, views
 from metal2vulkan.passes.tensors.calls import Expander, TensorCall
 from metal2vulkan.passes.tensors.descriptors import Descriptors
-from metal2vulkan.passes.tensors.promote import promote_fields
 
 _EXPANDERS: Final = views.EXPANDERS | layouts.EXPANDERS | matmul.EXPANDERS | convolution.EXPANDERS
 
@@ -74,7 +74,8 @@ def expand_tensors(function: Function, layout: TensorLayout) -> Expanded:
             if result:
                 results[instr] = result
         b.block.end, b.block.successors = end, successors
-        _rename_source(successors, block, b.block)
+        for successor in successors:
+            successor.rename_predecessor(block, b.block)
     function.blocks = reverse_postorder(function.blocks[0])
     function.replace(results)
     fold(function)
@@ -102,9 +103,3 @@ def _fold_simdgroup_size(function: Function) -> None:
     }
     function.replace(sizes)
     fold(function)
-
-
-def _rename_source(successors: list[Block], old: Block, new: Block) -> None:
-    for successor in successors:
-        for phi in successor.phis:
-            phi.sources = [new if source is old else source for source in phi.sources]

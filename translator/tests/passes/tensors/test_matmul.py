@@ -110,7 +110,7 @@ def test_views_smaller_than_the_tile_read_zero_and_drop_writes(transposes, simdg
     from_memory(p, real=(21, 37, 9))
 
 
-@pytest.mark.parametrize("k", [-1, 0, 5])
+@pytest.mark.parametrize("k", [-1, 0, 2**31 - 1, 5])
 def test_views_larger_than_the_tile_are_cut_and_may_decide_k(k):
     from_memory(Product(Air(), (8, 20, k), simdgroups=2), [DESTINATION], real=(11, 25, 19))
 

@@ -1,11 +1,11 @@
-"""Takes the fields of views out of memory.
+"""Takes the fields of objects on the stack out of memory.
 
     store %extent, %view + 24
     ...                            ->      ... %extent ...
     ... load %view + 24 ...
 
-LLVM has done this for other objects on the stack. It could not for views, nor for the arrays of
-extents that they are made from, since their addresses went into calls.
+LLVM has done this for most objects. This serves the variables that a pass adds, and the views of
+tensors, whose addresses went into calls.
 """
 
 from __future__ import annotations
@@ -17,7 +17,6 @@ from metal2vulkan.ir.intrinsics.rows import Transfer
 from metal2vulkan.ir.ops import Alloca, Call, GetElementPtr, Instr, Load, Phi, Store
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Const, Value, bits_of
-from metal2vulkan.passes.tensors.descriptors import base_and_offset
 
 
 class _Field(NamedTuple):
@@ -79,6 +78,15 @@ def promote_fields(function: Function) -> None:
             stored.get((source, field)) or on_entry(source, field) for source in phi.sources
         ]
     function.replace(replacements)
+
+
+def base_and_offset(pointer: Value) -> tuple[Value, int]:
+    """`pointer` as another one plus a constant number of bytes."""
+    offset = 0
+    while type(pointer) is GetElementPtr and not pointer.scales:
+        offset += pointer.offset
+        pointer = pointer.args[0]
+    return pointer, offset
 
 
 def _find_fields(function: Function) -> dict[Instr, _Field]:

@@ -12,7 +12,7 @@ from metal2vulkan.ir.ops import UnknownCall
 from metal2vulkan.ir.types import I32, THREAD, Type, pointer
 from metal2vulkan.ir.values import Value, bits_of, signed
 from metal2vulkan.options import TensorLayout
-from metal2vulkan.passes.tensors.descriptors import Descriptors
+from metal2vulkan.passes.tensors.descriptors import DescriptorReader
 from metal2vulkan.passes.tensors.elements import Element, element_by_code
 
 
@@ -23,7 +23,7 @@ class TensorCall:
         self,
         call: UnknownCall,
         b: FunctionBuilder,
-        descriptors: Descriptors,
+        descriptors: DescriptorReader,
         layout: TensorLayout,
         builtin: Callable[[str], Value],
     ) -> None:

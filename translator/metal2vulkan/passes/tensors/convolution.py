@@ -17,7 +17,7 @@ from metal2vulkan.passes.tensors.cooperative import Cooperative, slot_count, slo
 from metal2vulkan.passes.tensors.elements import Element, element_by_name
 from metal2vulkan.passes.tensors.layouts import GridLayout, take_threads
 from metal2vulkan.passes.tensors.matmul import OPERAND_NAME, destination_of, take_stored
-from metal2vulkan.passes.tensors.product import Stored, Sums
+from metal2vulkan.passes.tensors.product import Accumulators, Stored
 
 _RANK: Final = 4
 
@@ -100,7 +100,7 @@ def _run(call: TensorCall, *names: str) -> None:
     element = element_by_name(names[-1].rpartition("_")[2])
     tensor = convolution.tensor(call, element, take_threads(call))
     offset = b.load(vector(I32, 2), call.pointer())
-    sums = Sums(destination_of(tensor, result), convolution.accumulates)
+    sums = Accumulators(destination_of(tensor, result), convolution.accumulates)
     depth = convolution.source_channels
     kernel_width, kernel_height = convolution.kernel
 

@@ -10,15 +10,15 @@ from metal2vulkan.ir.types import I16, I32, I64, Type, array, vector
 from metal2vulkan.ir.values import Const, Value, bits_of
 from metal2vulkan.passes.tensors.calls import TensorCall
 from metal2vulkan.passes.tensors.elements import Element, convert
-from metal2vulkan.passes.tensors.layouts import QUAD, Layout
-from metal2vulkan.passes.tensors.views import Memory, Place
+from metal2vulkan.passes.tensors.layouts import QUAD, CellLayout
+from metal2vulkan.passes.tensors.views import BoundedView, Offset
 
 _WHOLE: Final = 0xFFFF
 """The slot whose pointer is the one that an operation takes."""
 
 
 class Cooperative(NamedTuple):
-    layout: Layout
+    layout: CellLayout
     element: Element
     coordinates: Callable[[Value, Value], Sequence[Value]]
     """From a row and a column of the layout to the tensor's indices, innermost first."""
@@ -58,32 +58,32 @@ class Cooperative(NamedTuple):
             value = b.select(is_valid, b.resize(coordinate, index.type, False), far)
             b.store(value, target, n * index.type.size)
 
-    def load(self, storage: Value, memory: Memory, stored: Element) -> None:
+    def load(self, storage: Value, memory: BoundedView, stored: Element) -> None:
         """Fills the slots from `memory`, whose elements are of the type `stored`."""
         b = memory.b
 
-        def copy(address: Value, place: Place) -> None:
+        def copy(address: Value, place: Offset) -> None:
             b.store(convert(b, memory.load(place), stored, self.element), address)
 
         self._for_each_slot(storage, memory, copy)
 
-    def store(self, storage: Value, memory: Memory, stored: Element) -> None:
+    def store(self, storage: Value, memory: BoundedView, stored: Element) -> None:
         b = memory.b
 
-        def copy(address: Value, place: Place) -> None:
+        def copy(address: Value, place: Offset) -> None:
             value = b.load(self.element.type, address)
             memory.store(convert(b, value, self.element, stored), place)
 
         self._for_each_slot(storage, memory, copy)
 
     def _for_each_slot(
-        self, storage: Value, memory: Memory, action: Callable[[Value, Place], None]
+        self, storage: Value, memory: BoundedView, action: Callable[[Value, Offset], None]
     ) -> None:
         b, layout = memory.b, self.layout
 
         def visit(slot: Value, _: list[Value]) -> list[Value]:
             row, column = layout.cell(slot)
-            valid = Place(Const(I64, 0), layout.holds(row, column))
+            valid = Offset(Const(I64, 0), layout.holds(row, column))
             place = memory.place(dict(enumerate(self.coordinates(row, column))), valid)
             action(b.element(storage, slot, self.element.type.size), place)
             return []
@@ -97,5 +97,5 @@ def slot_pointer(call: TensorCall, storage: Value, slot: Value, type: Type) -> V
     return call.b.element(storage, slot, type.size)
 
 
-def slot_count(layout: Layout) -> Value:
+def slot_count(layout: CellLayout) -> Value:
     return Const(I16, layout.slots)

@@ -23,7 +23,7 @@ _LONGEST: Final = 256
 """No descriptor lies further into its object."""
 
 
-class Descriptors:
+class DescriptorReader:
     def __init__(self, function: Function, readers: Set[Instr]) -> None:
         """`readers` are the tensor calls, which write to no descriptor."""
         self._blocks: dict[Instr, Block] = {}

@@ -30,7 +30,7 @@ def _ceiling(n: int, unit: int) -> int:
     return -(-n // unit)
 
 
-class Layout(ABC):
+class CellLayout(ABC):
     def __init__(self, call: TensorCall, height: int, width: int, rows: int, quads: int) -> None:
         self.call = call
         self.height, self.width = height, width
@@ -69,7 +69,7 @@ class Layout(ABC):
         return b.all_of([b.is_index(row, self.height), b.is_index(column, self.width)])
 
 
-class LaneLayout(Layout):
+class LaneLayout(CellLayout):
     """Apple's two layouts for one simdgroup, on which kernels rely.
 
     The lanes form a grid of 8 by 4. With the bits of a lane's number written `edcba`, its grid row
@@ -133,7 +133,7 @@ class LaneLayout(Layout):
         return b.add(b.mul(b.quotient(block, self.quads), 2), half), b.remainder(block, self.quads)
 
 
-class GridLayout(Layout):
+class GridLayout(CellLayout):
     """Our own layout, for where a kernel has to ask for coordinates.
 
     The threads form a grid, which is laid over the tensor's quads again and again. Its shape is the

@@ -17,8 +17,14 @@ from metal2vulkan.options import TensorLayout
 from metal2vulkan.passes.tensors.calls import Expander, TensorCall
 from metal2vulkan.passes.tensors.cooperative import Cooperative, slot_count, slot_pointer
 from metal2vulkan.passes.tensors.elements import Element, element_by_name
-from metal2vulkan.passes.tensors.layouts import BLOCK, GridLayout, LaneLayout, Layout, take_threads
-from metal2vulkan.passes.tensors.product import Destination, Factor, Stored, Sums
+from metal2vulkan.passes.tensors.layouts import (
+    BLOCK,
+    CellLayout,
+    GridLayout,
+    LaneLayout,
+    take_threads,
+)
+from metal2vulkan.passes.tensors.product import Accumulators, Destination, Factor, Stored
 from metal2vulkan.passes.tensors.registers import Held
 from metal2vulkan.passes.tensors.views import take_memory
 
@@ -66,7 +72,7 @@ class Matmul(NamedTuple):
             call.refuse("a factor in registers needs an operation of one simdgroup")
         if self.is_swapped(role, call):
             height, width = width, height
-        layout: Layout
+        layout: CellLayout
         if threads == SIMD_WIDTH:
             layout = LaneLayout(call, height, width)
         else:
@@ -132,7 +138,7 @@ def _coordinates(call: TensorCall) -> None:
 
 
 @contextmanager
-def _in_step(layout: Layout) -> Iterator[None]:
+def _in_step(layout: CellLayout) -> Iterator[None]:
     """Like any simdgroup function, an operation of one simdgroup orders memory among its lanes."""
     if isinstance(layout, LaneLayout):
         layout.call.b.call(MEET, VOID)
@@ -191,7 +197,7 @@ def _run(call: TensorCall, scope: str | None, *names: str) -> None:
 
 def _multiply(matmul: Matmul, left: Stored | Held, right: Stored | Held, to: Destination) -> None:
     layout = to.tensor.layout
-    sums = Sums(to, bool(matmul.accumulates))
+    sums = Accumulators(to, bool(matmul.accumulates))
     # In memory, axis 0 runs along a row.
     left_axis = int(matmul.is_transposed(Role.Left))
     right_axis = int(not matmul.is_transposed(Role.Right))

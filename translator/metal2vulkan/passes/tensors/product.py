@@ -18,8 +18,8 @@ from metal2vulkan.ir.types import FLOAT, I32, vector
 from metal2vulkan.ir.values import Const, Value
 from metal2vulkan.passes.tensors.cooperative import Cooperative
 from metal2vulkan.passes.tensors.elements import Element, convert
-from metal2vulkan.passes.tensors.layouts import QUAD, Layout
-from metal2vulkan.passes.tensors.views import Memory, Place
+from metal2vulkan.passes.tensors.layouts import QUAD, CellLayout
+from metal2vulkan.passes.tensors.views import BoundedView, Offset
 
 Factor: TypeAlias = Callable[[Value], list[Value]]
 """For one k, a vector of four for each of the thread's rows (one value four times) or for each of
@@ -29,11 +29,11 @@ its quads, in the type of the sums."""
 class Destination(NamedTuple):
     tensor: Cooperative
     storage: Value
-    memory: Memory | None
+    memory: BoundedView | None
     """Where the result goes, if not into `storage` for good."""
 
 
-class Sums:
+class Accumulators:
     """The cells of the result that this thread works out."""
 
     def __init__(self, destination: Destination, accumulates: bool) -> None:
@@ -87,10 +87,12 @@ class Sums:
 class Stored(NamedTuple):
     """A factor that lies in memory. Every thread loads what it needs."""
 
-    memory: Memory
+    memory: BoundedView
     element: Element
 
-    def rows(self, sums: Sums, places: Sequence[Place], axis: int, first: int = 0) -> Factor:
+    def rows(
+        self, sums: Accumulators, places: Sequence[Offset], axis: int, first: int = 0
+    ) -> Factor:
         """`places` has one for each row. k, which counts from `first`, runs along `axis`."""
 
         def fetch(k: Value) -> list[Value]:
@@ -99,7 +101,9 @@ class Stored(NamedTuple):
 
         return fetch
 
-    def quads(self, sums: Sums, places: Sequence[Place], axis: int, first: int = 0) -> Factor:
+    def quads(
+        self, sums: Accumulators, places: Sequence[Offset], axis: int, first: int = 0
+    ) -> Factor:
         """The same, with a place for each cell of each quad."""
 
         def fetch(k: Value) -> list[Value]:
@@ -109,24 +113,26 @@ class Stored(NamedTuple):
         return fetch
 
     def row_places(
-        self, layout: Layout, indices: Callable[[Value], dict[int, Value]]
-    ) -> list[Place]:
+        self, layout: CellLayout, indices: Callable[[Value], dict[int, Value]]
+    ) -> list[Offset]:
         """`indices` takes a row of the result, and gives the indices that go with it here."""
         rows = [layout.row(row) for row in range(layout.rows)]
         return [self._place(indices(row), row, layout.height) for row in rows]
 
-    def column_places(self, layout: Layout, axis: int) -> list[Place]:
+    def column_places(self, layout: CellLayout, axis: int) -> list[Offset]:
         columns = [layout.column(q, cell) for q in range(layout.quads) for cell in range(QUAD)]
         return [self._place({axis: column}, column, layout.width) for column in columns]
 
-    def _place(self, indices: dict[int, Value], index: Value, length: int) -> Place:
+    def _place(self, indices: dict[int, Value], index: Value, length: int) -> Offset:
         """Nothing is loaded for a row or a column past the end of the result: other threads may be
         writing there."""
         b = self.memory.b
         offset, is_inside = self.memory.place(indices)
-        return Place(offset, b.all_of([is_inside, b.is_index(index, length)]))
+        return Offset(offset, b.all_of([is_inside, b.is_index(index, length)]))
 
-    def _load(self, sums: Sums, places: Sequence[Place], axis: int, k: Value) -> list[Value]:
+    def _load(
+        self, sums: Accumulators, places: Sequence[Offset], axis: int, k: Value
+    ) -> list[Value]:
         along = self.memory.place({axis: k})
         cells = [self.memory.load(place, along) for place in places]
         return [convert(sums.b, cell, self.element, sums.element) for cell in cells]

@@ -14,7 +14,7 @@ from metal2vulkan.ir.values import Value
 from metal2vulkan.passes.tensors.cooperative import Cooperative
 from metal2vulkan.passes.tensors.elements import convert
 from metal2vulkan.passes.tensors.layouts import HALF_BLOCK, QUAD, LaneLayout
-from metal2vulkan.passes.tensors.product import Factor, Sums
+from metal2vulkan.passes.tensors.product import Accumulators, Factor
 
 
 class Held(NamedTuple):
@@ -27,7 +27,7 @@ class Held(NamedTuple):
     is_swapped: bool
     """Whether the layout's rows are the factor's columns."""
 
-    def rows(self, sums: Sums, result: LaneLayout, block: int) -> Factor:
+    def rows(self, sums: Accumulators, result: LaneLayout, block: int) -> Factor:
         b, layout = sums.b, self.layout
 
         if self.is_swapped:
@@ -52,7 +52,7 @@ class Held(NamedTuple):
 
         return from_column
 
-    def quads(self, sums: Sums, result: LaneLayout, block: int) -> Factor:
+    def quads(self, sums: Accumulators, result: LaneLayout, block: int) -> Factor:
         b, layout = sums.b, self.layout
 
         if not self.is_swapped:
@@ -76,11 +76,11 @@ class Held(NamedTuple):
 
         return from_column
 
-    def _quad(self, sums: Sums, row: int, quad: int) -> Value:
+    def _quad(self, sums: Accumulators, row: int, quad: int) -> Value:
         cells = self.tensor.load_quad(self.storage, row, quad)
         return convert(sums.b, cells, self.tensor.element, sums.element)
 
-    def _row_picker(self, sums: Sums, block: int) -> Factor:
+    def _row_picker(self, sums: Accumulators, block: int) -> Factor:
         """Where k runs down the layout: from k to this lane's quads in k's half of the block."""
         b = sums.b
         pairs = [
@@ -94,7 +94,7 @@ class Held(NamedTuple):
 
         return pick
 
-    def _column_picker(self, sums: Sums, block: int) -> Factor:
+    def _column_picker(self, sums: Accumulators, block: int) -> Factor:
         """Where k runs across the layout: from a cell of a quad to that cell in each of this lane's
         rows, as vectors of up to four rows."""
         b = sums.b

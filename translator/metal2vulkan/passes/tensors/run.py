@@ -28,7 +28,7 @@ from metal2vulkan.passes.promote import promote_fields
 from metal2vulkan.passes.specialize.fold import fold
 from metal2vulkan.passes.tensors import convolution, layouts, matmul, views
 from metal2vulkan.passes.tensors.calls import Expander, TensorCall
-from metal2vulkan.passes.tensors.descriptors import Descriptors
+from metal2vulkan.passes.tensors.descriptors import DescriptorReader
 
 _EXPANDERS: Final = views.EXPANDERS | layouts.EXPANDERS | matmul.EXPANDERS | convolution.EXPANDERS
 
@@ -47,7 +47,7 @@ def expand_tensors(function: Function, layout: TensorLayout) -> Expanded:
         for instr in function.instructions()
         if type(instr) is UnknownCall and instr.symbol and (found := _expander(instr.symbol))
     }
-    descriptors = Descriptors(function, calls.keys())
+    descriptors = DescriptorReader(function, calls.keys())
     added: dict[str, Enabled] = {}
 
     def builtin(role: str) -> Value:

@@ -61,14 +61,14 @@ class View(NamedTuple):
     """The innermost comes first."""
 
 
-class Place(NamedTuple):
+class Offset(NamedTuple):
     """The sum of some of an element's indices times their strides, and whether all are in range."""
 
     offset: Value
     is_inside: Value
 
 
-class Memory(NamedTuple):
+class BoundedView(NamedTuple):
     """A view as an operation sees it: reads outside it give zero, and writes are dropped."""
 
     b: FunctionBuilder
@@ -81,7 +81,7 @@ class Memory(NamedTuple):
         extent, _, origin = self.axes[axis]
         return self.b.add(extent, self.b.mul(origin, -1))
 
-    def place(self, indices: dict[int, Value], outer: Place | None = None) -> Place:
+    def place(self, indices: dict[int, Value], outer: Offset | None = None) -> Offset:
         """The place of the `indices` along some axes, added to `outer`."""
         b = self.b
         offset, tests = (outer.offset, [outer.is_inside]) if outer else (Const(I64, 0), [])
@@ -90,28 +90,28 @@ class Memory(NamedTuple):
             moved = b.add(index, origin)
             offset = b.add(_product(b, moved, stride), offset)
             tests.append(b.is_index(moved, extent))
-        return Place(offset, b.all_of(tests))
+        return Offset(offset, b.all_of(tests))
 
-    def load(self, *places: Place) -> Value:
+    def load(self, *places: Offset) -> Value:
         b, address = self.b, self._address(places)
         is_inside = b.all_of([place.is_inside for place in places])
         return b.when(is_inside, lambda: [b.load(self.type, address)], [Const(self.type, 0)])[0]
 
-    def store(self, value: Value, place: Place) -> None:
+    def store(self, value: Value, place: Offset) -> None:
         def write() -> list[Value]:
             self.b.store(value, self._address([place]))
             return []
 
         self.b.when(place.is_inside, write)
 
-    def _address(self, places: Sequence[Place]) -> Value:
+    def _address(self, places: Sequence[Offset]) -> Value:
         address = self.data
         for place in places:
             address = self.b.element(address, place.offset, self.type.size)
         return address
 
 
-def take_memory(call: TensorCall, rank: int, space: str, type: Type) -> Memory:
+def take_memory(call: TensorCall, rank: int, space: str, type: Type) -> BoundedView:
     """Reads an operation's next two operands: a pointer to a tensor, and its kind."""
     b, address, kind = call.b, call.pointer(), call.number("kind of tensor")
     if kind == _INLINE:
@@ -128,7 +128,7 @@ def take_memory(call: TensorCall, rank: int, space: str, type: Type) -> Memory:
     for axis in view.axes:  # A slice that starts past the end has a negative extent.
         is_positive = b.compare(axis.extent, Relation.Greater, 0, True)
         axes.append(axis._replace(extent=b.select(is_positive, axis.extent, 0)))
-    return Memory(b, b.element(view.data[SPACES[space]], view.offset, type.size), axes, type)
+    return BoundedView(b, b.element(view.data[SPACES[space]], view.offset, type.size), axes, type)
 
 
 def _product(b: FunctionBuilder, index: Value, stride: Value) -> Value:

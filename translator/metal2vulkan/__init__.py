@@ -58,6 +58,7 @@ __all__ = [
 ]
 
 _MODULES = (
+    "alternatives",
     "as_shadow",
     "contract",
     "dispatch",

@@ -2,6 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class DecidingConstant:
+    """A function constant that was left open, and on which a refusal depends."""
+
+    index: int
+    """n of `[[function_constant(n)]]`."""
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.index} ({self.name})"
+
 
 class TranslationError(Exception):
     """The base of every error.
@@ -9,6 +23,9 @@ class TranslationError(Exception):
     `cause` is the part of the message that is the same for every shader failing in this way, so
     that failures can be grouped. `detail` names the offending item.
     """
+
+    constants: tuple[DecidingConstant, ...] = ()
+    """If values for function constants can remove the cause: those constants, by index."""
 
     def __init__(self, cause: str, detail: str = "") -> None:
         super().__init__(cause, detail)

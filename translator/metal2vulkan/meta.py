@@ -82,6 +82,17 @@ class Argument(NamedTuple):
         return location[1] if len(location) > 1 and isinstance(location[1], int) else 1
 
     @property
+    def tag(self) -> str:
+        """What Metal matches a varying by."""
+        return str(self.first(self.role) or self.name)
+
+    @property
+    def blend_source(self) -> Datum:
+        """n of a render target's `[[index(n)]]`."""
+        numbers = self.keys[self.role]
+        return numbers[1] if len(numbers) > 1 else 0
+
+    @property
     def access(self) -> str | None:
         """`read`, `write`, `read_write` or `sample`."""
         words = ("read", "write", "read_write", "sample")

@@ -225,6 +225,67 @@ class FunctionConstant:
     defined_specialization_id: int | None
 
 
+class ConditionOp(StrEnum):
+    """An operation on unsigned integers. No divisor is 0, and no shift reaches the width."""
+
+    Specialization = "specialization"
+    Number = "number"
+    Add = "add"
+    Sub = "sub"
+    Mul = "mul"
+    Div = "div"
+    Rem = "rem"
+    Shl = "shl"
+    Shr = "shr"
+    And = "and"
+    Or = "or"
+    Xor = "xor"
+    Equal = "equal"
+    Less = "less"
+    Resize = "resize"
+    Select = "select"
+
+
+@dataclass(frozen=True)
+class ConditionStep:
+    """One step in computing a condition from the specialization constants."""
+
+    op: ConditionOp
+    bits: int
+    """The result is cut to this many bits, at most 64."""
+    operands: tuple[int, ...]
+    """The positions of earlier steps. For `specialization` an id, and for `number` the value."""
+
+
+class SlotTable(StrEnum):
+    """A set of slots that Metal numbers on its own."""
+
+    Buffer = "buffer"
+    Threadgroup = "threadgroup"
+    Texture = "texture"
+    Sampler = "sampler"
+    Attribute = "attribute"
+    Varying = "varying"
+    ColorInput = "color_input"
+    ColorOutput = "color_output"
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """An argument that shares its slot with others. The host's constants may enable one of them."""
+
+    table: SlotTable
+    slot: int
+    """As the shader declares it. Of a varying, its location."""
+    name: str
+    param_index: int | None
+    """Of an input."""
+    member_index: int | None
+    """Of an output."""
+    condition: tuple[ConditionStep, ...]
+    """It is enabled if the last step gives 1."""
+
+
 @dataclass(frozen=True)
 class SpecializationConstant:
     """One specialization constant that the module declares."""
@@ -287,6 +348,8 @@ class ShaderReflection:
     reflection_version: int = REFLECTION_VERSION
     tensor_layout: TensorLayout | None = None
     """None when the shader has no cooperative tensor."""
+    alternatives: tuple[Alternative, ...] = ()
+    """The arguments that share a slot."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

@@ -19,8 +19,9 @@ from m2v_gates.reference.graphics.scene import POINT_SIZE, SECOND_SOURCE, Fragme
 from m2v_gates.reference.images import HandleKey, PixelFormat
 from m2v_gates.reference.result import Output
 from m2v_gates.reference.scalars import Numbers
+from m2v_gates.runner.alternatives import specialized_interface
 from m2v_gates.runner.helper_shaders import Passthrough, passthrough_shader
-from m2v_gates.runner.interface import Reflection
+from m2v_gates.runner.interface import HandleSlot, Reflection, TextureSlot
 from m2v_gates.runner.textures import DTYPES
 from metal2vulkan.options import TransformOptions
 
@@ -85,13 +86,12 @@ def _with_handles(
         for key, elements in given.samplers.items()
     }
     # A module that reads only the first of an array of argument structs binds only its handles.
-    for binding in reflection["bindings"]:
-        if (member := binding.get("argument_buffer")) and not member["stride"]:
-            key, count = (member["buffer_index"], member["offset"]), binding["descriptor_count"]
-            if binding["image"]:
-                textures[key] = textures.get(key, [])[: count // binding["image"]["level_views"]]
-            else:
-                samplers[key] = samplers.get(key, [])[:count]
+    for slot in specialized_interface(reflection, launch.constants).slots_of(HandleSlot):
+        if (key := slot.member) and not (slot.repeats or slot.is_off):
+            if isinstance(slot, TextureSlot) and key in textures:
+                del textures[key][slot.descriptor_count // slot.level_views :]
+            elif key in samplers:
+                del samplers[key][slot.descriptor_count :]
     return replace(launch, textures=textures, samplers=samplers)
 
 
@@ -117,7 +117,8 @@ def _feeder(draw: FragmentDraw, reflection: Reflection) -> tuple[runner.Stage, r
     columns: dict[int | str, Numbers] = {"position": draw.positions}
     for varying in reflection["varyings"]:
         disabled = np.zeros((*corners, varying["lanes"]), DTYPES[varying["component"]])
-        columns[varying["location"]] = draw.varyings.get(varying["tag"], disabled)
+        location = varying["location"]  # Inputs that exclude each other may share one.
+        columns[location] = draw.varyings.get(varying["tag"], columns.get(location, disabled))
     if corners[1] == 1:
         columns["point_size"] = np.full((*corners, 1), POINT_SIZE, np.float32)
     for name, values in ("layer", draw.layers), ("viewport", draw.viewports):

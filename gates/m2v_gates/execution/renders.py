@@ -27,9 +27,9 @@ from m2v_gates.runner import (
     State,
     open_device,
 )
+from m2v_gates.runner.alternatives import specialized_interface
 from m2v_gates.runner.capture import Capturing
 from m2v_gates.runner.drawing import Drawing, StageResult
-from m2v_gates.runner.interface import read_interface
 from m2v_gates.runner.textures import BoundTextures, Texture
 from m2v_gates.verdicts import VerdictReason
 
@@ -96,7 +96,7 @@ class TexturedTrial(Trial):
     def _prepare(self, device: Device) -> object:
         """Set up what a run needs, which raises if the device or the launch does not fit."""
         super().check(device.facts)
-        interface = read_interface(self.reflection)
+        interface = specialized_interface(self.reflection, self.launch.constants)
         return BoundTextures(device, interface, self.launch.textures, self.launch.samplers)
 
     def compare(self, result: KernelResult) -> Difference | None:

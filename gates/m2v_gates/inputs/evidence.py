@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Final
 
 from m2v_gates.inputs.aliases import AllowedSharing
+from m2v_gates.inputs.alternatives import enable_alternatives
 from m2v_gates.inputs.automatic import automatic
 from m2v_gates.inputs.explore import explore
 from m2v_gates.inputs.learning.climbing import learn
@@ -140,6 +141,7 @@ def _make_up(
     if not followed.family:
         automatic(search)
         learn(search)
+    enable_alternatives(search)
     if sharing is not AllowedSharing.Never:
         share_related(search)  # Before `explore`, since much may run only if two are the same.
     explore(search)

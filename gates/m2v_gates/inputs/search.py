@@ -196,6 +196,15 @@ class KernelSearch:
         enabled = self._slots(tuple(launch.constants.items()))
         return {slot: argument for slot, argument in enabled if argument.space != THREADGROUP}
 
+    def constants_of(self, plan: LaunchPlan) -> dict[int, Constant]:
+        return {**constants_for(self.kernel.signature, plan), **self._constants}
+
+    def enables(self, plan: LaunchPlan, buffer: EntryArgument) -> bool:
+        """Whether a plan's function constants enable this buffer, and no other in its slot."""
+        enabled = self._slots(tuple(self.constants_of(plan).items()))
+        places = [(slot, argument.space == THREADGROUP) for slot, argument in enabled]
+        return len(set(places)) == len(places) and any(each is buffer for _, each in enabled)
+
     def fits(self, plan: LaunchPlan) -> bool:
         """Whether the kernel allows a threadgroup of that size."""
         size = self._threadgroup or extent(plan.threadgroup)
@@ -205,13 +214,13 @@ class KernelSearch:
         """The launch of a plan, and what made its buffers."""
         size = self._threadgroup or extent(plan.threadgroup)
         x, y, z = (a * b for a, b in zip(size, extent(plan.threadgroups), strict=True))
-        constants = {**constants_for(self.kernel.signature, plan), **self._constants}
+        constants = self.constants_of(plan)
         maker = BufferMaker(plan, _FIRST_CAPACITY if plan.learned else self._capacity)
         shared = []
         for slot, argument in self._slots(tuple(constants.items())):
             if argument.space == THREADGROUP:
                 shared.append(slot)
-            else:
+            elif slot not in maker.buffers:  # If two are enabled in it, the run will say so.
                 maker.add(slot, argument)
         lengths = {slot: _THREADGROUP_BYTES // len(shared) // 16 * 16 for slot in shared}
         launch = Launch(

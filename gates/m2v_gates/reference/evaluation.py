@@ -58,6 +58,7 @@ def evaluate(machine: Machine, further_runs: int = 0) -> LaunchResult:
     Raises `Inconclusive` unless the launch has one answer within those tolerances.
     Each of the `further_runs` has undefined values and an order of threads of its own.
     """
+    machine.require_own_slots()
     first = machine.run(RunMode())
     stores = {key: machine.stores(key) for key in first.data}
     blocks = machine.coverage[1:] != 0

@@ -40,7 +40,13 @@ from m2v_gates.reference.scalars import (
     bits_in,
     encode,
 )
-from m2v_gates.reference.signature import EntryArgument, Signature, read_signature
+from m2v_gates.reference.signature import (
+    BUFFER_ROLES,
+    THREADGROUP,
+    EntryArgument,
+    Signature,
+    read_signature,
+)
 
 FUEL: Final = 50_000_000
 """How many blocks one run may execute, over all its threads."""
@@ -261,6 +267,34 @@ class Machine:
     def enabled(self, argument: EntryArgument) -> bool:
         """Whether the argument exists under this launch's function constants."""
         return argument.predicate is None or self.value(argument.predicate) != 0
+
+    def slot_clash(self) -> str | None:
+        """Names two arguments that the constants enable in one slot, if there are any."""
+        signature = self.program.signature
+        members = [*signature.inputs, *signature.outputs]
+        if all(argument.predicate is None for argument in members):
+            return None
+        taken: dict[tuple[object, ...], EntryArgument] = {}
+        for number, argument in enumerate(members):
+            place: tuple[object, ...]
+            if not self.enabled(argument):
+                continue
+            if argument.has("location_index"):
+                table = "buffer" if argument.role in BUFFER_ROLES else argument.role
+                place = table, argument.space == THREADGROUP, self.slot(argument)
+            elif argument.role == "render_target":
+                source = next((n for n in argument.items[1:2] if isinstance(n, int)), 0)
+                place = number < len(signature.inputs), self.value(argument.items[0]), source
+            else:
+                continue
+            if (other := taken.setdefault(place, argument)) is not argument:
+                return f"`{other.name}` and `{argument.name}`"
+        return None
+
+    def require_own_slots(self) -> None:
+        """Metal builds no pipeline from constants that enable two arguments in one slot."""
+        if both := self.slot_clash():
+            raise Inconclusive(Reason.Undefined, f"{both} are enabled in one slot")
 
     def add(self, name: str, space: Space, initial: Bytes) -> int:
         """Adds an object that is not an output, and returns the pointer to it."""

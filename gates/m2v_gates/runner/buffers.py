@@ -77,6 +77,8 @@ class BoundBuffers(Bindable):
         return shape
 
     def _key(self, slot: BufferSlot) -> Key | None:
+        if slot.is_off:
+            return None
         optional = slot.optional or self._given_shape(slot) == NULL_SHAPE
         return find_key(str(slot), self._arrays, slot.metal_index, slot.name, optional=optional)
 
@@ -94,6 +96,7 @@ class BoundBuffers(Bindable):
     def _check_arrays(self) -> None:
         # An index with no binding is fine: baking a function constant can remove a buffer.
         known = {key for _, key in self._bound} | {pointer.target for pointer in self._pointers}
+        known |= {slot.name for slot, _ in self._bound if slot.is_off}
         for key, array in self._arrays.items():
             if not isinstance(array, np.ndarray) or array.dtype.hasobject:
                 raise ArgumentError(f"buffer {key!r} must be a NumPy array of plain data")

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from m2v_gates.runner.alternatives import specialized_interface
 from m2v_gates.runner.arguments import Array, ByKey, ConstantValue, HandleKey, Key, ResultArray
 from m2v_gates.runner.buffers import BoundBuffers, Pointer
 from m2v_gates.runner.descriptors import DescriptorSets, bind_resources
@@ -16,7 +17,7 @@ from m2v_gates.runner.device import Device, ObjectScope, barrier, open_device
 from m2v_gates.runner.errors import ArgumentError, DeviceLimitError
 from m2v_gates.runner.facts import DeviceFacts
 from m2v_gates.runner.handles import VkCommandBuffer, VkPipeline, VkQueryPool
-from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface, read_interface
+from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.shaders import ShaderModule, constant_values, threadgroup_values
 from m2v_gates.runner.textures import BoundTextures, SamplerArgument, TextureArgument
@@ -149,7 +150,7 @@ def _workgroup(interface: ShaderInterface, local: _Size, subgroup: int | None) -
 
 def check_kernel(facts: DeviceFacts, reflection: ReflectionOrJson, launch: Launch) -> None:
     """Raises `DeviceLimitError` or `ArgumentError` where `run_kernel` would, and runs nothing."""
-    _check(facts, read_interface(reflection), launch)
+    _check(facts, specialized_interface(reflection, launch.constants), launch)
 
 
 def _check(facts: DeviceFacts, interface: ShaderInterface, launch: Launch) -> None:
@@ -265,7 +266,7 @@ def run_kernel(
     """
     if not isinstance(device, Device):
         device = open_device(device)
-    interface = read_interface(reflection)
+    interface = specialized_interface(reflection, launch.constants)
     _check(device.facts, interface, launch)
     steps = plan_launch(interface, launch)
     buffers = BoundBuffers(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from m2v_gates.runner.alternatives import specialized_interface
 from m2v_gates.runner.arguments import Array, ByKey, ConstantValue, HandleKey, Key, ResultArray
 from m2v_gates.runner.buffers import BoundBuffers, Pointer
 from m2v_gates.runner.descriptors import Bindable, bind_resources
@@ -13,7 +14,7 @@ from m2v_gates.runner.errors import ArgumentError
 from m2v_gates.runner.formats import require_drawing, require_features
 from m2v_gates.runner.frames import Attachments, Frame
 from m2v_gates.runner.handles import VkCommandBuffer
-from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface, read_interface
+from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import Pipeline, State
 from m2v_gates.runner.shaders import ShaderModule, constant_values
@@ -59,7 +60,7 @@ class BoundStage:
 
     def __init__(self, device: Device, stage: Stage, kind: str) -> None:
         self.spirv = stage.spirv
-        self.interface = interface = read_interface(stage.reflection)
+        self.interface = interface = specialized_interface(stage.reflection, stage.constants)
         if interface.stage != kind:
             raise ArgumentError(f"the {kind} stage is given a {interface.stage} function")
         require_drawing(device)

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 from m2v_gates.runner.errors import ArgumentError
-from metal2vulkan.reflect import BindingKind, SamplerState, ShaderReflection
+from m2v_gates.typed_json import from_json
+from metal2vulkan.reflect import Alternative, BindingKind, SamplerState, ShaderReflection
 
 READABLE_REFLECTION: Final = 1
 """The latest `reflection_version` that the runner reads."""
@@ -46,6 +47,9 @@ class Slot:
     descriptor: DescriptorPlace | None = None
     descriptor_type: str = "storage_buffer"
     optional: bool = False
+    param_index: int | None = None
+    is_off: bool = False
+    """It shares its slot, and the launch's constants turn it off."""
 
     def __str__(self) -> str:
         """How messages name it: `Buffer 2 (out)`."""
@@ -124,6 +128,11 @@ class LocatedVariable(NamedTuple):
     """Of a varying."""
     second_source: bool
     """Of a render target: it is the second source of a blend."""
+    param_index: int | None = None
+    metal_index: int | None = None
+    """Of an attribute that shares its slot, and so may be at another location."""
+    is_off: bool = False
+    """As of a `Slot`."""
 
 
 class ConstantSlot(NamedTuple):
@@ -172,6 +181,7 @@ class ShaderInterface:
     lacks_point_size: bool = False
     """The reflection says that the module writes no point size."""
     writes_viewport_index: bool = False
+    alternatives: tuple[Alternative, ...] = ()
 
     @property
     def has_flat_workgroup(self) -> bool:
@@ -227,6 +237,7 @@ def _interface(plain: Reflection) -> ShaderInterface:
         render_targets=tuple(map(_variable, entries("render_targets"))),
         lacks_point_size=not builtins.get("writes_point_size", True),
         writes_viewport_index=bool(builtins.get("writes_viewport_index")),
+        alternatives=tuple(map(_alternative, entries("alternatives"))),
     )
 
 
@@ -239,6 +250,7 @@ def _slot(binding: _JsonObject) -> Slot:
         "descriptor": DescriptorPlace(place["set"], place["binding"]) if place else None,
         "descriptor_type": binding.get("descriptor_type") or Slot.descriptor_type,
         "optional": bool(binding.get("optional")),
+        "param_index": binding.get("param_index"),
     }
     handle: _JsonObject = {
         **common,
@@ -302,4 +314,12 @@ def _variable(entry: _JsonObject) -> LocatedVariable:
         optional=bool(entry.get("optional")),
         tag=entry.get("tag"),
         second_source=bool(entry.get("index")),
+        param_index=entry.get("param_index"),
     )
+
+
+def _alternative(entry: _JsonObject) -> Alternative:
+    try:
+        return from_json(Alternative, entry)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"an alternative of the reflection is malformed: {error}") from None

@@ -155,8 +155,10 @@ def _look_up(
 ) -> tuple[HandleKey | None, list[_Element]]:
     """The key under which `table` has a binding, and its `count` elements.
 
-    For an optional argument that is left out there is no key, and each element is `dummy`.
+    For an optional argument that is off or left out there is no key, and each element is `dummy`.
     """
+    if binding.is_off:
+        return None, [dummy] * count
     index = binding.member or binding.metal_index
     key = find_key(str(binding), table, index, binding.name, optional=binding.optional)
     if key is None:

@@ -72,7 +72,10 @@ class Vertices(Bindable):
         location, table = variable.location, self.geometry.attributes
         what = f"attribute {location} ({variable.name})"
         device.facts.within("the number of attributes", location + 1, "maxVertexInputAttributes")
-        key = find_key(what, table, location, variable.name, optional=variable.optional)
+        index = location if variable.metal_index is None else variable.metal_index
+        if variable.is_off:
+            return None
+        key = find_key(what, table, index, variable.name, optional=variable.optional)
         if key is None:
             return None
         given = table[key]

@@ -12,6 +12,7 @@ import numpy as np
 
 from m2v_gates.reference.runtime import jit
 from m2v_gates.reference.scalars import Int64s
+from m2v_gates.runner.alternatives import specialized_interface
 from m2v_gates.runner.buffers import BoundBuffers
 from m2v_gates.runner.compute import (
     KernelResult,
@@ -23,7 +24,7 @@ from m2v_gates.runner.compute import (
     subgroup_size_for,
 )
 from m2v_gates.runner.errors import ArgumentError, DeviceLimitError
-from m2v_gates.runner.interface import DescriptorPlace, ReflectionOrJson, read_interface
+from m2v_gates.runner.interface import DescriptorPlace, ReflectionOrJson
 from m2v_gates.strict.decode.frames import Traffic
 from m2v_gates.strict.decode.index import ModuleIndex
 from m2v_gates.strict.decode.program import RowProgram, decode_program
@@ -113,7 +114,7 @@ class StrictLaunch:
 
         Raises `NotModelled`, and what `check_kernel` does.
         """
-        self._interface = interface = read_interface(reflection)
+        self._interface = interface = specialized_interface(reflection, launch.constants)
         self._launch = launch
         self._temperament = temperament
         self._facts = temperament.facts(interface)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Final
 
+from metal2vulkan.analysis.deciding import Deciders
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.function import Function
 from metal2vulkan.ir.intrinsics.lookup import is_known_name
@@ -26,18 +27,27 @@ patterns only choose a better message for a call: one that is not in the table i
 _ANY_FEATURE: Final = re.compile("|".join(_FEATURES.values()))
 
 
-def refuse_unsupported(function: Function, arguments: Iterable[Enabled]) -> None:
+def refuse_unsupported(
+    function: Function, arguments: Iterable[Enabled], deciders: Deciders
+) -> None:
     """Raises `UnsupportedError` for an unknown call, or for an argument of a missing feature."""
     calls = [i for block in function.blocks for i in block.body if type(i) is UnknownCall]
-    words = [enabled.argument.role for enabled in arguments]
-    words += (call.symbol for call in calls if call.symbol)
-    found = [word for word in words if word.startswith("air.") and _ANY_FEATURE.search(word)]
-    for feature, pattern in _FEATURES.items() if found else ():
-        for word in found:
-            if re.search(pattern, word):
-                raise UnsupportedError(f"{feature} not supported", word)
-    if calls:
-        raise _refusal(calls[0])
+    lacking = [e.argument for e in arguments if _names_a_feature(e.argument.role)]
+    if not calls and not lacking:
+        return
+    words = [argument.role for argument in lacking]
+    words += (call.symbol for call in calls if call.symbol and _names_a_feature(call.symbol))
+    features = (
+        UnsupportedError(f"{feature} not supported", word)
+        for feature, pattern in _FEATURES.items()
+        for word in words
+        if re.search(pattern, word)
+    )
+    raise deciders.blame(next(features, None) or _refusal(calls[0]), lacking, calls)
+
+
+def _names_a_feature(word: str) -> bool:
+    return word.startswith("air.") and _ANY_FEATURE.search(word) is not None
 
 
 def _refusal(call: UnknownCall) -> UnsupportedError:

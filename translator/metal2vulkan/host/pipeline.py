@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Final, NamedTuple
 
+from metal2vulkan.analysis.deciding import name_constants
 from metal2vulkan.analysis.pointers.solver import find_pointer_roots
 from metal2vulkan.analysis.refusals import refuse_unsupported
 from metal2vulkan.analysis.rival_barriers import find_rivals
@@ -15,6 +16,7 @@ from metal2vulkan.errors import InputError, TierError, UnsupportedError
 from metal2vulkan.host import interpreter
 from metal2vulkan.host.observer import Observer
 from metal2vulkan.host.reflection import completed
+from metal2vulkan.host.trial_constants import constants_that_help
 from metal2vulkan.legalize.dead_code import remove_dead_code
 from metal2vulkan.legalize.declarations import used_declarations
 from metal2vulkan.legalize.empty_blocks import remove_empty_blocks
@@ -68,6 +70,18 @@ def prepare(
     text, module = _read(_as_bytes(data))
     observer.show("llvm", lambda: text)
     chosen = _choose(module, entry, stage)
+    try:
+        return _run_passes(module, chosen, options, observer)
+    except UnsupportedError as error:
+        if not error.constants:
+            attempt = partial(_run_passes, module, chosen, observer=_UNOBSERVED)
+            name_constants(error, constants_that_help(module.constants, options, attempt))
+        raise
+
+
+def _run_passes(
+    module: ParsedModule, chosen: EntryPoint, options: TransformOptions, observer: Observer
+) -> Program:
     if (stage := chosen.stage) is None:
         kind = _KINDS.get(chosen.kind, chosen.kind)
         raise UnsupportedError(f"{kind} functions are not supported", chosen.name)
@@ -75,8 +89,9 @@ def prepare(
     function = shader.function
     observer.after_pass("read", function)
 
-    given = dict(options.constants)
-    inputs, outputs = specialize(shader, given, lambda name: observer.check(name, function))
+    inputs, outputs, shared, deciders = specialize(
+        shader, options, lambda name: observer.check(name, function)
+    )
     observer.after_pass("specialize", function)
     restore_plain_vectors(function)
     observer.after_pass("plain-vectors", function)
@@ -89,8 +104,8 @@ def prepare(
         inputs += added
         chosen = chosen._replace(inputs=(*chosen.inputs, *(e.argument for e in added)))
     observer.after_pass("tensors", function)
-    refuse_unsupported(function, (*inputs, *outputs))
-    size_allocas(function)
+    refuse_unsupported(function, (*inputs, *outputs), deciders)
+    size_allocas(function, deciders)
     observer.after_pass("allocas", function)
 
     pointers = find_pointer_roots(function, inputs)
@@ -131,6 +146,8 @@ def prepare(
         pointers,
         find_uses(function, pointers, chosen, options),
         layout,
+        shared,
+        deciders,
     )
 
 

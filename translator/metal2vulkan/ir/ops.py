@@ -369,6 +369,13 @@ class GetElementPtr(Instr):
         self.scales = scales
 
 
+def base_pointer(pointer: Value) -> Value:
+    """The pointer at the start of a chain of `GetElementPtr`."""
+    while isinstance(pointer, GetElementPtr):
+        pointer = pointer.args[0]
+    return pointer
+
+
 @final
 class Load(Instr):
     """Reads the value that its operand points to."""

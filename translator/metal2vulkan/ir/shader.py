@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from metal2vulkan.ir.function import Function
-from metal2vulkan.ir.values import Global
+from metal2vulkan.ir.values import Global, Value
 from metal2vulkan.meta import Argument, ConstantDeclaration, EntryPoint
+from metal2vulkan.reflect import Alternative
 
 
 class Shader(NamedTuple):
@@ -30,3 +31,27 @@ class Enabled(NamedTuple):
     """Its `air.location_index` or render target."""
     optional: bool
     """A function constant that is not baked may still turn it off."""
+
+
+class SlotSharer(NamedTuple):
+    """An input or output whose slot others take when the function constants turn it off."""
+
+    enabled: Enabled
+    reflected: Alternative
+    rivals: tuple[Enabled, ...]
+    """The others that have one of its slots."""
+    is_on: Value
+    """An `i1` that the function computes before anything else."""
+
+    @property
+    def is_first(self) -> bool:
+        """Whether it is declared before its rivals."""
+        position = self.enabled.argument.position
+        return all(position < rival.argument.position for rival in self.rivals)
+
+
+class SharedSlots(NamedTuple):
+    """The inputs and outputs that share a slot, by their positions."""
+
+    inputs: dict[int, SlotSharer]
+    outputs: dict[int, SlotSharer]

@@ -89,15 +89,19 @@ class Body:
         meetings = cx.program.uses.lockstep.meetings
         for phi in block.phis:
             self._read_phi(phi)
-        for instr in block.body:
-            if announce:
-                announce(instr)
-            if instr in meetings:
-                order_lanes(cx, meetings[instr])
-            if instr.type.wide or (instr.args and instr.args[0].type.wide):
-                values[instr] = lower_wide_instruction(cx, instr)
-            else:
-                values[instr] = LOWERINGS[type(instr)](cx, instr)
+        try:
+            for instr in block.body:
+                if announce:
+                    announce(instr)
+                if instr in meetings:
+                    order_lanes(cx, meetings[instr])
+                if instr.type.wide or (instr.args and instr.args[0].type.wide):
+                    values[instr] = lower_wide_instruction(cx, instr)
+                else:
+                    values[instr] = LOWERINGS[type(instr)](cx, instr)
+        except UnsupportedError as error:
+            cx.program.deciders.blame(error, instrs=block.body)
+            raise
         if announce:
             announce(block.end)
         if block.end in meetings:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from metal2vulkan.analysis.deciding import Deciders
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.ir.function import Function
-from metal2vulkan.ir.shader import Enabled
+from metal2vulkan.ir.shader import Enabled, SharedSlots
 from metal2vulkan.ir.tree import Tree
 from metal2vulkan.ir.types import Type
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint
@@ -33,3 +34,5 @@ class Program(NamedTuple):
     uses: Uses
     tensor_layout: TensorLayout | None
     """None if there is no cooperative tensor."""
+    shared: SharedSlots
+    deciders: Deciders

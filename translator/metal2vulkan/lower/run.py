@@ -57,6 +57,7 @@ def lower(cx: Context, with_origins: bool) -> ShaderReflection:
             simd_mode=mode,
             subgroup_size=None if mode in (None, SimdMode.Emulate) else SIMD_WIDTH,
             tensor_layout=program.tensor_layout,
+            alternatives=tuple(each.reflected for side in program.shared for each in side.values()),
         )
     )
     return replace(reflection, bindings=(*reflection.bindings, *handles)) if handles else reflection
@@ -82,7 +83,8 @@ def _parameters(cx: Context, interface: Interface) -> None:
             (root,) = cx.program.pointers.roots_of(param)
             cx.values[param] = _handles(cx, root, param.type, 0)
         else:
-            cx.values[param] = interface.input(argument, param.type)
+            with cx.program.deciders.about(argument):
+                cx.values[param] = interface.input(argument, param.type)
 
 
 def _handles(cx: Context, root: Root, type: Type, offset: int) -> Data:

@@ -32,7 +32,7 @@ from m2v_gates.inputs.sidecar import (
 from m2v_gates.reference.graphics.handles import HandleArgument, handles
 from m2v_gates.reference.graphics.stages import CompiledShader
 from m2v_gates.reference.images import HandleKey, HostSampler, HostTexture, PixelFormat
-from m2v_gates.reference.launch import AssumedLayout, Launch, LaunchError
+from m2v_gates.reference.launch import Launch, LaunchError
 from m2v_gates.reference.machine import Machine
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.signature import THREADGROUP, StageName
@@ -40,6 +40,7 @@ from metal2vulkan.options import TransformOptions
 
 _CAPACITY: Final = 1 << 13
 """Bytes of a buffer of no fixed length, and of all threadgroup buffers together."""
+_CONSTANT_DRAWS: Final = 200
 _DRAW_KEYS: Final = {
     *("name", "entry", "constants", "buffers", "expected", "textures", "samplers", "inputs")
 }
@@ -90,12 +91,7 @@ class LaunchMaker:
     def make(self, written: WrittenLaunch, choices: SeededChoices, filter_set: int) -> Launch:
         """Adds whatever `written` leaves out. `filter_set` chooses the filters of samplers."""
         given, signature = written.launch, self._shader.signature
-        baked = dict(self._options.constants)
-        constants = {**self._parameters.constants(choices), **given.constants, **baked}
-        layout = AssumedLayout(self._options.tensor_layout)
-        machine = Machine(
-            self._shader, replace(given, constants=constants, tensor_layout=layout), []
-        )
+        machine = self._with_constants(given, choices)
         shared = [
             machine.slot(argument)
             for argument in filter(machine.enabled, signature.inputs)
@@ -121,6 +117,17 @@ class LaunchMaker:
                 machine, launch, choices, written.ranges, self._options.sample_count
             )
         return launch
+
+    def _with_constants(self, given: Launch, choices: SeededChoices) -> Machine:
+        """A machine for `given`, with made-up constants that enable one argument in each slot."""
+        baked = dict(self._options.constants)
+        for _ in range(_CONSTANT_DRAWS):
+            constants = {**self._parameters.constants(choices), **given.constants, **baked}
+            machine = Machine(self._shader, replace(given, constants=constants), [])
+            if not machine.slot_clash():
+                break
+        machine.require_own_slots()
+        return machine
 
     def _buffers(self, machine: Machine, choices: SeededChoices) -> BufferMaker:
         """The buffers that were written, and made-up ones for the other enabled arguments."""

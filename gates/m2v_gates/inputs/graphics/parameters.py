@@ -24,6 +24,7 @@ _LARGEST: Final = 64
 """The largest compared number that is tried as a value: a parameter may be a loop's count."""
 _MODES: Final = 32
 """A `switch` may look at a parameter less some number, so every one up to this is tried."""
+_MAX_CASE: Final = 1 << 15
 _CYCLE: Final = 251
 """The values of a long array repeat after this many."""
 _IS_DEFINED: Final = re.compile(r"air\.is_function_constant_defined")
@@ -49,6 +50,10 @@ class ParameterValues:
         compared = sorted(number for number in numbers if abs(number) <= _LARGEST)
         has_switch = any(line.startswith("switch ") for line in lines)
         self._compared = compared or [1.0]
+        switches = (line for line in lines if line.startswith("switch "))
+        cases = sorted({_number(case) for line in switches for case in _LITERAL.findall(line)})
+        self._far_cases = cases if cases and _LARGEST < cases[-1] < _MAX_CASE else []
+        """The cases of all switches, if some are too large to be tried otherwise."""
         self._modes = sorted({*compared, *range(_MODES if has_switch else 1)})
 
     def _scalar(self, element: str, choices: SeededChoices) -> float:
@@ -110,6 +115,10 @@ class ParameterValues:
             lanes = tuple(self._scalar(constant.element, choices) for _ in range(constant.lanes))
             if constant.element in FLOATS:
                 lanes = tuple(round(lane * 16) / 16 for lane in lanes)
+            elif self._far_cases and constant.element in ("i32", "u32") and constant.lanes == 1:
+                generator = choices.next_generator()  # It may be an enum, such as a pixel format.
+                if generator.random() < 0.5:
+                    lanes = (abs(int(generator.choice(self._far_cases))),)
             lanes = tuple(choices.restraint(f"constant {constant.index}").apply(lanes).tolist())
             if not asks or choices.next_generator().random() < 0.85:
                 values[constant.index] = lanes if constant.lanes > 1 else lanes[0]

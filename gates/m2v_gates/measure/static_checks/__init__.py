@@ -5,6 +5,7 @@ They share nothing with the translator but Khronos's numbers and the reflection'
     graphics, locations            built-ins and execution modes; attributes, varyings and targets
     kernels                        the workgroup, subgroups, barriers, shared memory, push constants
     bindings, textures, samplers   each resource's descriptor, and its entry in the reflection
+    alternatives                   which arguments the reflection says share a slot
     access                         NonWritable, Aliased and the other decorations of a resource
     constants, floats, features    specialization; float controls; what the device must have
     subject                        what a check is given, and what it yields
@@ -19,6 +20,7 @@ from typing import Final
 
 from m2v_gates.measure.static_checks import (
     access,
+    alternatives,
     bindings,
     constants,
     features,
@@ -40,6 +42,7 @@ from metal2vulkan.spirv.names import ExecutionModel
 
 __all__ = ["StaticFault", "static_faults"]
 
+_TOPICS: Final = graphics, kernels, access, bindings, alternatives, constants, floats, features
 _MODELS: Final = {
     "vertex": ExecutionModel.Vertex,
     "fragment": ExecutionModel.Fragment,
@@ -75,7 +78,7 @@ def static_faults(
             reflection, "", stage=air.stage, entry_point=air.name, tier=tier, reflection_version=1
         )
     try:
-        for topic in (graphics, kernels, access, bindings, constants, floats, features):
+        for topic in _TOPICS:
             yield from topic.faults(subject)
     except UnknownValueError as error:
         yield StaticFault("the static checks cannot compute a size", f"it takes Op{error}")

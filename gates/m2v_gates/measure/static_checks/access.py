@@ -71,7 +71,9 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
     yield from _index_faults(module)
     for binding in subject.reflection.bindings:
         for view in places.get(binding.descriptor, ()) if binding.descriptor else ():
-            yield from _decoration_faults(subject, binding, view)
+            # A view in a shared slot belongs to one of the arguments there.
+            owners = (b for b in subject.reflection.bindings if b.descriptor == binding.descriptor)
+            yield from min((list(_decoration_faults(subject, b, view)) for b in owners), key=len)
             if view.storage == StorageClass.StorageBuffer:
                 yield from _layout_faults(module, binding, view)
     # Metal lets each thread pick its own texture or sampler, and Vulkan must be told.

@@ -109,8 +109,12 @@ def _place_faults(
         if (place := binding.descriptor) is None:
             continue
         where = place_name(place)
-        if taken.setdefault(place, binding) is not binding:
-            pair = f"{taken[place].name} and {binding.name} at {where}"
+        first = taken.setdefault(place, binding)
+        # Variables of different image types at one binding would each need it to suit them.
+        may_share = binding.descriptor_type in ("storage_buffer", "input_attachment")
+        exclude_each_other = {first.param_index, binding.param_index} <= subject.sharing.keys()
+        if first is not binding and not (may_share and exclude_each_other):
+            pair = f"{first.name} and {binding.name} at {where}"
             yield StaticFault("two resources share a binding", pair)
         if place not in places:
             yield StaticFault("a binding is in the reflection only", where)
@@ -207,6 +211,8 @@ def _resource_faults(
         expected["argument_buffer"] = _member(subject, resource, is_unsized)
     elif is_unsized:
         yield StaticFault("an array of descriptors has no length", argument.name)
+    elif resource.table in ("texture", "sampler") and _follows_a_rival(subject, resource):
+        expected["descriptor"] = _added_place(subject, binding)
     for view in views:
         yield from _view_faults(subject, resource, view)
     match resource.table:
@@ -222,6 +228,18 @@ def _resource_faults(
             expected |= color_input_fields(subject, views[0])
     yield from wrong_fields(binding, argument.name, **expected)
     yield from wrong_optional(subject, binding, resource.parameter)
+
+
+def _follows_a_rival(subject: Inspected, resource: AirResource) -> bool:
+    """Whether an earlier argument has one of its slots."""
+    sharing, index = subject.sharing, resource.parameter.index
+    return index in sharing and any(
+        other.table == resource.table
+        and (at := other.parameter.index) in sharing
+        and at < index
+        and -other.length < sharing[at] - sharing[index] < resource.length
+        for other in air_resources(subject.air)
+    )
 
 
 def _member(subject: Inspected, resource: AirResource, is_unsized: bool) -> ArgumentBufferMember:
@@ -246,6 +264,8 @@ def _buffer_fields(
         is_written = any("NonWritable" not in view.decorations for view in views) and (
             binding.access != "read" or any(view.id in module.written for view in views)
         )
+        if resource.parameter.index in subject.sharing:  # The views are also those of its rivals.
+            is_written &= binding.access != "read"
     else:  # Which buffer an address or the threadgroup's one array belongs to is not followed.
         may_be_written = module.writes_by_address or resource.table == "threadgroup"
         is_written = may_be_written and binding.access == "read_write"

@@ -150,7 +150,8 @@ def _threadgroup_memory_faults(
 ) -> Iterator[StaticFault]:
     """Specialize the module for several threadgroups and lengths, and see how its memory grows."""
     types = [variable.content for variable in module.stored_in(StorageClass.Workgroup)]
-    ids = [b.specialization_id for b in reflection.bindings if b.specialization_id is not None]
+    given_ids = (binding.specialization_id for binding in reflection.bindings)
+    ids = sorted({id for id in given_ids if id is not None})  # A shared slot counts once.
     length, threads = 1024, 128
 
     def sizes(changed: dict[int, int]) -> list[int]:

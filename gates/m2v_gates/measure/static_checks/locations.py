@@ -77,7 +77,10 @@ def _list_faults(
         if "Location" in variable.decorations
     }
     reflected = {(record.location, getattr(record, "index", 0)): record for record in records}
-    is_paired = len(records) == len(variables) and set(reflected) == set(variables)
+    # Records may share a location: the check of the alternatives judges whether these do rightly.
+    is_paired = set(reflected) == set(variables) and (
+        len(records) == len(variables) or (subject.reflection and subject.reflection.alternatives)
+    )
     if subject.reflection and not is_paired:
         detail = f"it has {sorted(reflected)}, and the module has {sorted(variables)}"
         yield StaticFault(f"wrong {side} locations in the reflection", detail)
@@ -95,8 +98,12 @@ def _list_faults(
                 yield StaticFault(
                     f"the module lacks an {side}", f"{argument.name} at location {at[0]}"
                 )
-        elif places.count(at) == 1 or (at in reflected and reflected[at].name == argument.name):
-            yield from _variable_faults(subject, argument, variables[at], reflected.get(at))
+        else:
+            here = [r for r in records if (r.location, getattr(r, "index", 0)) == at]
+            record = next((r for r in here if r.name == argument.name), reflected.get(at))
+            if places.count(at) == 1 or (record and record.name == argument.name):
+                widest = max(r.lanes for r in here) if len(here) > 1 else None
+                yield from _variable_faults(subject, argument, variables[at], record, widest)
 
 
 def _place(
@@ -109,7 +116,9 @@ def _place(
             return order, 0
         location = dict(options.varying_locations).get(_tag(argument))
         return None if location is None else (location, 0)
-    if (slot := slot_of(argument)) is None:
+    # An attribute that shares its slot may have been given a free location.
+    is_movable = argument.role == "vertex_input" and argument.index in subject.sharing
+    if (slot := slot_of(argument)) is None or is_movable:
         slot = next((record.location for record in records if record.name == argument.name), None)
     if slot is None:
         return None
@@ -129,11 +138,13 @@ def _variable_faults(
     argument: EntryArgument,
     variable: ModuleVariable,
     record: StageVariable | None,
+    widest: int | None,
 ) -> Iterator[StaticFault]:
+    """A variable that several arguments share has the lanes of the `widest`."""
     name, role = argument.name, argument.role
     component, bits, lanes = subject.module.scalar_of(variable.content)
     if type := _VALUE_TYPE.search(argument.type_name):
-        expected = f"{component_of(type[1])}32 x {type[2] or 1}"
+        expected = f"{component_of(type[1])}32 x {widest or type[2] or 1}"
         yield from wrong_in_module(
             "type at a location", name, f"{component}{bits} x {lanes}", expected
         )
@@ -161,7 +172,7 @@ def _variable_faults(
         name=name,
         type_name=argument.type_name,
         component=component,
-        lanes=lanes,
+        lanes=int(type[2] or 1) if type else lanes,
         **fields,
     )
     yield from wrong_optional(subject, record, argument)

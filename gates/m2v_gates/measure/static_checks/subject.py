@@ -36,6 +36,12 @@ class Inspected:
             constant.number in dict(self.options.constants) for constant in self.air.constants
         )
 
+    @property
+    def sharing(self) -> dict[int | None, int]:
+        """The slot of each parameter that the reflection says shares one, by its index."""
+        listed = self.reflection.alternatives if self.reflection else ()
+        return {each.param_index: each.slot for each in listed if each.param_index is not None}
+
     def is_optional(self, argument: EntryArgument) -> bool | None:
         """Whether the host can still turn an argument on and off.
 

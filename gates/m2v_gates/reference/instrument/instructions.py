@@ -22,6 +22,7 @@ from m2v_gates.reference.syntax import NAME, VectorShape, closing, split, take_t
 
 CALLEE: Final = re.compile(rf"call [^@]*@({NAME})\(")
 
+_CALL_ATTRIBUTES: Final = re.compile(r"^(?:(?:fastcc|noundef|nonnull|signext|zeroext) )*")
 _HINTS: Final = re.compile(r"llvm\.(?:lifetime|assume|dbg|experimental\.noalias|invariant)")
 """Intrinsics that only inform the optimizer."""
 _THREADGROUP_COPY: Final = re.compile(r"llvm\.mem(?:cpy|move)\.p3\.p3\.")
@@ -212,8 +213,9 @@ def _call_intrinsic(emitter: CheckEmitter, signature: CallSignature, arguments: 
 
 def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
     match = CALLEE.match(f"call {operands}")
-    if not match:
-        raise Inconclusive(Reason.Unsupported, "a call through a pointer")
+    if not match:  # It is a fault only if it is reached: a function constant may turn it off.
+        result, _ = take_type(_CALL_ATTRIBUTES.sub("", operands))
+        return _call_intrinsic(emitter, CallSignature("a call through a pointer", result, ()), "")
     name, callee = match[1], emitter.module.functions[match[1]]
     bracket = match.end() - len("call (")
     arguments = operands[bracket + 1 : closing(operands, bracket) - 1]

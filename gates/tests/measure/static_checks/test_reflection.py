@@ -8,12 +8,15 @@ import pytest
 from metal2vulkan import reflect
 
 CASES = {
+    "constants/shared_slots.ll:textures": {},
     "graphics/acceleration_structure.ll:stored_child": {},
     "graphics/fragment_inputs.ll:barycentric": {},
     "graphics/fragment_outputs.ll:depth_less": {},
     "graphics/fragment_outputs.ll:stencil": {},
     "graphics/framebuffer_fetch.ll:blend_multisampled": {},
     "graphics/optional.ll:vertex_open": {},
+    "graphics/shared_slots.ll:attributes": {},
+    "graphics/shared_slots.ll:colors": {},
     "memory/threadgroup.ll:bytes_then_words": {},
     "textures/argument_buffer.ll:members": {},
     "simd/modes.ll:emulated": {},
@@ -32,6 +35,8 @@ def slips(value, field=None):
     """Yield each copy of `value` with one thing changed or left out, and the field that held it."""
     if is_dataclass(value):
         for name, inner in vars(value).items():
+            if name == "condition":
+                continue
             for where, wrong in slips(inner, (type(value), name)):
                 yield where, replace(value, **{name: wrong})
             if is_dataclass(inner) and name != "threadgroup_memory":
@@ -66,7 +71,10 @@ def test_those_slips_reach_every_field(translated):
         (r, name) for r in records if not r.__subclasses__() for name in r.__dataclass_fields__
     }
     # The first is changed through its own fields, and no case has a struct in a struct.
+    # Only a run can test a condition: the runner binds by it, and the reference does not.
     assert fields - reached <= {
+        (reflect.Alternative, "condition"),
+        *((reflect.ConditionStep, name) for name in reflect.ConditionStep.__dataclass_fields__),
         (reflect.ShaderReflection, "threadgroup_memory"),
         (reflect.Member, "members"),
     }

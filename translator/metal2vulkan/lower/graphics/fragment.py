@@ -18,7 +18,6 @@ from metal2vulkan.lower.graphics.stage import (
     GraphicsInterface,
     check_type,
     described,
-    require_decided,
     slot_of,
     wide_type,
 )
@@ -85,6 +84,8 @@ class FragmentInterface(GraphicsInterface):
         self._per_sample = any(self._runs_per_sample(e.argument) for e in cx.program.inputs)
         self._builtins: list[str] = []
         self._attachments: list[Binding] = []
+        self._fetched: dict[int, Node] = {}
+        """The variable of each input attachment, by slot."""
         self._targets: list[RenderTarget] = []
         self._members: dict[str, tuple[int, ...]] = {}
         self._depth_qualifier: str | None = None
@@ -151,7 +152,8 @@ class FragmentInterface(GraphicsInterface):
     def _varying(self, enabled: Enabled, ty: Ty, mode: str) -> Node:
         variable = self.varying(StorageClass.Input, enabled, ty, mode)
         assert variable is not None
-        self._interpolate(variable, mode)
+        if sum(each.location == self.varyings[-1].location for each in self.varyings) == 1:
+            self._interpolate(variable, mode)  # A variable that is shared is decorated once.
         return variable
 
     def _interpolate(self, variable: Node, mode: str) -> None:
@@ -204,19 +206,12 @@ class FragmentInterface(GraphicsInterface):
 
     def _attachment(self, enabled: Enabled, type: Type) -> Node:
         """Framebuffer fetch."""
-        b, module, argument = self.b, self.module, enabled.argument
+        b, argument = self.b, enabled.argument
         ty, slot = wide_type(argument, type), slot_of(enabled, contract.COLOR_SLOTS)
-        self.claim(enabled, (StorageClass.UniformConstant, slot, 0))
         place = Descriptor(self.cx.options.descriptor_set, contract.color_input_binding(slot))
-        samples = int(self._multisampled)
-        image = module.type(
-            Op.TypeImage, ty.scalar, Dim.SubpassData, 0, 0, samples, 2, ImageFormat.Unknown
-        )
-        variable = module.variable(StorageClass.UniformConstant, image)
-        module.bind(variable, place.set, place.binding)
-        module.decorate(variable, Decoration.InputAttachmentIndex, slot)
-        module.require(Capability.InputAttachment)
-        module.kept.append(variable)
+        if slot not in self._fetched:
+            self._fetched[slot] = self._input_attachment(enabled, ty, slot, place)
+        variable = self._fetched[slot]
         self._attachments.append(
             Binding(
                 BindingKind.ColorInput,
@@ -238,6 +233,24 @@ class FragmentInterface(GraphicsInterface):
         texel = texel if ty.lanes == 4 else b.vector(b.lanes(texel)[: ty.lanes])
         return narrow(b, texel, held_as(type).scalar)
 
+    def _input_attachment(self, enabled: Enabled, ty: Ty, slot: int, place: Descriptor) -> Node:
+        """Declares the variable that all inputs of one slot read."""
+        module = self.module
+        sharer = self.cx.program.shared.inputs.get(enabled.argument.position)
+        for rival, other in self.rival_types(sharer) if sharer else ():
+            if other.scalar is not ty.scalar:
+                self.refuse_sharing(enabled, rival, "differ in type")
+        samples = int(self._multisampled)
+        image = module.type(
+            Op.TypeImage, ty.scalar, Dim.SubpassData, 0, 0, samples, 2, ImageFormat.Unknown
+        )
+        variable = module.variable(StorageClass.UniformConstant, image)
+        module.bind(variable, place.set, place.binding)
+        module.decorate(variable, Decoration.InputAttachmentIndex, slot)
+        module.require(Capability.InputAttachment)
+        module.kept.append(variable)
+        return variable
+
     def declare(self, enabled: Enabled, type: Type) -> bool:
         argument, role = enabled.argument, enabled.argument.role
         if role == "air.render_target":
@@ -247,7 +260,6 @@ class FragmentInterface(GraphicsInterface):
             return False
         if role.removeprefix("air.") in self.omitted:
             return True
-        require_decided(enabled)
         self._members[role] = (argument.position,)
         if role == "air.depth":
             self.builtin_output(Builtin(BuiltIn.FragDepth, F32), enabled, type)
@@ -270,16 +282,14 @@ class FragmentInterface(GraphicsInterface):
         argument, slot = enabled.argument, slot_of(enabled, contract.COLOR_SLOTS)
         if f"color{slot}" in self.omitted:
             return
-        numbers = argument.keys[argument.role]
-        index = numbers[1] if len(numbers) > 1 else 0
+        index = argument.blend_source
         if not isinstance(index, int) or index not in (0, 1):
             raise UnsupportedError("a blend source's index must be 0 or 1", argument.name)
         ty = wide_type(argument, type)
         variable = self.located(StorageClass.Output, enabled, ty, slot, index)
         if index:
-            self.module.decorate(variable, Decoration.Index, index)
             self.module.require("dualSrcBlend")
-        self.store_on_return(argument, variable, ty)
+        self.write_on_return(enabled, variable, ty)
         fields = described(enabled, slot, ty)
         self._targets.append(RenderTarget(*fields, index=index, member_index=argument.position))
 

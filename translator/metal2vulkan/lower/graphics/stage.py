@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, NoReturn
 
 from metal2vulkan.errors import InputError, OptionError, UnsupportedError
-from metal2vulkan.ir.shader import Enabled
+from metal2vulkan.ir.shader import Enabled, SlotSharer
 from metal2vulkan.ir.types import VOID, Kind, Type
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.values import Data, Lowered, held_as, native
 from metal2vulkan.lower.widths import COMPONENTS, narrow, widen
 from metal2vulkan.meta import Argument
-from metal2vulkan.reflect import Varying
+from metal2vulkan.reflect import SlotTable, Varying
 from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, StorageClass
 from metal2vulkan.spv.nodes import BOOL, F32, S32, U32, Node, Ty, vec
 
 VEC4: Final = vec(F32, 4)
 
-_ADVICE: Final = "give the function constants that decide it"
 _SIGNED: Final = re.compile(r"(packed_)?(char|short|int)[234]?")
 
 
@@ -33,7 +32,19 @@ LAYERING: Final = {
     "air.render_target_array_index": Builtin(BuiltIn.Layer, U32, Capability.ShaderLayer),
     "air.viewport_array_index": Builtin(BuiltIn.ViewportIndex, U32, Capability.ShaderViewportIndex),
 }
+_ACT_WHEN_DECLARED: Final = (
+    *("air.point_size", "air.clip_distance", *LAYERING),
+    *("air.depth", "air.stencil", "air.sample_mask"),
+)
 VIEW_INDEX: Final = Builtin(BuiltIn.ViewIndex, U32, Capability.MultiView)
+
+
+class _Located(NamedTuple):
+    """A variable at a location, with the first argument that it holds."""
+
+    variable: Node
+    type: Ty
+    enabled: Enabled
 
 
 def label(argument: Argument) -> str:
@@ -80,7 +91,9 @@ class GraphicsInterface:
         self.varyings: list[Varying] = []
         self._inputs = {enabled.argument.position: enabled for enabled in cx.program.inputs}
         self._writers: dict[int, Callable[[Data], None]] = {}
-        self._places: dict[tuple[int, int, int], Enabled] = {}
+        self._builtin_outputs: dict[int, Enabled] = {}
+        self._located: dict[tuple[int, int, int], _Located] = {}
+        """By storage class, location and blend source."""
 
     def read(self, enabled: Enabled, type: Type) -> Lowered | None:
         """The value of an input, or None if the stage has no such role."""
@@ -100,15 +113,33 @@ class GraphicsInterface:
         return self.cx.threads.builtin(argument, type) if value is None else value
 
     def declare_outputs(self) -> None:
-        program = self.cx.program
-        result = program.function.result
-        members = result.members if result.kind is Kind.Struct else (result,) * (result is not VOID)
+        program, members = self.cx.program, self._result_types()
         if len(members) != len(program.entry.outputs):
+            result = program.function.result
             detail = f"{len(program.entry.outputs)} are described, and it returns {result}"
             raise InputError("the outputs do not fit the function", detail)
+        self._require_decided_builtins()
         for enabled in program.outputs:
-            if not self.declare(enabled, members[enabled.argument.position]):
-                raise UnsupportedError(f"unsupported output {enabled.argument.role}")
+            with program.deciders.about(enabled.argument):
+                if not self.declare(enabled, members[enabled.argument.position]):
+                    raise UnsupportedError(f"unsupported output {enabled.argument.role}")
+
+    def _result_types(self) -> tuple[Type, ...]:
+        result = self.cx.program.function.result
+        return result.members if result.kind is Kind.Struct else (result,) * (result is not VOID)
+
+    def _require_decided_builtins(self) -> None:
+        """A built-in output takes effect by being declared, which no specialization can undo."""
+        undecided = [
+            argument
+            for argument, _, optional in self.cx.program.outputs
+            if optional and argument.role in _ACT_WHEN_DECLARED
+            if argument.role.removeprefix("air.") not in self.omitted
+        ]
+        if undecided:
+            names = ", ".join(map(label, undecided))
+            error = UnsupportedError("built-in output enabled by function constants", names)
+            raise self.cx.program.deciders.blame_predicates(error, undecided)
 
     def output(self, value: Data) -> None:
         several = self.cx.program.function.result.kind is Kind.Struct
@@ -128,28 +159,74 @@ class GraphicsInterface:
 
         self.on_return(argument, write)
 
-    def load(self, variable: Node, type: Type) -> Node:
-        return narrow(self.b, self.b.load(variable), held_as(type).scalar)
+    def write_on_return(self, enabled: Enabled, variable: Node, ty: Ty) -> None:
+        """The output goes to `variable`, which has the type `ty` unless it is shared."""
+        b, sharer = self.b, self.cx.program.shared.outputs.get(enabled.argument.position)
+        if sharer is None:
+            return self.store_on_return(enabled.argument, variable, ty)
+        rest = self._widest(sharer, ty).lanes - ty.lanes
 
-    def claim(self, enabled: Enabled, place: tuple[int, int, int]) -> None:
-        other = self._places.setdefault(place, enabled)
-        if other is not enabled:
-            both = f"{label(other.argument)} and {label(enabled.argument)}"
-            raise UnsupportedError("shared slot", f"{both}; {_ADVICE}")
+        def write(value: Data) -> None:
+            assert isinstance(value, Node)
+            with b.when(self.cx.node(sharer.is_on)):
+                lanes = b.lanes(widen(b, value, ty.scalar))
+                b.store(variable, b.vector([*lanes, *[self.module.zero(ty.scalar)] * rest]))
+
+        return self.on_return(enabled.argument, write)
+
+    def load(self, variable: Node, type: Type) -> Node:
+        """A variable that is shared may have more lanes than `type`."""
+        b, ty = self.b, held_as(type)
+        value = b.load(variable)
+        if value.type.lanes > ty.lanes:
+            value = b.vector(b.lanes(value)[: ty.lanes])
+        return narrow(b, value, ty.scalar)
+
+    def refuse_sharing(self, first: Enabled, second: Enabled, why: str) -> NoReturn:
+        both = first.argument, second.argument
+        error = UnsupportedError("shared slot", f"{' and '.join(map(label, both))} {why}")
+        raise self.cx.program.deciders.blame_predicates(error, both)
+
+    def rival_types(self, sharer: SlotSharer) -> list[tuple[Enabled, Ty]]:
+        """The others in a shared slot, each with the type of variable that it needs."""
+        is_input = sharer.reflected.param_index is not None
+        params = self.cx.program.function.params
+        types = [param.type for param in params] if is_input else self._result_types()
+        return [(r, wide_type(r.argument, types[r.argument.position])) for r in sharer.rivals]
+
+    def _widest(self, sharer: SlotSharer, ty: Ty) -> Ty:
+        """The type that has room for each argument of a shared slot with the lanes of `ty`. A
+        varying stays as it is, since the other stage must declare the same."""
+        if sharer.reflected.table is SlotTable.Varying:
+            return ty
+        alike = (other for _, other in self.rival_types(sharer) if other.scalar is ty.scalar)
+        return max((ty, *alike), key=lambda each: each.lanes)
 
     def located(self, storage: int, enabled: Enabled, ty: Ty, place: int, index: int = 0) -> Node:
-        """A variable at location `place`. It is declared even if nothing uses it."""
-        self.claim(enabled, (storage, place, index))
+        """The variable at location `place`. It is declared even if nothing uses it.
+
+        Vulkan allows one variable at a location, so arguments that share a slot share that too.
+        """
+        shared = self.cx.program.shared
+        side = shared.inputs if storage == StorageClass.Input else shared.outputs
+        if sharer := side.get(enabled.argument.position):
+            ty = self._widest(sharer, ty)
+        if known := self._located.get((storage, place, index)):
+            if known.type is not ty:
+                self.refuse_sharing(known.enabled, enabled, "differ in type")
+            return known.variable
         variable = self.module.variable(storage, ty)
         self.module.decorate(variable, Decoration.Location, place)
+        if index:
+            self.module.decorate(variable, Decoration.Index, index)
         self.module.kept.append(variable)
+        self._located[storage, place, index] = _Located(variable, ty, enabled)
         return variable
 
     def varying(self, storage: int, enabled: Enabled, ty: Ty, mode: str | None) -> Node | None:
         """The variable of a varying, or None for an output that the options leave out."""
         argument, entry = enabled.argument, self.cx.program.entry
-        tag = str(argument.first(argument.role) or argument.name)
-        given = self.cx.options.varying_locations
+        tag, given = argument.tag, self.cx.options.varying_locations
         if given is None:
             members = entry.inputs if storage == StorageClass.Input else entry.outputs
             location = [m.position for m in members if m.role == argument.role].index(
@@ -161,6 +238,9 @@ class GraphicsInterface:
             return None
         else:
             raise OptionError("bad option", f"varying_locations has no location for {tag}")
+        if any(v.location == location and v.interpolation != mode for v in self.varyings):
+            first = self._located[storage, location, 0].enabled
+            self.refuse_sharing(first, enabled, "are interpolated differently")
         self.varyings.append(
             Varying(*described(enabled, location, ty), tag=tag, interpolation=mode)
         )
@@ -182,15 +262,9 @@ class GraphicsInterface:
 
     def builtin_output(self, builtin: Builtin, enabled: Enabled, type: Type) -> Node:
         check_type(enabled.argument, type, builtin.type)
-        self.claim(enabled, (StorageClass.Output, -1, builtin.number))
+        if (first := self._builtin_outputs.setdefault(builtin.number, enabled)) is not enabled:
+            self.refuse_sharing(first, enabled, "are the same built-in")
         variable = self.builtin(builtin, StorageClass.Output)
         self.module.kept.append(variable)
         self.store_on_return(enabled.argument, variable, builtin.type)
         return variable
-
-
-def require_decided(enabled: Enabled) -> None:
-    """A built-in output takes effect by being declared, which no specialization can undo."""
-    if enabled.optional:
-        detail = f"{label(enabled.argument)}; {_ADVICE}"
-        raise UnsupportedError("built-in output enabled by function constants", detail)

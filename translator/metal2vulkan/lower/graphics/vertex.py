@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import Final
 
 from metal2vulkan.errors import InputError
@@ -16,7 +17,6 @@ from metal2vulkan.lower.graphics.stage import (
     Builtin,
     GraphicsInterface,
     described,
-    require_decided,
     slot_of,
     wide_type,
 )
@@ -24,7 +24,7 @@ from metal2vulkan.lower.values import Data, leaves
 from metal2vulkan.meta import Argument
 from metal2vulkan.reflect import ShaderReflection, VertexAttribute, VertexBuiltins
 from metal2vulkan.spirv.names import BuiltIn, Capability, Decoration, ExecutionModel, StorageClass
-from metal2vulkan.spv.nodes import F32, U32, Node
+from metal2vulkan.spv.nodes import F32, U32, Node, Ty
 
 _ATTRIBUTES: Final = 32
 # Metal's ids include their bases, as Vulkan's indices do.
@@ -40,6 +40,8 @@ class VertexInterface(GraphicsInterface):
     def __init__(self, cx: Context) -> None:
         super().__init__(cx, ExecutionModel.Vertex)
         self._attributes: list[VertexAttribute] = []
+        self._locations: dict[tuple[int, Ty], int] = {}
+        """Of the attributes, by slot and type of lane."""
         self._written: set[str] = set()
         self._invariant = False
         self._clips: list[tuple[Argument, int]] = []
@@ -59,17 +61,31 @@ class VertexInterface(GraphicsInterface):
             return self.builtin_input(_INPUTS[argument.role], argument, type)
         if argument.role != "air.vertex_input":
             return None
-        ty, location = wide_type(argument, type), slot_of(enabled, _ATTRIBUTES)
+        ty = wide_type(argument, type)
+        location = self._location(enabled, ty)
         fields = described(enabled, location, ty)
         self._attributes.append(VertexAttribute(*fields, param_index=argument.position))
         return self.load(self.located(StorageClass.Input, enabled, ty, location), type)
+
+    def _location(self, enabled: Enabled, ty: Ty) -> int:
+        """An attribute's slot, unless one of another numeric type has that. A format must have the
+        numeric type of its variable, so such an attribute takes the lowest free location."""
+        slot, inputs = slot_of(enabled, _ATTRIBUTES), self.cx.program.inputs
+        if (slot, ty.scalar) not in self._locations:
+            location = slot
+            if slot in self._locations.values():
+                taken = {e.slot for e in inputs if e.argument.role == "air.vertex_input"}
+                taken.update(self._locations.values())
+                location = next(n for n in count() if n not in taken)
+            self._locations[slot, ty.scalar] = location
+        return self._locations[slot, ty.scalar]
 
     def declare(self, enabled: Enabled, type: Type) -> bool:
         argument, role = enabled.argument, enabled.argument.role
         if role == "air.vertex_output":
             ty = wide_type(argument, type)
             if variable := self.varying(StorageClass.Output, enabled, ty, None):
-                self.store_on_return(argument, variable, ty)
+                self.write_on_return(enabled, variable, ty)
         elif role == "air.position":
             variable = self.builtin_output(Builtin(BuiltIn.Position, VEC4), enabled, type)
             if "air.invariant" in argument.keys:
@@ -78,16 +94,13 @@ class VertexInterface(GraphicsInterface):
         elif role == "air.point_size":
             if "point_size" in self.omitted:
                 return True
-            require_decided(enabled)
             self.builtin_output(Builtin(BuiltIn.PointSize, F32), enabled, type)
         elif role == "air.clip_distance":
-            require_decided(enabled)
             if type.element is not FLOAT or type.kind is Kind.Struct or not type.count:
                 raise InputError(f"wrong type for {role}", f"{argument.name}: {type}")
             self._clips.append((argument, self._clip_count))
             self._clip_count += type.count
         elif role in LAYERING:
-            require_decided(enabled)
             self.builtin_output(LAYERING[role], enabled, type)
         else:
             return False

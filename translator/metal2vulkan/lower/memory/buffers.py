@@ -93,7 +93,8 @@ class Buffers:
         if cell.bits in _NARROW:
             module.require(_NARROW[cell.bits], variable)
         # Without Aliased, a driver may assume that no two variables share memory.
-        if usage.written or may_overlap(root, self.options):
+        in_slot = (r for r in self.uses.of if r.kind is RootKind.Buffer and r.slot == root.slot)
+        if any(self.uses.of[each].written for each in in_slot) or may_overlap(root, self.options):
             module.decorate(variable, Decoration.Aliased)
         # NVIDIA's driver reuses a load from a NonWritable variable, even if it is Aliased.
         is_fixed = not usage.written and not self._is_overwritten(root)

@@ -81,9 +81,14 @@ class Memory(Pointers):
             self._origins[root] = LoweredPointer((self.arena,), offset=16 * rows)
             rows += max(-(-root.size // 16), 1)
         end: Node = b.u32(rows)
-        for root in (root for root in members if root.slot is not None):
-            self._origins[root] = LoweredPointer((self.arena,), None, end, 16)
-            end = spec_op(module, Op.IAdd, end, threadgroup_cells(module, root, 16))
+        starts: dict[int, Node] = {}
+        for root in members:
+            if root.slot is None:
+                continue
+            if root.slot not in starts:  # Arguments that exclude each other may share it.
+                starts[root.slot] = end
+                end = spec_op(module, Op.IAdd, end, threadgroup_cells(module, root, 16))
+            self._origins[root] = LoweredPointer((self.arena,), None, starts[root.slot], 16)
         sized = any(root.slot is not None for root in members)
         words = spec_op(module, Op.IMul, end, b.u32(4)) if sized else 4 * rows
         variable = module.variable(StorageClass.Workgroup, module.array(U32, words))

@@ -129,6 +129,16 @@ def texture_type(argument: Argument, uses: Sequence[TextureCall]) -> TextureType
     return TextureType(uses[0].shape, uses[0].depth, component)
 
 
+def _component_of(format: str) -> str:
+    return next((word for word in ("sint", "uint") if word in format), "float")
+
+
+def can_be_stored(argument: Argument, format: str) -> bool:
+    """Whether a texture is declared writable, with texels of the numeric type of `format`."""
+    numeric = COMPONENTS[texture_type(argument, ()).component]
+    return argument.access in ("write", "read_write") and numeric == _component_of(format)
+
+
 class TextureSharing(NamedTuple):
     """What the rest of the function says about a texture's accesses."""
 
@@ -193,11 +203,9 @@ class TextureArgument:
 
     def _format(self, argument: Argument, given: str | None) -> str | None:
         numeric = COMPONENTS[self.component]
-        if given is not None:
-            integer = next((word for word in ("sint", "uint") if word in given), "float")
-            if not self.is_storage or integer != numeric:
-                detail = f"{argument.type_name} {argument.name} cannot be stored as {given}"
-                raise OptionError("bad option", f"storage_formats: {detail}")
+        if given is not None and (not self.is_storage or _component_of(given) != numeric):
+            detail = f"{argument.type_name} {argument.name} cannot be stored as {given}"
+            raise OptionError("bad option", f"storage_formats: {detail}")
         if not self.is_atomic:
             return given
         # Metal has 32-bit atomics on these two formats alone.

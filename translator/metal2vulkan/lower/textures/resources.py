@@ -13,6 +13,7 @@ from metal2vulkan.analysis.pointers.roots import HANDLE_BYTES, Root, RootKind
 from metal2vulkan.errors import InputError, UnsupportedError
 from metal2vulkan.ir.intrinsics.rows import Handle
 from metal2vulkan.ir.ops import Call, ExtractValue
+from metal2vulkan.ir.shader import SlotSharer
 from metal2vulkan.ir.values import Global, Value
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.memory.buffers import storage_buffer
@@ -24,6 +25,7 @@ from metal2vulkan.lower.textures.handles import (
     Descriptors,
     TextureArgument,
     TextureSharing,
+    can_be_stored,
 )
 from metal2vulkan.lower.textures.sampler_state import LEVEL_ZERO_ONLY, decode_state
 from metal2vulkan.reflect import (
@@ -32,6 +34,7 @@ from metal2vulkan.reflect import (
     BindingKind,
     Descriptor,
     SamplerState,
+    SlotTable,
 )
 from metal2vulkan.spirv.names import Decoration, Op
 from metal2vulkan.spv.nodes import U32, Constant, Node, Ty
@@ -87,12 +90,16 @@ class Resources:
         uses = self._scan()
         for root in cx.program.pointers.roots:
             if root.kind is RootKind.Handle and root.argument is not None:
-                if root.argument.role == "air.texture":
-                    self._declare_texture(root, uses.get(root, []))
-                elif root.argument.role == "air.sampler":
-                    self._declare_sampler(root)
-                elif root.argument.role.endswith("acceleration_structure"):
-                    self._declare_shadow(root)
+                with cx.program.deciders.about((root.owner or root).argument or root.argument):
+                    self._declare(root, root.argument.role, uses.get(root, []))
+
+    def _declare(self, root: Root, role: str, uses: list[TextureCall]) -> None:
+        if role == "air.texture":
+            self._declare_texture(root, uses)
+        elif role == "air.sampler":
+            self._declare_sampler(root)
+        elif role.endswith("acceleration_structure"):
+            self._declare_shadow(root)
 
     def _scan(self) -> dict[Root, list[TextureCall]]:
         """Fills `calls`, and returns the calls that may be made on each texture."""
@@ -108,8 +115,9 @@ class Resources:
                     uses.setdefault(root, []).append(call)
             elif isinstance(instr, ExtractValue) and instr.args[0] in self.calls and instr.path[0]:
                 residencies.append(instr)
-        if used.intersection(residencies):
-            raise UnsupportedError("sparse textures are not supported", "the residency is read")
+        if read := [residency for residency in residencies if residency in used]:
+            error = UnsupportedError("sparse textures are not supported", "the residency is read")
+            raise program.deciders.blame(error, instrs=read)
         return uses
 
     def _place(self, root: Root, slots: int, binding_of: Callable[[int], int]) -> Descriptor:
@@ -119,7 +127,24 @@ class Resources:
         if root.slot is None or root.slot + _length(root) > slots:
             detail = f"{root.argument.name} has {root.slot}, and there are {slots}"
             raise UnsupportedError("slot out of range", detail)
+        sharer = self._sharer(root)
+        # A descriptor must suit every variable at its binding, even one that is never accessed.
+        if sharer and not sharer.is_first and sharer.reflected.table is not SlotTable.Buffer:
+            return self._added()
         return Descriptor(self.cx.options.descriptor_set, binding_of(root.slot))
+
+    def _sharer(self, root: Root) -> SlotSharer | None:
+        if root.owner is not None or root.argument is None:
+            return None
+        return self.cx.program.shared.inputs.get(root.argument.position)
+
+    def _storage_format(self, root: Root) -> str | None:
+        """In a shared slot, the option goes to the textures that it fits, if there are any."""
+        format, sharer = _option(self.cx.options.storage_formats, root), self._sharer(root)
+        if format is None or sharer is None or can_be_stored(sharer.enabled.argument, format):
+            return format
+        fits_a_rival = any(can_be_stored(rival.argument, format) for rival in sharer.rivals)
+        return None if fits_a_rival else format
 
     def _added(self) -> Descriptor:
         """A binding for something that has no slot in Metal."""
@@ -150,7 +175,7 @@ class Resources:
     def _declare_texture(self, root: Root, uses: list[TextureCall]) -> None:
         assert root.argument is not None
         place = self._place(root, contract.TEXTURE_SLOTS, contract.texture_binding)
-        format = _option(self.cx.options.storage_formats, root)
+        format = self._storage_format(root)
         is_ordered = self._has_texture_barrier or root in self.cx.program.uses.ordering.buffers
         sharing = TextureSharing(is_ordered, any(call.writes for call in self.calls.values()))
         extent = _extent(root, place)

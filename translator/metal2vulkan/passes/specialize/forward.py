@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from metal2vulkan.ir.function import Block, Function, resolve
+from metal2vulkan.analysis.unconditional import blocks_that_run_once
+from metal2vulkan.ir.function import Function, resolve
 from metal2vulkan.ir.ops import ExtractElement, GetElementPtr, Instr, Load, Store
 from metal2vulkan.ir.types import CONSTANT, I32, Kind
 from metal2vulkan.ir.values import Const, Global, Value
@@ -66,7 +67,7 @@ def _find_accesses(function: Function) -> tuple[dict[Global, list[_GlobalAccess]
     places: dict[Value, tuple[Global, int]] = {}
     accesses: dict[Global, list[_GlobalAccess]] = {}
     escaped: set[Global] = set()
-    unconditional = _blocks_that_run_once(function.blocks)
+    unconditional = blocks_that_run_once(function.blocks)
     for block in function.blocks:
         for instr in (*block.phis, *block.body, block.end):
             for position, arg in enumerate(instr.args):
@@ -85,29 +86,6 @@ def _find_accesses(function: Function) -> tuple[dict[Global, list[_GlobalAccess]
                 else:
                     escaped.add(variable)
     return accesses, escaped
-
-
-def _blocks_that_run_once(blocks: list[Block]) -> set[Block]:
-    """The blocks that every thread runs exactly once.
-
-    In reverse postorder, those are the blocks that no forward edge jumps over and no back edge
-    spans. A return counts as an edge to the end. `change` holds, for each position, how many more
-    edges cover it than cover the position before.
-    """
-    position = {block: n for n, block in enumerate(blocks)}
-    change = [0] * (len(blocks) + 1)
-    for n, block in enumerate(blocks):
-        for target in [position[s] for s in block.successors] or [len(blocks)]:
-            first, last = (n + 1, target) if target > n else (target, n + 1)
-            change[first] += 1
-            change[last] -= 1
-    once = set()
-    covering = 0
-    for block, delta in zip(blocks, change, strict=False):
-        covering += delta
-        if not covering:
-            once.add(block)
-    return once
 
 
 def _forward(variable: Global, accesses: list[_GlobalAccess]) -> _Forwarding | None:

@@ -23,7 +23,7 @@ from m2v_gates.diffs.groups import DiffGroup, group_cases
 from m2v_gates.diffs.other_llvm import find_llvmlite, workers_using
 from m2v_gates.errors import GateError
 from m2v_gates.measure.translator_command import OutsideTranslator
-from m2v_gates.reports import summaries, terminal
+from m2v_gates.reports import rates, summaries, terminal
 from m2v_gates.reports.review import show_group
 from m2v_gates.suites import BYTE_BASELINE
 from m2v_gates.suites.findings import EditClasses, Finding
@@ -75,7 +75,8 @@ def run(args: argparse.Namespace) -> int:
             )
         report_late_work(gate_run)
         differing = {finding.case for finding in gate_run.findings}
-        failures = summaries.failure_groups(r for r in gate_run.records if r.id in differing)
+        records = [record for record in gate_run.records if record.id in differing]
+        failures = summaries.failure_groups(records) + rates.constant_groups(records)
         terminal.show_groups("Why some of these have no module", failures)
         # Cases that are gone differ too, though none was translated.
         total = len(differing.union(r.id for r in gate_run.records))

@@ -6,7 +6,7 @@ import argparse
 
 from m2v_gates.commands import arguments, rate_history, steps
 from m2v_gates.errors import GateError
-from m2v_gates.reports import summaries, terminal
+from m2v_gates.reports import rates, summaries, terminal
 from m2v_gates.suites import FLOOR
 from m2v_gates.suites.judging import judge
 from m2v_gates.suites.measuring import collect
@@ -34,11 +34,15 @@ def run(args: argparse.Namespace) -> int:
             with session.identifying(driver=False):
                 corpus, cases = steps.find_cases(gate_run)
                 baselines = args.baselines and steps.hold_to_baselines(gate_run, corpus)
-            session.translate(arguments.overridden(cases, args), fresh=False, readable=False)
+            chosen = arguments.overridden(cases, args)
+            session.translate(chosen, fresh=False, readable=False)
+            session.bake(chosen)
             collect(session, gate_run)
         if baselines:
             judge(gate_run, baselines)
         terminal.show_findings(gate_run)
         terminal.show_rates(gate_run)
+        terminal.show_groups(rates.LEFT_PRIMARY, rates.retry_groups(gate_run.records))
+        terminal.show_groups(rates.NEED_CONSTANTS, rates.constant_groups(gate_run.records))
         terminal.show_groups("Failures by cause", summaries.failure_groups(gate_run.records))
     return gate_run.exit_code

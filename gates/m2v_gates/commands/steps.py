@@ -14,7 +14,7 @@ from m2v_gates.baselines.store import Baselines, require_baselines
 from m2v_gates.commands import arguments
 from m2v_gates.commands.outputs import check_report, check_reports
 from m2v_gates.corpus.cases import Case, load_cases
-from m2v_gates.corpus.manifest import load_manifest
+from m2v_gates.corpus.manifest import Publication, load_manifest
 from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Session
 from m2v_gates.reports import WRITERS, markdown, terminal
@@ -69,6 +69,9 @@ def load_corpus(run: GateRun) -> list[Case]:
     """Load the whole corpus, and settle where the baselines are."""
     manifest = load_manifest(Path(run.corpus))
     run.baselines = run.baselines or str(manifest.baselines)
+    if run.command == "rate":
+        stated = (source for source in manifest.sources if source.publication != Publication())
+        run.publication = {source.name: source.publication for source in stated}
     return load_cases(manifest)
 
 

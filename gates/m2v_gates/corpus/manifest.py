@@ -42,6 +42,15 @@ class Wheel:
 
 
 @dataclass(frozen=True)
+class Publication:
+    """What `rate` reports of a source in its table by publisher."""
+
+    publisher: str = ""
+    developed_against: bool = False
+    """The translator was changed to suit it, so its rate says little about unseen shaders."""
+
+
+@dataclass(frozen=True)
 class Source:
     name: str
     location: Path | Wheel
@@ -56,6 +65,7 @@ class Source:
     licence: str = ""
     include: tuple[str, ...] = ()
     """Cases that are checked and executed besides the sample, by their ids after `SOURCE/`."""
+    publication: Publication = Publication()
 
 
 @dataclass(frozen=True)
@@ -96,6 +106,8 @@ class _SourceTable(TypedDict, total=False):
     families_from: str
     licence: str
     include: list[str]
+    publisher: str
+    developed_against: bool
 
 
 def load_manifest(path: Path) -> Manifest:
@@ -129,6 +141,7 @@ def _source(name: str, given: object, manifest: Path, earlier: Mapping[str, Sour
         raise GateError(f"{where}: a source's name takes small letters, digits, - and _")
     keys: dict[str, type] = {"origin": str, "readable": bool, "sample": int, "execute": int}
     keys |= {"families": dict, "families_from": str, "licence": str, "include": list}
+    keys |= {"publisher": str, "developed_against": bool}
     table = cast(_SourceTable, given)
     location: Path | Wheel
     if isinstance(given, dict) and "requirement" in given:
@@ -157,6 +170,7 @@ def _source(name: str, given: object, manifest: Path, earlier: Mapping[str, Sour
         _families(table, where, earlier),
         table.get("licence", ""),
         tuple(table.get("include", ())),
+        Publication(table.get("publisher", ""), table.get("developed_against", False)),
     )
 
 

@@ -19,11 +19,13 @@ from m2v_gates.execution.trials import Difference, Trial, compare_buffer
 from m2v_gates.inputs.aliases import AllowedSharing
 from m2v_gates.inputs.evidence import Textured, gather
 from m2v_gates.inputs.graphics.evidence import gather_graphics
+from m2v_gates.inputs.plan import LaunchPlan, constants_for
 from m2v_gates.inputs.recipes.following import RecipeError
+from m2v_gates.reference.air import PrintedModule
 from m2v_gates.reference.launch import AssumedLayout, Constant, LaunchError
 from m2v_gates.reference.result import Evidence, Inconclusive, LaunchResult, Reason
 from m2v_gates.reference.sandbox import sandboxed
-from m2v_gates.reference.signature import STAGES
+from m2v_gates.reference.signature import STAGES, read_signature
 from m2v_gates.runner import ArgumentError, DeviceLimitError, DriverError, RunnerError
 from m2v_gates.strict import NotModelled
 from m2v_gates.verdicts import (
@@ -229,6 +231,17 @@ def _evidence(subject: Subject) -> Evidence:
     for result in evidence.results:
         _check_expected(result)
     return evidence
+
+
+def chosen_constants(subject: Subject) -> list[Mapping[int, Constant]]:
+    """The function constants of the launches that judge a case, each set once. Where the reference
+    finds no launch, they are those that a made-up one starts from."""
+    try:
+        launches = [result.launch for result in _evidence(subject).results]
+    except (Inconclusive, EarlyVerdict):
+        signature = read_signature(PrintedModule(subject.data), subject.entry)
+        return [constants_for(signature, LaunchPlan((1,)))]
+    return list({repr(launch.constants): launch.constants for launch in launches}.values())
 
 
 def _gather(subject: Subject, constants: Mapping[int, Constant]) -> Evidence:

@@ -37,6 +37,10 @@ class TranslationResult:
     """The primary bytes and their reflection as text, for a readable source."""
     failed_verification: bool = False
     """It crashed only because the translator was asked to verify the result of each pass."""
+    left_primary: str = ""
+    """Of a module of a later tier: the cause for which the primary tier was passed over."""
+    constants: tuple[tuple[int, str], ...] = ()
+    """Of a refusal: the index and the name of each function constant that decides it."""
 
     @property
     def failed(self) -> bool:
@@ -57,6 +61,18 @@ class TranslationResult:
 
     def to_json(self) -> dict[str, Json]:
         return {name: value for name in self.__slots__ if (value := getattr(self, name))}
+
+
+@dataclass(frozen=True, slots=True)
+class BakedResult:
+    """The translation of a case that needs function constants, once it is given some."""
+
+    constants: tuple[str, ...]
+    """Each as `metal2vulkan --constant` takes it: `0=false`."""
+    result: TranslationResult
+
+    def to_json(self) -> dict[str, Json]:
+        return {"constants": self.constants, "result": self.result.to_json()}
 
 
 @dataclass(slots=True)
@@ -81,6 +97,8 @@ class CaseRecord:
     forced: dict[Tier, TranslationResult] = field(default_factory=dict)
     executions: dict[str, Verdict] = field(default_factory=dict)
     """By the names in `m2v_gates.executions`."""
+    baked: BakedResult | None = None
+    """Under the constants that `exec` would choose. Only `rate` measures it."""
 
     @property
     def source(self) -> str:
@@ -93,6 +111,9 @@ class CaseRecord:
         plain["repeat"] = self.repeat.to_json() if self.repeat else None
         plain["forced"] = {str(tier): result.to_json() for tier, result in self.forced.items()}
         plain["executions"] = {name: asdict(verdict) for name, verdict in self.executions.items()}
+        del plain["baked"]
+        if self.baked:
+            plain["baked"] = self.baked.to_json()
         return plain
 
     @staticmethod

@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 from m2v_gates.corpus.cases import Case, chosen_options
 from m2v_gates.errors import GateError
 from m2v_gates.executions import STRICT_EXECUTOR, forced_options, is_strict
+from m2v_gates.measure.baking import bake_case
 from m2v_gates.measure.cache import Cache
 from m2v_gates.measure.executing import (
     CachedExecution,
@@ -24,7 +25,7 @@ from m2v_gates.measure.executing import (
     settle_lost,
 )
 from m2v_gates.measure.pictures import save_pictures
-from m2v_gates.measure.records import CaseRecord, TranslationResult
+from m2v_gates.measure.records import BakedResult, CaseRecord, TranslationResult
 from m2v_gates.measure.toolchain import identify_tools
 from m2v_gates.measure.translating import (
     force_tiers,
@@ -147,6 +148,30 @@ class Session:
                 if _is_cacheable(result) and not outside and kept != result:
                     record.stale = kept is not None
                     self.cache.put(key, result.to_json())
+                step()
+
+    def bake(self, cases: Sequence[Case]) -> None:
+        """Translate the cases that need function constants with those that `exec` would choose."""
+        results = ((case, self.records[case.id].result) for case in cases)
+        needy = [case for case, result in results if result and result.constants]
+        if not needy:
+            return
+
+        def jobs() -> Iterator[tuple[tuple[CaseRecord, str], Callable[[], BakedResult]]]:
+            for record, case in self._load(needy):
+                recipes = [(file.name, file.text) for file in case.recipes]
+                key = self._key("bake", record, case, [self.tools["judge"], recipes])
+                if plain := self.cache.get(key):
+                    record.baked = from_json(BakedResult, plain)
+                    step()
+                else:
+                    yield (record, key), partial(bake_case, case)
+
+        with self._progress("giving constants", len(needy)) as step:
+            for (record, key), reply in self.pool.map(jobs()):
+                record.baked = BakedResult((), _result(reply)) if isinstance(reply, Lost) else reply
+                if _is_cacheable(record.baked.result):
+                    self.cache.put(key, record.baked.to_json())
                 step()
 
     def repeat(self, cases: Sequence[Case]) -> None:

@@ -12,7 +12,7 @@ from typing import Final, Protocol
 
 from m2v_gates.corpus.cases import Case
 from m2v_gates.measure.records import TranslationResult
-from m2v_gates.outcomes import FailureKind
+from m2v_gates.outcomes import RETRY_TIERS, FailureKind
 from m2v_gates.storage import digest
 from m2v_gates.verdicts import ValidModule
 from m2v_gates.workers.child import Lost
@@ -28,6 +28,7 @@ from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
 
+_FORCED: Final = "the option `tier` forces another"
 _NO_SHADER: Final = b'target triple = "air64-apple-macosx"\n'
 
 
@@ -61,6 +62,9 @@ def translate_case(
     result = attempt_result(case if static else None, cascade.result, cascade.error)
     passed_over = (f"{a.tier}: {a.error}" for a in cascade.attempts[:-1])
     result = replace(result, attempts=tuple(passed_over))
+    if result.outcome in RETRY_TIERS:
+        error = cascade.attempts[0].error
+        result = replace(result, left_primary=_failure(error).cause if error else _FORCED)
     first = next((attempt for attempt in cascade.attempts if attempt.spirv is not None), None)
     if first is None or first.spirv is None:
         return result
@@ -179,10 +183,10 @@ def _failure(error: TranslationError) -> TranslationResult:
         )
     if isinstance(error, TimeLimitError):
         return TranslationResult(FailureKind.TimedOut, error.cause, error.detail)
-    crashed = isinstance(error, CrashError | ValidatorError)
-    return TranslationResult(
-        FailureKind.Crashed if crashed else FailureKind.Refused, error.cause, error.detail
-    )
+    if isinstance(error, CrashError | ValidatorError):
+        return TranslationResult(FailureKind.Crashed, error.cause, error.detail)
+    constants = tuple((constant.index, constant.name) for constant in error.constants)
+    return TranslationResult(FailureKind.Refused, error.cause, error.detail, constants=constants)
 
 
 def _without_numbers(message: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from m2v_gates.diffs.edits import DiffSummary
-from m2v_gates.reports import summaries
+from m2v_gates.reports import rates, summaries
 from m2v_gates.reports.finding_groups import short_notes
 from m2v_gates.reports.terminal import counted, describe_findings, describe_verdict, some_of
 from m2v_gates.suites.run import GateRun
@@ -70,20 +70,7 @@ def _parts(run: GateRun) -> Iterator[str]:
         yield from _diff_groups(run.diffs)
     elif run.command == "diff" and not run.error:
         yield "No differences."
-    if rates := summaries.rates(run.records):
-        yield "#### Translation"
-        yield table(
-            ("source", "origin", "stage", "outcomes", "primary-valid"),
-            (
-                (
-                    *map(code, (rate.source, rate.origin, rate.stage)),
-                    ", ".join(f"{count} {outcome}" for outcome, count in rate.outcomes.items()),
-                    f"{rate.primary_valid}/{rate.total}",
-                )
-                for rate in rates
-            ),
-            4,
-        )
+    yield from _rate_tables(run)
     if sources := sorted({record.source for record in run.records if record.executions}):
         counts = (
             summaries.execution_counts(r for r in run.records if r.source == source).values()
@@ -97,6 +84,8 @@ def _parts(run: GateRun) -> Iterator[str]:
         kinds = ((code(device), code(kind), *numbers) for device, kind, *numbers in modules)
         yield table(("device", "module", "match", "mismatch"), kinds, 2)
     for title, groups in (
+        (rates.LEFT_PRIMARY, rates.retry_groups(run.records)),
+        (rates.NEED_CONSTANTS, rates.constant_groups(run.records)),
         ("Failures by cause", summaries.failure_groups(run.records)),
         ("No match, by reason", summaries.execution_groups(run.records)),
     ):
@@ -104,6 +93,21 @@ def _parts(run: GateRun) -> Iterator[str]:
             yield _heading(title, groups)
             cells = ((g.outcome, code(g.cause), code(g.example), g.count) for g in groups[:_SHOWN])
             yield table(("outcome", "cause", "smallest example", "cases"), cells, 3)
+
+
+def _rate_tables(run: GateRun) -> Iterator[str]:
+    by_source, by_publisher = rates.rates(run.records), rates.publisher_rates(run)
+    if by_source:
+        yield "#### Translation"
+    for origin in dict.fromkeys(rate.origin for rate in by_source):
+        yield f"Origin {code(origin)}"
+        chosen = [rate for rate in by_source if rate.origin == origin]
+        tables = [rates.source_table(chosen, run.command == "rate")]
+        if publishers := [rate for rate in by_publisher if rate.origin == origin]:
+            tables.append(rates.publisher_table(publishers))
+        for header, rows, names in tables:
+            cells = ((*(c and code(c) for c in row[:names]), *row[names:]) for row in rows)
+            yield table(header, cells, names)
 
 
 def _diff_groups(groups: Sequence[DiffSummary]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Final
 
 from m2v_gates.errors import GateError
 from m2v_gates.measure.records import CaseRecord
-from m2v_gates.reports import summaries
+from m2v_gates.reports import rates, summaries
 from m2v_gates.storage import check_version, read_text
 from m2v_gates.suites import GATES
 from m2v_gates.suites.findings import Finding
@@ -18,8 +18,14 @@ from m2v_gates.typed_json import from_json
 
 FORMAT: Final = "m2v-gates run"
 RESULTS_VERSION: Final = 1
-_OPTIONAL: Final = {"recorded_only": False, "unrecorded": 0, "draw": None}
+_OPTIONAL: Final[dict[str, object]] = {
+    "recorded_only": False,
+    "unrecorded": 0,
+    "draw": None,
+    "publication": {},
+}
 """The keys that a file leaves out while they have these values."""
+_FIRST_RATE_KEYS: Final = ("origin", "source", "stage", "total", "primary_valid", "outcomes")
 
 
 def render(run: GateRun) -> str:
@@ -34,7 +40,7 @@ def render(run: GateRun) -> str:
         "partial": run.is_partial,
         "counts": summaries.execution_counts(run.records),
         **stored,
-        "rates": summaries.rates(run.records),
+        **_rates(run),
         "failure_groups": summaries.failure_groups(run.records),
         "families": summaries.families(run.records),
         "execution_groups": summaries.execution_groups(run.records),
@@ -42,6 +48,21 @@ def render(run: GateRun) -> str:
     cases = ",\n".join(json.dumps(record.to_json()) for record in run.records)
     opening = json.dumps(head, indent=1, default=_to_json).removesuffix("\n}")
     return f'{opening},\n "cases": [\n{cases}\n]}}\n'
+
+
+def _rates(run: GateRun) -> dict[str, object]:
+    """Other commands than `rate` leave out the summaries that the first release did not have, so
+    that its files are written back as they were."""
+    by_source, needing = rates.rates(run.records), rates.constant_groups(run.records)
+    if run.command != "rate":
+        rows = [{key: getattr(rate, key) for key in _FIRST_RATE_KEYS} for rate in by_source]
+        return {"rates": rows, **({"constant_groups": needing} if needing else {})}
+    return {
+        "rates": by_source,
+        "publishers": rates.publisher_rates(run),
+        "retry_groups": rates.retry_groups(run.records),
+        "constant_groups": needing,
+    }
 
 
 def _to_json(value: object) -> object:

@@ -10,26 +10,13 @@ from typing import TypeVar
 
 from m2v_gates.corpus.manifest import Origin
 from m2v_gates.measure.records import CaseRecord
-from m2v_gates.outcomes import OUTCOMES, Outcome
+from m2v_gates.outcomes import Outcome
 from m2v_gates.suites import EXECUTION
 from m2v_gates.suites.run import GateRun
 from m2v_gates.verdicts import RanModule, Status
-from metal2vulkan.options import Tier
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=tuple[str, ...])
-
-
-@dataclass(frozen=True)
-class Rate:
-    """The outcomes of one source's cases of one stage."""
-
-    origin: Origin
-    source: str
-    stage: str
-    total: int
-    primary_valid: int
-    outcomes: dict[Outcome, int]
 
 
 @dataclass(frozen=True)
@@ -68,16 +55,6 @@ def gate_verdicts(run: GateRun) -> list[tuple[str, str]]:
     return [*verdicts.items(), *((gate, "skipped") for gate in run.skipped)]
 
 
-def rates(records: Iterable[CaseRecord]) -> list[Rate]:
-    measured = ((r, r.result.outcome) for r in records if r.result)
-    rows = []
-    for key, members in _group(measured, lambda m: (m[0].origin, m[0].source, m[0].stage)):
-        counts = Counter(outcome for _, outcome in members)
-        outcomes = {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]}
-        rows.append(Rate(*key, len(members), counts[Tier.Primary], outcomes))
-    return rows
-
-
 def execution_counts(records: Iterable[CaseRecord]) -> dict[Status, int]:
     counts = Counter(verdict.status for r in records for verdict in r.executions.values())
     return {status: counts[status] for status in Status}
@@ -110,7 +87,7 @@ def bytes_run(records: Iterable[CaseRecord]) -> list[tuple[str, str, int, int]]:
 def families(records: Iterable[CaseRecord]) -> list[FamilyCounts]:
     rows = []
     executed = (record for record in records if record.executions)
-    for key, members in _group(executed, lambda r: (r.origin, r.source, r.family)):
+    for key, members in group_by(executed, lambda r: (r.origin, r.source, r.family)):
         shares = [
             verdict.coverage
             for record in members
@@ -124,35 +101,35 @@ def families(records: Iterable[CaseRecord]) -> list[FamilyCounts]:
 
 
 def failure_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:
-    """The cases with no module, by cause, largest group first."""
-    return _largest_first(
-        (r.result.outcome, r.result.cause, r.size, r.id, r.result.detail)
+    """The cases with no module, by cause, largest group first. Those that only need function
+    constants are left to `rates.constant_groups`."""
+    return largest_first(
+        (r.result.outcome, r.result.cause, r.result.detail, r.size, r.id)
         for r in records
-        if r.result and r.result.failed
+        if r.result and r.result.failed and not r.result.constants
     )
 
 
 def execution_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:
     """The executions that did not match, by reason, largest group first."""
-    return _largest_first(
-        (verdict.status, verdict.reason, r.size, r.id, verdict.detail)
+    return largest_first(
+        (verdict.status, verdict.reason, verdict.detail, r.size, r.id)
         for r in records
         for verdict in r.executions.values()
         if verdict.status is not Status.Match
     )
 
 
-def _largest_first(
-    items: Iterable[tuple[Outcome | Status, str, int, str, str]],
-) -> list[CauseGroup]:
-    groups = [
-        CauseGroup(*key, len(members), *min(members)[3:])
-        for key, members in _group(items, lambda item: (item[0], item[1]))
-    ]
+def largest_first(items: Iterable[tuple[Outcome | Status, str, str, int, str]]) -> list[CauseGroup]:
+    """Each item is a case's outcome, cause, detail, size and id."""
+    groups = []
+    for key, members in group_by(items, lambda item: (item[0], item[1])):
+        _, _, detail, _, example = min(members, key=lambda item: (item[3:], item[2]))
+        groups.append(CauseGroup(*key, len(members), example, detail))
     return sorted(groups, key=lambda group: -group.count)
 
 
-def _group(items: Iterable[Item], key: Callable[[Item], Key]) -> Sequence[tuple[Key, list[Item]]]:
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> Sequence[tuple[Key, list[Item]]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -15,8 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from m2v_gates.corpus.manifest import Origin
-from m2v_gates.outcomes import OUTCOMES
-from m2v_gates.reports import summaries
+from m2v_gates.reports import rates, summaries
 from m2v_gates.reports.finding_groups import FEW, FindingGroup, group_findings, short_notes
 from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.run import GateRun
@@ -88,22 +87,13 @@ def progress(name: str, total: int) -> Iterator[Callable[[], None]]:
 
 
 def show_rates(run: GateRun) -> None:
-    rates = summaries.rates(run.records)
+    by_source, by_publisher = rates.rates(run.records), rates.publisher_rates(run)
     for origin, title in _ORIGINS.items():
-        if chosen := [rate for rate in rates if rate.origin == origin]:
-            others = [o for o in OUTCOMES[1:] if any(o in rate.outcomes for rate in chosen)]
-            rows = (
-                (
-                    rate.source,
-                    rate.stage,
-                    f"{rate.primary_valid}/{rate.total}",
-                    f"{1000 * rate.primary_valid // rate.total / 10}%",  # 100% only if all are
-                    *(rate.outcomes.get(outcome, 0) for outcome in others),
-                )
-                for rate in chosen
-            )
-            header = ("source", "stage", "primary-valid", "rate", *others)
-            show_table(f"Translation of {title}", header, rows, 2)
+        if chosen := [rate for rate in by_source if rate.origin == origin]:
+            table = rates.source_table(chosen, run.command == "rate")
+            show_table(f"Translation of {title}", *table)
+        if publishers := [rate for rate in by_publisher if rate.origin == origin]:
+            show_table(f"Translation of {title}, by publisher", *rates.publisher_table(publishers))
 
 
 def show_executions(run: GateRun, by_family: bool) -> None:

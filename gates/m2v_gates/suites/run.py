@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Final
 
 from m2v_gates.baselines.changes import ChangeSummary
+from m2v_gates.corpus.manifest import Publication
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.diffs.edits import DiffSummary
 from m2v_gates.errors import GateError
@@ -72,6 +73,8 @@ class GateRun:
     seconds: float = 0.0
     error: str = ""
     """Why there is no verdict."""
+    publication: dict[str, Publication] = field(default_factory=dict)
+    """For `rate`: by the name of each source of which the manifest says any."""
 
     def __post_init__(self) -> None:
         self.out_of_time: list[Finding] = []

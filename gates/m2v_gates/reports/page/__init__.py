@@ -17,12 +17,14 @@ from string import Template
 
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.outcomes import OUTCOMES
-from m2v_gates.reports import summaries
+from m2v_gates.reports import rates, summaries
 from m2v_gates.reports.terminal import describe_verdict
 from m2v_gates.suites.run import GateRun
 from m2v_gates.typed_json import Json
 from m2v_gates.verdicts import describe_run
 from metal2vulkan.files import printable
+
+_Row = rates.Rate | rates.PublisherRate | summaries.FamilyCounts | summaries.CauseGroup
 
 
 def render(run: GateRun) -> str:
@@ -44,8 +46,11 @@ def _data(run: GateRun) -> dict[str, object]:
     findings = defaultdict(list)
     for finding in run.findings:
         findings[finding.case].append(f"{finding.gate}: {finding.kind}")
-    groups: dict[str, Sequence[summaries.Rate | summaries.FamilyCounts | summaries.CauseGroup]] = {
-        "rates": summaries.rates(run.records),
+    groups: dict[str, Sequence[_Row]] = {
+        "rates": rates.rates(run.records),
+        "publishers": rates.publisher_rates(run),
+        "retries": rates.retry_groups(run.records),
+        "needing": rates.constant_groups(run.records),
         "families": summaries.families(run.records),
         "failures": summaries.failure_groups(run.records),
         "unmatched": summaries.execution_groups(run.records),
@@ -67,7 +72,7 @@ def _data(run: GateRun) -> dict[str, object]:
 
 def _case(record: CaseRecord, findings: list[str]) -> dict[str, Json]:
     """A case's row in the page's data."""
-    result = record.result
+    result, baked = record.result, record.baked
     executions = [
         _without_empty(name=name, status=v.status.value, reason=v.reason, detail=v.detail)
         | _without_empty(
@@ -86,6 +91,9 @@ def _case(record: CaseRecord, findings: list[str]) -> dict[str, Json]:
         cause=result.cause if result else None,
         detail=result.detail if result else None,
         attempts=result.attempts if result else None,
+        left=rates.why_not_primary(result)[0] if result and not result.failed else None,
+        needs=(baked.result if baked else result).outcome if result and result.constants else None,
+        baked=f"with {' '.join(baked.constants)}: {baked.result.outcome}" if baked else None,
         forced=[f"{t}: {r.message if r.failed else 'valid'}" for t, r in record.forced.items()],
         executions=executions,
         findings=findings,

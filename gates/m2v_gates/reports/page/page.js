@@ -97,16 +97,37 @@ function bar(counts) {
   return make("div", { className: "bar" }, parts.map(part));
 }
 
+function share(count, total) {
+  return `${Math.floor((1000 * count) / total) / 10}%`;
+}
+
 function rates(rows) {
-  const outcomes = data.outcomes.filter((outcome) => rows.some((row) => row.outcomes[outcome]));
-  const headings = ["source", "stage", "#cases", "#primary-valid", ...outcomes.map((o) => `#${o}`), " "];
-  return table(headings, rows, (row) => [
+  const apart = (row, o) => (row.outcomes[o] ?? 0) - (o === "refused" ? row.need_constants : 0);
+  const outcomes = data.outcomes.filter((outcome) => rows.some((row) => apart(row, outcome)));
+  const needs = rows.some((row) => row.need_constants);
+  const counts = [...outcomes, ...(needs ? ["need constants"] : [])].map((name) => `#${name}`);
+  return table(["source", "stage", "#cases", "#translated", "#primary-valid", ...counts, " "], rows, (row) => [
     row.source,
     row.stage,
     row.total,
-    `${Math.floor((1000 * row.primary_valid) / row.total) / 10}%`,
-    ...outcomes.map((outcome) => row.outcomes[outcome] ?? 0),
+    share(row.translated, row.total),
+    share(row.primary_valid, row.total),
+    ...outcomes.map((outcome) => apart(row, outcome)),
+    ...(needs ? [row.need_constants] : []),
     bar(row.outcomes),
+  ]);
+}
+
+function publishers(rows) {
+  const headings = ["publisher", "sources", "developed against", "#cases", "#translated", "#primary-valid"];
+  return table([...headings, "#need constants"], rows, (row) => [
+    row.publisher,
+    row.sources.join(", "),
+    row.developed_against.join(", "),
+    row.total,
+    share(row.translated, row.total),
+    share(row.primary_valid, row.total),
+    row.need_constants,
   ]);
 }
 
@@ -179,6 +200,7 @@ function particulars(item) {
     ...(item.findings ?? []).map((each) => `FAIL ${each}`),
     ...(item.attempts ?? []).map((each) => `passed over ${each}`),
     words(item.outcome, item.cause, item.detail),
+    ...(item.baked ? [item.baked] : []),
     ...(item.forced ?? []).map((each) => `forced to ${each}`),
     ...executions.map((each) => {
       const ran = each.coverage && `${Math.round(100 * each.coverage)}% of blocks ran`;
@@ -266,11 +288,18 @@ section(
   data.diffs.length > 0 && list(data.diffs, (group) => difference(group, data.diffs.indexOf(group) < 3)),
 );
 section("mismatches", "Mismatches", mismatches.length > 0 && list(mismatches, mismatch, 5));
-section("rates", "Translation", byOrigin(data.rates, rates));
+section(
+  "rates",
+  "Translation",
+  byOrigin(data.rates, rates),
+  byOrigin(data.publishers, publishers),
+  causes("Left the primary tier", data.retries, (item, g) => item.outcome === g.outcome && (item.left ?? "") === g.cause),
+  causes("Need function constants", data.needing, (item, g) => item.needs === g.outcome && item.cause === g.cause),
+);
 section(
   "failures",
   "Failure groups",
-  causes("No module", data.failures, (item, g) => item.outcome === g.outcome && item.cause === g.cause),
+  causes("No module", data.failures, (item, g) => !item.needs && item.outcome === g.outcome && item.cause === g.cause),
   causes("No match", data.unmatched, (item, g) =>
     item.executions?.some((each) => each.status === g.outcome && (each.reason ?? "") === g.cause),
   ),

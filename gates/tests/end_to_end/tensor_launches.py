@@ -113,9 +113,9 @@ def convolution():
 
 
 def lu_update():
-    a = normal(90, 93)
+    a = normal(150, 93)  # The matrix has 90 rows, but the kernel reads it in whole tiles.
     expected = a.astype(float)
-    expected[20:, 20:] -= expected[20:, 3:20] @ expected[3:20, 20:]
+    expected[20:90, 20:] -= expected[20:90, 3:20] @ expected[3:20, 20:]
     windows = {3: uint32([90, 93]), 4: uint32([20, 90, 20, 93]), 5: uint32([3, 17, 0, 0])}
     return TensorCase({0: a, **windows}, 0, expected, (2, 2, 1), (128, 1, 1))
 

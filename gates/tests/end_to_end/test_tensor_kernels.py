@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from gates.tests.end_to_end.tensor_launches import KERNELS
+from gates.tests.end_to_end.tensor_launches import KERNELS, on_vulkan
+from m2v_gates.execution.drivers import judge_device
 from m2v_gates.inputs.evidence import gather_here
 from m2v_gates.reference.launch import AssumedLayout
 from metal2vulkan import open_library
@@ -33,6 +34,11 @@ def in_reference(air, reference):
 def test_the_reference_matches_numpy(in_reference, name):
     case, buffers = in_reference(KERNELS[name], KERNELS[name].layout)
     case.check(buffers)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_the_translation_matches_numpy(air, name):
+    on_vulkan(air(KERNELS[name]), KERNELS[name], judge_device({"device": "cpu"}), simd="emulate")
 
 
 def test_the_wrong_layout_gives_other_numbers(in_reference):

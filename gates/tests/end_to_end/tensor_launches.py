@@ -39,8 +39,6 @@ class RealKernel(NamedTuple):
     entry: str
     make: Callable[[], TensorCase]
     layout: str = "apple10"
-    has_one_barrier: bool = True
-    """False if its simdgroups wait at different copies of a barrier, which is undefined."""
 
 
 def on_vulkan(data, kernel, device, **options):
@@ -123,18 +121,16 @@ def lu_update():
 GEMM = "steel_gemm_fused_nax_nn_float32_float32_bm64_bn64_bk256_wm2_wn2"
 QUANTIZED = "affine_qmm_t_nax_float_gs_64_b_4_hgs_0_alN_0_batch_0_bm_64_bn_64_wm_2_wn_2"
 PREFILL = "prefill_attention_mpp_{}_float16_bq64_bk32_bd64_wm4_wn1_hm0_dc1_maskfloat16"
+# In an uneven launch only some simdgroups have a whole part of the tile, so they wait at other
+# copies of a barrier than the rest.
 KERNELS = {
     "gemm": RealKernel("mlx-tensors", GEMM, lambda: gemm(77, 64, 293)),
-    "gemm-uneven": RealKernel(
-        "mlx-tensors", GEMM, lambda: gemm(40, 43, 293), has_one_barrier=False
-    ),
+    "gemm-uneven": RealKernel("mlx-tensors", GEMM, lambda: gemm(40, 43, 293)),
     "gemm-from-memory": RealKernel(
         "mlx-tensors", "steel_gemm_thin_nax_nt_float16_um2_un2_sm1_sn1_ks4", thin_gemm
     ),
     "quantized": RealKernel("mlx-tensors", QUANTIZED, lambda: quantized_gemm(77)),
-    "quantized-uneven": RealKernel(
-        "mlx-tensors", QUANTIZED, lambda: quantized_gemm(37), has_one_barrier=False
-    ),
+    "quantized-uneven": RealKernel("mlx-tensors", QUANTIZED, lambda: quantized_gemm(37)),
     "attention-mlx": RealKernel(
         "mlx-tensors",
         "steel_attention_float16_bq64_bk32_bd64_bv64_wm4_wn1_maskfloat16",

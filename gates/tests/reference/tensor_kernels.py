@@ -205,7 +205,9 @@ class TensorKernel:
         ) as i:
             given = descriptor, storage, i, code, coordinates, INT, *scope
             self.call("void", IMAGE + "tensor_get_coordinate", *given)
-            self.store_at(coordinates, self.tile, slot(i))
+            channel = self.emit(f"load i32, {coordinates}")
+            with self.when(self.emit(f"icmp slt i32 {channel}, {self.tile[0]}")):
+                self.store_at(coordinates, self.tile, slot(i))
         return self.call("void", IMAGE + "tensor_destory", storage, descriptor, threads)
 
     def text(self):

@@ -22,6 +22,7 @@ store i32 %id, ptr addrspace(3) %mine
 %theirs = getelementptr i32, ptr addrspace(3) @shared, i32 %n
 %v = load i32, ptr addrspace(3) %theirs"""
 VOLATILE_NEIGHBOUR = NEIGHBOUR.replace("load", "load volatile")
+BARRIER = "call void @air.wg.barrier(i32 2, i32 1)"
 SIMD_BARRIER = "call void @air.simdgroup.barrier(i32 2, i32 1)"
 ARRAY = "%a = alloca [4 x i32]\n%e = getelementptr i32, ptr %a, i32 {}\n%v = load i32, ptr %e"
 
@@ -68,6 +69,20 @@ FAULTS = {
         "%c = icmp ult i32 %id, 32\nbr i1 %c, label %a, label %b\n"
         "a:\ncall void @air.wg.barrier(i32 2, i32 1)\nbr label %b\n"
         "b:\ncall void @air.wg.barrier(i32 2, i32 1)\n%v = add i32 %id, 0",
+        Reason.Undefined,
+        "barrier",
+    ),
+    "a barrier more in one arm": (
+        "%c = icmp ult i32 %id, 32\nbr i1 %c, label %a, label %b\n"
+        f"a:\n{BARRIER}\n{BARRIER}\nbr label %end\nb:\n{BARRIER}\nbr label %end\n"
+        f"end:\n{BARRIER}\n%v = add i32 %id, 0",
+        Reason.Undefined,
+        "barrier",
+    ),
+    "lanes at different barriers": (
+        "%c = icmp ult i32 %id, 16\nbr i1 %c, label %a, label %b\n"
+        f"a:\n{BARRIER}\nbr label %end\nb:\n{BARRIER}\nbr label %end\n"
+        "end:\n%v = add i32 %id, 0",
         Reason.Undefined,
         "barrier",
     ),

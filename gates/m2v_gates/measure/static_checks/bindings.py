@@ -150,15 +150,18 @@ def _shape_faults(
     """The buffer of each tensor comes with one for its shape, and no other does."""
     tensors = {r.parameter.index for r in resources if r.argument.role == "tensor"}
     buffers = (b for b in reflection.bindings if b.kind is BindingKind.Buffer)
-    waiting = {b.metal_index for b in buffers if b.param_index in tensors}
+    waiting = {b.metal_index: b for b in buffers if b.param_index in tensors}
     for binding in (b for b in reflection.bindings if b.kind is BindingKind.TensorShape):
         slot, where = binding.metal_index, f"the shape of buffer {binding.metal_index}"
         if slot is None or slot not in waiting:
             yield StaticFault("the reflection has a binding that the AIR lacks", where)
             continue
-        waiting.remove(slot)
+        tensor = waiting.pop(slot)
         place = Descriptor(subject.options.descriptor_set, contract.FIRST_TENSOR_SHAPE + slot)
-        yield from wrong_fields(binding, where, descriptor=place, access="read")
+        expected = _EMPTY | {"metal_index": slot, "descriptor": place, "access": "read"}
+        expected |= {"descriptor_type": "storage_buffer", "declared_size": contract.SHAPE_BYTES}
+        expected |= {key: getattr(tensor, key) for key in ("name", "param_index", "optional")}
+        yield from wrong_fields(binding, where, **expected)
     for slot in sorted(waiting, key=str):
         yield StaticFault("the reflection lacks a binding", f"the shape of buffer {slot}")
 

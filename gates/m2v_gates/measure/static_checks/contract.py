@@ -16,6 +16,7 @@ ADDRESS_TABLE: Final = 256
 OFFSET_TABLE: Final = 257
 FIRST_ADDED: Final = 258
 
+SHAPE_BYTES: Final = 272
 MAX_OFFSET: Final = 0xF0000000
 """3.75 GiB, where every buffer that has a descriptor ends."""
 

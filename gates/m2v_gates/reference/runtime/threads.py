@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from m2v_gates.reference.runtime.barriers import WAITING_AT, may_release
 from m2v_gates.reference.runtime.memory import DATA, SIZE, SPACE, Space
 from m2v_gates.reference.runtime.native import NativeArray, inline, native, primitive
 from m2v_gates.reference.runtime.state import (
@@ -229,16 +230,17 @@ def _run_threadgroup(count: int) -> None:
         I64[STACK_POINTERS[thread] + RETURN_SLOT] = STATE.fiber_entry
     simdgroups = (count + LANES - 1) // LANES
     while True:
-        reached = _DONE
+        waiting = 0
         for index in range(simdgroups):
             first = _turn(index, simdgroups) * LANES
             site = _run_simdgroup(first, min(LANES, count - first))
-            if site != _DONE and reached != _DONE and site != reached:
-                STATE.fault = RunFault.DivergentBarrier
             if STATE.fault:
                 return
-            reached = min(reached, site)
-        if reached == _DONE:
+            WAITING_AT[first // LANES] = site // SITE_STEP
+            waiting |= (site != _DONE) << first // LANES
+        if not may_release(waiting):
+            STATE.fault = RunFault.DivergentBarrier
+        if STATE.fault or not waiting:
             return
         STATE.clock += 1
         STATE.last_barrier = STATE.clock

@@ -21,6 +21,8 @@ CASES = {
     "textures/argument_buffer.ll:members": {},
     "simd/modes.ll:emulated": {},
     "simd/modes.ll:clustered": {},
+    "tensors/bound_product.ll:bound_product": {},
+    "tensors/registers.ll:registers": {},
     "textures/argument_buffer.ll:array_of_structs": {},
     "textures/arrays.ll:chosen_by_pixel": {},
     "textures/gather.ll:compare_gradient": {},

@@ -1,8 +1,8 @@
 """Kernels on Metal 4's tensors.
 
 MLX picks one of several copies of a loop for each simdgroup, by whether its part of the tile is
-whole, and those loops have barriers. All threads must reach the same barrier, so where such a loop
-runs, either every simdgroup of a threadgroup has a whole part or none has.
+whole, and those loops have barriers. So in some launches here only some simdgroups of a threadgroup
+have a whole part, and they wait at other barriers than the rest.
 """
 
 from __future__ import annotations
@@ -57,29 +57,30 @@ def gemm(search: Search) -> None:
     rows, columns = matmul.output_tile(search, plan, _PITCH)
     if not {"has_batch", "segments", "offsets"} & search.names:
         plan = plan.but(threadgroups=(4,))  # It numbers its tiles along one axis.
-    # Partial tiles and a short sum; a corner of a tile and a long sum; a whole tile with options.
+    # Partial tiles and a short sum; a long sum in a tile's corner, where one simdgroup has a whole
+    # part; a whole tile with options.
     edges = plan.given(M=rows + 5, N=columns + 11, K=27, segments=(3, 30, 39))
-    corner = plan.given(M=13, N=11, K=549, gemm_k_iterations_aligned=1, segments=(0, 549))
+    corner = plan.given(M=37, N=35, K=549, gemm_k_iterations_aligned=1, segments=(0, 549))
     corner = corner.but(threadgroups=(1,))
     whole = corner.given(M=rows, N=columns, K=64, segments=(0, 64)).but(flags=True)
     if "use_out_source" in search.names and "has_batch" not in search.names:
         edges = edges.given(K=91, gemm_k_iterations_aligned=1)  # It has no loop for the rest of K.
     search.keep([edges])
-    search.keep([corner.given(num_groups=3, offsets=(0, 0, 13))])
+    search.keep([corner.given(num_groups=3, offsets=(0, 0, 37))])
     search.keep([whole], new_blocks=True)
-    # The other copies of the loop. They need no further pipeline.
-    for m, n in ((rows, 11), (13, columns), (rows, columns)):
-        for k in (512, 27):
-            shape = corner.given(M=m, N=n, K=k, segments=(0, k), gemm_k_iterations_aligned=k // 512)
-            search.keep([shape.but(is_extra=True)], new_blocks=True)
+    # The copies of the loop for a K of whole tiles.
+    even = corner.given(K=512, segments=(0, 512), align_K=True)
+    short = corner.given(K=27, segments=(0, 27), gemm_k_iterations_aligned=0)
+    for other in (even, short):
+        search.keep([other.but(is_extra=True)], new_blocks=True)
 
 
 @_tensor_recipe("tensor quantized matmul", "w scales x y K N M")
 def quantized_product(search: Search) -> None:
     values: PlanValues = {
         **quantized.BATCH,
-        **{"M": 69, "N": 64, "K": 128, "num_groups": 3, "offsets": (0, 0, 64)},
-        **{"k_partition_size": 128, "split_k_partition_stride": 1 << 14, "x_shape": (2, 3, 69)},
+        **{"M": 85, "N": 64, "K": 128, "num_groups": 3, "offsets": (0, 0, 64)},
+        **{"k_partition_size": 128, "split_k_partition_stride": 1 << 14, "x_shape": (2, 3, 85)},
     }
     plan = LaunchPlan((128,), (1, 3), values, DataStyle.Coarse)
     if "thread_index_in_simdgroup" not in search.names:  # Eight simdgroups split K for a few rows.
@@ -87,7 +88,7 @@ def quantized_product(search: Search) -> None:
         quantized.keep_first(search, [few])
     elif kept := quantized.keep_first(search, [plan]):
         batch = kept.but(threadgroups=(1, 1, 1 + ("offsets" not in search.names)), seed=1)
-        batch = batch.given(M=13, offsets=(0, 13, 13), k_partition_size=64)
+        batch = batch.given(M=37, offsets=(0, 37, 37), k_partition_size=64)
         search.keep([batch.given(N=43), batch])
         search.keep([kept.given(N=43, K=64, k_partition_size=64)], new_blocks=True)
 

@@ -72,9 +72,14 @@ def _slot_pointer(storage: int, slot: int, code: int) -> int:
 
 @native
 def _write_coordinates(slot: int, target: int, index_code: int, rank: int) -> None:
+    """Of a slot with no cell they are undefined. But those of a convolution lie beyond any image,
+    since kernels test only them."""
     cell = cell_in(STATE.thread, slot)
     for dimension in range(rank):
-        value = undefined(Event.Range) if cell == NO_CELL else coordinate_of(cell, dimension)
+        if cell != NO_CELL:
+            value = coordinate_of(cell, dimension)
+        else:
+            value = undefined(Event.Range) if rank == 2 else 1 << 8 * size_of(index_code) - 2
         store_element(target + dimension * size_of(index_code), value, index_code)
 
 
@@ -190,9 +195,8 @@ def image_slot(storage: int, slot: int, code: int) -> int:
 @rule(_IMAGE + "tensor_num_elements", flat=True)
 @inline
 def image_slots() -> None:
-    """Kernels take every slot for valid, so a thread's last one counts only if it is."""
     set_image(INTS[0], INTS[5])
-    INTS[0] = TILE.slots - (cell_in(STATE.thread, TILE.slots - 1) == NO_CELL)
+    INTS[0] = TILE.slots
 
 
 @rule(_IMAGE + "tensor_get_coordinate", flat=True)

@@ -1,4 +1,4 @@
-; AIR written for this project. A function that calls itself.
+; AIR written for this project. A function that calls itself, with nothing to bound its depth.
 target datalayout = "e-p:64:64:64-i64:64:64-v16:16:16-v24:32:32-v32:32:32-v48:64:64-v96:128:128-v192:256:256-n8:16:32"
 target triple = "air64_v26-apple-macosx14.0.0"
 

@@ -8,6 +8,12 @@ MAX_INSTRUCTIONS: Final = 1_000_000
 MAX_INLINED_COPIES: Final = 4_000_000
 """Instructions that inlining copies, over all the functions of a module."""
 
+MAX_RECURSION_DEPTH: Final = 256
+"""Calls of recursive functions that are in progress at once."""
+
+MAX_RECURSIVE_CALLS: Final = 10_000
+"""Copies of recursive functions in an entry point."""
+
 MAX_LOOP_DEPTH: Final = 250
 """Loops inside one another. SPIR-V allows 1,023 nested constructs of all kinds."""
 

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Any, Final, TypeAlias
 
 from metal2vulkan.errors import OptionError
+from metal2vulkan.limits import MAX_RECURSION_DEPTH
 
 
 class Stage(StrEnum):
@@ -147,6 +148,9 @@ class TransformOptions:
     """Buffers may have any length, where `max_bytes` would bound it. This takes the tier `bda`."""
     tensor_layout: TensorLayout = TensorLayout.Apple10
     """The lane layout that a kernel assumes when it fills a cooperative tensor slot by slot."""
+    recursion_depth: int | None = None
+    """A promise that a thread is never in more calls of recursive functions at once. It is used
+    only where no bound can be shown. A thread that would go deeper ends there."""
 
     def __post_init__(self) -> None:
         # Normal forms, so that equal options compare and hash equal.
@@ -182,6 +186,10 @@ class TransformOptions:
         put("pixel_samplers", _by_slot("pixel_samplers", self.pixel_samplers, _FILTERS))
         if self.sample_count not in (None, 1, 2, 4, 8):
             detail = f"sample_count must be 1, 2, 4 or 8, not {self.sample_count!r}"
+            raise OptionError("bad option", detail)
+        depth = self.recursion_depth
+        if depth is not None and not (_is_index(depth) and 0 < depth <= MAX_RECURSION_DEPTH):
+            detail = f"recursion_depth must be from 1 to {MAX_RECURSION_DEPTH}, not {depth!r}"
             raise OptionError("bad option", detail)
         if not (_is_index(self.amplification_count) and self.amplification_count):
             detail = f"amplification_count must be positive, not {self.amplification_count!r}"

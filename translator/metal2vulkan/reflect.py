@@ -350,6 +350,9 @@ class ShaderReflection:
     """None when the shader has no cooperative tensor."""
     alternatives: tuple[Alternative, ...] = ()
     """The arguments that share a slot."""
+    assumed_recursion_depth: int | None = None
+    """The option `recursion_depth`, if the module is right only while that promise is kept. None
+    when the shader does not recurse, or its depth has a proven bound."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

@@ -259,6 +259,7 @@ def _gather(subject: Subject, constants: Mapping[int, Constant]) -> Evidence:
                 sharing=sharing,
                 recipes=recipes,
                 tensor_layout=layout,
+                recursion_depth=subject.options.recursion_depth,
             )
     return sandboxed(gather_graphics, *case, subject.options)
 

@@ -41,6 +41,7 @@ def gather(
     sharing: AllowedSharing = AllowedSharing.Declared,
     recipes: Sequence[RecipeFile] | None = (),
     tensor_layout: AssumedLayout = AssumedLayout.Apple10,
+    recursion_depth: int | None = None,
 ) -> Evidence:
     """Runs the sidecar's launches, or else made-up ones, in another process.
 
@@ -48,11 +49,11 @@ def gather(
     `one_value`, the output need not vary. `sharing` says which arguments may share a buffer in a
     made-up launch. `recipes` are tried before the built-in ones; None turns off all. Raises
     `Inconclusive`, `RecipeError`, or `LaunchError` for a sidecar that is badly written or does not
-    fit the kernel.
+    fit the kernel. A launch that recurses deeper than `recursion_depth` is inconclusive.
     """
     launches = read_launches(sidecar, entry) if sidecar else []
     given = launches, dict(constants or {}), threadgroup, one_value, sharing, recipes
-    return sandboxed(gather_here, data, entry, *given, tensor_layout)
+    return sandboxed(gather_here, data, entry, *given, tensor_layout, recursion_depth)
 
 
 def gather_here(
@@ -65,9 +66,10 @@ def gather_here(
     sharing: AllowedSharing = AllowedSharing.Declared,
     recipes: Sequence[RecipeFile] | None = (),
     tensor_layout: AssumedLayout = AssumedLayout.Apple10,
+    recursion_depth: int | None = None,
 ) -> Evidence:
     """As `gather`, in this process. With no `launches`, they are made up."""
-    kernel = Kernel(data, entry)
+    kernel = Kernel(data, entry, recursion_depth)
     if has_handles(kernel.signature):
         raise Textured
     search = KernelSearch(kernel, constants, threadgroup, tensor_layout)

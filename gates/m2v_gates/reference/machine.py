@@ -14,6 +14,7 @@ import numpy as np
 
 from m2v_gates.reference import air
 from m2v_gates.reference.addresses import related_origins
+from m2v_gates.reference.frames import describe_frames
 from m2v_gates.reference.instrument.module import (
     INITIALIZE,
     LENGTH_TABLE,
@@ -27,6 +28,7 @@ from m2v_gates.reference.launch import AssumedLayout, Buffer, Constant, Launch, 
 from m2v_gates.reference.narrowing import narrow_matrices
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime import jit, memory, state, threads
+from m2v_gates.reference.runtime.calls import MAX_CALL_DEPTH
 from m2v_gates.reference.runtime.memory import Space, pointer_to
 from m2v_gates.reference.runtime.native import compiled
 from m2v_gates.reference.runtime.state import STATE, Event, RunFault, UndefinedAs
@@ -62,6 +64,7 @@ _FAULTS: Final = {
     RunFault.DivergentBarrier: (Reason.Undefined, "not all threads reach the same barrier"),
     RunFault.DivergentMatrix: (Reason.Undefined, "a matrix operation has inactive lanes"),
     RunFault.Unreachable: (Reason.Undefined, "{thread} reaches `unreachable` or a trap"),
+    RunFault.TooDeep: (Reason.Undefined, "{thread} recurses more than {offset} calls deep"),
     RunFault.OutOfFuel: (Reason.Timeout, "it is still running after {fuel} blocks"),
     RunFault.TensorScope: (
         Reason.Undefined,
@@ -101,7 +104,11 @@ class RunMode:
 class CompiledEntry:
     """An entry point as machine code. Raises `Inconclusive` if the reference cannot run it."""
 
-    def __init__(self, data: bytes | str, entry: str | None = None) -> None:
+    def __init__(
+        self, data: bytes | str, entry: str | None = None, recursion_depth: int | None = None
+    ) -> None:
+        self.recursion_depth = min(recursion_depth or MAX_CALL_DEPTH, MAX_CALL_DEPTH)
+        """A run is inconclusive if a thread is in more calls of recursive functions at once."""
         if not state.SUPPORTED:
             raise Inconclusive(Reason.Unsupported, "the reference runs on x86-64 and AArch64 only")
         self.module = air.PrintedModule(data)
@@ -126,7 +133,8 @@ class CompiledEntry:
         # Unoptimized code keeps every value on the stack, so a thread's stack grows with their
         # number. The stride is not a power of two, which would put all stacks in one cache set.
         per_value = 320 if "<64 x" in self.source.text else 64
-        frames = per_value * self.source.text.count(" = ") + 32768
+        values = self.source.text.count(" = ") + self.recursion_depth * self.source.frame_lines
+        frames = per_value * values + 32768
         self.stack_stride = (1 << frames.bit_length()) + 320
 
     def rewrite(self) -> None:
@@ -374,6 +382,13 @@ class Machine:
         self._is_reversed = not self._is_reversed
         self._described = 0
 
+    def object(self, number: int) -> MemoryObject:
+        """The object of this number. One in the frame of a recursive call stands for its copies."""
+        if number >= len(self.objects):
+            originals = self.program.source.frame_objects
+            number = originals[(number - len(self.objects)) % len(originals)]
+        return self.objects[number]
+
     def reach(self, key: int) -> int:
         """The end of the last run's highest access to a buffer, in bytes."""
         return memory.REACH[self.bound[key].number]
@@ -422,6 +437,9 @@ class Machine:
         memory.STAMPS.array[:count] = stamps.ctypes.data + 8 * memory.STAMPS.array[:count]
         STATE.orders_stores = self.program.source.orders_stores
         STATE.private_stride = private
+        sizes = [len(self.objects[number].data) for number in self.program.source.frame_objects]
+        describe_frames(sizes, self.program.recursion_depth)
+        private = STATE.private_stride
         STATE.privates = _reserve(private * state.MAX_THREADS, "thread memory").ctypes.data
         STATE.stack_stride = self.program.stack_stride
         STATE.stacks = _reserve(STATE.stack_stride * state.MAX_THREADS, "stacks").ctypes.data
@@ -468,7 +486,7 @@ class Machine:
             group = int(np.searchsorted(starts, STATE.first_thread))
             detail = text.format(
                 thread=f"thread {STATE.thread} of threadgroup {group}",
-                object=self.objects[STATE.fault_subject].name,
+                object=self.object(STATE.fault_subject).name,
                 offset=STATE.fault_offset,
                 fuel=self.fuel,
             )

@@ -135,6 +135,13 @@ OPTION_FLAGS: Final = (
     ),
     Flag("--sample-count", "sample_count", "samples in a pixel of the render pass", "N", int),
     Flag("--amplification-count", "amplification_count", "views of the render pass (1)", "N", int),
+    Flag(
+        "--recursion-depth",
+        "recursion_depth",
+        "promise that recursion with no provable bound is at most N calls deep",
+        "N",
+        int,
+    ),
     Flag("--no-validate", "validate", "do not run spirv-val"),
 )
 

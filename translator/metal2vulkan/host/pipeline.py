@@ -88,6 +88,12 @@ def _run_passes(
     shader = module.read(chosen)
     function = shader.function
     observer.after_pass("read", function)
+    assumed_depth = None
+    if shader.callees:
+        from metal2vulkan.passes.recursion import unroll_recursion
+
+        assumed_depth = unroll_recursion(shader, options)
+    observer.after_pass("recursion", function)
 
     inputs, outputs, shared, deciders = specialize(
         shader, options, lambda name: observer.check(name, function)
@@ -148,6 +154,7 @@ def _run_passes(
         layout,
         shared,
         deciders,
+        assumed_depth,
     )
 
 

@@ -194,16 +194,25 @@ class FNeg(FloatArithmetic):
 class FloatCompare(FloatArithmetic):
     """Compares two floats of one type, and gives an `i1` for each lane."""
 
-    __slots__ = ("if_unordered", "relation")
+    __slots__ = ("if_unordered", "may_ignore_infinity", "may_ignore_nan", "relation")
 
     def __init__(
-        self, type: Type, args: list[Value], relation: Relation | bool, if_unordered: bool
+        self,
+        type: Type,
+        args: list[Value],
+        relation: Relation | bool,
+        if_unordered: bool,
+        may_ignore_nan: bool = False,
+        may_ignore_infinity: bool = False,
     ) -> None:
         super().__init__(type, args)
         self.relation = relation
         """What it asks of two numbers, or the answer if that is the same for all."""
         self.if_unordered = if_unordered
         """The answer when an operand is NaN."""
+        self.may_ignore_nan = may_ignore_nan
+        """Whether its fast-math flags promise that no operand is NaN."""
+        self.may_ignore_infinity = may_ignore_infinity
 
     @property
     def opcode(self) -> str:
@@ -425,7 +434,8 @@ class Call(Instr):
 
 @final
 class UnknownCall(Instr):
-    """A call that has no translation. It is kept, since a function constant may still remove it."""
+    """A call of no intrinsic. One of a recursive function is inlined. Any other has no translation,
+    and is kept since a function constant may still remove it."""
 
     __slots__ = ("symbol",)
 
@@ -515,10 +525,12 @@ class Return(Instr):
     """Ends the thread. Its operand is the function's result. It has none in a `void` function, or
     where the AIR has `unreachable`."""
 
-    __slots__ = ()
+    __slots__ = ("is_unreachable",)
 
-    def __init__(self, args: list[Value]) -> None:
+    def __init__(self, args: list[Value], is_unreachable: bool = False) -> None:
         self.type, self.args, self.name = VOID, args, ""
+        self.is_unreachable = is_unreachable
+        """In a function that is yet to be inlined, only such a one ends the thread."""
 
     @property
     def opcode(self) -> str:

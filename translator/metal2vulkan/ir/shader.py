@@ -21,6 +21,8 @@ class Shader(NamedTuple):
     """Those that the function or the interface names."""
     constants: dict[Global, ConstantDeclaration]
     """The function constants, by the global through which the host's value arrives."""
+    callees: dict[str, Function]
+    """The recursive functions that it calls, directly or not, by name."""
 
 
 class Enabled(NamedTuple):

@@ -36,3 +36,4 @@ class Program(NamedTuple):
     """None if there is no cooperative tensor."""
     shared: SharedSlots
     deciders: Deciders
+    assumed_recursion_depth: int | None

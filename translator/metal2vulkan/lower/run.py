@@ -58,6 +58,7 @@ def lower(cx: Context, with_origins: bool) -> ShaderReflection:
             subgroup_size=None if mode in (None, SimdMode.Emulate) else SIMD_WIDTH,
             tensor_layout=program.tensor_layout,
             alternatives=tuple(each.reflected for side in program.shared for each in side.values()),
+            assumed_recursion_depth=program.assumed_recursion_depth,
         )
     )
     return replace(reflection, bindings=(*reflection.bindings, *handles)) if handles else reflection

@@ -32,6 +32,7 @@ from metal2vulkan.read.text import fields
 _LABEL: Final = re.compile(r"label %([^ ,]+)")
 _CALLEE: Final = re.compile(r" ([@%][^ (]+)\(")
 _ALIGN: Final = re.compile(r" align (\d+)")
+_BY_VALUE: Final = re.compile(r" byval\((.*)")
 _DEBUG_RECORD: Final = re.compile(r"\n    #dbg_.*")
 _FAST_MATH: Final = {"fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"}
 _ALIGNED_TRANSFERS: Final = (Transfer.Copy, Transfer.Fill)
@@ -71,6 +72,8 @@ class FunctionReader:
         self.metadata = metadata
         self.locals: dict[str, Value] = {}
         """The value of each `%name` that has been read."""
+        self.by_value: dict[Param, Type] = {}
+        """The parameters that are marked `byval`, each with the type that a call copies."""
         self._name = constants.strings.name
 
     def read(self, definition: str) -> Function:
@@ -117,6 +120,8 @@ class FunctionReader:
             may_alias = "noalias" not in words and unaliased not in words
             params.append(Param(self.types[described], self._name(name), len(params), may_alias))
             self.locals[name] = params[-1]
+            if copied := _BY_VALUE.search(described):
+                self.by_value[params[-1]] = self.types[copied[1]]
         return params
 
     def _blocks(self, body: str) -> tuple[dict[str, Block], dict[Block, list[str]]]:
@@ -179,7 +184,7 @@ class FunctionReader:
             values = [bits_of(self.constants[case]) or 0 for case in cases[::2]]
             return ops.Switch(self._operand(selector), values)
         if op in ("ret", "unreachable"):
-            return ops.Return([] if rest in ("", "void") else [self._operand(rest)])
+            return ops.Return([] if rest in ("", "void") else [self._operand(rest)], op != "ret")
         raise UnsupportedError(f"unsupported instruction {line.rpartition(' = ')[2].split()[0]}")
 
     def _operand(self, text: str) -> Value:
@@ -207,7 +212,9 @@ class FunctionReader:
 
     def _compare(self, op: str, rest: str) -> Instr:
         predicate, _, rest = rest.partition(" ")
+        flags = []
         while predicate in _FAST_MATH or predicate == "samesign":
+            flags.append(predicate)
             predicate, _, rest = rest.partition(" ")
         first, second = fields(rest)
         left = self._operand(first)
@@ -215,7 +222,8 @@ class FunctionReader:
         type = types.vector(I1, left.type.count) if left.type.kind is Kind.Vector else I1
         if op == "icmp":
             return ops.IntCompare(type, args, *INT_PREDICATES[predicate])
-        return ops.FloatCompare(type, args, *FLOAT_PREDICATES[predicate])
+        no_nan, no_infinity = (flag in flags or "fast" in flags for flag in ("nnan", "ninf"))
+        return ops.FloatCompare(type, args, *FLOAT_PREDICATES[predicate], no_nan, no_infinity)
 
     def _cast(self, op: str, rest: str) -> Instr:
         source, _, target = rest.rpartition(" to ")

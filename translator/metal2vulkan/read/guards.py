@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 from typing import Final
 
 from metal2vulkan.errors import LimitError, UnsupportedError
 from metal2vulkan.limits import MAX_INLINED_COPIES, MAX_INSTRUCTIONS, MAX_VALUE_SCALARS
+from metal2vulkan.read.calls import on_cycles
 from metal2vulkan.read.text import Strings
 from metal2vulkan.read.types import TypeReader
 
@@ -33,8 +33,8 @@ def check_aggregates(text: str) -> None:
 
 
 def call_graph(text: str) -> tuple[list[str], set[str]]:
-    """The defined functions in order, and those to inline. Refuses what inlining would not finish,
-    before it starts."""
+    """The defined functions in order, and those to inline: all that are called, but for the
+    recursive ones. Refuses what inlining would not finish, before it starts."""
     calls: dict[str, Counter[str]] = {}
     sizes: dict[str, int] = {}
     for part in text.split("\ndefine ")[1:]:
@@ -43,15 +43,10 @@ def call_graph(text: str) -> tuple[list[str], set[str]]:
         calls[name] = Counter(callees)
         sizes[name] = definition.count("\n  ")
     graph = {name: [c for c in callees if c in calls] for name, callees in calls.items()}
-    sorter = TopologicalSorter(graph)
-    with suppress(CycleError):  # It still gives all that leads to no cycle.
-        sorter.prepare()
-    order: list[str] = []
-    while ready := sorter.get_ready():
-        order += ready
-        sorter.done(*ready)
+    recursive = on_cycles(graph)
+    graph = {name: [c for c in callees if c not in recursive] for name, callees in graph.items()}
     copies = 0
-    for name in order:
+    for name in TopologicalSorter(graph).static_order():
         added = sum(sizes[callee] * calls[name][callee] for callee in graph[name])
         sizes[name] += added
         copies += added
@@ -61,18 +56,4 @@ def call_graph(text: str) -> tuple[list[str], set[str]]:
         if sizes[name] > MAX_INSTRUCTIONS:
             detail = f"{name} has more than {MAX_INSTRUCTIONS} instructions after inlining"
             raise LimitError("too many instructions", detail)
-    return list(calls), {callee for callees in graph.values() for callee in callees} & {*order}
-
-
-def check_recursion(name: str, functions: Mapping[str, str], strings: Strings) -> None:
-    """Refuses a call of a defined function: after inlining, only recursion leaves one."""
-    path = [name]
-    while True:
-        callees = _CALLEE.findall(functions[path[-1]].partition("\n")[2])
-        defined = [n for callee in callees if (n := strings.name(f"@{callee}")) in functions]
-        if not defined:
-            break
-        if defined[0] in path:
-            cycle = [*path[path.index(defined[0]) :], defined[0]]
-            raise UnsupportedError("recursion", " -> ".join(cycle))
-        path.append(defined[0])
+    return list(calls), {callee for callees in graph.values() for callee in callees}

@@ -21,7 +21,7 @@ _ATTRIBUTES: Final = re.compile(r"^attributes #\d+ = \{.*$", re.MULTILINE)
 
 
 def normal_form(data: bytes) -> str:
-    """The module as LLVM prints it, with every call inlined and allocas split."""
+    """The module as LLVM prints it, with allocas split, and calls inlined unless they recurse."""
     # A shared context would rename struct types after what it had parsed before.
     with llvm.create_context() as context:
         module = _parse(data, context)

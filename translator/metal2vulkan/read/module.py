@@ -8,12 +8,12 @@ from typing import Final
 from metal2vulkan.contract import LOCAL_SIZE_ID
 from metal2vulkan.errors import InputError
 from metal2vulkan.ir.function import Function, reverse_postorder
-from metal2vulkan.ir.ops import Branch, Instr, Return
+from metal2vulkan.ir.ops import Branch, Instr, Return, UnknownCall
 from metal2vulkan.ir.shader import Shader
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint, Symbol
+from metal2vulkan.read.calls import copy_arguments
 from metal2vulkan.read.constants import ConstantReader
 from metal2vulkan.read.function import FunctionReader
-from metal2vulkan.read.guards import check_recursion
 from metal2vulkan.read.metadata import Metadata
 from metal2vulkan.read.text import Strings
 from metal2vulkan.read.types import TypeReader
@@ -111,7 +111,6 @@ class ParsedModule:
         def read(name: str) -> Function:
             if name not in self._functions:
                 raise InputError("malformed metadata", f"the module does not define {name}")
-            check_recursion(name, self._functions, self._strings)
             return FunctionReader(constants, self._metadata).read(self._functions[name])
 
         listed = _CONSTRUCTOR.findall(self._variables.get("@llvm.global_ctors", ""))
@@ -119,6 +118,7 @@ class ParsedModule:
         names = [self._strings.name(token) for _, token in listed] or self._static_inits
         initializers = [read(name) for name in names]
         function = read(entry.name)
+        callees = self._callees([*initializers, function], constants)
         symbols = [constant.symbol for constant in self.constants]
         for argument in (*entry.inputs, *entry.outputs):
             named = (argument.predicate, argument.slot_operand)
@@ -133,7 +133,20 @@ class ParsedModule:
             raise InputError("malformed metadata", f"{entry.name}: {detail}")
         _prepend(function, initializers, constants.prelude)
         declared = {found[constant.symbol.name]: constant for constant in self.constants}
-        return Shader(entry, function, bool(initializers), found, declared)
+        return Shader(entry, function, bool(initializers), found, declared, callees)
+
+    def _callees(self, callers: list[Function], constants: ConstantReader) -> dict[str, Function]:
+        """The module's functions that these still call, directly or not: LLVM inlined the rest."""
+        callees: dict[str, Function] = {}
+        while callers:
+            for instr in (instr for block in callers.pop().blocks for instr in block.body):
+                name = instr.symbol if type(instr) is UnknownCall else None
+                if name in self._functions and name not in callees:
+                    reader = FunctionReader(constants, self._metadata)
+                    callees[name] = reader.read(self._functions[name])
+                    copy_arguments(callees[name], reader.by_value)
+                    callers.append(callees[name])
+        return callees
 
 
 def _prepend(function: Function, initializers: list[Function], prelude: list[Instr]) -> None:

@@ -169,7 +169,7 @@ def gather_graphics(
 
     It runs them in this process. Raises `Inconclusive`, or `LaunchError` for a bad sidecar.
     """
-    shader = CompiledShader(data, entry)
+    shader = CompiledShader(data, entry, options.recursion_depth)
     if options.amplification_count > 1:
         raise Inconclusive(Reason.Unsupported, "a render pass of several views")
     search = GraphicsSearch(shader, options)

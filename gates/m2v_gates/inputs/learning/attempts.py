@@ -77,7 +77,7 @@ class PlanAttempt:
         """The key of each object that is a buffer."""
         self._has_stored = any(DIRTY[number] for number in self.keys)
         """The trace does not show the stores of a tensor operation."""
-        self.spaces = [item.space for item in machine.objects]
+        self.spaces = [machine.object(number).space for number in range(STATE.objects)]
         self.unused = 1 / (machine.threadgroup_share_stored() or 1)
         """How many times larger its threadgroup variables are than the part that it stores to."""
 
@@ -102,7 +102,7 @@ class PlanAttempt:
     @property
     def reach(self) -> tuple[float, ...]:
         """Orders attempts by how far they got."""
-        ends = not self.fault or self.fault.kind is not RunFault.OutOfFuel
+        ends = not self.fault or self.fault.kind not in (RunFault.OutOfFuel, RunFault.TooDeep)
         ran = int(self.blocks.sum()), len(self.trace.spans)
         threads_done = self.fault.threads_done if self.fault else 1
         return self.stores, ends, *ran, threads_done, not self.failure

@@ -63,7 +63,7 @@ def learn(search: KernelSearch) -> None:
         return
     try:
         entry = source_name(search.kernel.signature.function)
-        traced = TracedKernel(search.kernel.module.printed, entry)
+        traced = TracedKernel(search.kernel.module.printed, entry, search.kernel.recursion_depth)
     except Inconclusive:  # It is too long to trace. The results so far stand.
         return
     climb = _Climb(search, traced)

@@ -128,7 +128,7 @@ class Repairs:
                     *self._apart(inputs),
                     chain(moves.fewer_threads(plan), self._threadgroups()),
                 ]
-            case RunFault.OutOfFuel:
+            case RunFault.OutOfFuel | RunFault.TooDeep:
                 streams = [fewer, *self._values(inputs, *_SMALLER)]
             case RunFault.Unreachable:
                 guards = guards_of(self._trace, self._trace.last_block)[:_MAX_BRANCHES]

@@ -77,6 +77,8 @@ def static_faults(
         yield from wrong_fields(
             reflection, "", stage=air.stage, entry_point=air.name, tier=tier, reflection_version=1
         )
+        if reflection.assumed_recursion_depth is not None:
+            yield from wrong_fields(reflection, "", assumed_recursion_depth=options.recursion_depth)
     try:
         for topic in _TOPICS:
             yield from topic.faults(subject)

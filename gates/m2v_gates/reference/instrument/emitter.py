@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from m2v_gates.reference.air import PrintedModule
-from m2v_gates.reference.runtime import memory, state, threads
+from m2v_gates.reference.runtime import calls, memory, state, threads
 from m2v_gates.reference.runtime.memory import Space
 from m2v_gates.reference.runtime.native import NativeFunction, NativeSource, compiled
 from m2v_gates.reference.runtime.state import STATE
@@ -49,6 +49,10 @@ class CheckEmitter:
         """The functions, of those rewritten so far, that contain a site."""
         self.sharing_functions: set[str] = set()
         """Those that access threadgroup memory, or anything as `volatile`."""
+        self.is_recursive = False
+        """Whether the function that is being rewritten calls itself, directly or not."""
+        self.frame_objects: list[int] = []
+        """The numbers of the variables of recursive functions. Each call has copies of them."""
         self.callees: dict[NativeFunction, None] = {}
         """The runtime functions that were called, as an ordered set."""
         self.llvm_declarations: set[str] = set()
@@ -67,6 +71,13 @@ class CheckEmitter:
         """Numbers a new object, and returns the checked pointer to its first byte."""
         self.objects.append(StaticObject(name, space, type, length))
         return memory.pointer_to(len(self.objects) - 1)
+
+    def own_variable(self, pointer: int) -> str:
+        """An instruction that gives the running call's pointer to a new object of thread memory."""
+        if not self.is_recursive:
+            return f"inttoptr i64 {pointer} to ptr"
+        self.frame_objects.append(pointer >> memory.OBJECT_SHIFT)
+        return self.call(calls.frame_variable, f"i64 {len(self.frame_objects) - 1}", result="ptr")
 
     def relocate(self, text: str) -> str:
         """Replaces the name of each global variable with the checked pointer to it."""

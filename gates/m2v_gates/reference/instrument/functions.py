@@ -24,7 +24,7 @@ from m2v_gates.reference.instrument.instructions import rewrite_instruction
 from m2v_gates.reference.instrument.lockstep import Touch, touch_of, waiting_lines
 from m2v_gates.reference.instrument.regrouping import Regrouping
 from m2v_gates.reference.instrument.undefined import UndefinedOperands
-from m2v_gates.reference.runtime import threads
+from m2v_gates.reference.runtime import calls, threads
 from m2v_gates.reference.syntax import NAME
 
 _LABEL: Final = re.compile(f"label %({NAME})")
@@ -34,7 +34,8 @@ _UNCOUNTED: Final = 0
 
 
 def rewrite_function(emitter: CheckEmitter, name: str, counted: bool, is_called: bool) -> list[str]:
-    """The lines of a function's definition. The functions that it calls must be rewritten first.
+    """The lines of a function's definition. The functions that it calls must be rewritten first,
+    unless they are recursive.
 
     `counted` says whether its reachable blocks count for coverage.
     """
@@ -72,6 +73,11 @@ def rewrite_function(emitter: CheckEmitter, name: str, counted: bool, is_called:
         if label not in bodies:  # It is unreachable, but phis may still name it.
             bodies[label] = _rewrite_block(emitter, undefined, regrouping, block, _UNCOUNTED, set())
     bodies[entry][:0] = undefined.definitions
+    if emitter.is_recursive:
+        bodies[entry].insert(0, emitter.call(calls.enter_call))
+        for body in bodies.values():
+            if body[-1].startswith("ret "):
+                body.insert(-1, emitter.call(calls.leave_call))
 
     parameters = ", ".join(f"{type} {value}" for type, value in function.parameters)
     lines = [f"define internal {function.result} @{name}({parameters}) nounwind {{"]

@@ -145,18 +145,18 @@ def _access_size(type: str) -> str:
 
 
 def _alloca(emitter: CheckEmitter, operands: str) -> list[str]:
-    """Makes the variable an object of its own. There is no recursion, so one a thread is enough."""
+    """Makes the variable an object of its own."""
     type, *rest = split(operands)
     if rest and rest[0].startswith("i"):  # A count such as `i32 4`, and not `align 4`.
         count = take_type(rest[0])[1]
         if count.startswith("@"):  # `outline_lengths` has left the name of a function.
             pointer = emitter.add_object("a tensor's storage", Space.Thread, type, count[1:])
-            return [f"inttoptr i64 {pointer} to ptr"]
+            return [emitter.own_variable(pointer)]
         if not count.isdecimal():
             raise Inconclusive(Reason.Unsupported, "an alloca of a size that is not constant")
         type = f"[{count} x {type}]"
     pointer = emitter.add_object(f"a variable of type {type}", Space.Thread, type)
-    return [f"inttoptr i64 {pointer} to ptr"]
+    return [emitter.own_variable(pointer)]
 
 
 def _is_always_defined(opcode: str, right: str, bits: int) -> bool:
@@ -278,7 +278,8 @@ def _call_defined(emitter: CheckEmitter, name: str, arguments: list[str]) -> lis
     """Calls a function of the module, with a copy of each `byval` argument.
 
     If the callee has sites, lanes reconverge before the call. Its sites are lower than all of the
-    caller's, so the lanes that enter it together finish it before any other lane goes on.
+    caller's, so the lanes that enter it together finish it before any other lane goes on. Those of
+    a recursive callee are lower for being in a deeper call.
     """
     lines = []
     for number, argument in enumerate(arguments):
@@ -287,8 +288,10 @@ def _call_defined(emitter: CheckEmitter, name: str, arguments: list[str]) -> lis
             type = argument[start + len("byval(") : end - 1]
             source = argument[:start] + argument[end:]
             copy = emitter.add_object(f"an argument of type {type}", Space.Thread, type)
-            lines.append(emitter.call(memory.copy, f"i64 {copy}", source, _access_size(type)))
-            arguments[number] = f"ptr inttoptr (i64 {copy} to ptr)"
+            pointer = emitter.fresh()
+            arguments[number] = f"ptr {pointer}"
+            lines.append(f"{pointer} = {emitter.own_variable(copy)}")
+            lines.append(emitter.call(memory.copy, arguments[number], source, _access_size(type)))
     if name in emitter.waiting_functions:
         lines.append(emitter.call(threads.join, f"i64 {emitter.next_site()}"))
     result = emitter.module.functions[name].result

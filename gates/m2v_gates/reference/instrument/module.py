@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final
 
@@ -13,7 +13,7 @@ from m2v_gates.reference.instrument.emitter import GLOBAL, CheckEmitter, StaticO
 from m2v_gates.reference.instrument.functions import rewrite_function
 from m2v_gates.reference.instrument.instructions import CALLEE, rewrite_load, rewrite_store
 from m2v_gates.reference.instrument.sizes import LENGTH_FUNCTION, outline_lengths
-from m2v_gates.reference.result import Inconclusive, Reason, Trait
+from m2v_gates.reference.result import Trait
 from m2v_gates.reference.runtime.native import NativeFunction
 from m2v_gates.reference.syntax import as_bits, split
 
@@ -62,25 +62,26 @@ class InstrumentedModule:
     orders_stores: bool
     """Whether it has a `volatile` store, or a barrier that may name device memory."""
     traits: frozenset[Trait]
+    frame_objects: tuple[int, ...]
+    """The numbers of the objects of which each recursive call has copies."""
+    frame_lines: int
+    """The lines of the longest recursive function. 0 if there is none."""
 
 
 def instrument(module: PrintedModule, entry: str) -> InstrumentedModule:
-    """Raises `Inconclusive` for what the reference cannot run, such as recursion."""
+    """Raises `Inconclusive` for what the reference cannot run."""
     outline_lengths(module)
     lengths = [name for name in module.functions if name.startswith(LENGTH_FUNCTION)]
-    emitter = CheckEmitter(module)
     constructors = module.variables.get("llvm.global_ctors")
     initializers = GLOBAL.findall(constructors.initializer) if constructors else []
     calls = {name: CALLEE.findall(function.text) for name, function in module.functions.items()}
     reached = reverse_postorder(calls, entry)
     results = _result_members(module, module.functions[entry].result)
 
-    lines = list(module.types)
-    for name in _callees_first(calls, entry, *initializers, *lengths):
-        if module.functions[name].blocks:
-            lines += rewrite_function(
-                emitter, name, counted=name in reached, is_called=name != entry
-            )
+    callees_first = reverse_postorder(calls, entry, *initializers, *lengths)[::-1]
+    recursive = _recursive(calls, callees_first)
+    emitter, definitions = _rewrite_functions(module, entry, callees_first, reached, recursive)
+    lines = [*module.types, *definitions.values()]
     lines += _main(emitter, entry, results)
     lines += _initialize(emitter, initializers)
     lines += [*_object_table(emitter), *emitter.llvm_declarations]
@@ -99,15 +100,46 @@ def instrument(module: PrintedModule, entry: str) -> InstrumentedModule:
             for trait, prefixes in _TRAIT_PREFIXES.items()
             if any(name.startswith(prefixes) for name in reached)
         ),
+        frame_objects=tuple(emitter.frame_objects),
+        frame_lines=max((definitions[name].count("\n") for name in recursive), default=0),
     )
 
 
-def _callees_first(calls: Mapping[str, Sequence[str]], *roots: str) -> list[str]:
-    """The functions that the roots reach, each after all that it calls."""
-    order = reverse_postorder(calls, *roots)[::-1]
-    if any(order.index(callee) >= n for n, name in enumerate(order) for callee in calls[name]):
-        raise Inconclusive(Reason.Unsupported, "recursion")
-    return order
+def _recursive(calls: Mapping[str, Sequence[str]], callees_first: list[str]) -> set[str]:
+    """The functions that call themselves, directly or not."""
+    position = {name: n for n, name in enumerate(callees_first)}
+    if all(position[callee] < n for name, n in position.items() for callee in calls[name]):
+        return set()
+    return {name for name in position if name in reverse_postorder(calls, *calls[name])}
+
+
+def _rewrite_functions(
+    module: PrintedModule,
+    entry: str,
+    callees_first: list[str],
+    counted: Collection[str],
+    recursive: Collection[str],
+) -> tuple[CheckEmitter, dict[str, str]]:
+    """The definition of each function, and the emitter that wrote them.
+
+    A call is rewritten by what its callee does, which in a cycle shows only later. So the work is
+    repeated until it finds nothing new.
+    """
+    waiting: set[str] = set()
+    sharing: set[str] = set()
+    while True:
+        emitter, definitions = CheckEmitter(module), {}
+        emitter.waiting_functions, emitter.sharing_functions = set(waiting), set(sharing)
+        for name in callees_first:
+            if module.functions[name].blocks:
+                emitter.is_recursive = name in recursive
+                is_called = name != entry or name in recursive
+                lines = rewrite_function(emitter, name, name in counted, is_called)
+                definitions[name] = "\n".join(lines)
+        found = emitter.waiting_functions, emitter.sharing_functions
+        if not recursive or found == (waiting, sharing):
+            return emitter, definitions
+        waiting, sharing = found
 
 
 def _result_members(module: PrintedModule, type: str) -> tuple[str, ...]:

@@ -32,6 +32,8 @@ class RunFault(IntEnum):
     TensorScope = 10
     """Several simdgroups share a tensor operation, and they are not the whole threadgroup."""
     OutsideTensor = 11
+    TooDeep = 12
+    """A thread would be in more calls of recursive functions than it may."""
 
 
 class Event(IntFlag):
@@ -104,6 +106,13 @@ class RunState(NativeStruct):
     privates: int
     """Address of thread 0's thread memory."""
     private_stride: int
+    frames: int
+    """Where in a thread's memory the frames of recursive calls start. Its other variables end."""
+    frame_bytes: int
+    frame_objects: int
+    """How many variables a frame has."""
+    first_frame_object: int
+    max_call_depth: int
     objects: int
     """How many there are."""
     coverage: int

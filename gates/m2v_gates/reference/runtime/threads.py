@@ -2,7 +2,8 @@
 
 A lane runs until it reaches a *site*: a simdgroup operation, a barrier, or a point where lanes
 reconverge. When all have stopped, the lanes at the lowest site go on, and they are the active lanes
-there. `convergence` gives the order of sites.
+there. `convergence` gives the order of sites. Those in a deeper call of a recursive function come
+first, so the lanes that make a call together finish it before any other goes on.
 
 Lanes pass values in an *exchange*: each calls `offer`, then `exchange`, and then reads any other
 lane's value with `offered`.
@@ -14,6 +15,7 @@ from collections.abc import Callable
 from typing import Final
 
 from m2v_gates.reference.runtime.barriers import WAITING_AT, may_release
+from m2v_gates.reference.runtime.calls import CALL_DEPTH, MAX_CALL_DEPTH
 from m2v_gates.reference.runtime.memory import DATA, SIZE, SPACE, Space
 from m2v_gates.reference.runtime.native import NativeArray, inline, native, primitive
 from m2v_gates.reference.runtime.state import (
@@ -39,6 +41,8 @@ _BARRIER: Final = 2
 _LOCKSTEP: Final = 4
 _DONE: Final = 1 << 40
 """The site of a thread that has returned, which is after all others."""
+_DEPTH_SHIFT: Final = 30
+"""From this bit on, a site at which a lane waits counts the calls that it could still make."""
 
 OFFER_WORDS: Final = 4
 """How many words a lane can pass in one exchange."""
@@ -75,7 +79,8 @@ def offered(lane: int, word: int) -> int:
 
 @inline
 def _wait(site: int) -> None:
-    _WAITING[STATE.thread] = site
+    room = MAX_CALL_DEPTH - CALL_DEPTH[STATE.thread] if 0 < site < _DONE else 0
+    _WAITING[STATE.thread] = site | room << _DEPTH_SHIFT
     switch(STATE.thread, MAX_THREADS)
 
 
@@ -146,7 +151,7 @@ def enter_block(number: int) -> None:
 def fiber() -> None:
     """The life of one thread. It never returns: its last act is to yield to the scheduler."""
     number = STATE.first_thread + STATE.thread
-    fill_undefined(STATE.private, STATE.private_stride)
+    fill_undefined(STATE.private, STATE.frames)
     _invoke(
         STATE.entry,
         STATE.arguments + number * STATE.argument_stride,
@@ -226,6 +231,7 @@ def _run_threadgroup(count: int) -> None:
             fill_undefined(DATA[number], SIZE[number])
     for thread in range(count):
         _WAITING[thread] = 0
+        CALL_DEPTH[thread] = 0
         STACK_POINTERS[thread] = STATE.stacks + (thread + 1) * STATE.stack_stride - FRAME_BYTES
         I64[STACK_POINTERS[thread] + RETURN_SLOT] = STATE.fiber_entry
     simdgroups = (count + LANES - 1) // LANES

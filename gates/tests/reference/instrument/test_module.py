@@ -38,11 +38,6 @@ def test_lanes_wait_at_the_end_of_an_iteration_only_if_the_loop_cooperates(call,
     assert module.traits == ({Trait.Simdgroup} if joins else set())
 
 
-def test_recursion_is_refused():
-    with pytest.raises(Inconclusive, match="recursion"):
-        instrumented("call void @f()", "define void @f() {\ncall void @f()\nret void\n}")
-
-
 @pytest.mark.parametrize("count", ["%id", "undef", "-1"])
 def test_an_alloca_of_unknown_size_is_refused_by_name(count):
     with pytest.raises(Inconclusive, match="alloca of a size that is not constant") as raised:

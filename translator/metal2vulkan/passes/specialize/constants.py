@@ -59,6 +59,15 @@ def bind_constants(shader: Shader, given: Mapping[int, ConstantValue]) -> None:
     function.replace(answers)
 
 
+def given_constants(shader: Shader, given: Mapping[int, ConstantValue]) -> dict[Global, Value]:
+    """The value of each function constant that is given, by the global through which it arrives."""
+    return {
+        variable: _encode(constant, variable.content, given[constant.number])
+        for variable, constant in shader.constants.items()
+        if constant.number in given
+    }
+
+
 def _encode(constant: ConstantDeclaration, type: Type, value: ConstantValue) -> Const:
     """The value that a host gave, as a constant of `type`."""
     scalar = type.scalar

@@ -19,7 +19,7 @@ from metal2vulkan.analysis.ordering import Ordering, find_ordering, names_device
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.ir.function import Function
-from metal2vulkan.ir.intrinsics.rows import RESULT, Family, Transfer
+from metal2vulkan.ir.intrinsics.rows import RESULT, Family, Modifier, Transfer
 from metal2vulkan.ir.ops import Call, Extend, IntBinary, IntOp, Load, Store
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value, bits_of
@@ -98,6 +98,8 @@ def find_uses(
             access(pointer, type, pointers.alignment(pointer, type.scalar.size), writes)
             for root in pointers.of(pointer).roots if effects.coherent else ():
                 usages[root].coherent = True
+                if Modifier.Volatile in instr.callee.modifiers:
+                    volatile.add(root)
         if effects.atomic and effects.accesses:
             for root in pointers.of(instr.args[0]).roots:
                 usages[root].atomic_sizes.add(

@@ -228,9 +228,9 @@ def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
     types = tuple(type for type, _ in callee.parameters)
     if name.startswith("llvm.mem"):
         return _copy_or_fill(emitter, CallSignature(name, callee.result, types, relaxed), arguments)
-    if name.startswith("air.load.device_coherent."):
+    if name.startswith(("air.load.device_coherent.", "air.load.system_coherent.")):
         return rewrite_load(emitter, f"{callee.result}, {arguments}, {_aligned(callee.result)}")
-    if name.startswith("air.store.device_coherent."):
+    if name.startswith(("air.store.device_coherent.", "air.store.system_coherent.")):
         return rewrite_store(emitter, f"{arguments}, {_aligned(types[0])}")
     if name.startswith("llvm.") and _takes_only_integers(callee):
         emitter.llvm_declarations.add(f"declare {callee.result} @{name}({', '.join(types)})")

@@ -42,6 +42,7 @@ class Modifier(StrEnum):
     TowardNegative = "rtn"
     Weak = "weak"
     DeviceCoherent = "device_coherent"
+    Volatile = "volatile"
 
 
 SIGNS: Final = frozenset((Modifier.Signed, Modifier.Unsigned))

@@ -65,14 +65,14 @@ def _bulk() -> list[Intrinsic]:
 
 
 def _coherent() -> list[Intrinsic]:
-    """Accesses to `coherent(device)` memory."""
-    row = partial(rows, Family.Coherent)
+    """Accesses to `coherent(device)` and `coherent(system)` memory."""
+    row = partial(rows, Family.Coherent, modifiers=frozenset((Modifier.Volatile,)))
     loads = Effects((Access(0, False, RESULT),), coherent=True)
     stores = Effects((Access(1, True, 0),), coherent=True)
     value = "where T = int[N]|real[N]"
     return [
-        *row("air.load.device_coherent", f"(ptr) -> T {value}", effects=loads),
-        *row("air.store.device_coherent", f"(T, ptr) -> void {value}", effects=stores),
+        *row("air.load.{device,system}_coherent", f"(ptr) -> T {value}", effects=loads),
+        *row("air.store.{device,system}_coherent", f"(T, ptr) -> void {value}", effects=stores),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Loads and stores of `coherent(device)` memory.
+"""Loads and stores of `coherent(device)` and `coherent(system)` memory.
 
 They are plain accesses here: their effects have made the buffer `Coherent`.
 """
@@ -25,6 +25,7 @@ def _store(cx: Context, call: Call) -> None:
 
 
 HANDLERS: Final[dict[str, Handler]] = {
-    "air.load.device_coherent": _load,
-    "air.store.device_coherent": _store,
+    f"air.{verb}.{scope}_coherent": handler
+    for verb, handler in (("load", _load), ("store", _store))
+    for scope in ("device", "system")
 }

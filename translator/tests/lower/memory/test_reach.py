@@ -52,3 +52,16 @@ def test_an_offset_of_4_gib_is_not_cut_to_the_start_of_the_buffer():
 @pytest.mark.parametrize(("tier", "count"), [("primary", 2), ("raw", 2), ("bda", 1)])
 def test_device_coherent_accesses_are_coherent(tier, count):
     assert disassemble(translated("coherent", tier=tier)[0]).count("Coherent") == count
+
+
+def test_a_volatile_access_to_system_coherent_memory_is_made_each_time(kernel):
+    load = "air.load.system_coherent.volatile.i32.p1i32"
+    body = f"""br label %wait
+    wait:
+    %flag = call i32 @{load}(ptr addrspace(1) %b0)
+    %unset = icmp eq i32 %flag, 0
+    br i1 %unset, label %wait, label %done
+    done:
+    ret void"""
+    listing = kernel(body, outside=f"declare i32 @{load}(ptr addrspace(1))").listing()
+    assert listing.count("Coherent") == listing.count("Volatile") == 1

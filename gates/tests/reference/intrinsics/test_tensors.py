@@ -153,6 +153,14 @@ def test_a_convolution_with_strides_dilations_and_padding(in_memory):
     np.testing.assert_array_equal(run(kernel, [images, weights, before], 64), expected)
 
 
+def test_a_convolution_with_dynamic_channels_may_read_all_of_its_source():
+    kernel = TensorKernel(("f32",) * 3, 32, (1, 1, 1, 1))
+    kernel.convolve((3, 1, 1, 1), (1, 2, 1, 1), True, (1, 1), (1, 1), (0, 0))
+    kernel.top["shape"] = kernel.top["shape"].replace("i32 3,", "i32 -1,")
+    assert run(kernel, [[1, 2, 3], [10, 100], [0]]) == [210]
+    assert refusal(kernel, [[1, 2], [10, 100], [0]]).reason is Reason.OutOfBounds
+
+
 def test_a_sum_that_rounds_has_a_tolerance_that_a_dropped_term_exceeds():
     a, b = np.random.default_rng(0).uniform(1, 2, (2, 16, 16)).astype(np.float32)
     arrays = a, b, np.zeros((16, 16))

@@ -285,9 +285,10 @@ def convolve(
     _open(DESTINATION, result, result_kind, 4, result_code)
     set_image(descriptor, threads)
     channels = _field(descriptor, _SOURCE_CHANNELS)
+    most = max(extent_of(LEFT, 0), extent_of(RIGHT, 1))
     if _is_dynamic(channels):
-        channels = min(extent_of(LEFT, 0), extent_of(RIGHT, 1))
-    elif max(extent_of(LEFT, 0), extent_of(RIGHT, 1)) > channels:
+        channels = most  # Either view may give the count, so all of both may be read.
+    elif most > channels:
         halt(RunFault.Unsupported, _BAD_CHANNELS, 0)
     taps = max(0, _field(descriptor, _KERNEL)) * max(0, _field(descriptor, _KERNEL + 4))
     gathers = start_product(min(taps, _MAX_INT) * channels)

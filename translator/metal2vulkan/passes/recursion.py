@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
+from metal2vulkan.analysis.deciding import name_constants
 from metal2vulkan.analysis.recursion.shapes import calls_in
 from metal2vulkan.analysis.recursion.walk import Precision, TooDeep, TooLarge, Walk
-from metal2vulkan.errors import LimitError, TranslationError, UnsupportedError
+from metal2vulkan.errors import DecidingConstant, LimitError, UnsupportedError
 from metal2vulkan.ir.ops import FloatCompare
 from metal2vulkan.ir.shader import Shader
 from metal2vulkan.limits import MAX_RECURSION_DEPTH
@@ -14,7 +15,9 @@ from metal2vulkan.options import TransformOptions
 from metal2vulkan.passes.inline import inline_calls
 from metal2vulkan.passes.specialize.constants import given_constants
 from metal2vulkan.passes.specialize.fold import fold
+from metal2vulkan.passes.specialize.run import specialize
 
+_OPTION: Final = "recursion_depth (--recursion-depth N)"
 _QUICK: Final = Precision(max_paths=1, max_steps=1_000_000)
 _CAREFUL: Final = Precision(max_paths=32, max_steps=200_000)
 
@@ -34,21 +37,23 @@ def unroll_recursion(shader: Shader, options: TransformOptions) -> int | None:
     attempts = [(precision, MAX_RECURSION_DEPTH, False) for precision in _precisions(shader)]
     if options.recursion_depth is not None:
         attempts.append((_QUICK, options.recursion_depth, True))
-    refusal: TranslationError | None = None
+    failures: list[tuple[Walk, TooDeep | TooLarge]] = []
     for precision, depth, is_promised in attempts:
         walk = Walk(shader, precision, depth, is_promised)
         try:
             tree = walk.run(given)
         except (TooDeep, TooLarge) as failure:
             # If a more careful attempt only ran out of room, the first one has the real cause.
-            if not refusal or is_promised or isinstance(failure, TooDeep):
-                refusal = _refusal(walk, failure, is_promised)
+            if not failures or is_promised or isinstance(failure, TooDeep):
+                failures.append((walk, failure))
             continue
         inline_calls(shader.function, shader.callees, tree)
         fold(shader.function)
         return depth if walk.was_cut else None
-    assert refusal is not None
-    raise refusal
+    walk, last = failures[-1]
+    if isinstance(last, TooLarge):
+        raise _too_large(walk, last, options.recursion_depth is not None)
+    raise _unbounded(walk, shader, options)
 
 
 def _precisions(shader: Shader) -> list[Precision]:
@@ -69,18 +74,23 @@ def _check_signatures(shader: Shader) -> None:
                 raise UnsupportedError("call that does not fit its function's type", callee.name)
 
 
-def _refusal(walk: Walk, failure: TooDeep | TooLarge, is_promised: bool) -> TranslationError:
-    cycle = _last_cycle(walk.stack)
-    option = "recursion_depth (--recursion-depth N)"
-    if isinstance(failure, TooLarge):
-        advice = f"give a smaller {option}" if is_promised else f"promise a depth with {option}"
-        return LimitError("too many instructions", f"recursion {cycle}: {failure}; {advice}")
-    detail = f"{cycle}; its guards do not show that it ends within {MAX_RECURSION_DEPTH} calls"
-    advice = f"promise a depth with {option}"
+def _too_large(walk: Walk, failure: TooLarge, is_promised: bool) -> LimitError:
+    advice = f"give a smaller {_OPTION}" if is_promised else f"promise a depth with {_OPTION}"
+    detail = f"recursion {_last_cycle(walk.stack)}: {failure}; {advice}"
+    return LimitError("too many instructions", detail)
+
+
+def _unbounded(walk: Walk, shader: Shader, options: TransformOptions) -> UnsupportedError:
+    """The refusal names the open constants that could bound the cycle, or else turn it off."""
+    reason = f"its guards do not show that it ends within {MAX_RECURSION_DEPTH} calls"
+    detail = f"{_last_cycle(walk.stack)}; {reason}: promise a depth with {_OPTION}"
+    error = UnsupportedError("recursion", detail)
     if constants := walk.open_constants():
-        listed = ", ".join(f"{constant.number} ({constant.name})" for constant in constants)
-        advice += f", or give the function constants {listed}"
-    return UnsupportedError("recursion", f"{detail}: {advice}")
+        name_constants(error, [DecidingConstant(c.number, c.name) for c in constants], "or ")
+    elif shader.constants:
+        deciders = specialize(shader, options, lambda name: None).deciders
+        deciders.blame(error, instrs=calls_in(shader.function.blocks, walk.stack[:1]))
+    return error
 
 
 def _last_cycle(stack: list[str]) -> str:

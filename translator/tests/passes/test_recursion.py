@@ -6,7 +6,7 @@ import pytest
 
 from metal2vulkan import LimitError, OptionError, TransformOptions, UnsupportedError
 from metal2vulkan.ir.ops import Call
-from translator.tests.cases import Translated
+from translator.tests.cases import Translated, edited
 from translator.tests.programs import command
 
 DECLARATIONS = """
@@ -178,11 +178,24 @@ def test_the_flag(cycle, tmp_path):
 
 
 def test_a_refusal_names_the_constants_that_would_bound_the_depth(shallow):
-    with pytest.raises(UnsupportedError, match=r"refine -> refine.* constants 0 \(levels\)"):
+    with pytest.raises(UnsupportedError, match=r"refine -> refine.* decide it: 0 \(levels\)"):
         Translated("recursion/given", "by_constant")
     with pytest.raises(UnsupportedError) as raised:
         Translated("recursion/given", "by_promise")
-    assert "levels" not in raised.value.detail
+    assert not raised.value.constants
+
+
+def test_a_constant_may_turn_a_cycle_off(shallow):
+    call = "  %r = call i32 @triangle(i32 %x)\n"
+    test = "%l = load i32, ptr addrspace(2) @levels\n%on = icmp ne i32 %l, 0\n"
+    branch = f"br i1 %on, label %yes, label %no\nno:\nret void\nyes:\n{call}"
+    text = edited("recursion/given", call, test + branch)
+    assert (
+        Translated(text, "by_promise", constants={0: 0}).reflection.assumed_recursion_depth is None
+    )
+    with pytest.raises(UnsupportedError, match="it can be turned off") as raised:
+        Translated(text, "by_promise")
+    assert [constant.name for constant in raised.value.constants] == ["levels"]
 
 
 def test_too_many_copies_are_refused_unless_a_depth_is_promised(cycle, monkeypatch):

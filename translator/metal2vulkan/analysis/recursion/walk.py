@@ -16,11 +16,10 @@ from functools import reduce
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from metal2vulkan.analysis.ranges.memory import TRACKED_SPACES
 from metal2vulkan.analysis.ranges.paths import FALSE, TRUE, CodePath, Shared, join
 from metal2vulkan.analysis.ranges.sets import ValueSet, everything, exactly, nothing, of_spans
 from metal2vulkan.analysis.ranges.terms import Operation, ValueTerm, is_number, unknown
-from metal2vulkan.analysis.recursion.shapes import FunctionShape, written_pointers, written_spaces
+from metal2vulkan.analysis.recursion.shapes import FunctionShape, shapes_of, written_pointers
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.ir import ops
 from metal2vulkan.ir.function import Block
@@ -96,12 +95,13 @@ class Walk:
         self._is_promised = is_promised
         self._shared = Shared(precision.trusts_fast_math)
         self._terms = self._shared.terms
-        names = shader.callees
-        self._shapes = {name: FunctionShape(f, names, False) for name, f in names.items()}
-        blocks = [block for function in names.values() for block in function.blocks]
-        self._callee_spaces = {THREAD} | written_spaces(blocks, names)
+        self._entry, self._shapes = shapes_of(shader)
+        spaces = (shape.written_spaces(shape.blocks) for shape in self._shapes.values())
+        self._callee_spaces = {THREAD}.union(*spaces)
         """The address spaces that a call may store to."""
-        everywhere = (i for b in (*blocks, *shader.function.blocks) for i in b.body)
+        everywhere = (
+            i for f in (shader.function, *shader.callees.values()) for i in f.instructions()
+        )
         self._tracks_memory = not any(type(i) is ops.AddrSpaceCast for i in everywhere)
         """After a cast, a store to one address space could change another."""
         self._copies = self._size = 0
@@ -116,9 +116,8 @@ class Walk:
         shader, tree = self._shader, CallTree()
         if shader.function.name in shader.callees:
             self.stack.append(shader.function.name)
-        shape = FunctionShape(shader.function, shader.callees, True)
-        self._size = shape.size
-        self._function(shape, [self._start(given)], tree)
+        self._size = self._entry.size
+        self._function(self._entry, [self._start(given)], tree)
         return tree
 
     def open_constants(self) -> list[ConstantDeclaration]:
@@ -182,7 +181,7 @@ class Walk:
                 self._enter_loop(current, block, paths)
             for instr in block.body if paths else ():
                 paths = self._instruction(current, instr, paths)
-            if isinstance(block.end, ops.Return) and block.end.args:
+            if shape.gives_result and isinstance(block.end, ops.Return) and block.end.args:
                 current.returns += ((path, block.end.args[0]) for path in paths)
             for successor, path in self._edges(block, paths):
                 if shape.numbers[successor] <= shape.numbers[block]:
@@ -204,7 +203,7 @@ class Walk:
     def _enter_loop(self, current: _Pass, header: Block, paths: list[CodePath]) -> None:
         """Makes the paths that enter a loop stand for the start of any of its trips."""
         inside = current.shape.loops[header]
-        spaces = written_spaces(inside, self._shapes)
+        spaces = current.shape.written_spaces(inside)
         if any(not current.shape.calls.isdisjoint(block.body) for block in inside):
             spaces |= self._callee_spaces
         for path in paths:
@@ -231,37 +230,30 @@ class Walk:
                 yield from ((successor, then) for then in path.copy().assume(term, values))
 
     def _instruction(self, current: _Pass, instr: Instr, paths: list[CodePath]) -> list[CodePath]:
-        """The paths after an instruction. A pure one is left until its term is needed."""
-        if isinstance(instr, UnknownCall) and instr in current.shape.calls:
+        """The paths after an instruction. A pure one is left until its term is asked for."""
+        shape = current.shape
+        if isinstance(instr, UnknownCall) and instr in shape.calls:
             self._call(current, instr, paths)
-        elif isinstance(instr, ops.Select):
-            if instr in current.shape.needed and instr.args[0].type is I1:
-                return self._capped([then for path in paths for then in _select(instr, path)])
-        elif not isinstance(instr, ops.IntArithmetic | ops.FloatArithmetic):
+        elif instr in shape.stores:
             for path in paths:
-                self._touch_memory(current, instr, path)
-        return paths
-
-    def _touch_memory(self, current: _Pass, instr: Instr, path: CodePath) -> None:
-        match instr:
-            case ops.Alloca():
-                path.locals[instr] = ValueTerm(Operation.Object, instr.type)
-            case ops.Load() if instr in current.shape.needed and self._tracks_memory:
+                current.written.update(_store(instr, path))
+        elif instr not in shape.needed:
+            pass
+        elif isinstance(instr, ops.Select) and instr.args[0].type is I1:
+            return self._capped([then for path in paths for then in _select(instr, path)])
+        elif isinstance(instr, ops.Load) and self._tracks_memory:
+            for path in paths:
                 pointer = path.term(instr.args[0])
                 path.locals[instr] = path.memory.load(self._terms, pointer, instr.type)
-            case ops.Call() if instr.callee.intrinsic.name == IS_DEFINED:
-                path.locals[instr] = self._defined.get(instr.args[0]) or unknown(I1)
-        for operand in written_pointers(instr):
-            if operand.type.space not in TRACKED_SPACES:
-                continue
-            current.written.add(pointer := path.term(operand))
-            is_copy = isinstance(instr, ops.Call) and instr.callee.effects.transfer is Transfer.Copy
-            if isinstance(instr, ops.Store):
-                path.memory.store(pointer, path.term(instr.args[0]))
-            elif is_copy and (size := bits_of(instr.args[2])) is not None:
-                path.memory.copy_bytes(pointer, path.term(instr.args[1]), size)
-            else:
-                path.memory.forget(pointer)
+        elif term := self._same_on_all_paths(instr):
+            for path in paths:
+                path.locals[instr] = term
+        return paths
+
+    def _same_on_all_paths(self, instr: Instr) -> ValueTerm | None:
+        if isinstance(instr, ops.Call) and instr.callee.intrinsic.name == IS_DEFINED:
+            return self._defined.get(instr.args[0])
+        return ValueTerm(Operation.Object, instr.type) if isinstance(instr, ops.Alloca) else None
 
     def _call(self, current: _Pass, call: UnknownCall, paths: list[CodePath]) -> None:
         """Walks the callee, and tells the paths what it may have returned and stored."""
@@ -327,6 +319,20 @@ class Walk:
             for n in values.members()
             for then in path.copy().assume(path.term(param), exactly(values.width, n))
         ]
+
+
+def _store(instr: Instr, path: CodePath) -> list[ValueTerm]:
+    """Changes a path's memory as an instruction may, and gives the pointers that it wrote to."""
+    pointers = [path.term(operand) for operand in written_pointers(instr)]
+    is_copy = isinstance(instr, ops.Call) and instr.callee.effects.transfer is Transfer.Copy
+    for pointer in pointers:
+        if isinstance(instr, ops.Store):
+            path.memory.store(pointer, path.term(instr.args[0]))
+        elif is_copy and (size := bits_of(instr.args[2])) is not None:
+            path.memory.copy_bytes(pointer, path.term(instr.args[1]), size)
+        else:
+            path.memory.forget(pointer)
+    return pointers
 
 
 def _numbers_in(terms: Iterable[ValueTerm]) -> Iterator[ValueTerm]:

@@ -18,8 +18,10 @@ from metal2vulkan.passes.specialize.fold import fold
 from metal2vulkan.passes.specialize.run import specialize
 
 _OPTION: Final = "recursion_depth (--recursion-depth N)"
-_QUICK: Final = Precision(max_paths=1, max_steps=1_000_000)
+_QUICK: Final = Precision(max_paths=1, max_steps=300_000)
 _CAREFUL: Final = Precision(max_paths=32, max_steps=200_000)
+_PROMISED: Final = Precision(max_paths=1, max_steps=2_000_000)
+"""The last resort, so it has the time for as many copies as the limits allow."""
 
 
 def unroll_recursion(shader: Shader, options: TransformOptions) -> int | None:
@@ -36,7 +38,7 @@ def unroll_recursion(shader: Shader, options: TransformOptions) -> int | None:
     given = given_constants(shader, dict(options.constants))
     attempts = [(precision, MAX_RECURSION_DEPTH, False) for precision in _precisions(shader)]
     if options.recursion_depth is not None:
-        attempts.append((_QUICK, options.recursion_depth, True))
+        attempts.append((_PROMISED, options.recursion_depth, True))
     failures: list[tuple[Walk, TooDeep | TooLarge]] = []
     for precision, depth, is_promised in attempts:
         walk = Walk(shader, precision, depth, is_promised)

@@ -136,6 +136,13 @@ ENDLESS = {
     "a negative remainder": ("i32", "%first = srem i32 %n, 5", COUNT_DOWN),
     "the least integer": ("i32", "", "%go = icmp slt i32 %x, 0; %next = sub nsw i32 0, %x"),
     "a shift of -1": ("i32", "", "%go = icmp ne i32 %x, 0; %next = ashr i32 %x, 1"),
+    "one test written both ways": (
+        "<2 x i32>",
+        "",
+        "%a = extractelement <2 x i32> %x, i32 0; %b = extractelement <2 x i32> %x, i32 1;"
+        "%less = icmp ult i32 %a, %b; br i1 %less, label %on, label %done;"
+        "on:; %go = icmp ugt i32 %b, %a; %next = freeze <2 x i32> %x",
+    ),
     "undef": ("i32", "%first = add i32 undef, 0", COUNT_DOWN),
     "NaN": ("float", "", "%go = fcmp ult float %x, 0.0; %next = fneg float %x"),
     "other flags": ("float", "", "%go = fcmp ninf nsz ult float %x, 0.0; %next = fneg float %x"),
@@ -231,6 +238,25 @@ def test_a_store_through_another_pointer_undoes_a_bound(kernel, shallow):
     for index in "0", "%i":
         with pytest.raises(UnsupportedError, match="recursion"):
             kernel(body.replace("INDEX", index), outside=helper).program()
+
+
+def test_what_a_call_stores_undoes_a_bound(kernel, shallow):
+    helper = """define internal void @f(ptr %count, i32 %next) {
+        %n = load i32, ptr %count
+        store i32 %next, ptr %count
+        %go = icmp ne i32 %n, 0
+        br i1 %go, label %more, label %done
+    more:
+        call void @f(ptr %count, i32 %next)
+        br label %done
+    done:
+        ret void
+    }"""
+    call = "call void @f(ptr %a, i32 %i)\n"
+    start = "%a = alloca i32\nstore i32 0, ptr %a\n"
+    assert kernel(f"{start}{call}ret void", outside=helper).emit()
+    with pytest.raises(UnsupportedError, match="recursion"):
+        kernel(f"{start}{call}{call}ret void", outside=helper).program()
 
 
 def test_a_counter_of_an_irreducible_loop_has_no_bound(cycle, shallow):

@@ -47,7 +47,7 @@ class Precision(NamedTuple):
     max_paths: int
     """More paths than these are joined. With more than one, loops are followed too."""
     max_steps: int
-    """The walk gives up after so much work. A step takes some 20 microseconds."""
+    """The walk gives up after so much work. A step takes some 10 microseconds."""
     trusts_fast_math: bool = False
 
 

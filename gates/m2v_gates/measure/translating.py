@@ -19,6 +19,7 @@ from m2v_gates.workers.child import Lost
 from metal2vulkan import Attempt, Cascade, Entry, limits, run_cascade
 from metal2vulkan.errors import (
     CrashError,
+    TierError,
     TimeLimitError,
     TranslationError,
     ValidationError,
@@ -64,7 +65,8 @@ def translate_case(
     result = replace(result, attempts=tuple(passed_over))
     if result.outcome in RETRY_TIERS:
         error = cascade.attempts[0].error
-        result = replace(result, left_primary=_failure(error).cause if error else _FORCED)
+        why = str(error) if isinstance(error, TierError) else error and _failure(error).cause
+        result = replace(result, left_primary=why or _FORCED)
     first = next((attempt for attempt in cascade.attempts if attempt.spirv is not None), None)
     if first is None or first.spirv is None:
         return result

@@ -30,7 +30,7 @@ _SAME_OBJECT: Final = (ops.GetElementPtr, ops.AddrSpaceCast, ops.PtrToInt)
 
 
 class AddressNeed(StrEnum):
-    """Why a module needs device addresses. Each is the end of the cause of a `TierError`."""
+    """Why a module needs device addresses. Each is the detail of a `TierError`."""
 
     Loaded = "a pointer is loaded from a buffer"
     FromInteger = "a pointer is made from an integer that may come from the host"

@@ -28,7 +28,7 @@ def cause(kernel, body):
     text = kernel(f"{START}{body}\nret void", outside=OUTSIDE).text
     cascade = run_cascade(text.encode(), isolate=False)
     cascade.unwrap()
-    return cascade.attempts[0].error and cascade.attempts[0].error.cause
+    return cascade.attempts[0].error and str(cascade.attempts[0].error)
 
 
 @pytest.mark.parametrize(

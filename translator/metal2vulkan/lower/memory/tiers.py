@@ -40,7 +40,7 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOpt
     if options.large_buffers and any(root.kind is RootKind.Buffer for root in facts.roots):
         reason = reason or AddressNeed.Large
     if reason and tier is not Tier.Bda:
-        raise TierError(f"needs device addresses: {reason}")
+        raise TierError("needs device addresses", str(reason))
     too_many = {
         kind
         for kind in (RootKind.Threadgroup, RootKind.Buffer)
@@ -48,7 +48,7 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOpt
     }
     physical = tier in (Tier.Psb, Tier.Bda)
     if uses.located and not physical:
-        raise TierError(f"needs device addresses: {AddressNeed.Compared}")
+        raise TierError("needs device addresses", str(AddressNeed.Compared))
     if RootKind.Buffer in too_many and not physical:
         raise TierError(f"a device pointer has more than {MAX_ROOTS} possible roots")
     if RootKind.Threadgroup in too_many and tier in (Tier.Primary, Tier.Raw):

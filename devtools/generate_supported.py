@@ -61,7 +61,7 @@ With 32-bit indices, and elements of `float`, `half`, `bfloat` or integers of 8 
 - [Tensors that the host binds](module-contract.md#tensors), with or without offsets.
 - `matmul2d` by one thread or by some simdgroups, with each operand in memory or cooperative.
 - `convolution2d` of NHWC activations and HWIO weights.
-- A cooperative tensor's slots, coordinates, loads and stores.
+- A cooperative tensor's slots, coordinates, loads and stores, as macOS 26.0 or 26.2 spells them.
 - `air.get_thread_index_in_simdgroup`, with which a kernel finds its own cells.
 
 ## Intrinsics

@@ -13,6 +13,7 @@ from m2v_gates.reference.air import PrintedFunction
 from m2v_gates.reference.instrument.emitter import CheckEmitter, size_of
 from m2v_gates.reference.instrument.wide_integers import rewrite_wide_division, rewrite_wide_shift
 from m2v_gates.reference.intrinsics.rules import CallSignature, resolve
+from m2v_gates.reference.intrinsics.tensors.first_release import as_later_call
 from m2v_gates.reference.result import Inconclusive, Reason
 from m2v_gates.reference.runtime import memory, threads
 from m2v_gates.reference.runtime.floats import FORMATS
@@ -235,7 +236,8 @@ def _call(emitter: CheckEmitter, operands: str, relaxed: bool) -> list[str]:
     if name.startswith("llvm.") and _takes_only_integers(callee):
         emitter.llvm_declarations.add(f"declare {callee.result} @{name}({', '.join(types)})")
         return [f"call {callee.result} @{name}({arguments})"]
-    return _call_intrinsic(emitter, CallSignature(name, callee.result, types, relaxed), arguments)
+    signature = CallSignature(name, callee.result, types, relaxed)
+    return _call_intrinsic(emitter, *as_later_call(signature, arguments))
 
 
 def _copy_or_fill(emitter: CheckEmitter, signature: CallSignature, arguments: str) -> list[str]:

@@ -28,6 +28,7 @@ class TensorCall:
         builtin: Callable[[str], Value],
     ) -> None:
         self.b = b
+        self.symbol = call.symbol or ""
         self.result = call.type
         self.layout = layout
         self.builtin = builtin

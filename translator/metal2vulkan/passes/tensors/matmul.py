@@ -101,8 +101,14 @@ class _Operand(NamedTuple):
         return self.matmul.tensor(self.call, self.role, element, threads)
 
 
+def _is_first_release(call: TensorCall) -> bool:
+    """In macOS 26.0 only the destination could be cooperative. Its functions take no role, and its
+    loads and stores do not repeat its type."""
+    return "_cooperative_destination_" in call.symbol
+
+
 def _take_operand(call: TensorCall) -> _Operand:
-    role = call.number("role")
+    role = Role.Destination if _is_first_release(call) else call.number("role")
     if role not in range(len(Role)):
         call.refuse(f"an operand with the role {role}")
     sizes = [call.number("descriptor") for _ in range(3)]
@@ -152,7 +158,11 @@ def _transfer(call: TensorCall, verb: str, space: str, type_name: str) -> None:
     memory = take_memory(call, _RANK, space, stored.type)
     if verb == "load" and (rank := call.number("rank")) != _RANK:
         call.refuse(f"a tensor of rank {rank}")
-    tensor = operand.take_tensor()
+    if _is_first_release(call):
+        call.element(), call.element()
+        tensor = operand.tensor(stored, take_threads(call))
+    else:
+        tensor = operand.take_tensor()
     with _in_step(tensor.layout):
         (tensor.load if verb == "load" else tensor.store)(storage, memory, stored)
 
@@ -230,7 +240,7 @@ def _multiply(matmul: Matmul, left: Stored | Held, right: Stored | Held, to: Des
 
 OPERAND_NAME: Final = r"((?:dv_|tg_)?[a-z]+\d*)"
 _PREFIX: Final = "__tensorops_impl_matmul2d_op_"
-_OF_TENSOR: Final = _PREFIX + "cooperative_tensor_"
+_OF_TENSOR: Final = _PREFIX + "cooperative_(?:tensor|destination|destination_tensor)_"
 EXPANDERS: Final[dict[str, Expander]] = {
     _OF_TENSOR + "data_size": lambda call: _take_operand(call).take_tensor().size(),
     _OF_TENSOR + "init": _initialize,

@@ -131,6 +131,11 @@ def test_factors_may_be_integers(types, low):
     from_memory(Product(Air(), (16, 16, 16), types, mode=1), [RIGHT], low=low)
 
 
+def test_the_calls_of_the_first_release_mean_the_same():
+    p = Product(Air(), (20, 24, 8), ("f16", "f16", "f32"), mode=1, simdgroups=2)
+    from_memory(p._replace(is_first_release=True), [DESTINATION])
+
+
 def test_one_thread_may_do_it_alone():
     from_memory(
         Product(Air(), (3, 6, -1), mode=1), real=(3, 6, 7), scope="single_thread_", threads=1

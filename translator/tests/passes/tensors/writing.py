@@ -151,6 +151,7 @@ class Product(NamedTuple):
     transposes: tuple = (0, 0)
     mode: int = 0
     simdgroups: int = 1
+    is_first_release: bool = False
 
     @property
     def fields(self):
@@ -166,6 +167,9 @@ class Product(NamedTuple):
         return self.air.threads(self.simdgroups)
 
     def call(self, result, name, role, *operands):
+        if self.is_first_release:
+            name = f"{MATMUL}cooperative_destination_{'tensor_' * (name != 'data_size')}{name}"
+            return self.air.call(result, name, *self.fields, *operands)
         name = f"{MATMUL}cooperative_tensor_{name}"
         return self.air.call(result, name, role, *self.fields, *operands)
 
@@ -185,7 +189,8 @@ class Product(NamedTuple):
     def transfer(self, verb, role, storage, view, space="dv"):
         rank = [2] if verb == "load" else []
         name = f"{verb}_{space}_{self.types[role]}"
-        self.call("void", name, role, storage, view, 2, *rank, *self.codes, self.threads)
+        codes = self.codes[: 2 if self.is_first_release else 3]
+        self.call("void", name, role, storage, view, 2, *rank, *codes, self.threads)
 
     def run(self, *operands, scope=""):
         """An operand is a cooperative tensor, or a tensor in memory as (space, pointer, kind)."""

@@ -8,6 +8,8 @@ Imports point down this list:
     layouts      which thread holds which cell
     views        tensors in memory: those that a shader builds, and those that the host binds
     elements     the types of a tensor's elements
+
+`first_release` respells the calls of macOS 26.0.
 """
 
 from m2v_gates.reference.intrinsics.tensors import cooperative, operations, views

@@ -19,6 +19,7 @@ CASES = {
     "graphics/shared_slots.ll:colors": {},
     "memory/threadgroup.ll:bytes_then_words": {},
     "textures/argument_buffer.ll:members": {},
+    "recursion/given.ll:by_promise": {},
     "simd/modes.ll:emulated": {},
     "simd/modes.ll:clustered": {},
     "tensors/bound_product.ll:bound_product": {},

@@ -10,7 +10,7 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 from metal2vulkan.analysis.ranges.integers import integer_order
@@ -123,6 +123,7 @@ def float_order(type: Type) -> FloatOrder:
     return FloatOrder(type.bits, _FRACTION_BITS[type])
 
 
+@lru_cache(maxsize=1024)
 def binary(op: FloatOp, order: FloatOrder, a: ValueSet, b: ValueSet, approximate: bool) -> ValueSet:
     """The values of `a op b`. On each pair of pieces, the result rises or falls steadily."""
     lefts, rights = order.pieces(a), order.pieces(b)
@@ -147,6 +148,7 @@ def negate(order: FloatOrder, a: ValueSet) -> ValueSet:
     return order.results([(-high, -low) for low, high in order.ranks(a)], order.has_nan(a))
 
 
+@lru_cache(maxsize=1024)
 def absolute(order: FloatOrder, a: ValueSet) -> ValueSet:
     ranks = [*order.ranks(a), *order.ranks(negate(order, a))]
     return order.results(overlap(ranks, [(0, order.infinity)]), order.has_nan(a))
@@ -159,6 +161,7 @@ def before_sign_change(order: FloatOrder, result: ValueSet, may_keep_sign: bool)
     return order.patterns([*mirrored, *ranks] if may_keep_sign else mirrored, order.has_nan(result))
 
 
+@lru_cache(maxsize=1024)
 def to_whole(
     order: FloatOrder, a: ValueSet, down: Callable[[float], int], up: Callable[[float], int]
 ) -> ValueSet:

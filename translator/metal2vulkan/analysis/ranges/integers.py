@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 from metal2vulkan.analysis.ranges.sets import (
@@ -145,6 +145,7 @@ _BITWISE: Final = {
 _ARITHMETIC: Final = {IntOp.Add: add, IntOp.Sub: subtract, IntOp.Mul: _multiply}
 
 
+@lru_cache(maxsize=1024)
 def binary(op: IntOp, a: ValueSet, b: ValueSet) -> ValueSet:
     """The values of `a op b`."""
     if op in _ARITHMETIC:

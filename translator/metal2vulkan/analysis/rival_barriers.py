@@ -7,7 +7,8 @@
 
 Apple's GPUs count the simdgroups that arrive at any barrier, and kernels rely on that when a
 template writes one loop out twice. Two barriers are *rivals* if neither comes after the other,
-threads can part on the way to them, and the two ways pass data through memory.
+simdgroups can part on the way to them, and the two ways pass data through memory. Where only the
+lanes of each simdgroup part, Apple's GPUs run one way after the other, as a module does anyway.
 """
 
 from __future__ import annotations
@@ -39,9 +40,9 @@ def find_rivals(function: Function, pointers: PointerFacts, entry: EntryPoint) -
     pairs = [pair for pair in combinations(waiting, 2) if order.are_unordered(*pair)]
     if not pairs:
         return None
-    from metal2vulkan.analysis.lockstep.lanes import LaneValues
+    from metal2vulkan.analysis.lockstep.lanes import Among, LaneValues
 
-    splits = LaneValues(function, pointers, entry, whole_threadgroup=True).splits
+    splits = LaneValues(function, pointers, entry, Among.Simdgroups).splits
     for branch in (block for block in function.blocks if block in splits):
         apart = splits[branch].apart
         rivals = {

@@ -44,9 +44,9 @@ def finish_early_returns(function: Function, pointers: PointerFacts, entry: Entr
     staying = reached_blocks(barriers, function.predecessors().__getitem__)
     exits = list(_conflicting_exits(function, pointers, staying))
     if exits:
-        from metal2vulkan.analysis.lockstep.lanes import LaneValues
+        from metal2vulkan.analysis.lockstep.lanes import Among, LaneValues
 
-        splits = LaneValues(function, pointers, entry, whole_threadgroup=True).splits
+        splits = LaneValues(function, pointers, entry, Among.Threads).splits
         # A uniform branch parts threads too, if others that stay have gone another way before.
         parting = set(splits)
         for block, split in splits.items():

@@ -143,3 +143,20 @@ def test_arms_that_share_nothing_keep_their_barriers(kernel):
     body = arms().replace("load i32, ptr addrspace(3) %other", "add i32 %i, 1")
     body = "\n".join(line for line in body.splitlines() if "%own" not in line)
     assert barriers(kernel(START + NESTED + body, outside=OUTSIDE)) == 6
+
+
+@pytest.mark.parametrize(
+    ("operand", "guard", "count"), [("1", "true", 6), ("%i", "true", 1), ("1", "%low", 1)]
+)
+def test_a_sum_parts_simdgroups_only_if_its_terms_or_its_lanes_differ(
+    kernel, operand, guard, count
+):
+    outside = OUTSIDE + "\ndeclare i32 @air.simd_sum.u.i32(i32)"
+    summed = f"""%low = icmp ult i32 %i, 40
+    br i1 {guard}, label %sum, label %end
+    end:
+    ret void
+    sum:
+    %group = call i32 @air.simd_sum.u.i32(i32 {operand})"""
+    start = START.replace("%group = lshr i32 %i, 5", summed)
+    assert barriers(kernel(start + NESTED + arms(), outside=outside)) == count

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from enum import Enum, auto
 from functools import cached_property
 from typing import Final, TypeAlias
 
@@ -34,10 +35,28 @@ _INDICES: Final = {
 }
 """The divisor and the modulus that give each built-in from a thread's number."""
 _POSITIONS: Final = {GRID_POSITION, *_INDICES}
-_LANE_POSITIONS: Final = _POSITIONS - {"air.simdgroup_index_in_threadgroup"}
 _QUOTIENTS: Final = (ops.IntOp.UDiv, ops.IntOp.SDiv, ops.IntOp.LShr, ops.IntOp.AShr)
 _MAX_DEPTH: Final = 40
 """How many instructions back a value is followed."""
+
+
+class Among(Enum):
+    """Which threads must agree on a value for it to be uniform."""
+
+    Lanes = auto()
+    """Those of one simdgroup."""
+    Simdgroups = auto()
+    """Those that are the same lane, each in another simdgroup."""
+    Threads = auto()
+    """All of the threadgroup."""
+
+
+_VARYING_POSITIONS: Final = {
+    Among.Lanes: _POSITIONS - {"air.simdgroup_index_in_threadgroup"},
+    Among.Simdgroups: _POSITIONS
+    - {"air.thread_index_in_simdgroup", "air.thread_index_in_quadgroup"},
+    Among.Threads: _POSITIONS,
+}
 
 
 class LaneValues:
@@ -46,10 +65,8 @@ class LaneValues:
         function: Function,
         pointers: PointerFacts,
         entry: EntryPoint,
-        *,
-        whole_threadgroup: bool = False,
+        among: Among = Among.Lanes,
     ) -> None:
-        """With `whole_threadgroup`, a value is uniform only if all simdgroups agree on it."""
         self.flow = Flow(function)
         self.pointers = pointers
         self.roles: dict[Value, str] = {
@@ -70,13 +87,18 @@ class LaneValues:
         """For each block whose branch may part the lanes of a simdgroup."""
         self.uneven: set[Block] = set()
         """The blocks that lanes may enter by different edges, or a different number of times."""
-        self._varying = self._find_varying(_POSITIONS if whole_threadgroup else _LANE_POSITIONS)
+        self._varying = self._find_varying(among)
         self._tables: dict[Value, Table | None] = {}
 
-    def _find_varying(self, positions: set[str]) -> set[Value]:
+    def _find_varying(self, among: Among) -> set[Value]:
         branches = {block.end: block for block in self.flow.blocks if len(block.successors) > 1}
-        pending = [param for param, role in self.roles.items() if role in positions]
-        pending += filter(_is_per_thread, self.flow.block_of)
+        pending = [param for param, role in self.roles.items() if role in _VARYING_POSITIONS[among]]
+        sources = set(filter(_is_per_thread, self.flow.block_of))
+        # Every simdgroup gets the same from these, given the same operands and active lanes.
+        exchanges = set(filter(_is_exchange, sources)) if among is Among.Simdgroups else set()
+        pending += (
+            value for value in self.flow.block_of if value in sources and value not in exchanges
+        )
         varying: set[Value] = set()
         while pending:
             if (value := pending.pop()) not in varying:
@@ -87,6 +109,8 @@ class LaneValues:
                     for block in (split.joins | split.repeating) - self.uneven:
                         self.uneven.add(block)
                         pending += block.phis
+                    for block in split.apart if exchanges else ():
+                        pending += filter(exchanges.__contains__, block.body)
         return varying
 
     def is_uniform(self, value: Value) -> bool:
@@ -216,6 +240,14 @@ def _is_per_thread(value: Value) -> bool:
     if type(value) is ops.Load:
         return value.args[0].type.space == THREAD
     return type(value) is ops.Call and _reads_data(value)
+
+
+def _is_exchange(value: Value) -> bool:
+    """Whether it is a simdgroup function that reads no memory."""
+    if type(value) is not ops.Call:
+        return False
+    effects = value.callee.effects
+    return effects.lanes and not effects.accesses and effects.transfer is None
 
 
 def _reads_data(value: Value) -> bool:

@@ -1,9 +1,10 @@
+import re
 from itertools import product
 
 import numpy as np
 import pytest
 
-from metal2vulkan import LimitError, UnsupportedError
+from metal2vulkan import LimitError, UnsupportedError, disassemble
 from translator.tests.passes.tensors.writing import (
     DESTINATION,
     DEVICE,
@@ -234,3 +235,15 @@ def test_a_huge_tile_is_a_limit():
     p.tensor(DESTINATION)
     with pytest.raises(LimitError, match="cooperative tensor too large"):
         p.air.translate()
+
+
+def test_only_the_loops_around_a_product_are_unrolled():
+    p = Product(air := Air(), (16, 16, 16), mode=1)
+    tensors = [p.tensor(role) for role in range(3)]
+    copy_slots(p, LEFT, tensors[LEFT], 8)
+    air.each(3, lambda _: p.run(*tensors))
+    copy_slots(p, DESTINATION, tensors[DESTINATION], 8, to_buffer=True)
+    air.lines = [re.sub(r"(label %l\d+.out)$", r"\1, !llvm.loop !8", line) for line in air.lines]
+    air.outside["hint"] = '!8 = distinct !{!8, !9}\n!9 = !{!"llvm.loop.unroll.full"}'
+    hints = re.findall(r"OpLoopMerge .* (\w+)", disassemble(air.translate()[0]))
+    assert hints == ["Unroll", "DontUnroll", "DontUnroll", "DontUnroll", "Unroll"]

@@ -27,6 +27,12 @@ class Block:
         for phi in self.phis:
             phi.sources = [new if source is old else source for source in phi.sources]
 
+    def hand_over_end(self, heir: Block) -> None:
+        """Gives `heir` this block's terminator and successors. The caller ends this one anew."""
+        heir.end, heir.successors = self.end, self.successors
+        for successor in heir.successors:
+            successor.rename_predecessor(self, heir)
+
 
 @final
 class Function:
@@ -52,6 +58,14 @@ class Function:
             for successor in block.successors:
                 found[successor].append(block)
         return found
+
+    def drop_stale_phi_operands(self) -> None:
+        """Removes each phi's values for edges that are gone."""
+        for block, sources in self.predecessors().items():
+            for phi in block.phis:
+                pairs = zip(phi.args, phi.sources, strict=True)
+                kept = [(arg, source) for arg, source in pairs if source in sources]
+                phi.args, phi.sources = [arg for arg, _ in kept], [source for _, source in kept]
 
     def successor_numbers(self) -> list[list[int]]:
         """The control-flow graph, with each block as its position in `blocks`."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from metal2vulkan.analysis.cycles import find_cycles
 from metal2vulkan.analysis.ordering import conflict, is_barrier, shared_accesses
 from metal2vulkan.analysis.pointers.facts import PointerFacts
+from metal2vulkan.analysis.pointers.roots import Root
 from metal2vulkan.ir.function import Block, Function, reached_blocks, reverse_postorder
 from metal2vulkan.ir.ops import Branch
 from metal2vulkan.ir.types import I1
@@ -57,7 +58,7 @@ def finish_early_returns(function: Function, pointers: PointerFacts, entry: Entr
         _give_own_tail(exit)
     if exits:
         function.blocks = reverse_postorder(function.blocks[0])
-        _drop_stale_phi_operands(function)
+        function.drop_stale_phi_operands()
     return bool(exits)
 
 
@@ -67,6 +68,10 @@ def _conflicting_exits(
     """`staying` has the blocks that hold a barrier or lead to one."""
     blocks, predecessors = function.blocks, function.predecessors()
     headers = _innermost_headers(function)
+    accesses = {block: shared_accesses([block], pointers) for block in blocks}
+
+    def accesses_in(region: Iterable[Block]) -> set[tuple[Root, bool]]:
+        return set[tuple[Root, bool]]().union(*(accesses[block] for block in region))
 
     for source in (block for block in blocks if block in staying):
         onward = [block for block in source.successors if block in staying]
@@ -74,8 +79,7 @@ def _conflicting_exits(
             late = reached_blocks([target])
             if source not in headers:  # What only this edge leads to is in its own arm already.
                 late = reached_blocks(_shared(late, source, target, predecessors))
-            ahead = shared_accesses(reached_blocks(onward), pointers)
-            if conflict(shared_accesses(late, pointers), ahead):
+            if conflict(accesses_in(late), accesses_in(reached_blocks(onward))):
                 yield _Exit(source, target, headers.get(source))
 
 
@@ -122,10 +126,3 @@ def _give_own_tail(exit: _Exit) -> None:
                 phi.args, phi.sources = [*phi.args, Const(phi.type, None)], [*phi.sources, copy]
     source = exit.source
     source.successors = [copies[b] if b is exit.target else b for b in source.successors]
-
-
-def _drop_stale_phi_operands(function: Function) -> None:
-    for block, sources in function.predecessors().items():
-        for phi in block.phis:
-            kept = [pair for pair in zip(phi.args, phi.sources, strict=True) if pair[1] in sources]
-            phi.args, phi.sources = [arg for arg, _ in kept], [source for _, source in kept]

@@ -47,13 +47,8 @@ def inline_calls(function: Function, callees: Mapping[str, Function], tree: Call
 def _split_at(call: Instr, block: Block) -> Block:
     """Ends the thread in place of a call. Gives a new block with all that came after it."""
     after, position = Block(f"{block.name}.after.{call.name}"), block.body.index(call)
-    after.body, after.end, after.successors = (
-        block.body[position + 1 :],
-        block.end,
-        block.successors,
-    )
-    for phi in (phi for successor in block.successors for phi in successor.phis):
-        phi.sources = [after if source is block else source for source in phi.sources]
+    after.body = block.body[position + 1 :]
+    block.hand_over_end(after)
     block.body, block.end, block.successors = block.body[:position], Return([], True), []
     return after
 
@@ -115,9 +110,4 @@ def _bypass(function: Function, dead: set[Block]) -> None:
                 unroll = block.end.unroll if isinstance(block.end, Branch) else None
                 block.end, block.successors = Branch([], unroll), live[:1]
     function.blocks = reverse_postorder(function.blocks[0])
-    predecessors = function.predecessors()
-    for block in function.blocks:
-        for phi in block.phis:
-            pairs = zip(phi.args, phi.sources, strict=True)
-            kept_pairs = [(arg, source) for arg, source in pairs if source in predecessors[block]]
-            phi.args, phi.sources = [a for a, _ in kept_pairs], [s for _, s in kept_pairs]
+    function.drop_stale_phi_operands()

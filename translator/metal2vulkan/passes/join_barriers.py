@@ -69,9 +69,8 @@ def _cut_at_barriers(block: Block) -> list[Block]:
     parts = []
     while (at := next((n for n, i in enumerate(block.body) if is_barrier(i)), None)) is not None:
         rest = Block(block.name)
-        rest.body, rest.end, rest.successors = block.body[at + 1 :], block.end, block.successors
-        for successor in rest.successors:
-            successor.rename_predecessor(block, rest)
+        rest.body = block.body[at + 1 :]
+        block.hand_over_end(rest)
         block.body, block.end, block.successors = block.body[:at], Branch([]), [rest]
         parts.append(block)
         block = rest

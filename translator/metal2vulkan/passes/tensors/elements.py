@@ -32,7 +32,7 @@ _ELEMENTS: Final = (
     (0x00000020, ("ui32",), Element(I32, signed=False)),
 )
 """Each type's code among a call's operands, and its spellings in a function's name."""
-BY_NAME: Final = {name: element for _, names, element in _ELEMENTS for name in names}
+_BY_NAME: Final = {name: element for _, names, element in _ELEMENTS for name in names}
 _BY_CODE: Final = {code: element for code, _, element in _ELEMENTS}
 
 
@@ -43,9 +43,9 @@ def element_by_code(code: int) -> Element:
 
 
 def element_by_name(name: str) -> Element:
-    if name not in BY_NAME:
+    if name not in _BY_NAME:
         raise UnsupportedError("unsupported element type of a tensor", name)
-    return BY_NAME[name]
+    return _BY_NAME[name]
 
 
 def convert(b: FunctionBuilder, value: Value, source: Element, target: Element) -> Value:

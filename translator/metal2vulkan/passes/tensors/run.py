@@ -35,7 +35,7 @@ _EXPANDERS: Final = views.EXPANDERS | layouts.EXPANDERS | matmul.EXPANDERS | con
 
 class Expanded(NamedTuple):
     added_inputs: tuple[Enabled, ...]
-    """The thread's position, where the entry point did not take it yet."""
+    """The built-ins that give the thread's position, as further parameters."""
     layout: TensorLayout | None
     """None if there is no cooperative tensor."""
 

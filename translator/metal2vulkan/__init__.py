@@ -23,6 +23,7 @@ __all__ = [
     "ShaderReflection",
     "SimdMode",
     "Stage",
+    "Target",
     "TensorLayout",
     "Tier",
     "TierError",
@@ -70,6 +71,7 @@ _MODULES = (
     "options",
     "reflect",
     "spirv",
+    "target",
     "tensors",
     "tools",
 )
@@ -128,6 +130,7 @@ if TYPE_CHECKING:
         disassemble,
         specialize_function_constants,
     )
+    from metal2vulkan.target import Target
 else:
 
     def __getattr__(name: str) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,6 +11,7 @@ from typing import Any, Final, TypeAlias
 
 from metal2vulkan.errors import OptionError
 from metal2vulkan.limits import MAX_RECURSION_DEPTH
+from metal2vulkan.target import DEFAULT, Target, load_profile
 
 
 class Stage(StrEnum):
@@ -151,6 +153,13 @@ class TransformOptions:
     recursion_depth: int | None = None
     """A promise that a thread is never in more calls of recursive functions at once. It is used
     only where no bound can be shown. A thread that would go deeper ends there."""
+    profile: Target | str | os.PathLike[str] = DEFAULT
+    """The device to translate for: the name of a built-in profile, or a Vulkan Profiles file."""
+
+    @property
+    def target(self) -> Target:
+        """What a module may need: the profile, without the excluded features."""
+        return load_profile(self.profile).without(self.excluded_features)
 
     def __post_init__(self) -> None:
         # Normal forms, so that equal options compare and hash equal.
@@ -163,6 +172,7 @@ class TransformOptions:
             put("tier", None if self.tier is None else Tier(self.tier))
         except ValueError as error:
             raise OptionError("bad option", str(error)) from None
+        put("profile", load_profile(self.profile))
         if self.simd_cluster32:
             if self.simd is SimdMode.Emulate:
                 raise OptionError("bad option", "simd_cluster32 contradicts simd=emulate")

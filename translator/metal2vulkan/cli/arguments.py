@@ -64,6 +64,7 @@ class Flag(NamedTuple):
 
 
 OPTION_FLAGS: Final = (
+    Flag("--profile", "profile", "the device to translate for (vulkan1.3)", "NAME|FILE"),
     Flag("--tier", "tier", "force one memory model", "|".join(Tier)),
     Flag("--simd", "simd", "how 32-lane simdgroups map to the device", "|".join(SimdMode)),
     Flag("--simd-cluster32", "simd_cluster32", "short for --simd cluster32"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Final, NamedTuple
 
@@ -67,6 +68,8 @@ def prepare(
     observer: Observer = _UNOBSERVED,
 ) -> Program:
     """Reads an entry point, and runs the passes on the IR, which all tiers share."""
+    if options.target.subgroup_sizes not in (None, (32, 32)):
+        options = replace(options, simd=SimdMode.Emulate, simd_cluster32=False)
     text, module = _read(_as_bytes(data))
     observer.show("llvm", lambda: text)
     chosen = _choose(module, entry, stage)
@@ -168,11 +171,11 @@ def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emit
     observer.after_spirv_pass(f"lower {tier}", module)
     graph = _legalize(module, program.options, tier, observer)
 
-    excluded = tuple(program.options.excluded_features)
+    target = program.options.target
     declared = used_declarations(module, graph)
-    add_float_controls(module, graph, declared, excluded)
+    add_float_controls(module, graph, declared, target)
     needs = find_requirements(module, graph, declared)
-    if clash := [name for name in (*needs.features, *needs.vulkan_extensions) if name in excluded]:
+    if clash := [n for n in (*needs.features, *needs.vulkan_extensions) if not target.has(n)]:
         raise TierError("needs an excluded feature", ", ".join(clash))
 
     words = write_words(module, graph, declared, needs)
@@ -194,7 +197,7 @@ def _legalize(
         predicate(module)
         observer.after_spirv_pass(f"predicate {tier}", module)
     is_clustered = options.simd is SimdMode.Cluster32
-    promises = find_promises(module, is_clustered, tuple(options.excluded_features))
+    promises = find_promises(module, is_clustered, options.target)
     graph = construct_ssa(module)
     add_reconvergence_mode(module, promises)
     observer.after_spirv_pass(f"ssa {tier}", module, graph)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Final, NamedTuple
 
 from metal2vulkan.legalize.declarations import Declared
@@ -10,6 +9,7 @@ from metal2vulkan.spirv.names import Capability, ExecutionMode, Op
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import F16, F32, F64, Node, Ty
+from metal2vulkan.target import Target
 
 
 class _Control(NamedTuple):
@@ -50,16 +50,16 @@ _ROUNDS: Final = frozenset(
 
 
 def add_float_controls(
-    module: ModuleTree, graph: FlowGraph, declared: Declared, excluded: Collection[str]
+    module: ModuleTree, graph: FlowGraph, declared: Declared, target: Target
 ) -> None:
     """Adds the execution modes for the widths of float that the module uses.
 
-    A control whose feature is among `excluded` is left to the driver.
+    A control that the target lacks is left to the driver.
     """
 
     def ask(control: _Control, types: list[Ty]) -> None:
         for ty in types:
-            if (feature := f"{control.feature}{ty.bits}") not in excluded:
+            if target.has(feature := f"{control.feature}{ty.bits}"):
                 module.modes.append([control.mode, ty.bits])
                 module.require(control.capability)
                 module.require(feature)
@@ -73,7 +73,7 @@ def add_float_controls(
         ask(_ROUNDING, used)
     # Apple's GPUs keep half denormals, and FP4 and FP8 are decoded through them. Doubles go along,
     # since some devices have one setting for both (`denormBehaviorIndependence`).
-    if F16 in used and f"{_DENORMALS.feature}16" not in excluded and _computes_in_half(graph):
+    if F16 in used and target.has(f"{_DENORMALS.feature}16") and _computes_in_half(graph):
         ask(_DENORMALS, [ty for ty in used if ty is not F32])
 
 

@@ -34,6 +34,7 @@ from metal2vulkan.legalize.requirements import NEEDS_OF_MODE
 from metal2vulkan.spirv.names import ExecutionMode, ExecutionModel, GroupOperation, Op, Scope
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import Break, Constant, If, Loop, Node, Statement
+from metal2vulkan.target import Target
 
 
 class Promise(IntEnum):
@@ -56,11 +57,11 @@ _REDUCTIONS: Final = range(Op.GroupNonUniformIAdd, Op.GroupNonUniformLogicalXor 
 _LANE_BITS: Final = SIMD_WIDTH.bit_length() - 1
 
 
-def find_promises(module: ModuleTree, is_clustered: bool, excluded: Collection[str]) -> Promises:
+def find_promises(module: ModuleTree, is_clustered: bool, target: Target) -> Promises:
     """What to ask for each operation between lanes of the structured body, after `predicate`.
 
     `is_clustered` says whether a subgroup may hold several simdgroups. An operation that no mode
-    outside `excluded` serves is left out, and so is left to the driver.
+    of the target serves is left out, and so is left to the driver.
     """
     if module.model == ExecutionModel.GLCompute and module.surplus is None:
         return {}  # The kernel does not run on subgroups.
@@ -68,8 +69,8 @@ def find_promises(module: ModuleTree, is_clustered: bool, excluded: Collection[s
     offered = [
         promise
         for promise, mode in _MODES.items()
-        if NEEDS_OF_MODE[mode].feature not in excluded
-        and NEEDS_OF_MODE[mode].vulkan_extension not in excluded
+        if target.has(str(NEEDS_OF_MODE[mode].feature))
+        and target.has(str(NEEDS_OF_MODE[mode].vulkan_extension))
     ]
     if not flow.operations or not offered:
         return {}

@@ -13,6 +13,7 @@ from metal2vulkan import TransformOptions, disassemble, translate_reflected_with
 from metal2vulkan.legalize.reconvergence import Promise, find_promises
 from metal2vulkan.spirv.names import ExecutionModel, Op, Scope
 from metal2vulkan.spv.nodes import BOOL, U32
+from metal2vulkan.target import DEFAULT
 from translator.tests.legalize.machine import Sketch
 
 VARIANTS = Path(__file__).parents[3] / "corpus/simd/reconverge_variants.ll"
@@ -117,7 +118,7 @@ def test_a_vertex_function_gets_the_weakest_mode_that_serves(outer, excluded, wa
         with b.when(b.compare(Op.ULessThan, b.thread, 2)):
             b.print(b.thread)
         b.print(b.op(Op.GroupNonUniformQuadSwap, U32, scope, b.thread, b.u32(0)))
-    assert list(find_promises(b.module, False, excluded).values()) == wanted
+    assert list(find_promises(b.module, False, DEFAULT.without(excluded)).values()) == wanted
 
 
 def test_helper_invocations_take_part_in_a_quad_operation_without_a_mode():
@@ -126,4 +127,4 @@ def test_helper_invocations_take_part_in_a_quad_operation_without_a_mode():
     operands = b.u32(Scope.Subgroup), b.thread, b.u32(0)
     b.print(b.op(Op.GroupNonUniformQuadSwap, U32, *operands))
     b.print(shuffle := b.op(Op.GroupNonUniformShuffle, U32, *operands))
-    assert find_promises(b.module, False, ()) == {shuffle: Promise.Maximal}
+    assert find_promises(b.module, False, DEFAULT) == {shuffle: Promise.Maximal}

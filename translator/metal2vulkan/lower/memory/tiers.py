@@ -74,7 +74,7 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOpt
             "pointer that is either a device address or into a constant table", hint
         )
     return Plan(
-        words or any(feature in options.excluded_features for feature in _NARROW_STORAGE),
+        words or not all(map(options.target.has, _NARROW_STORAGE)),
         arena,
         frozenset(root for root in wanted - logical if root.kind is RootKind.Buffer),
     )

@@ -132,7 +132,7 @@ def read(cx: Context, instr: Call) -> Data:
     def from_texture(use: TextureUse) -> Node:
         place, shape = TexelPlace(cx, call, use), call.shape
         is_fetched = not shape.is_buffer and (use.texture.is_storage or not shape.is_cube)
-        if is_fetched and _ROBUST_IMAGES not in cx.options.excluded_features:
+        if is_fetched and cx.options.target.has(_ROBUST_IMAGES):
             return fit_texel(b, call, _read_robustly(b, place))
         return fit_texel(b, call, _read_checked(cx, place))
 

@@ -27,9 +27,10 @@ def spirv_val(
     tmp: str | os.PathLike[str] | None = None,
     *,
     timeout: float = limits.MAX_VALIDATOR_SECONDS,
+    environment: str = TARGET_ENV,
 ) -> None:
     """Raises `ValidationError` if the module is invalid, `ValidatorError` if nobody can tell."""
-    require_validator().require_valid(spirv, timeout=timeout, tmp=tmp)
+    require_validator().require_valid(spirv, timeout=timeout, tmp=tmp, environment=environment)
 
 
 def sanitize(src: Source, *, entry: str | None = None) -> str:

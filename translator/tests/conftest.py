@@ -37,8 +37,9 @@ class Kernel:
         return pipeline.prepare(self.text, None, None, TransformOptions(**options), VERIFYING)
 
     def emit(self, tier="primary", **options):
-        emitted = pipeline.emit(self.program(**options), Tier(tier), VERIFYING)
-        spirv_val(emitted.spirv)
+        program = self.program(**options)
+        emitted = pipeline.emit(program, Tier(tier), VERIFYING)
+        spirv_val(emitted.spirv, environment=program.options.target.environment)
         return emitted
 
     def listing(self, tier="primary", **options):

@@ -1,6 +1,7 @@
 import random
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import m2v_gates
 import metal2vulkan
 from metal2vulkan import ValidationError, ValidatorError, env_vars, tools
+from metal2vulkan.errors import OptionError
 from metal2vulkan.files import printable, replacing, safe_name, write_atomic
 from translator.tests.programs import assembled, command, script
 
@@ -33,6 +35,15 @@ def test_the_rules_are_vulkans(in_process):
     assert "LocalSize" in check(plain_spirv, in_process=in_process)
     for fragment in (b"", assembled(VALID) + b"\0", assembled(VALID)[:20]):
         assert check(fragment, in_process=in_process)
+
+
+@pytest.mark.parametrize("in_process", [False, True])
+def test_an_older_environment_rejects_a_newer_module(in_process):
+    check = partial(tools.require_validator().check, in_process=in_process)
+    assert "version" in check(assembled(VALID), environment="vulkan1.1")
+    assert check(assembled(VALID), environment="vulkan1.3") is None
+    with pytest.raises(OptionError, match="environment takes"):
+        check(assembled(VALID), environment="vulkan11")
 
 
 def test_the_library_and_the_program_agree():

@@ -119,10 +119,7 @@ def translate_all(
         if meta:
             meta.write(b"}}\n")
     total = len(entries) + len(unreadable)
-    outcome = (
-        f"{total - written} failed"
-        if written < total
-        else verdict(args, template.validator is not None)
-    )
+    environment = template.options.target.environment if template.validator else None
+    outcome = f"{total - written} failed" if written < total else verdict(args, environment)
     say(f"translated {written} of {total} entry points; {outcome}")
     return FAILURE if written < total else 0

@@ -43,8 +43,9 @@ def _translate_one(args: argparse.Namespace, module: StoredModule) -> None:
     if args.stage == "passthrough":
         from metal2vulkan.host.linking import passthrough_cascade
 
-        cascade = passthrough_cascade(module, build_options(args), entry=args.entry)
-        product = Product.of(cascade, module, bool(args.emit_meta))
+        options = build_options(args)
+        cascade = passthrough_cascade(module, options, entry=args.entry)
+        product = Product.of(cascade, module, bool(args.emit_meta), options.target)
     else:
         with job_for(args, module) as job:
             product = isolation.call(produce, job, bool(args.emit_meta))
@@ -56,11 +57,12 @@ def _translate_pair(args: argparse.Namespace, vertex: StoredModule, fragment: St
     from metal2vulkan.host.linking import pair_cascades
 
     first, second = args.pair
+    options = build_options(args)
     cascades = pair_cascades(
-        vertex, fragment, None, build_options(args), vertex_entry=first, fragment_entry=second
+        vertex, fragment, None, options, vertex_entry=first, fragment_entry=second
     )
     products = {
-        os.path.join(args.output, stage): Product.of(cascade, module, reflect=True)
+        os.path.join(args.output, stage): Product.of(cascade, module, True, options.target)
         for stage, module, cascade in zip(_PAIR, (vertex, fragment), cascades, strict=True)
     }
     try:

@@ -13,20 +13,23 @@ from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.host.cascade import Cascade, Job, as_stage
 from metal2vulkan.host.observer import observer_for
 from metal2vulkan.host.validator import find_validator
+from metal2vulkan.target import Target
 
 
 class Product(NamedTuple):
     spirv: bytes
     reflection: str | None
     """As JSON, if it was asked for."""
-    validated: bool
+    validated_for: str | None
+    """The environment that the validator accepted it for, if one ran."""
     matches_hash: bool
 
     @classmethod
-    def of(cls, cascade: Cascade, module: StoredModule, reflect: bool) -> Product:
+    def of(cls, cascade: Cascade, module: StoredModule, reflect: bool, target: Target) -> Product:
         translation = cascade.unwrap()
         reflection = translation.reflection.to_json() if reflect else None
-        return cls(translation.spirv, reflection, cascade.validated, module.matches_hash())
+        environment = target.environment if cascade.validated else None
+        return cls(translation.spirv, reflection, environment, module.matches_hash())
 
     def files(self, spirv_path: str, json_path: str) -> list[OutputFile]:
         files = [OutputFile(spirv_path, MODULE, self.spirv)]
@@ -37,7 +40,7 @@ class Product(NamedTuple):
 
 def produce(job: Job, reflect: bool) -> Product:
     """Runs in a worker, and sends back no more than the command writes."""
-    return Product.of(job.run(), job.module, reflect)
+    return Product.of(job.run(), job.module, reflect, job.options.target)
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from metal2vulkan.cli.jobs import Product
 from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
-from metal2vulkan.host.validator import TARGET_ENV
 
 FAILURE: Final = 2
 
@@ -23,16 +22,16 @@ def complain(message: str) -> None:
     print(f"metal2vulkan: {printable(message)}", file=sys.stderr)
 
 
-def verdict(args: argparse.Namespace, validated: bool) -> str:
-    if validated:
-        return f"spirv-val {TARGET_ENV}: PASS"
+def verdict(args: argparse.Namespace, validated_for: str | None) -> str:
+    if validated_for:
+        return f"spirv-val {validated_for}: PASS"
     return f"not validated ({'--no-validate' if args.no_validate else 'spirv-val not found'})"
 
 
 def report_success(args: argparse.Namespace, product: Product, path: str) -> None:
     if not product.matches_hash:
         complain(f"warning: the input of {path} differs from its hash in the metallib")
-    say(f"wrote {path}; {verdict(args, product.validated)}")
+    say(f"wrote {path}; {verdict(args, product.validated_for)}")
 
 
 def report_failure(

@@ -14,7 +14,7 @@ from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import NOTHING, Node, Ty, Words
 
-_VERSION: Final = 0x00010600
+_STAGE_INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
 
 
 def write_words(
@@ -27,6 +27,8 @@ def write_words(
     words: Words = []
     _put_requirements(words, module, requirements)
     interface = [variable for variable in variables if variable not in local]
+    if requirements.spirv_version < (1, 4):
+        interface = [variable for variable in interface if variable.args[0] in _STAGE_INTERFACE]
     _put(words, Op.EntryPoint, module.model, main, *_string(ENTRY_POINT), *interface)
     for operands in module.modes:
         _put(words, Op.ExecutionMode, main, *operands)
@@ -45,8 +47,8 @@ def write_words(
     return words
 
 
-def to_bytes(words: Words) -> bytes:
-    """Numbers the ids, and packs the words behind a header."""
+def to_bytes(words: Words, version: tuple[int, int] = (1, 6)) -> bytes:
+    """Numbers the ids, and packs the words behind a header of this SPIR-V version."""
     numbers = dict.fromkeys(words, 0)
     bound = 1
     for word in numbers:
@@ -55,7 +57,7 @@ def to_bytes(words: Words) -> bytes:
         else:
             numbers[word] = bound
             bound += 1
-    header = (MAGIC, _VERSION, 0, bound, 0)
+    header = (MAGIC, version[0] << 16 | version[1] << 8, 0, bound, 0)
     return struct.pack(f"<{len(words) + 5}I", *header, *map(numbers.__getitem__, words))
 
 

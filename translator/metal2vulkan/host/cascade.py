@@ -135,7 +135,12 @@ class Job:
         error: TranslationError | None = None
         try:
             if self.validator is not None:
-                self.validator.require_valid(emitted.spirv, in_process=True, tmp=self.tmp)
+                self.validator.require_valid(
+                    emitted.spirv,
+                    in_process=True,
+                    tmp=self.tmp,
+                    environment=self.options.target.environment,
+                )
         except TranslationError as rejection:
             error = rejection
         return Attempt(tier, emitted.spirv, emitted.reflection, emitted.origins, error)

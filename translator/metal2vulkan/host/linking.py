@@ -108,6 +108,7 @@ def passthrough_cascade(
     plain = TransformOptions(
         varying_locations=locations,
         validate=options.validate,
+        profile=options.target,
         excluded_features=["shaderRoundingModeRTEFloat32"],  # Its arithmetic is exact.
     )
     vertex = run_cascade(air.encode(), Stage.Vertex, plain, isolate=isolate, tmp=tmp)

@@ -174,12 +174,12 @@ def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emit
     target = program.options.target
     declared = used_declarations(module, graph)
     add_float_controls(module, graph, declared, target)
-    needs = find_requirements(module, graph, declared)
+    needs = find_requirements(module, graph, declared, target)
     if clash := [n for n in (*needs.features, *needs.vulkan_extensions) if not target.has(n)]:
         raise TierError("needs an excluded feature", ", ".join(clash))
 
     words = write_words(module, graph, declared, needs)
-    spirv = to_bytes(words)
+    spirv = to_bytes(words, needs.spirv_version)
     observer.show(f"emit {tier}", lambda: disassemble(spirv))
     if not traced:
         interpreter.release_graph(graph)

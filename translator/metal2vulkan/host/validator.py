@@ -6,14 +6,16 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Final
 
 from metal2vulkan import env_vars, limits
-from metal2vulkan.errors import ValidationError, ValidatorError
+from metal2vulkan.errors import OptionError, ValidationError, ValidatorError
 from metal2vulkan.host import isolation
 
 TARGET_ENV: Final = "vulkan1.3"
+"""The environment of the default profile."""
+_ENVIRONMENTS: Final = ("vulkan1.1", "vulkan1.2", TARGET_ENV)
 
 _MAX_IN_PROCESS_BYTES: Final = 1 << 19
 """A call into the library cannot be timed out, so larger modules go to the program."""
@@ -44,8 +46,9 @@ class Validator:
         in_process: bool = False,
         timeout: float | None = None,
         tmp: str | os.PathLike[str] | None = None,
+        environment: str = TARGET_ENV,
     ) -> str | None:
-        """None if the module is valid for Vulkan 1.3, else why not.
+        """None if the module is valid for `environment`, such as `vulkan1.1`, else why not.
 
         A crash or a timeout is no verdict, and raises `ValidatorError`. `in_process` saves
         starting the program where `library` is known, at the risk of the calling process.
@@ -53,23 +56,32 @@ class Validator:
         A validator from before 2024 rejects every module that asks for maximal reconvergence. It
         is given the module without that request, and the mode's own rules are checked here.
         """
+        if environment not in _ENVIRONMENTS:
+            choices = ", ".join(_ENVIRONMENTS)
+            raise OptionError("bad option", f"environment takes {choices}; not {environment!r}")
         timeout = _time_limit() if timeout is None else timeout
+        verdict = partial(self._verdict, in_process=in_process, timeout=timeout, tmp=tmp)
         if _RECONVERGENCE in spirv:
             from metal2vulkan.spirv import reconvergence
 
             if self not in _knows_reconvergence:
                 probe = reconvergence.smallest_module()
-                _knows_reconvergence[self] = not self._verdict(probe, in_process, timeout, tmp)
+                _knows_reconvergence[self] = not verdict(probe, TARGET_ENV)
             if not _knows_reconvergence[self] and (plain := reconvergence.without_request(spirv)):
-                message = self._verdict(plain, in_process, timeout, tmp)
-                return message or reconvergence.broken_rule(plain)
-        return self._verdict(spirv, in_process, timeout, tmp)
+                return verdict(plain, environment) or reconvergence.broken_rule(plain)
+        return verdict(spirv, environment)
 
     def _verdict(
-        self, spirv: bytes, in_process: bool, timeout: float, tmp: str | os.PathLike[str] | None
+        self,
+        spirv: bytes,
+        environment: str,
+        in_process: bool,
+        timeout: float,
+        tmp: str | os.PathLike[str] | None,
     ) -> str | None:
         whole_words = len(spirv) % 4 == 0 and 0 < len(spirv) <= _MAX_IN_PROCESS_BYTES
-        if in_process and whole_words and self.library and (validate := _load(self.library)):
+        library = self.library if in_process and whole_words else None
+        if library and (validate := _load(library, environment)):
             return validate(spirv)
         import tempfile
 
@@ -77,7 +89,7 @@ class Validator:
             with tempfile.NamedTemporaryFile(suffix=".spv", dir=tmp) as file:
                 file.write(spirv)
                 file.flush()
-                code, output = self._run(["--target-env", TARGET_ENV, file.name], timeout)
+                code, output = self._run(["--target-env", environment, file.name], timeout)
         except OSError as error:
             raise ValidatorError("cannot write the module for spirv-val", str(error)) from None
         if code not in (0, 1):
@@ -92,9 +104,12 @@ class Validator:
         in_process: bool = False,
         timeout: float | None = None,
         tmp: str | os.PathLike[str] | None = None,
+        environment: str = TARGET_ENV,
     ) -> None:
         """As `check`, but a rejection raises `ValidationError`."""
-        message = self.check(spirv, in_process=in_process, timeout=timeout, tmp=tmp)
+        message = self.check(
+            spirv, in_process=in_process, timeout=timeout, tmp=tmp, environment=environment
+        )
         if message is not None:
             raise ValidationError("spirv-val rejected the module", message)
 
@@ -128,7 +143,7 @@ def _time_limit() -> float:
 
 
 @cache
-def _load(library: str) -> Callable[[bytes], str | None] | None:
+def _load(library: str, name: str) -> Callable[[bytes], str | None] | None:
     """The library's validator with the program's default options, if the library loads."""
     import ctypes
     from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_void_p
@@ -151,7 +166,7 @@ def _load(library: str) -> Callable[[bytes], str | None] | None:
         return None
     environment = c_int()
     api.spvParseTargetEnv.restype = ctypes.c_bool
-    if not api.spvParseTargetEnv(TARGET_ENV.encode(), byref(environment)):
+    if not api.spvParseTargetEnv(name.encode(), byref(environment)):
         return None
     api.spvContextCreate.restype = api.spvValidatorOptionsCreate.restype = c_void_p
     context = c_void_p(api.spvContextCreate(environment))

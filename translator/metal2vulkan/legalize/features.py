@@ -16,6 +16,9 @@ class Needs(NamedTuple):
     vulkan_extension: str | None = None
 
 
+SPIRV_VERSION: Final = {(1, 1): (1, 3), (1, 2): (1, 5), (1, 3): (1, 6)}
+"""The newest version of SPIR-V that each version of Vulkan takes."""
+
 OF_TYPE: Final[dict[Node, int]] = {
     U8: Capability.Int8,
     U16: Capability.Int16,

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from metal2vulkan.legalize.declarations import Declared
-from metal2vulkan.legalize.features import NEEDS, OF_TYPE, Needs
+from metal2vulkan.legalize.features import NEEDS, OF_TYPE, SPIRV_VERSION, Needs
 from metal2vulkan.spirv.names import OP_CAPABILITY, Capability, ExecutionMode, Op
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
+from metal2vulkan.target import DEFAULT, Target
 
 NEEDS_OF_MODE: Final[dict[object, Needs]] = {
     ExecutionMode.SubgroupUniformControlFlowKHR: Needs(
@@ -31,6 +32,7 @@ NEEDS_OF_MODE: Final[dict[object, Needs]] = {
 class Requirements(NamedTuple):
     """Each list is sorted."""
 
+    spirv_version: tuple[int, int]
     capabilities: tuple[int, ...]
     spirv_extensions: tuple[str, ...]
     uses_glsl: bool
@@ -40,7 +42,9 @@ class Requirements(NamedTuple):
     subgroup_operations: tuple[str, ...]
 
 
-def find_requirements(module: ModuleTree, graph: FlowGraph, declared: Declared) -> Requirements:
+def find_requirements(
+    module: ModuleTree, graph: FlowGraph, declared: Declared, target: Target = DEFAULT
+) -> Requirements:
     """Those of the types, opcodes and modes in use, and those that lowering asked for."""
     needs = {need for need, node in module.needs if node is None or node.live or node in declared}
     needs.add(Capability.Shader)
@@ -52,6 +56,7 @@ def find_requirements(module: ModuleTree, graph: FlowGraph, declared: Declared) 
     rows += [NEEDS_OF_MODE[mode] for mode, *_ in module.modes if mode in NEEDS_OF_MODE]
     features = [need for need in needs if isinstance(need, str)]
     return Requirements(
+        SPIRV_VERSION[target.vulkan],
         tuple(capabilities),
         _distinct(row.spirv_extension for row in rows),
         Op.ExtInst in opcodes,

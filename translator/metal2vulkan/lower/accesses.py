@@ -14,11 +14,11 @@ from metal2vulkan.ir.types import CONSTANT, Kind, Type
 from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.bitcasts import from_words, to_words
 from metal2vulkan.lower.integers import as_number
-from metal2vulkan.lower.memory.bits import repack
 from metal2vulkan.lower.memory.objects import stored_pieces
 from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide, moved
 from metal2vulkan.lower.values import Data, Lowered, leaves, member_types, native
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.bits import repack
 from metal2vulkan.spv.nodes import U32, U64, UINT, Node
 
 if TYPE_CHECKING:

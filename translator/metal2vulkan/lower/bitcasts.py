@@ -8,9 +8,9 @@ from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.ops import Bitcast, IntToPtr, PtrToInt
 from metal2vulkan.ir.types import Kind, Type
 from metal2vulkan.lower.integers import as_number, cut
-from metal2vulkan.lower.memory.bits import repack
 from metal2vulkan.lower.values import Data, Lowered, held_as, native
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.bits import repack
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import ABSENT, BOOL, U32, U64, UINT, Node
 

@@ -17,9 +17,9 @@ from metal2vulkan.ir.ops import (
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, Type
 from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.maths import exact, formats, rounded
-from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, FRACTION_MASK, Expr
 from metal2vulkan.lower.maths.operands import operands, unsupported
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.expr import BIAS, FRACTION_BITS, FRACTION_MASK, Expr
 from metal2vulkan.spv.nodes import BOOL, Constant, Node
 
 if TYPE_CHECKING:

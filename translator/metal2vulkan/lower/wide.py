@@ -14,10 +14,10 @@ from metal2vulkan.errors import LimitError
 from metal2vulkan.ir.ops import Extend, IntArithmetic, IntBinary, IntCompare, IntOp, Relation
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.maths.operands import demote, promote, scalars
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.nodes import U32, U64, Constant
 
 if TYPE_CHECKING:

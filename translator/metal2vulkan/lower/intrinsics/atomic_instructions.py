@@ -19,11 +19,11 @@ from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.helper_threads import succeed_in_helpers
 from metal2vulkan.lower.intrinsics import atomics
 from metal2vulkan.lower.maths import formats, functions
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.memory.cells import shift_in_word
 from metal2vulkan.lower.values import Data, Lowered, held_as
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.nodes import U32, UINT, Node, Ty
 
 if TYPE_CHECKING:

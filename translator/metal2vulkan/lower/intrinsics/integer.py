@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
 from metal2vulkan.ir.ops import Call
 from metal2vulkan.lower.maths import bits
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.maths.operands import (
     demote,
     limits,
@@ -22,6 +21,7 @@ from metal2vulkan.lower.maths.operands import (
 )
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.nodes import U64, Node
 
 if TYPE_CHECKING:

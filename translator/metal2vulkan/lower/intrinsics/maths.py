@@ -11,7 +11,6 @@ from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, Kind, Type
 from metal2vulkan.ir.values import bits_of
 from metal2vulkan.lower.maths import exact, rounded, trigonometric
-from metal2vulkan.lower.maths.expr import Expr, vector
 from metal2vulkan.lower.maths.fast import sincos as fast_sincos
 from metal2vulkan.lower.maths.formats import PRECISION, infinity_bits, narrow, widen
 from metal2vulkan.lower.maths.functions import FUNCTIONS, FloatFunction, maximum, minimum
@@ -19,6 +18,7 @@ from metal2vulkan.lower.maths.geometric import GEOMETRIC
 from metal2vulkan.lower.maths.operands import demote, operands, promote, scalars
 from metal2vulkan.lower.values import Data
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.expr import Expr, vector
 from metal2vulkan.spv.nodes import U32, Node
 
 if TYPE_CHECKING:

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.types import HALF
 from metal2vulkan.lower.maths.exponential import power
-from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, Expr, power_of_two, vector
 from metal2vulkan.lower.maths.formats import narrow, widen
 from metal2vulkan.lower.maths.operands import demote, operands
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.expr import BIAS, FRACTION_BITS, Expr, power_of_two, vector
 from metal2vulkan.spv.nodes import F16, U16, U32, Node, Number
 
 if TYPE_CHECKING:

@@ -12,13 +12,13 @@ from metal2vulkan.ir.ops import Call
 from metal2vulkan.ir.types import BFLOAT
 from metal2vulkan.lower.floats import narrow, widen
 from metal2vulkan.lower.integers import as_number, cut
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.maths.operands import limits
 from metal2vulkan.lower.simd.lanes import Lanes, Reduction
 from metal2vulkan.lower.simd.quads import QUAD_WIDTH, QuadLanes
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Glsl, GroupOperation, Op
 from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.nodes import BOOL, U32, Constant, Node, Number, Ty
 
 if TYPE_CHECKING:

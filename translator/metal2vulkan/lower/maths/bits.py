@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.nodes import U32, U64
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from math import inf, nan
 
 from metal2vulkan.ir.types import Type
-from metal2vulkan.lower.maths.expr import (
+from metal2vulkan.lower.maths.formats import infinity_bits
+from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.expr import (
     BIAS,
     FRACTION_MASK,
     Expr,
@@ -14,8 +16,6 @@ from metal2vulkan.lower.maths.expr import (
     power_of_two,
     unpack,
 )
-from metal2vulkan.lower.maths.formats import infinity_bits
-from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.nodes import F32
 
 

@@ -7,9 +7,9 @@ from math import inf, nan
 from typing import Final
 
 from metal2vulkan.lower.maths import coefficients
-from metal2vulkan.lower.maths.expr import FRACTION_BITS, Expr, normalized, power_of_two
 from metal2vulkan.lower.maths.rounded import sqrt
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.expr import FRACTION_BITS, Expr, normalized, power_of_two
 from metal2vulkan.spv.nodes import F32
 
 LN2: Final = math.log(2)

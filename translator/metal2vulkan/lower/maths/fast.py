@@ -6,8 +6,8 @@ from math import inf, pi
 from typing import Final
 
 from metal2vulkan.lower.maths import coefficients, exponential
-from metal2vulkan.lower.maths.expr import MIN_NORMAL, Expr
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.expr import MIN_NORMAL, Expr
 
 _PI_HEAD: Final = 3.140625
 """The first 8 bits of pi. Its product with a whole number below 2^16 is exact, fused or not."""

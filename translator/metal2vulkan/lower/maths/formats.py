@@ -7,10 +7,10 @@ from typing import Final
 from metal2vulkan.ir.intrinsics.rows import Modifier
 from metal2vulkan.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type
 from metal2vulkan.lower.maths.bits import bit_length
-from metal2vulkan.lower.maths.expr import Expr, power_of_two
 from metal2vulkan.lower.maths.operands import demote, limits, promote
 from metal2vulkan.lower.values import held_as
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.expr import Expr, power_of_two
 from metal2vulkan.spv.nodes import F32, F64, U16, U32, Constant, Ty
 
 PRECISION: Final = {HALF: 11, BFLOAT: 8, FLOAT: 24, DOUBLE: 53}

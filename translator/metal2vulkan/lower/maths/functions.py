@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Final, NamedTuple
 
 from metal2vulkan.lower.maths import exact, exponential, fast, rounded, trigonometric
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.expr import Expr
 
 
 class FloatFunction(NamedTuple):

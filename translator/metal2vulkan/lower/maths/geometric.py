@@ -8,9 +8,9 @@ from operator import add
 from typing import Final
 
 from metal2vulkan.lower.maths import rounded
-from metal2vulkan.lower.maths.expr import Expr, vector
 from metal2vulkan.lower.maths.fast import sqrt as fast_sqrt
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.expr import Expr, vector
 
 
 def _dot(x: Expr, y: Expr) -> Expr:

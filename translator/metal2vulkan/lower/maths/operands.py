@@ -8,8 +8,8 @@ from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.ops import Instr
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.lower.values import held_as, leaves
+from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.nodes import U32, U64
 
 if TYPE_CHECKING:

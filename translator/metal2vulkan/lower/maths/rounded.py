@@ -10,9 +10,9 @@ from collections.abc import Callable
 from math import inf, nan
 
 from metal2vulkan.ir.types import FLOAT, Type
-from metal2vulkan.lower.maths.expr import BIAS, FRACTION_BITS, Expr, unpack
 from metal2vulkan.lower.maths.formats import narrow, widen
 from metal2vulkan.spirv.names import Glsl, Op
+from metal2vulkan.spv.expr import BIAS, FRACTION_BITS, Expr, unpack
 from metal2vulkan.spv.nodes import F32
 
 

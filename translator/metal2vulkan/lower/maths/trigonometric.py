@@ -8,9 +8,9 @@ from typing import Final
 
 from metal2vulkan.lower.maths import coefficients
 from metal2vulkan.lower.maths.exponential import odd_series
-from metal2vulkan.lower.maths.expr import BIAS, Expr, unpack
 from metal2vulkan.lower.maths.rounded import sqrt
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.spv.expr import BIAS, Expr, unpack
 from metal2vulkan.spv.module import float_bits, float_value
 
 _PI_REST: Final = pi - float_value(float_bits(pi, 32), 32)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from math import gcd
 from typing import Final
 
-from metal2vulkan.lower.memory.bits import join, split
 from metal2vulkan.lower.memory.pointers import LoweredPointer, byte_offset, cell_index, moved
 from metal2vulkan.spirv.names import Capability, Decoration, MemoryAccess, Op, StorageClass
+from metal2vulkan.spv.bits import join, split
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import U32, UINT, Constant, Node, Ty
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.lower.integers import as_number
-from metal2vulkan.lower.memory.bits import join, split
 from metal2vulkan.lower.memory.objects import spec_op
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
 from metal2vulkan.spirv.names import (
@@ -22,6 +21,7 @@ from metal2vulkan.spirv.names import (
     Scope,
     StorageClass,
 )
+from metal2vulkan.spv.bits import join, split
 from metal2vulkan.spv.nodes import BOOL, U32, UINT, Node, Ty
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import pytest
 
 from devtools.accuracy.functions import FORMATS, FUNCTIONS, arguments, errors, measure
 from devtools.accuracy.operations import Column, call, evaluate
-from metal2vulkan.lower.maths.expr import Expr
 from metal2vulkan.spirv.names import Glsl
+from metal2vulkan.spv.expr import Expr
 
 
 @pytest.mark.parametrize("type", FORMATS)

@@ -155,6 +155,11 @@ class TransformOptions:
     only where no bound can be shown. A thread that would go deeper ends there."""
     profile: Target | str | os.PathLike[str] = DEFAULT
     """The device to translate for: the name of a built-in profile, or a Vulkan Profiles file."""
+    zero_constants: bool = False
+    """Bake the function constants that `constants` leaves out: each is zero, and not defined."""
+    threadgroup_elements: int | None = None
+    """The default length of each `[[threadgroup(n)]]` argument, in elements of its type, in place
+    of 1,024 bytes. It is cut to Metal's 32 KiB."""
 
     @property
     def target(self) -> Target:
@@ -200,6 +205,10 @@ class TransformOptions:
         depth = self.recursion_depth
         if depth is not None and not (_is_index(depth) and 0 < depth <= MAX_RECURSION_DEPTH):
             detail = f"recursion_depth must be from 1 to {MAX_RECURSION_DEPTH}, not {depth!r}"
+            raise OptionError("bad option", detail)
+        elements = self.threadgroup_elements
+        if elements is not None and not (_is_index(elements) and elements):
+            detail = f"threadgroup_elements must be positive, not {elements!r}"
             raise OptionError("bad option", detail)
         if not (_is_index(self.amplification_count) and self.amplification_count):
             detail = f"amplification_count must be positive, not {self.amplification_count!r}"

@@ -16,6 +16,8 @@ from metal2vulkan.options import Tier, TransformOptions
 RULE_KEYS: Final = ("options", "expect", "entries")
 """The keys of a sidecar that hold rules. The others give the inputs of execution."""
 MISMATCH: Final = "mismatch"
+_NOT_FOR_CASES: Final = ("validate", "zero_constants", "threadgroup_elements")
+"""The gates always validate, and each of their launches has constants and lengths of its own."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ def read_rule(given: object, where: str) -> CaseRule:
 
 
 def _options(given: object, where: str) -> dict[str, object]:
-    names = [option.name for option in fields(TransformOptions) if option.name != "validate"]
+    names = [
+        option.name for option in fields(TransformOptions) if option.name not in _NOT_FOR_CASES
+    ]
     options = dict(check_table(given, where, **dict.fromkeys(names, (bool, int, str, list, dict))))
     try:
         if "constants" in options:  # TOML's keys are strings

@@ -82,6 +82,14 @@ OPTION_FLAGS: Final = (
         _constant,
         repeats=True,
     ),
+    Flag("--zero-constants", "zero_constants", "bake the other function constants as zero"),
+    Flag(
+        "--threadgroup-elements",
+        "threadgroup_elements",
+        "the default length of each [[threadgroup(n)]] argument, in elements",
+        "N",
+        int,
+    ),
     Flag("--local-size", "kernel_local_size", "threadgroup size (64,1,1)", "X,Y,Z", _extent),
     Flag(
         "--threads-per-grid",

@@ -131,7 +131,7 @@ def function_constants(cx: Context) -> tuple[FunctionConstant, ...]:
     baked = dict(cx.options.constants)
     constants = []
     for index, (declared, type) in cx.program.constants.items():
-        is_baked = index in baked
+        is_baked = index in baked or cx.options.zero_constants
         ids = () if is_baked else tuple(lane_id(index, lane) for lane in range(type.count))
         defined = None if is_baked else defined_id(index)
         name, type_name = declared.name, declared.type_name or type.name

@@ -13,7 +13,7 @@ from metal2vulkan.ir.shader import Shader
 from metal2vulkan.limits import MAX_RECURSION_DEPTH
 from metal2vulkan.options import TransformOptions
 from metal2vulkan.passes.inline import inline_calls
-from metal2vulkan.passes.specialize.constants import given_constants
+from metal2vulkan.passes.specialize.constants import baked_constants
 from metal2vulkan.passes.specialize.fold import fold
 from metal2vulkan.passes.specialize.run import specialize
 
@@ -35,7 +35,7 @@ def unroll_recursion(shader: Shader, options: TransformOptions) -> int | None:
     follow, counts as one that may always hold.
     """
     _check_signatures(shader)
-    given = given_constants(shader, dict(options.constants))
+    baked, defined = baked_constants(shader, options), dict(options.constants)
     attempts = [(precision, MAX_RECURSION_DEPTH, False) for precision in _precisions(shader)]
     if options.recursion_depth is not None:
         attempts.append((_PROMISED, options.recursion_depth, True))
@@ -43,7 +43,7 @@ def unroll_recursion(shader: Shader, options: TransformOptions) -> int | None:
     for precision, depth, is_promised in attempts:
         walk = Walk(shader, precision, depth, is_promised)
         try:
-            tree = walk.run(given)
+            tree = walk.run(baked, defined)
         except (TooDeep, TooLarge) as failure:
             # If a more careful attempt only ran out of room, the first one has the real cause.
             if not failures or is_promised or isinstance(failure, TooDeep):

@@ -10,7 +10,7 @@ each successor the paths on which its condition can hold. What a loop changes is
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import pairwise
@@ -111,13 +111,14 @@ class Walk:
         self._decisive: set[ValueTerm] = set()
         """The arguments of calls, and the conditions of branches within calls."""
 
-    def run(self, given: Mapping[Global, Value]) -> CallTree:
-        """`given` has the function constants that have values. Raises `TooDeep` or `TooLarge`."""
+    def run(self, baked: Mapping[Global, Value], defined: Container[int] = ()) -> CallTree:
+        """`baked` has the function constants that have values, and `defined` the indices of those
+        that count as defined. Raises `TooDeep` or `TooLarge`."""
         shader, tree = self._shader, CallTree()
         if shader.function.name in shader.callees:
             self.stack.append(shader.function.name)
         self._size = self._entry.size
-        self._function(self._entry, [self._start(given)], tree)
+        self._function(self._entry, [self._start(baked, defined)], tree)
         return tree
 
     def open_constants(self) -> list[ConstantDeclaration]:
@@ -129,7 +130,7 @@ class Walk:
             work += new
         return sorted({constant for term, constant in self._open.items() if term in seen})
 
-    def _start(self, given: Mapping[Global, Value]) -> CodePath:
+    def _start(self, baked: Mapping[Global, Value], defined: Container[int]) -> CodePath:
         """The path at the start of the entry point, with its arguments and the globals' values."""
         shader, terms, path = self._shader, self._terms, CodePath(self._shared)
         for argument in shader.entry.inputs:
@@ -138,14 +139,16 @@ class Walk:
             if argument.role in _LANE_ROLES and param.type.kind is Kind.Int:
                 path.facts[term] = of_spans(param.type.bits, [(0, _LANE_ROLES[argument.role] - 1)])
         for variable in shader.globals.values():
-            content = given.get(variable, variable.initializer)
-            if variable in shader.constants and variable not in given:
+            content = baked.get(variable, variable.initializer)
+            if variable in shader.constants and variable not in baked:
                 term, self._defined[variable] = unknown(variable.content), unknown(I1)
                 self._open[term] = self._open[self._defined[variable]] = shader.constants[variable]
                 path.memory.store(terms.of_value(variable), term)
             elif content and variable.type.space == CONSTANT:
                 path.memory.store(terms.of_value(variable), terms.of_value(content))
-        self._defined |= dict.fromkeys(given, terms.constant(I1, 1))
+        for variable in baked:
+            is_defined = shader.constants[variable].number in defined
+            self._defined[variable] = terms.constant(I1, int(is_defined))
         return path
 
     def _function(self, shape: FunctionShape, paths: list[CodePath], tree: CallTree) -> list[_Pass]:

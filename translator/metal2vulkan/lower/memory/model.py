@@ -19,6 +19,7 @@ from metal2vulkan.lower.memory.pointers import (
     byte_offset,
     known_alignment,
 )
+from metal2vulkan.lower.memory.threadgroup_lengths import declare_lengths
 from metal2vulkan.lower.memory.tiers import plan_tier
 from metal2vulkan.lower.program import Program
 from metal2vulkan.options import Tier
@@ -40,6 +41,8 @@ class Memory(Pointers):
         self.tables: dict[int, Node] = {}
         """The address and offset tables, by binding, once they are used."""
         self._origins: dict[Root, LoweredPointer] = {}
+        if options.threadgroup_elements is not None:
+            declare_lengths(b.module, facts.roots, options.threadgroup_elements)
         if plan.arena:
             self._lay_out_arena()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Final
 
 from metal2vulkan.errors import OptionError, UnsupportedError
@@ -12,33 +11,33 @@ from metal2vulkan.ir.shader import Shader
 from metal2vulkan.ir.types import I1, Kind, Type
 from metal2vulkan.ir.values import Const, Global, Value
 from metal2vulkan.meta import ConstantDeclaration
-from metal2vulkan.options import ConstantValue
+from metal2vulkan.options import ConstantValue, TransformOptions
 from metal2vulkan.spirv.scalars import scalar_bits
 
 _SCALARS: Final = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 
 
-def bind_constants(shader: Shader, given: Mapping[int, ConstantValue]) -> None:
+def bind_constants(shader: Shader, options: TransformOptions) -> None:
     """Stores each function constant into its global, before anything else runs.
 
-        %v = load @n.INIT      ->     store 5, @n.INIT          (if it is given)
+        %v = load @n.INIT      ->     store 5, @n.INIT          (if it is baked)
                                       %m = specconstant 1       (if it is not)
                                       store %m, @m.INIT
                                       %v = load @n.INIT
 
-    A call that asks whether a constant is defined becomes true if the constant is given, and else
-    a question for the host.
+    A call that asks whether a constant is defined becomes true if the constant is given, false if
+    `zero_constants` bakes it, and else a question for the host.
     """
     function, declared = shader.function, shader.constants
-    first: list[Instr] = []
-    for variable, constant in declared.items():
-        type = variable.content
+    for type in (variable.content for variable in declared):
         in_bytes = type is I1 or type.scalar.bits in (8, 16, 32, 64)
         if not in_bytes or type.wide or type.holds_pointer:
             raise UnsupportedError("function constant of an unsupported type", type.name)
-        if constant.number in given:
-            value: Value = _encode(constant, type, given[constant.number])
-        else:
+    baked, given = baked_constants(shader, options), dict(options.constants)
+    first: list[Instr] = []
+    for variable, constant in declared.items():
+        type = variable.content
+        if (value := baked.get(variable)) is None:
             value = SpecConstant(type, constant.number)
             value.name = constant.name
             first.append(value)
@@ -51,21 +50,23 @@ def bind_constants(shader: Shader, given: Mapping[int, ConstantValue]) -> None:
                 subject = instr.args[0]
                 if not isinstance(subject, Global) or subject not in declared:
                     continue  # Lowering refuses it.
-                if declared[subject].number in given:
-                    answers[instr] = Const(I1, 1)
+                if subject in baked:
+                    answers[instr] = Const(I1, int(declared[subject].number in given))
                 else:
                     answers[instr] = block.body[position] = IsDefined(declared[subject].number)
                     block.body[position].name = instr.name
     function.replace(answers)
 
 
-def given_constants(shader: Shader, given: Mapping[int, ConstantValue]) -> dict[Global, Value]:
-    """The value of each function constant that is given, by the global through which it arrives."""
-    return {
-        variable: _encode(constant, variable.content, given[constant.number])
-        for variable, constant in shader.constants.items()
-        if constant.number in given
-    }
+def baked_constants(shader: Shader, options: TransformOptions) -> dict[Global, Value]:
+    """The value of each function constant that is baked, by the global through which it arrives."""
+    given = dict(options.constants)
+    baked: dict[Global, Value] = {}
+    for variable, constant in shader.constants.items():
+        if constant.number in given or options.zero_constants:
+            type = variable.content
+            baked[variable] = _encode(constant, type, given.get(constant.number, bytes(type.size)))
+    return baked
 
 
 def _encode(constant: ConstantDeclaration, type: Type, value: ConstantValue) -> Const:

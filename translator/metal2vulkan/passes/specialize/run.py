@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 from metal2vulkan.analysis.deciding import Deciders
@@ -10,7 +10,7 @@ from metal2vulkan.ir.function import resolve
 from metal2vulkan.ir.shader import Enabled, Shader, SharedSlots
 from metal2vulkan.ir.values import Const, Global, Value, bits_of
 from metal2vulkan.meta import Symbol
-from metal2vulkan.options import ConstantValue, TransformOptions
+from metal2vulkan.options import TransformOptions
 from metal2vulkan.passes.specialize.arguments import enabled, refuse_open_slots
 from metal2vulkan.passes.specialize.constants import bind_constants
 from metal2vulkan.passes.specialize.empty_loops import decide_empty_loops
@@ -35,8 +35,8 @@ def specialize(
 
     `check` is called with the name of each pass that has run.
     """
-    given = dict(options.constants)
-    final = _propagate(shader, given, check) if shader.constants or shader.has_initializer else {}
+    has_values = shader.constants or shader.has_initializer
+    final = _propagate(shader, options, check) if has_values else {}
     if decide_empty_loops(shader.function):
         replacements = fold(shader.function).replacements
         final = {name: value and resolve(value, replacements) for name, value in final.items()}
@@ -58,10 +58,10 @@ def specialize(
 
 
 def _propagate(
-    shader: Shader, given: Mapping[int, ConstantValue], check: Callable[[str], None]
+    shader: Shader, options: TransformOptions, check: Callable[[str], None]
 ) -> dict[Global, Value | None]:
     """Returns what the initializer leaves in each global, with None for what is not known."""
-    bind_constants(shader, given)
+    bind_constants(shader, options)
     check("bind constants")
     final: dict[Global, Value | None] = {}
     while True:

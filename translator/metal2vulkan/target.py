@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from metal2vulkan.errors import OptionError
+from metal2vulkan.promotions import extension_for
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Target:
 
     def has(self, name: str) -> bool:
         """Whether a module may need this feature, property or extension."""
+        if (extension := extension_for(name, self.vulkan)) and not self.has(extension):
+            return False
         return name not in self.excluded and (self.offered is None or name in self.offered)
 
     def limit(self, name: str) -> int | None:

@@ -27,6 +27,7 @@ from metal2vulkan.legalize.idioms import hide_idioms
 from metal2vulkan.legalize.long_division import expand_long_divisions
 from metal2vulkan.legalize.reconvergence import add_reconvergence_mode, find_promises
 from metal2vulkan.legalize.requirements import find_requirements
+from metal2vulkan.legalize.selects import splat_conditions
 from metal2vulkan.legalize.ssa import construct_ssa
 from metal2vulkan.lower.context import Context
 from metal2vulkan.lower.program import Program
@@ -211,6 +212,9 @@ def _legalize(
     observer.after_spirv_pass(f"long-division {tier}", module, graph)
     remove_empty_blocks(graph)
     observer.after_spirv_pass(f"empty-blocks {tier}", module, graph)
+    if options.target.vulkan < (1, 2):
+        splat_conditions(module, graph)
+        observer.after_spirv_pass(f"selects {tier}", module, graph)
     return graph
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from metal2vulkan.promotions import extension_for
 from metal2vulkan.spirv.names import Capability
 from metal2vulkan.spv.nodes import F16, F64, U8, U16, U64, Node
+from metal2vulkan.target import Target
 
 
 class Needs(NamedTuple):
@@ -52,7 +54,12 @@ NEEDS: Final[dict[int, Needs]] = {
     Capability.MultiView: Needs("multiview"),
     Capability.ShaderLayer: Needs("shaderOutputLayer"),
     Capability.ShaderViewportIndex: Needs("shaderOutputViewportIndex"),
+    Capability.ShaderViewportIndexLayerEXT: Needs(
+        None, None, "SPV_EXT_shader_viewport_index_layer", "VK_EXT_shader_viewport_index_layer"
+    ),
+    Capability.MultiViewport: Needs("multiViewport"),
     Capability.Geometry: Needs("geometryShader"),
+    Capability.Tessellation: Needs("tessellationShader"),
     Capability.SampleRateShading: Needs("sampleRateShading"),
     Capability.InterpolationFunction: Needs("sampleRateShading"),
     Capability.DerivativeControl: Needs(),
@@ -102,3 +109,42 @@ NEEDS: Final[dict[int, Needs]] = {
     ),
 }
 """An opcode's capability follows by itself only if it is listed here."""
+
+_DESCRIPTOR_INDEXING: Final = range(
+    Capability.ShaderNonUniform, Capability.StorageTexelBufferArrayNonUniformIndexing + 1
+)
+_FLOAT_CONTROLS: Final = range(Capability.DenormPreserve, Capability.RoundingModeRTZ + 1)
+_PROMOTED: Final[dict[int, tuple[str, tuple[int, int]]]] = {
+    **dict.fromkeys(_FLOAT_CONTROLS, ("SPV_KHR_float_controls", (1, 4))),
+    **dict.fromkeys(_DESCRIPTOR_INDEXING, ("SPV_EXT_descriptor_indexing", (1, 5))),
+    Capability.StorageBuffer8BitAccess: ("SPV_KHR_8bit_storage", (1, 5)),
+    Capability.UniformAndStorageBuffer8BitAccess: ("SPV_KHR_8bit_storage", (1, 5)),
+    Capability.PhysicalStorageBufferAddresses: ("SPV_KHR_physical_storage_buffer", (1, 5)),
+    Capability.DemoteToHelperInvocation: ("SPV_EXT_demote_to_helper_invocation", (1, 6)),
+}
+"""The extension that brought a capability, and the version of SPIR-V that took it in."""
+
+_WITHOUT_FORMAT: Final[dict[int, str]] = {
+    Capability.StorageImageReadWithoutFormat: "shaderStorageImageReadWithoutFormat",
+    Capability.StorageImageWriteWithoutFormat: "shaderStorageImageWriteWithoutFormat",
+}
+_FORMAT_FEATURES: Final = "VK_KHR_format_feature_flags2"
+"""With it, as in Vulkan 1.3, each format says for itself whether it can go unnamed."""
+
+
+def needs_of(need: int | str, target: Target) -> Needs:
+    """What a capability, or a feature by name, takes in the target's version of Vulkan."""
+    if need == "samplerFilterMinmax" and target.vulkan < (1, 2):  # The extension has no feature.
+        return Needs(vulkan_extension="VK_EXT_sampler_filter_minmax")
+    row = Needs(need) if isinstance(need, str) else NEEDS.get(need, Needs())
+    if isinstance(need, int) and need in _WITHOUT_FORMAT and target.vulkan < (1, 3):
+        row = Needs(feature := _WITHOUT_FORMAT[need])
+        if not target.has(feature) and target.has(_FORMAT_FEATURES):
+            return Needs(vulkan_extension=_FORMAT_FEATURES)
+    if isinstance(need, int) and need in _PROMOTED:
+        extension, core_from = _PROMOTED[need]
+        if SPIRV_VERSION[target.vulkan] < core_from:
+            row = row._replace(spirv_extension=extension)
+    if row.feature and (brought_by := extension_for(row.feature, target.vulkan)):
+        row = row._replace(vulkan_extension=brought_by)
+    return row

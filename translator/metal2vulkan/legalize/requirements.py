@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from metal2vulkan.legalize.declarations import Declared
-from metal2vulkan.legalize.features import NEEDS, OF_TYPE, SPIRV_VERSION, Needs
+from metal2vulkan.legalize.features import NEEDS, OF_TYPE, SPIRV_VERSION, Needs, needs_of
 from metal2vulkan.spirv.names import OP_CAPABILITY, Capability, ExecutionMode, Op
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
@@ -52,15 +52,14 @@ def find_requirements(
     opcodes = {node.op for block in graph.blocks for node in block.nodes}
     needs.update(OP_CAPABILITY[op] for op in opcodes if OP_CAPABILITY.get(op) in NEEDS)
     capabilities = sorted(need for need in needs if isinstance(need, int))
-    rows = [NEEDS.get(capability, Needs()) for capability in capabilities]
+    rows = [needs_of(need, target) for need in needs]
     rows += [NEEDS_OF_MODE[mode] for mode, *_ in module.modes if mode in NEEDS_OF_MODE]
-    features = [need for need in needs if isinstance(need, str)]
     return Requirements(
         SPIRV_VERSION[target.vulkan],
         tuple(capabilities),
         _distinct(row.spirv_extension for row in rows),
         Op.ExtInst in opcodes,
-        _distinct([*features, *(row.feature for row in rows)]),
+        _distinct(row.feature for row in rows),
         _distinct(row.vulkan_extension for row in rows),
         _distinct(row.subgroup_operation for row in rows),
     )

@@ -32,6 +32,17 @@ LAYERING: Final = {
     "air.render_target_array_index": Builtin(BuiltIn.Layer, U32, Capability.ShaderLayer),
     "air.viewport_array_index": Builtin(BuiltIn.ViewportIndex, U32, Capability.ShaderViewportIndex),
 }
+_OTHER_WAYS: Final[dict[int, tuple[str, int, str]]] = {
+    Capability.ShaderLayer: ("shaderOutputLayer", Capability.Geometry, "geometryShader"),
+    Capability.ShaderViewportIndex: (
+        "shaderOutputViewportIndex",
+        Capability.MultiViewport,
+        "multiViewport",
+    ),
+    Capability.Geometry: ("geometryShader", Capability.Tessellation, "tessellationShader"),
+}
+"""For the usual capability of a built-in: its feature, another capability that lets a fragment
+function read the built-in, and the feature of that."""
 _ACT_WHEN_DECLARED: Final = (
     *("air.point_size", "air.clip_distance", *LAYERING),
     *("air.depth", "air.stencil", "air.sample_mask"),
@@ -88,6 +99,8 @@ class GraphicsInterface:
         self.module = cx.module
         self.module.model = model
         self.omitted = set(cx.options.omitted_outputs)
+        self.has_views = cx.options.amplification_count > 1 or cx.options.target.has("multiview")
+        """Whether the render pass may have another view than the first."""
         self.varyings: list[Varying] = []
         self._inputs = {enabled.argument.position: enabled for enabled in cx.program.inputs}
         self._writers: dict[int, Callable[[Data], None]] = {}
@@ -105,7 +118,10 @@ class GraphicsInterface:
 
     def input(self, argument: Argument, type: Type) -> Lowered:
         if argument.role == "air.amplification_id":
-            return self.builtin_input(VIEW_INDEX, argument, type)
+            if self.has_views:
+                return self.builtin_input(VIEW_INDEX, argument, type)
+            check_type(argument, type, U32)
+            return self.b.const(held_as(type), 0)
         if argument.role == "air.amplification_count":
             check_type(argument, type, U32)
             return self.b.const(held_as(type), self.cx.options.amplification_count)
@@ -249,8 +265,24 @@ class GraphicsInterface:
     def builtin(self, builtin: Builtin, storage: int = StorageClass.Input) -> Node:
         variable = self.module.builtin(builtin.number, builtin.type, storage)
         if builtin.capability is not None:
-            self.module.require(builtin.capability, variable)
+            for capability in self._capabilities(builtin.capability, storage):
+                self.module.require(capability, variable)
         return variable
+
+    def _capabilities(self, usual: int, storage: int) -> list[int]:
+        """Those that declare a built-in on the target, where its `usual` one may not do."""
+        target = self.cx.options.target
+        if usual not in _OTHER_WAYS:
+            return [usual]
+        feature, other, its_feature = _OTHER_WAYS[usual]
+        capabilities = [usual]
+        if usual != Capability.Geometry and target.vulkan < (1, 2):
+            feature = "VK_EXT_shader_viewport_index_layer"
+            capabilities = [Capability.ShaderViewportIndexLayerEXT]
+            capabilities += [Capability.MultiViewport] * (usual == Capability.ShaderViewportIndex)
+        if storage == StorageClass.Input and not target.has(feature) and target.has(its_feature):
+            return [other]
+        return capabilities
 
     def builtin_input(self, builtin: Builtin, argument: Argument, type: Type) -> Node:
         check_type(argument, type, builtin.type)

@@ -123,7 +123,7 @@ class VertexInterface(GraphicsInterface):
             uses_instance_index="air.instance_id" in read,
             uses_base_vertex="air.base_vertex" in read,
             uses_base_instance="air.base_instance" in read,
-            uses_view_index="air.amplification_id" in read,
+            uses_view_index="air.amplification_id" in read and self.has_views,
             writes_position="air.position" in self._written,
             invariant_position=self._invariant,
             writes_point_size="air.point_size" in self._written,

@@ -41,10 +41,10 @@ class QuadLanes(DeviceLanes):
         return b.load(result)
 
     def _broadcast(self, value: Node, lane: int) -> Node:
-        return self._group(Op.GroupNonUniformQuadBroadcast, value.type, value, self.b.u32(lane))
+        return self._move(Op.GroupNonUniformQuadBroadcast, value, self.b.u32(lane))
 
     def _swap(self, value: Node, mask: int) -> Node:
-        return self._group(Op.GroupNonUniformQuadSwap, value.type, value, self.b.u32(mask - 1))
+        return self._move(Op.GroupNonUniformQuadSwap, value, self.b.u32(mask - 1))
 
     def swap(self, value: Node, mask: int) -> Node:
         """The value of the lane whose number differs in the bits of `mask`, from 1 to 3."""

@@ -8,12 +8,20 @@ from metal2vulkan.contract import MAX_SUBGROUP_SIZE, SIMD_WIDTH
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
 from metal2vulkan.options import SimdMode
 from metal2vulkan.spirv.names import BuiltIn, Capability, GroupOperation, Op, Scope
-from metal2vulkan.spv.nodes import BOOL, U32, Node, Ty, vec
+from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U8, U16, U32, U64, UINT, Node, Ty, vec
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context
 
 _MAX_CLUSTERS: Final = MAX_SUBGROUP_SIZE // SIMD_WIDTH
+_EXTENDED_TYPES: Final = "shaderSubgroupExtendedTypes"
+_TYPE_FEATURES: Final = {
+    U8: "shaderInt8",
+    U16: "shaderInt16",
+    U64: "shaderInt64",
+    F16: "shaderFloat16",
+    F64: "shaderFloat64",
+}
 
 
 class DeviceLanes(Lanes):
@@ -21,9 +29,39 @@ class DeviceLanes(Lanes):
 
     def _group(self, op: int, ty: Ty, *args: Node | int) -> Node:
         node = self.b.op(op, ty, self.b.u32(Scope.Subgroup), *args)
-        if ty.bits not in (1, 32):
-            self.cx.module.require("shaderSubgroupExtendedTypes", node)
+        if ty.scalar in _TYPE_FEATURES:
+            self.cx.module.require(_EXTENDED_TYPES, node)
         return node
+
+    def _takes(self, ty: Ty) -> bool:
+        """Whether the target's subgroup instructions take operands of this type."""
+        feature, target = _TYPE_FEATURES.get(ty.scalar), self.cx.options.target
+        return feature is None or (target.has(feature) and target.has(_EXTENDED_TYPES))
+
+    def _move(self, op: int, value: Node, source: Node) -> Node:
+        """An instruction that gives the `value` of another lane: as 32-bit words, if need be."""
+        b, ty = self.b, value.type
+        if self._takes(ty):
+            return self._group(op, ty, value, source)
+        if ty.bits == 64:
+            pairs = (b.bitcast(lane, vec(U32, 2)) for lane in b.lanes(value))
+            return b.vector([b.bitcast(self._move(op, pair, source), ty.scalar) for pair in pairs])
+        words = b.resize(b.bitcast(value, ty.like(UINT[ty.bits])), U32)
+        return b.bitcast(b.resize(self._move(op, words, source), UINT[ty.bits]), ty)
+
+    def _combine(self, op: int, operation: int, value: Node, *cluster_size: Node) -> Node:
+        """A reduction or a scan. A narrow type that it does not take is combined in 32 bits."""
+        b, ty = self.b, value.type
+        if self._takes(ty):
+            node = self._group(op, ty, operation, value, *cluster_size)
+            if cluster_size:
+                self.cx.module.require(Capability.GroupNonUniformClustered, node)
+            return node
+        if ty.is_float:
+            wide = b.op(Op.FConvert, ty.like(F32), value)
+            return b.op(Op.FConvert, ty, self._combine(op, operation, wide, *cluster_size))
+        wide = b.resize(value, U32, op in (Op.GroupNonUniformSMin, Op.GroupNonUniformSMax))
+        return b.resize(self._combine(op, operation, wide, *cluster_size), ty.scalar)
 
     def barrier(self, kinds: int, scope: int) -> None:
         """A subgroup's barrier waits only for its active lanes. So it can stand in divergent flow,
@@ -46,7 +84,7 @@ class SubgroupLanes(DeviceLanes):
         def read(n: int, lane: Node) -> Node:
             if self.cluster:
                 lane = self.b.add(self.b.mul(self.cluster, SIMD_WIDTH), lane)
-            return self._group(Op.GroupNonUniformShuffle, values[n].type, values[n], lane)
+            return self._move(Op.GroupNonUniformShuffle, values[n], lane)
 
         return read
 
@@ -67,24 +105,30 @@ class SubgroupLanes(DeviceLanes):
 
     def reduce(self, how: Reduction, value: Node, width: int, operation: int) -> Node:
         b, ty = self.b, value.type
+        if ty.bits == 64 and not self._takes(ty):
+            return self._lane_by_lane(how, value, width, operation)
         if width == SIMD_WIDTH and not self.cluster:
-            return self._group(how.group_op, ty, operation, value)
+            return self._combine(how.group_op, operation, value)
         if operation == GroupOperation.Reduce:
-            node = self._group(
-                how.group_op, ty, GroupOperation.ClusteredReduce, value, b.u32(width)
-            )
-            self.cx.module.require(Capability.GroupNonUniformClustered, node)
-            return node
+            return self._combine(how.group_op, GroupOperation.ClusteredReduce, value, b.u32(width))
         # Vulkan has no clustered scan.
         result: Node = b.bits(ty, how.identity)
         if self.cluster and width == SIMD_WIDTH:
             for cluster in range(_MAX_CLUSTERS):
                 is_mine = b.compare(Op.IEqual, self.cluster, cluster)
                 own = b.select(is_mine, value, b.bits(ty, how.identity))
-                result = b.select(is_mine, self._group(how.group_op, ty, operation, own), result)
+                result = b.select(is_mine, self._combine(how.group_op, operation, own), result)
             return result
+        return self._lane_by_lane(how, value, width, operation)
+
+    def _lane_by_lane(self, how: Reduction, value: Node, width: int, operation: int) -> Node:
+        """`reduce` by shuffles alone."""
+        b = self.b
+        result: Node = b.bits(value.type, how.identity)
         read, first = self.share([value]), b.binary(Op.BitwiseAnd, self.lane, -width)
         stop = b.add(self.lane, int(operation == GroupOperation.InclusiveScan))
+        if operation == GroupOperation.Reduce:
+            stop = b.add(first, width)
         for n in range(width):
             lane = b.add(first, n)
             counts = b.binary(

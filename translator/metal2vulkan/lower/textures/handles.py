@@ -236,9 +236,9 @@ class TextureArgument:
             module.decorate(variable, Decoration.Coherent)  # Or nothing would order its accesses.
         if self.format is None:
             if self.read:
-                module.require(Capability.StorageImageReadWithoutFormat)
+                module.require(Capability.StorageImageReadWithoutFormat, variable)
             if self.written:
-                module.require(Capability.StorageImageWriteWithoutFormat)
+                module.require(Capability.StorageImageWriteWithoutFormat, variable)
         elif not _BASIC_FORMAT.fullmatch(self.format):
             module.require(Capability.StorageImageExtendedFormats)
 

@@ -118,6 +118,12 @@ class _Sampling:
         extent = self.b.vector(size(self.b, use, self.b.u32(0))[: self.call.shape.axes])
         return self.b.op(Op.ConvertUToF, self.coordinate.type, extent)
 
+    def moved(self, use: TextureUse, point: Node, offset: Node) -> Node:
+        """`point`, moved by `offset` texels of level 0."""
+        b = self.b
+        texels = b.op(Op.ConvertSToF, point.type, offset)
+        return b.binary(Op.FAdd, point, b.binary(Op.FDiv, texels, self.extent(use)))
+
     def normalized(self, use: TextureUse, sampler: SamplerUse) -> Node:
         """Divides pixel coordinates by the texture's size.
 
@@ -210,8 +216,7 @@ class _Sampling:
         offset = self.offset()
 
         def moved() -> Node:
-            texels = b.op(Op.ConvertSToF, point.type, offset)
-            return at(b.binary(Op.FAdd, point, b.binary(Op.FDiv, texels, self.extent(use))), ())
+            return at(self.moved(use, point, offset), ())
 
         def searched(*numbers: int) -> Node:
             if len(numbers) == offset.type.lanes:
@@ -227,7 +232,12 @@ class _Sampling:
         b, call = self.b, self.call
         point, ty = self.normalized(use, sampler), vec(use.texture.component, 4)
         operands: _Operands
-        if self.literal is None:
+        if not self.cx.options.target.has("shaderImageGatherExtended"):
+            # Even a constant offset needs it: without it, `maxTexelGatherOffset` is 0.
+            operands = {}
+            if self.literal is None or any(self.literal):
+                point = self.moved(use, point, self.offset())
+        elif self.literal is None:
             operands = {ImageOperands.Offset: [self.offset()]}
         else:
             operands = self.constant_offset(self.literal)

@@ -70,6 +70,7 @@ _MODULES = (
     "meta",
     "options",
     "reflect",
+    "registry",
     "spirv",
     "target",
     "tensors",

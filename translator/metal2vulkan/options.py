@@ -122,7 +122,7 @@ class TransformOptions:
     """Function constants to bake, by index. The others stay specialization constants."""
     descriptor_set: int = 0
     excluded_features: Iterable[str] = ()
-    """Vulkan features that the module must not need, as `required_features` spells them."""
+    """Features, boolean properties and extensions of Vulkan that the module must not need."""
     buffer_offsets: bool = False
     """Add entry n of a u32 table at binding 257 to every address in buffer n."""
     dispatch_threads: bool = False
@@ -193,7 +193,7 @@ class TransformOptions:
             raise OptionError("bad option", f"descriptor set {self.descriptor_set}")
         constants = sorted(dict(self.constants).items())
         put("constants", tuple((i, tuple(v) if isinstance(v, list) else v) for i, v in constants))
-        put("excluded_features", tuple(sorted(set(self.excluded_features))))
+        put("excluded_features", _vulkan_names(self.excluded_features))
         put("omitted_outputs", _outputs(self.omitted_outputs))
         if self.varying_locations is not None:
             put("varying_locations", _locations(self.varying_locations))
@@ -247,6 +247,14 @@ def _choice(name: str, given: object, known: Iterable[str]) -> str:
 def _outputs(given: Iterable[str]) -> tuple[str, ...]:
     names = [given] if isinstance(given, str) else given
     return tuple(sorted({_choice("omitted_outputs", name, OMITTABLE_OUTPUTS) for name in names}))
+
+
+def _vulkan_names(given: Iterable[str]) -> tuple[str, ...]:
+    if not (names := [given] if isinstance(given, str) else list(given)):
+        return ()
+    from metal2vulkan.registry import require_known
+
+    return tuple(sorted(set(map(require_known, names))))
 
 
 def _mapping(name: str, given: Any) -> dict[Any, Any]:

@@ -5,10 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
+from metal2vulkan.contract import MAX_SUBGROUP_SIZE
 from metal2vulkan.errors import OptionError
 from metal2vulkan.promotions import extension_for
+
+if TYPE_CHECKING:
+    from metal2vulkan.profiles import Profile
 
 
 @dataclass(frozen=True)
@@ -28,21 +32,48 @@ class Target:
     """As the reflection spells them: `shuffle`. None is all."""
     limits: tuple[tuple[str, int | tuple[int, ...]], ...] = ()
     """The limits that the profile states, by name."""
+    subgroup_stages: tuple[str, ...] | None = None
+    """The stages that have subgroup operations: `vertex`, `fragment`, `kernel`. None is all."""
+    sized_stages: tuple[str, ...] | None = None
+    """The stages in which a pipeline can require one of the subgroup sizes. None is all."""
+    denorm_independence: str = "all"
+    """Which widths of float can have a mode for denormals of their own: `all`, `32_bit_only` or
+    `none`."""
+    rounding_independence: str = "all"
+    """The same for the rounding mode."""
 
     def has(self, name: str) -> bool:
         """Whether a module may need this feature, property or extension."""
         if (extension := extension_for(name, self.vulkan)) and not self.has(extension):
             return False
-        return name not in self.excluded and (self.offered is None or name in self.offered)
+        return name not in self.excluded and _is_among(name, self.offered)
 
     def limit(self, name: str) -> int | None:
         """A limit that is one number, or None if the profile does not state it."""
         value = dict(self.limits).get(name)
         return value if isinstance(value, int) else None
 
+    def limits_by_axis(self, name: str) -> tuple[int, ...]:
+        """A limit that has a number for each axis. Empty if the profile does not state it."""
+        value = dict(self.limits).get(name)
+        return value if isinstance(value, tuple) else ()
+
+    def has_subgroup_operation(self, name: str, stage: str) -> bool:
+        """Whether a module of this stage may use the operations that the reflection calls so."""
+        return _is_among(name, self.subgroup_operations) and _is_among(stage, self.subgroup_stages)
+
+    def can_require_subgroup_size(self, stage: str) -> bool:
+        return self.has("subgroupSizeControl") and _is_among(stage, self.sized_stages)
+
     def without(self, names: Iterable[str]) -> Target:
-        """This device, with further features, properties or extensions excluded."""
-        excluded = tuple(sorted({*self.excluded, *names}))
+        """This device, with further features, properties or extensions excluded. An extension
+        takes its features and properties along."""
+        gone = {*self.excluded, *names}
+        if extensions := [name for name in gone if name.startswith("VK_")]:
+            from metal2vulkan.registry import members_of
+
+            gone.update(*map(members_of, extensions))
+        excluded = tuple(sorted(gone))
         return self if excluded == self.excluded else replace(self, excluded=excluded)
 
     @property
@@ -51,17 +82,54 @@ class Target:
         return "vulkan{}.{}".format(*self.vulkan)
 
 
+def _is_among(name: str, names: tuple[str, ...] | None) -> bool:
+    return names is None or name in names
+
+
 DEFAULT: Final = Target("vulkan1.3")
 PLAIN: Final = Target(
-    "vulkan1.1-plain", (1, 1), (), subgroup_sizes=(1, 128), subgroup_operations=("basic",)
+    "vulkan1.1-plain",
+    (1, 1),
+    offered=(),
+    subgroup_sizes=(1, 128),
+    subgroup_operations=("basic",),
+    subgroup_stages=("kernel",),
+    sized_stages=(),
 )
 BUILT_IN: Final = {target.name: target for target in (DEFAULT, PLAIN)}
 
 
 def load_profile(profile: Target | str | os.PathLike[str]) -> Target:
-    """The target of a built-in profile."""
+    """The target of a built-in profile's name, or of a Vulkan Profiles file. Of a file with
+    several profiles, `FILE#NAME` picks one. Raises `OptionError`."""
     if isinstance(profile, Target):
         return profile
-    if profile not in BUILT_IN:
-        raise OptionError("bad option", f"profile takes {', '.join(BUILT_IN)}; not {profile!r}")
-    return BUILT_IN[str(profile)]
+    if isinstance(profile, str) and (name := profile.strip().lower()) in BUILT_IN:
+        return BUILT_IN[name]
+    from metal2vulkan.profiles import locate, read_profile
+
+    if not isinstance(profile, str | os.PathLike) or not os.path.exists(locate(profile)[0]):
+        shown = os.fspath(profile) if isinstance(profile, os.PathLike) else profile
+        detail = f"profile takes {', '.join(BUILT_IN)} or a file that exists; not {shown!r}"
+        raise OptionError("bad option", detail)
+    return _target_of(read_profile(profile))
+
+
+def _target_of(profile: Profile) -> Target:
+    """What a profile leaves out of its subgroups is the least that Vulkan 1.1 promises."""
+    numbers = {name: n[0] if len(n) == 1 else n for name, n in profile.limits.items()}
+    usual = profile.limits.get("subgroupSize")
+    (least,) = profile.limits.get("minSubgroupSize", usual or (1,))
+    (most,) = profile.limits.get("maxSubgroupSize", usual or (MAX_SUBGROUP_SIZE,))
+    return Target(
+        profile.name,
+        min(profile.vulkan, DEFAULT.vulkan),
+        tuple(sorted(profile.offered)),
+        subgroup_sizes=(least, most),
+        subgroup_operations=tuple(sorted({"basic", *profile.flags["subgroupSupportedOperations"]})),
+        limits=tuple(sorted(numbers.items())),
+        subgroup_stages=tuple(sorted({"kernel", *profile.flags["subgroupSupportedStages"]})),
+        sized_stages=tuple(sorted(profile.flags["requiredSubgroupSizeStages"])),
+        denorm_independence=profile.independence["denormBehaviorIndependence"],
+        rounding_independence=profile.independence["roundingModeIndependence"],
+    )

@@ -41,6 +41,15 @@ MAX_ARCHIVE_DEPTH: Final = 8
 MAX_MODULE_BYTES: Final = 1 << 27
 """Bytes in one module, as bitcode or as text."""
 
+MAX_PIPED_BYTES: Final = 1 << 30
+"""Bytes of the input `-`, which is held in memory."""
+
+MAX_REQUEST_BYTES: Final = 1 << 26
+"""Bytes in one line of the server's input."""
+
+MAX_REQUEST_VALUES: Final = 250_000
+"""JSON values in one such line, counted by their commas and opening brackets."""
+
 MAX_WORKER_BYTES: Final = 1 << 32
 """Address space of the process that translates."""
 

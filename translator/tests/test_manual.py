@@ -16,6 +16,7 @@ from metal2vulkan.files import safe_name
 from translator.tests.programs import command
 
 COMMANDS = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+HOSTS = (ROOT / "docs/hosts.md").read_text(encoding="utf-8")
 API = (ROOT / "docs/python-api.md").read_text(encoding="utf-8")
 
 
@@ -31,7 +32,7 @@ def example(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
 
 
-@pytest.mark.parametrize("block", blocks(COMMANDS, "console"))
+@pytest.mark.parametrize("block", blocks(COMMANDS, "console") + blocks(HOSTS, "console")[:1])
 def test_commands_print_what_the_page_shows(block):
     for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
         printed = subprocess.check_output(line, shell=True, stderr=subprocess.STDOUT, text=True)

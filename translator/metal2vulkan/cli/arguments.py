@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final, NamedTuple
 
 from metal2vulkan import __version__, env_vars
+from metal2vulkan.cli.streams import settle_streams
 from metal2vulkan.errors import OptionError
 from metal2vulkan.options import ConstantValue, SimdMode, TensorLayout, Tier, TransformOptions
 
@@ -14,7 +15,9 @@ _USAGE: Final = """\
 %(prog)s INPUT [OUT.spv] [options]
        %(prog)s INPUT --all -o DIR [-j N] [options]
        %(prog)s INPUT --pair VERTEX FRAGMENT -o DIR [options]
-       %(prog)s INPUT --list"""
+       %(prog)s INPUT --list
+       %(prog)s --serve [-j N] [options]"""
+STAGES: Final = ("auto", "vertex", "fragment", "kernel", "compute", "passthrough")
 
 
 def _extent(text: str) -> tuple[int, ...]:
@@ -174,23 +177,35 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "input",
         metavar="INPUT",
+        nargs="?",
         help=".air, .ll, .metallib, a binary that embeds metallibs, an archive such as a wheel, "
-        "or a folder",
+        "or a folder; - is standard input",
     )
-    add("out", metavar="OUT.spv", nargs="?", help="default: INPUT, with the extension .spv")
+    add(
+        "out",
+        metavar="OUT.spv",
+        nargs="?",
+        help="- is standard output; default: INPUT, with the extension .spv",
+    )
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add("-o", "--output", metavar="PATH", help="OUT.spv; with --all or --pair, the folder")
     add("--entry", metavar="NAME", help="the function; of several with that name, the newest")
     add(
         "--stage",
-        choices=("auto", "vertex", "fragment", "kernel", "compute", "passthrough"),
+        choices=STAGES,
         default="auto",
         help="the stage to expect; picks among the entry points. passthrough makes a fullscreen "
         "vertex shader for a fragment function",
     )
-    add("--emit-meta", metavar="F.json", help="write the reflection too")
+    add("--emit-meta", metavar="F.json", help="write the reflection too; - is standard output")
     add("--fragment-input", metavar="FILE", help="for --pair, if the fragment is not in INPUT")
-    add("-j", "--jobs", metavar="N", type=_positive, help="workers for --all (one for each core)")
+    add(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=_positive,
+        help="workers for --all and --serve (one for each core)",
+    )
     add = parser.add_mutually_exclusive_group().add_argument
     add("--all", action="store_true", help="translate every entry point")
     add(
@@ -202,6 +217,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--list", action="store_true", help="print each entry point, and what tells namesakes apart"
     )
+    add("--serve", action="store_true", help="answer JSON requests, one a line, until input ends")
     add = parser.add_argument_group("translation").add_argument
     for row in OPTION_FLAGS:
         if row.metavar is None:
@@ -214,6 +230,12 @@ def _parser() -> argparse.ArgumentParser:
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _parser()
     args = parser.parse_intermixed_args(argv)
+    if args.serve:
+        files = (args.input, args.output, args.emit_meta, args.fragment_input, args.entry)
+        if args.stage != "auto" or any(each is not None for each in files):
+            parser.error("--serve takes no files, --entry or --stage: each request names its own")
+    elif args.input is None:
+        parser.error("the following arguments are required: INPUT")
     if args.out is not None and args.output is not None:
         parser.error("give either OUT.spv or -o")
     if args.output is None:
@@ -230,10 +252,17 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--stage passthrough works on one fragment function")
     if "" in (args.output, args.emit_meta):
         parser.error("an output path is empty")
+    if problem := settle_streams(args):
+        parser.error(problem)
     return args
 
 
 def build_options(args: argparse.Namespace) -> TransformOptions:
+    return TransformOptions(**option_fields(args))
+
+
+def option_fields(args: argparse.Namespace) -> dict[str, Any]:
+    """The fields of `TransformOptions` that the flags set."""
     fields: dict[str, Any] = {}
     for row in OPTION_FLAGS:
         given = row.given(args)
@@ -242,7 +271,7 @@ def build_options(args: argparse.Namespace) -> TransformOptions:
         elif given:
             values = [_parse(row, text) for text in given]
             fields[row.field] = values if row.repeats else values[-1]
-    return TransformOptions(**fields)
+    return fields
 
 
 def _parse(row: Flag, text: str) -> object:

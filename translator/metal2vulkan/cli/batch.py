@@ -12,18 +12,19 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Final
 
-from metal2vulkan.cli.jobs import Product, job_for, produce
+from metal2vulkan.cli.jobs import Product, cores, job_for, produce
 from metal2vulkan.cli.outputs import (
     MODULE,
     REFLECTION,
     OutputError,
+    opened,
     require_distinct,
     require_replaceable,
 )
 from metal2vulkan.cli.report import FAILURE, report_failure, report_success, say, verdict
 from metal2vulkan.container.entry import Entry
 from metal2vulkan.errors import InputError, TranslationError
-from metal2vulkan.files import digest_suffix, replacing, safe_name, write_atomic
+from metal2vulkan.files import digest_suffix, safe_name, write_atomic
 from metal2vulkan.host import isolation
 from metal2vulkan.host.cascade import Job
 
@@ -72,10 +73,6 @@ def _write(path: str, data: bytes) -> None:
         raise OutputError.of(path, error) from None
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def translate_all(
     args: argparse.Namespace, entries: Sequence[Entry], unreadable: Sequence[str]
 ) -> int:
@@ -96,12 +93,12 @@ def translate_all(
             os.makedirs(target := args.output, exist_ok=True)
             if args.emit_meta:
                 require_replaceable(target := args.emit_meta, REFLECTION)
-            meta = args.emit_meta and stack.enter_context(replacing(args.emit_meta))
+            meta = args.emit_meta and stack.enter_context(opened(args.emit_meta))
         except OSError as error:
             raise OutputError.of(target, error) from None
         if meta:
             meta.write(f'{{"format_version": {META_VERSION}, "modules": {{'.encode())
-        futures = stack.enter_context(closing(_in_order(jobs, bool(meta), args.jobs or _cores())))
+        futures = stack.enter_context(closing(_in_order(jobs, bool(meta), args.jobs or cores())))
         for (entry, name), future in zip(work, futures, strict=True):
             path = os.path.join(args.output, name)
             try:

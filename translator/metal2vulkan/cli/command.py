@@ -1,4 +1,4 @@
-"""The command's three modes, and how it ends."""
+"""The command's modes, and how it ends."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import Final
 
-from metal2vulkan.cli.arguments import build_options, parse_arguments
-from metal2vulkan.cli.jobs import Product, job_for, produce
+from metal2vulkan.cli.arguments import build_options, option_fields, parse_arguments
+from metal2vulkan.cli.jobs import Product, cores, job_for, produce
 from metal2vulkan.cli.outputs import OutputError, require_distinct, write_together
 from metal2vulkan.cli.report import FAILURE, complain, report_failure, report_success
+from metal2vulkan.cli.streams import STREAM, input_name, read_inputs
 from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.container.namesakes import distinctions
 from metal2vulkan.errors import TranslationError
@@ -33,8 +35,8 @@ def _default_output(path: str, module: StoredModule) -> str:
     return os.path.splitext(path)[0] + ".spv"
 
 
-def _locate(path: str, name: str | None, stage: Stage | None) -> StoredModule:
-    return locate(path, name, stage, tell=lambda note: complain(f"note: {note}"))
+def _locate(source: str | bytes, name: str | None, stage: Stage | None) -> StoredModule:
+    return locate(source, name, stage, tell=lambda note: complain(f"note: {note}"))
 
 
 def _translate_one(args: argparse.Namespace, module: StoredModule) -> None:
@@ -84,8 +86,8 @@ def _selected(args: argparse.Namespace, library: Library) -> list[Entry]:
     ]
 
 
-def _list_or_translate_all(args: argparse.Namespace) -> int:
-    library = open_library(args.input)
+def _list_or_translate_all(args: argparse.Namespace, source: str | bytes) -> int:
+    library = open_library(source)
     for path, problem in library.problems:
         report_failure(args, path, problem, os.path.join(args.input, path))
     if copies := sum(len(entry.members[1:]) for entry in _selected(args, library)):
@@ -102,21 +104,37 @@ def _list_or_translate_all(args: argparse.Namespace) -> int:
     return FAILURE if library.problems else 0
 
 
+def _serve(args: argparse.Namespace) -> int:
+    from metal2vulkan.cli.server.loop import serve
+
+    try:
+        build_options(args)
+        isolation.time_limit()
+    except TranslationError as error:
+        report_failure(args, "--serve", error)
+        return FAILURE
+    # With one worker, a slow request would hold up all the others.
+    serve(option_fields(args), args.jobs or max(cores(), 2))
+    return 0
+
+
 def _run(args: argparse.Namespace) -> int:
     paths = [args.input, args.fragment_input or args.input] if args.pair else [args.input]
+    sources: list[str | bytes] = []
     modules: list[StoredModule] = []
     try:
+        sources = read_inputs(paths)
         if args.all or args.list:
-            return _list_or_translate_all(args)
+            return _list_or_translate_all(args, sources[0])
         if args.pair:
-            modules = list(map(_locate, paths, args.pair, _PAIR))
+            modules = list(map(_locate, sources, args.pair, _PAIR))
             _translate_pair(args, *modules)
         else:
             stage = Stage.Fragment if args.stage == "passthrough" else as_stage(args.stage)
-            modules = [_locate(args.input, args.entry, stage)]
+            modules = [_locate(sources[0], args.entry, stage)]
             _translate_one(args, *modules)
     except TranslationError as error:
-        report_failure(args, args.input, error, *(modules or paths))
+        report_failure(args, input_name(args.input), error, *(modules or sources))
         return FAILURE
     return 0
 
@@ -129,10 +147,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        if not args.all:
+        if not (args.all or args.serve):
             isolation.start_by_forking()
     try:
-        code = _run(args)
+        with redirect_stdout(sys.stderr if STREAM in (args.output, args.emit_meta) else sys.stdout):
+            code = _serve(args) if args.serve else _run(args)
         print(end="", flush=True)
         return code
     except KeyboardInterrupt:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import NamedTuple
 
 from metal2vulkan.cli.arguments import build_options
@@ -13,6 +14,7 @@ from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.host.cascade import Cascade, Job, as_stage
 from metal2vulkan.host.observer import observer_for
 from metal2vulkan.host.validator import find_validator
+from metal2vulkan.options import Stage, TransformOptions
 from metal2vulkan.target import Target
 
 
@@ -38,15 +40,25 @@ class Product(NamedTuple):
         return files
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def produce(job: Job, reflect: bool) -> Product:
     """Runs in a worker, and sends back no more than the command writes."""
     return Product.of(job.run(), job.module, reflect, job.options.target)
 
 
+def job_for(args: argparse.Namespace, module: StoredModule) -> AbstractContextManager[Job]:
+    """The job that the arguments ask for."""
+    return job_of(module, args.entry, as_stage(args.stage), build_options(args))
+
+
 @contextmanager
-def job_for(args: argparse.Namespace, module: StoredModule) -> Iterator[Job]:
-    """The job that the arguments ask for. Its scratch files go even if its worker is killed."""
-    options = build_options(args)
+def job_of(
+    module: StoredModule, entry: str | None, stage: Stage | None, options: TransformOptions
+) -> Iterator[Job]:
+    """A job whose scratch files go even if its worker is killed."""
     validator = find_validator() if options.validate else None
     with ExitStack() as stack:
         tmp = None
@@ -54,6 +66,4 @@ def job_for(args: argparse.Namespace, module: StoredModule) -> Iterator[Job]:
             from tempfile import TemporaryDirectory
 
             tmp = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        yield Job(
-            module, args.entry, as_stage(args.stage), options, validator, observer_for(), tmp=tmp
-        )
+        yield Job(module, entry, stage, options, validator, observer_for(), tmp=tmp)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
-from typing import Final, NamedTuple
+from contextlib import AbstractContextManager, ExitStack
+from typing import BinaryIO, Final, NamedTuple
 
+from metal2vulkan.cli.streams import STREAM, output_name, standard_output
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import is_replaceable, replacing
 
@@ -16,7 +17,7 @@ class OutputError(TranslationError):
 
     @classmethod
     def of(cls, path: str, error: OSError) -> OutputError:
-        return cls("cannot write the output", f"{path}: {error.strerror}")
+        return cls("cannot write the output", f"{output_name(path)}: {error.strerror}")
 
 
 class OutputKind(NamedTuple):
@@ -40,28 +41,38 @@ class OutputFile(NamedTuple):
 
 def require_distinct(inputs: Iterable[str], outputs: Iterable[str]) -> None:
     """Refuses an output that is an input or another output."""
-    taken = set(map(os.path.realpath, inputs))
-    for path in map(os.path.realpath, outputs):
+    taken = {os.path.realpath(path) for path in inputs if path != STREAM}
+    for path in (os.path.realpath(path) for path in outputs if path != STREAM):
         if path in taken and path != os.devnull:
             raise OptionError("bad option", "the input and the outputs must be different files")
         taken.add(path)
 
 
 def require_replaceable(path: str, kind: OutputKind) -> None:
-    if not is_replaceable(path, kind.opening):
+    if path != STREAM and not is_replaceable(path, kind.opening):
         detail = f"{path} exists and is not {kind.name}; name another file, or remove it"
         raise OutputError("cannot write the output", detail)
 
 
+def opened(path: str) -> AbstractContextManager[BinaryIO]:
+    """Standard output, or a file that replaces `path` once the block ends without an error."""
+    return standard_output() if path == STREAM else replacing(path)
+
+
 def write_together(outputs: Sequence[OutputFile]) -> None:
-    """No file is replaced until all have been written."""
+    """No file is replaced until all have been written. Standard output is written last."""
+    outputs = sorted(outputs, key=lambda output: output.path == STREAM)
     try:
         with ExitStack() as stack:
-            for path, _, data in outputs:
-                file = stack.enter_context(replacing(path))
-                file.write(data)
-                file.flush()
+            files = []
+            for path, _, _ in outputs:
+                files.append(stack.enter_context(opened(path)))
             for path, kind, _ in outputs:
                 require_replaceable(path, kind)
+            for file, (path, _, data) in zip(files, outputs, strict=True):  # noqa: B007
+                file.write(data)
+                file.flush()
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise OutputError.of(path, error) from None

@@ -7,6 +7,7 @@ import sys
 from typing import Final
 
 from metal2vulkan.cli.jobs import Product
+from metal2vulkan.cli.streams import output_name
 from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
@@ -29,13 +30,17 @@ def verdict(args: argparse.Namespace, validated_for: str | None) -> str:
 
 
 def report_success(args: argparse.Namespace, product: Product, path: str) -> None:
+    path = output_name(path)
     if not product.matches_hash:
         complain(f"warning: the input of {path} differs from its hash in the metallib")
     say(f"wrote {path}; {verdict(args, product.validated_for)}")
 
 
 def report_failure(
-    args: argparse.Namespace, subject: str, error: TranslationError, *sources: StoredModule | str
+    args: argparse.Namespace,
+    subject: str,
+    error: TranslationError,
+    *sources: StoredModule | str | bytes,
 ) -> None:
     """Says why `subject` failed, and leaves a bundle that fails in the same way."""
     from metal2vulkan.cli.repro import write_bundle

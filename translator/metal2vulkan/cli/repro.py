@@ -10,12 +10,16 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Final
+from typing import Final, TypeAlias
 
 from metal2vulkan import __version__, env_vars, limits
 from metal2vulkan.cli.arguments import flag_words, option_words
+from metal2vulkan.cli.streams import input_name
 from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.files import printable, safe_name
+
+_Source: TypeAlias = StoredModule | str | bytes
+"""A module, the path of a file, or what came on standard input."""
 
 _MAX_COPIED_BYTES: Final = 1 << 25
 
@@ -36,12 +40,13 @@ def _script(words: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _copy_input(source: StoredModule | str, bundle: Path, stem: str) -> str:
+def _copy_input(source: _Source, bundle: Path, stem: str) -> str:
     """Puts the input in the bundle, or a link to one that is too large. Returns its name."""
     if isinstance(source, StoredModule) and source.size <= limits.MAX_MODULE_BYTES:
-        stored = source.stored()
-        copy = bundle / (stem + (".air" if b"\0" in stored else ".ll"))
-        copy.write_bytes(stored)
+        source = source.stored()
+    if isinstance(source, bytes):
+        copy = bundle / (stem + (".air" if b"\0" in source else ".ll"))
+        copy.write_bytes(source)
         return copy.name
     path = Path((source.path or "") if isinstance(source, StoredModule) else source)
     copy = bundle / safe_name(stem + path.suffix)
@@ -52,20 +57,19 @@ def _copy_input(source: StoredModule | str, bundle: Path, stem: str) -> str:
     return copy.name
 
 
-def _function(source: StoredModule | str, given: str | None) -> str | None:
+def _function(source: _Source, given: str | None) -> str | None:
     return source.name.replace("\0", "") if isinstance(source, Entry) else given
 
 
-def write_bundle(
-    args: argparse.Namespace, sources: Sequence[StoredModule | str], why: str
-) -> Path | None:
+def write_bundle(args: argparse.Namespace, sources: Sequence[_Source], why: str) -> Path | None:
     """The new bundle, or None if there is no input to put in one. A pair has two sources."""
-    if not all(isinstance(source, StoredModule) or os.path.isfile(source) for source in sources):
+    paths = [source for source in sources if isinstance(source, str)]
+    if not sources or not all(map(os.path.isfile, paths)):
         return None
     entry = _function(sources[0], args.entry)
     root = env_vars.REPRO_DIR.get() or f"{tempfile.gettempdir()}/metal2vulkan-repros-{os.getuid()}"
     os.makedirs(root, exist_ok=True)
-    title = safe_name(entry or Path(args.input).name)
+    title = safe_name(entry or Path(input_name(args.input)).name)
     bundle = Path(tempfile.mkdtemp(prefix=f"{title}-", dir=root))
     words = [_copy_input(sources[0], bundle, "input")]
     if args.pair:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, Self
 
 from metal2vulkan import limits
 from metal2vulkan.container import formats
@@ -64,6 +64,10 @@ class StoredModule:
                 return file.read(self.size)
         except OSError as error:
             raise InputError("cannot read the input", error.strerror or "") from None
+
+    def in_memory(self) -> Self:
+        """The same module, which later changes to its file do not reach."""
+        return self if isinstance(self.held, bytes) else replace(self, held=self.stored())
 
     @property
     def data(self) -> bytes:

@@ -1,7 +1,7 @@
 """Runs a function in a worker process, so that an abort or a hang in LLVM costs one call.
 
 Workers are long-lived and serve one call at a time; concurrent threads get one each. A worker
-limits its own time and memory, so it ends even when its parent was killed.
+limits its own time and memory, and ends at once when its host does (`lifeline.py`).
 """
 
 from __future__ import annotations
@@ -25,11 +25,14 @@ from metal2vulkan.errors import (
     TimeLimitError,
     TranslationError,
 )
+from metal2vulkan.host.lifeline import end_with_host
 
 T = TypeVar("T")
 
 _LENGTH_BYTES: Final = 8
 _KEPT_STDERR_BYTES: Final = 2000
+_LIFELINE: Final = 3
+"""The descriptor that a new interpreter gets its lifeline as, after the standard three."""
 _BOOTSTRAP: Final = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -68,8 +71,9 @@ def _frame(value: object) -> bytes:
     return len(payload).to_bytes(_LENGTH_BYTES) + payload
 
 
-def serve() -> NoReturn:
+def serve(lifeline: int = _LIFELINE) -> NoReturn:
     """The worker's life: answers the calls on standard input until that closes."""
+    end_with_host(lifeline)
     calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -93,24 +97,25 @@ def serve() -> NoReturn:
     os._exit(0)
 
 
-def _spawn(streams: tuple[int, int, int]) -> int:
+def _spawn(streams: tuple[int, int, int], lifeline: int) -> int:
+    inherited = enumerate((*streams, lifeline))
     return os.posix_spawn(
         sys.executable,
         [sys.executable, "-c", _BOOTSTRAP, *map(os.path.abspath, sys.path)],
         os.environ,
-        file_actions=[(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in enumerate(streams)],
+        file_actions=[(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in inherited],
         setpgroup=0,
     )
 
 
-def _fork(streams: tuple[int, int, int]) -> int:
+def _fork(streams: tuple[int, int, int], lifeline: int) -> int:
     if pid := os.fork():
         return pid
     try:
         os.setpgid(0, 0)
         for number, fd in enumerate(streams):
             os.dup2(fd, number)
-        serve()
+        serve(lifeline)
     finally:
         os._exit(1)
 
@@ -134,15 +139,16 @@ class _Worker:
         (stdin, self.calls), (self.answers, stdout), (self.stderr, stderr) = (
             _pipe() for _ in range(3)
         )
+        lifeline, self.lifeline = _pipe()
         self.pid = 0
         _living.add(self)
         try:
-            self.pid = _start((stdin, stdout, stderr))
+            self.pid = _start((stdin, stdout, stderr), lifeline)
         except OSError:
             self.forget()
             raise
         finally:
-            for fd in (stdin, stdout, stderr):
+            for fd in (stdin, stdout, stderr, lifeline):
                 os.close(fd)
         self.poll = select.poll()
         self.poll.register(self.answers, select.POLLIN)
@@ -185,7 +191,7 @@ class _Worker:
 
     def forget(self) -> None:
         _living.discard(self)
-        for fd in (self.calls, self.answers, self.stderr):
+        for fd in (self.calls, self.answers, self.stderr, self.lifeline):
             os.close(fd)
 
 

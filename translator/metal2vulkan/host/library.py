@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Final, TypeAlias, TypeGuard
 
 from metal2vulkan.container import formats
@@ -27,8 +28,8 @@ class EntryChoiceWarning(UserWarning):
     """A name fits several functions and the newest was taken, or it may fit one that is unread."""
 
 
-def _warn(note: str) -> None:
-    warnings.warn(EntryChoiceWarning(note), stacklevel=4)
+def _warn(note: str, stacklevel: int = 5) -> None:
+    warnings.warn(EntryChoiceWarning(note), stacklevel=stacklevel)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ class Library:
 
         Of several with the name it is the newest, with an `EntryChoiceWarning`.
         """
-        return _choose(self, name, stage, _warn)
+        return _choose(self, name, stage, partial(_warn, stacklevel=4))
+
+    @cached_property
+    def _by_label(self) -> dict[str, Entry]:
+        return {entry.label: entry for entry in self.entries}
 
 
 def answers_to(entry: Entry, name: str) -> bool:
@@ -62,9 +67,11 @@ def answers_to(entry: Entry, name: str) -> bool:
 def _choose(
     library: Library, name: str | None, stage: Stage | None, tell: Callable[[str], None]
 ) -> Entry:
+    if name in library._by_label:
+        return library._by_label[name]
     found = list(library.entries)
     if name is not None:
-        found = [e for e in found if e.label == name] or [e for e in found if answers_to(e, name)]
+        found = [entry for entry in found if answers_to(entry, name)]
         if not found:
             unread = f"; {_unread(library)}" if library.problems else ""
             raise InputError("no such entry point", f"{name}{_near(library, name)}{unread}")
@@ -196,16 +203,32 @@ def locate(
     if isinstance(src, StoredModule):
         return src
     with naming(src):
-        if not _is_folder(src):
-            reader = FileReader(isolate)
-            if isinstance(found := reader.read(src, name), StoredModule):
-                return found
-            library = _as_library(found, reader, src)
-        elif name is None:
+        if name is None and _is_folder(src):
             raise InputError("the input is a folder", "name a function with --entry, or use --all")
-        else:
-            library = _open_folder(os.fspath(src), isolate)
-        entry = _choose(library, name, stage, tell)
-    if library.problems:
-        tell(f"took {entry.label}, but {_unread(library)}")
+        return pick_entry(read_source(src, name, isolate), name, stage, tell)
+
+
+def read_source(
+    src: Source, name: str | None = None, isolate: bool = True
+) -> StoredModule | Library:
+    """The one module that the input is, or else its entries. Given `name`, only some may be."""
+    if _is_folder(src):
+        return _open_folder(os.fspath(src), isolate)
+    reader = FileReader(isolate)
+    found = reader.read(src, name)
+    return found if isinstance(found, StoredModule) else _as_library(found, reader, src)
+
+
+def pick_entry(
+    found: StoredModule | Library,
+    name: str | None,
+    stage: Stage | None,
+    tell: Callable[[str], None],
+) -> StoredModule:
+    """The module of an entry point, out of what `read_source` gave."""
+    if isinstance(found, StoredModule):
+        return found
+    entry = _choose(found, name, stage, tell)
+    if found.problems:
+        tell(f"took {entry.label}, but {_unread(found)}")
     return entry

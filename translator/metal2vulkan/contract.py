@@ -54,3 +54,8 @@ def defined_id(index: int) -> int:
 def lane_id(index: int, lane: int) -> int:
     """The specialization id of one lane of function constant `index`."""
     return defined_id(index) + lane if lane else index
+
+
+def high_word_id(spec_id: int) -> int:
+    """Without `shaderInt64`: the id of the high word of the 64-bit constant `spec_id`."""
+    return (1 << 20) + spec_id

@@ -48,6 +48,7 @@ from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
+from metal2vulkan.spv.nodes import F16, U8, U16, U64, Ty, lacking_types
 
 _KINDS: Final = {"ci": "Core Image", "intersection": "ray-intersection"}
 _UNOBSERVED: Final = Observer()
@@ -204,18 +205,46 @@ def _legalize(
     observer.after_spirv_pass(f"ssa {tier}", module, graph)
     remove_dead_code(graph)
     observer.after_spirv_pass(f"dead-code {tier}", module, graph)
-    keep_half_roundings(module, graph)
+    lacking = lacking_types(options.target)
+    if F16 not in lacking:
+        keep_half_roundings(module, graph)
     observer.after_spirv_pass(f"half-rounding {tier}", module, graph)
     hide_idioms(module, graph)
     observer.after_spirv_pass(f"idioms {tier}", module, graph)
-    expand_long_divisions(module, graph)
-    observer.after_spirv_pass(f"long-division {tier}", module, graph)
+    if lacking:
+        _replace_types(module, graph, lacking, tier, observer)
+    if U64 not in lacking:
+        expand_long_divisions(module, graph)
+        observer.after_spirv_pass(f"long-division {tier}", module, graph)
     remove_empty_blocks(graph)
     observer.after_spirv_pass(f"empty-blocks {tier}", module, graph)
     if options.target.vulkan < (1, 2):
         splat_conditions(module, graph)
         observer.after_spirv_pass(f"selects {tier}", module, graph)
     return graph
+
+
+def _replace_types(
+    module: ModuleTree, graph: FlowGraph, lacking: list[Ty], tier: Tier, observer: Observer
+) -> None:
+    """Each of these passes may leave types for a later one to replace."""
+    from metal2vulkan.legalize.ranges import Ranges
+    from metal2vulkan.legalize.types.halves import replace_halves
+    from metal2vulkan.legalize.types.long_integers import replace_long_integers
+    from metal2vulkan.legalize.types.short_integers import replace_short_integers
+
+    if F16 in lacking:
+        replace_halves(module, graph)
+        observer.after_spirv_pass(f"halves {tier}", module, graph)
+    if short := [ty for ty in (U8, U16) if ty in lacking]:
+        replace_short_integers(module, graph, short)
+        observer.after_spirv_pass(f"short-integers {tier}", module, graph)
+    if U64 in lacking:
+        ranges = Ranges(graph)
+        expand_long_divisions(module, graph, ranges)
+        observer.after_spirv_pass(f"long-division {tier}", module, graph)
+        replace_long_integers(module, graph, ranges)
+        observer.after_spirv_pass(f"long-integers {tier}", module, graph)
 
 
 def read_module(data: bytes | str) -> ParsedModule:

@@ -12,7 +12,7 @@ The result is exact on any conforming device, whichever way it rounds.
 
 from __future__ import annotations
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.legalize.rewriting import rewrite_nodes
 from metal2vulkan.spirv.names import Glsl, Op
@@ -20,6 +20,9 @@ from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import F32, U32, U64, Constant, Node, operands_of
+
+if TYPE_CHECKING:
+    from metal2vulkan.legalize.ranges import Ranges
 
 _DIVISIONS: Final = frozenset((Op.UDiv, Op.UMod, Op.SDiv))
 _NEARLY_ONE: Final = 1 - 2.0**-19
@@ -30,13 +33,24 @@ _SCALES: Final = (32, 16, 0, 0)
 quotient is below 2^64, 2^47, 2^30 and 2^13. After the last it is below 2."""
 
 
-def expand_long_divisions(module: ModuleTree, graph: FlowGraph) -> None:
+def expand_long_divisions(
+    module: ModuleTree, graph: FlowGraph, ranges: Ranges | None = None
+) -> None:
+    """With `ranges`, numbers that provably fit in a word are divided as words."""
     b = Builder(module)
 
     def expand(node: Node) -> None:
         if node.op in _DIVISIONS and node.type.scalar is U64:
             x, y = operands_of(node)
-            last = _signed_quotient(b, x, y) if node.op == Op.SDiv else _unsigned(b, node.op, x, y)
+            is_signed, in_words = node.op == Op.SDiv, False
+            if ranges and ranges.fits(x, signed=False) and ranges.fits(y, signed=False):
+                is_signed, in_words = False, True
+            elif ranges and is_signed:
+                in_words = max(ranges[x].size, ranges[y].size) < 1 << U32.bits
+            if is_signed:
+                last = _signed_quotient(b, x, y, in_words)
+            else:
+                last = _unsigned(b, Op.UMod if node.op == Op.UMod else Op.UDiv, x, y, in_words)
             # The division becomes the last step, so that its users need not change.
             node.op, node.args = last.op, last.args
             b.body.remove(last)
@@ -51,14 +65,14 @@ def _exponent(divisor: Node) -> int | None:
     return None
 
 
-def _signed_quotient(b: Builder, x: Node, y: Node) -> Node:
+def _signed_quotient(b: Builder, x: Node, y: Node, in_words: bool) -> Node:
     if (exponent := _exponent(y)) is not None and 0 < exponent < 63:
         # A shift rounds down, so a negative number first gets the divisor less one added.
         sign = b.binary(Op.ShiftRightArithmetic, x, 63)
         biased = b.add(x, b.shift_right(sign, 64 - exponent))
         return b.binary(Op.ShiftRightArithmetic, biased, exponent)
     x_sign, y_sign = (b.binary(Op.ShiftRightArithmetic, each, 63) for each in (x, y))
-    size = _unsigned(b, Op.UDiv, _negated(b, x, x_sign), _negated(b, y, y_sign))
+    size = _unsigned(b, Op.UDiv, _negated(b, x, x_sign), _negated(b, y, y_sign), in_words)
     return _negated(b, size, b.binary(Op.BitwiseXor, x_sign, y_sign))
 
 
@@ -67,12 +81,14 @@ def _negated(b: Builder, x: Node, sign: Node) -> Node:
     return b.binary(Op.ISub, b.binary(Op.BitwiseXor, x, sign), sign)
 
 
-def _unsigned(b: Builder, op: int, x: Node, y: Node) -> Node:
+def _unsigned(b: Builder, op: int, x: Node, y: Node, in_words: bool) -> Node:
     """The quotient for `UDiv`, and the remainder for `UMod`."""
     if (exponent := _exponent(y)) is not None:
         if op == Op.UDiv:
             return b.binary(Op.ShiftRightLogical, x, exponent)
         return b.binary(Op.BitwiseAnd, x, (1 << exponent) - 1)
+    if in_words:
+        return b.resize(b.binary(op, b.resize(x, U32), b.resize(y, U32)), U64)
     floats = x.type.like(F32)
     # Under a rounding mode, NVIDIA would call a subroutine for `FDiv` too.
     root = b.ext(Glsl.InverseSqrt, floats, b.op(Op.ConvertUToF, floats, y))

@@ -48,7 +48,8 @@ def find_requirements(
     """Those of the types, opcodes and modes in use, and those that lowering asked for."""
     needs = {need for need, node in module.needs if node is None or node.live or node in declared}
     needs.add(Capability.Shader)
-    needs.update(capability for ty, capability in OF_TYPE.items() if ty in declared)
+    types = (ty for ty in OF_TYPE if ty in declared and ty not in module.only_stored)
+    needs.update(OF_TYPE[ty] for ty in types)
     opcodes = {node.op for block in graph.blocks for node in block.nodes}
     needs.update(OP_CAPABILITY[op] for op in opcodes if OP_CAPABILITY.get(op) in NEEDS)
     capabilities = sorted(need for need in needs if isinstance(need, int))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from metal2vulkan.spv.builder import Builder
-from metal2vulkan.spv.graph import FlowGraph
+from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.nodes import Node
 
 
@@ -29,3 +29,12 @@ def rewrite_nodes(b: Builder, graph: FlowGraph, rewrite: Callable[[Node], None])
             if node is not block.branch:
                 nodes.append(node)
         block.nodes = nodes
+
+
+def insert_built(b: Builder, block: BasicBlock, position: int) -> None:
+    """Moves what `b` has built into `block`, at that position among its nodes."""
+    built = [node for node in b.body if isinstance(node, Node)]
+    for node in built:
+        node.block, node.live = block, True
+    block.nodes[position:position] = built
+    b.body.clear()

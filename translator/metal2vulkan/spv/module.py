@@ -64,6 +64,9 @@ class ModuleTree:
         self.uniform: set[Node] = set()
         """The variables and device addresses whose memory is the same for every thread of a
         threadgroup, and never changes."""
+        self.only_stored: set[Ty] = set()
+        """Narrow integers that are only loaded, converted and stored, and so need no more than
+        their storage feature."""
         self.names: dict[Node, str] = {}
         self.decorations: dict[Node, Decorations] = {}
         self.member_decorations: dict[Node, Decorations] = {}

@@ -9,6 +9,7 @@ from metal2vulkan.spirv.names import Op
 
 if TYPE_CHECKING:
     from metal2vulkan.spv.graph import BasicBlock
+    from metal2vulkan.target import Target
 
 
 class Node:
@@ -87,6 +88,17 @@ F16: Final = Ty(Op.TypeFloat, [16], 16)
 F32: Final = Ty(Op.TypeFloat, [32], 32)
 F64: Final = Ty(Op.TypeFloat, [64], 64)
 UINT: Final = {8: U8, 16: U16, 32: U32, 64: U64}
+_TYPE_FEATURES: Final = {
+    U8: "shaderInt8",
+    U16: "shaderInt16",
+    U64: "shaderInt64",
+    F16: "shaderFloat16",
+}
+
+
+def lacking_types(target: Target) -> list[Ty]:
+    """The scalars that the device does not have, and that `legalize.types` replaces."""
+    return [ty for ty, feature in _TYPE_FEATURES.items() if not target.has(feature)]
 
 
 @final

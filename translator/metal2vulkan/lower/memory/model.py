@@ -37,6 +37,7 @@ class Memory(Pointers):
         super().__init__(b, facts, plan, options.buffer_offsets)
         self.buffers = Buffers(b, options, plan.words, program.uses)
         self.uses = program.uses
+        self.target = options.target
         self.objects: dict[Root, ArrayCells] = {}
         self.tables: dict[int, Node] = {}
         """The address and offset tables, by binding, once they are used."""
@@ -101,7 +102,9 @@ class Memory(Pointers):
 
     def cell_size(self, root: Root) -> int:
         """The bytes in a cell of a thread, threadgroup or constant object."""
-        return U32.size if root is self.arena else cell_of(root, self.uses.of[root]).size
+        return (
+            U32.size if root is self.arena else cell_of(root, self.uses.of[root], self.target).size
+        )
 
     def cells(self, root: Root, ty: Ty, align: int) -> Cells:
         """The view of `root` for an access to a `ty`."""
@@ -110,7 +113,7 @@ class Memory(Pointers):
         if root not in self.objects:
             if root.kind not in _IN_OBJECTS:
                 raise UnsupportedError("access to the bytes of a texture, sampler or other handle")
-            self.objects[root] = declare_object(self.b, root, self.uses.of[root])
+            self.objects[root] = declare_object(self.b, root, self.uses.of[root], self.target)
         return self.objects[root]
 
     def each_root(

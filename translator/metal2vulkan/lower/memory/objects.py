@@ -16,7 +16,8 @@ from metal2vulkan.lower.memory.cells import ROW, ArrayCells
 from metal2vulkan.spirv.names import Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U32, U64, UINT, Node, Ty, vec
+from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U32, U64, UINT, Node, Ty, lacking_types, vec
+from metal2vulkan.target import Target
 
 _FLOATS: Final = {2: F16, 4: F32, 8: F64}
 
@@ -44,8 +45,18 @@ def _accessed(type: Type, align: int) -> Iterator[tuple[Ty, int]]:
         yield from ((UINT[8 * piece], align) for piece in stored_pieces((type.bits + 7) // 8))
 
 
-def cell_of(root: Root, usage: Usage) -> Ty:
-    """The simplest cell that fits every access."""
+def cell_of(root: Root, usage: Usage, target: Target) -> Ty:
+    """The simplest cell that fits every access, and that the device can hold."""
+    cell = _simplest_cell(root, usage)
+    if cell.scalar not in lacking_types(target):
+        return cell
+    if cell.scalar is U64:
+        return cell if cell.lanes <= 2 else U64  # It becomes a vector of up to four words.
+    # A word for each narrow lane would take more threadgroup memory than Metal does.
+    return U32 if root.kind is RootKind.Threadgroup else cell
+
+
+def _simplest_cell(root: Root, usage: Usage) -> Ty:
     accesses = {piece for type, align in usage.accesses for piece in _accessed(type, align)}
     if usage.atomic:
         is_long = all(ty.size == U64.size <= align for ty, align in accesses)
@@ -80,9 +91,9 @@ def threadgroup_cells(module: ModuleTree, root: Root, size: int) -> Node:
     return spec_op(module, Op.Select, empty, module.constant(U32, 1), count)
 
 
-def declare_object(b: Builder, root: Root, usage: Usage) -> ArrayCells:
+def declare_object(b: Builder, root: Root, usage: Usage, target: Target) -> ArrayCells:
     module = b.module
-    cell = cell_of(root, usage)
+    cell = cell_of(root, usage, target)
     count = max(-(-root.size // cell.size), 1)
     if root.kind is RootKind.Threadgroup:
         length = count if root.slot is None else threadgroup_cells(module, root, cell.size)

@@ -122,5 +122,5 @@ def _put_code(words: Words, graph: FlowGraph) -> None:
             _put(words, Op.BranchConditional, *block.branch.args, *block.targets)
         elif block.targets:
             words += (2 << 16 | Op.Branch, block.targets[0])
-        else:
+        elif not block.kills:
             _put(words, Op.Return if block is graph.exit else Op.Unreachable)

@@ -46,6 +46,7 @@ from metal2vulkan.read.llvm import normal_form
 from metal2vulkan.read.module import ParsedModule
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
+from metal2vulkan.spirv.names import Capability, ExecutionModel
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import F16, U8, U16, U64, Ty, lacking_types
@@ -193,11 +194,27 @@ def _legalize(
     module: ModuleTree, options: TransformOptions, tier: Tier, observer: Observer
 ) -> FlowGraph:
     """Runs the passes on the SPIR-V tree: first on its structured form, then on its graph."""
+    target = options.target
+    if any(need == Capability.ShaderNonUniform for need, _ in module.needs):
+        from metal2vulkan.legalize.descriptor_arrays import index_by_constants
+
+        if index_by_constants(module, target):
+            observer.after_spirv_pass(f"descriptor-arrays {tier}", module)
+    if module.model == ExecutionModel.Fragment and not target.has("shaderDemoteToHelperInvocation"):
+        from metal2vulkan.legalize.discards import discard_without_demoting
+
+        discard_without_demoting(module)
+        observer.after_spirv_pass(f"discards {tier}", module)
     if module.has_everyone:
         from metal2vulkan.legalize.predicate import predicate
 
         predicate(module)
         observer.after_spirv_pass(f"predicate {tier}", module)
+    if module.quad_lane and not target.has_subgroup_operation("quad", Stage.Fragment):
+        from metal2vulkan.legalize.quads import exchange_by_derivatives
+
+        exchange_by_derivatives(module)
+        observer.after_spirv_pass(f"quads {tier}", module)
     is_clustered = options.simd is SimdMode.Cluster32
     promises = find_promises(module, is_clustered, options.target)
     graph = construct_ssa(module)

@@ -78,6 +78,9 @@ class Layout:
                 block.nodes.append(statement)
                 if statement.live:
                     self.effects.append(statement)
+                    if statement.op == Op.Kill:
+                        reaches_end = False
+                        break
             elif type(statement) is Set:
                 self.last_set[block.index][statement.var] = statement.value
                 self.setting_blocks.setdefault(statement.var, []).append(block.index)

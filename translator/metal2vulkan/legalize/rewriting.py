@@ -1,12 +1,13 @@
-"""Lets a pass add instructions to the graph with a `Builder`."""
+"""Lets a pass add to the graph, or to the structured body, with a `Builder`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.graph import BasicBlock, FlowGraph
-from metal2vulkan.spv.nodes import Node
+from metal2vulkan.spv.nodes import Everyone, If, Loop, Node, Statement
 
 
 def rewrite_nodes(b: Builder, graph: FlowGraph, rewrite: Callable[[Node], None]) -> None:
@@ -38,3 +39,41 @@ def insert_built(b: Builder, block: BasicBlock, position: int) -> None:
         node.block, node.live = block, True
     block.nodes[position:position] = built
     b.body.clear()
+
+
+def _bodies(statement: Statement) -> tuple[list[Statement], ...]:
+    if isinstance(statement, If):
+        return statement.then, statement.otherwise
+    return (statement.body,) if isinstance(statement, Loop | Everyone) else ()
+
+
+def nodes_in(body: list[Statement]) -> Iterator[Node]:
+    """The nodes of `body` at any depth, in order."""
+    for statement in body:
+        if isinstance(statement, Node):
+            yield statement
+        for inner in _bodies(statement):
+            yield from nodes_in(inner)
+
+
+def replace_statements(b: Builder, body: list[Statement], replace: Callable[[Node], None]) -> None:
+    """Calls `replace` on each node of `body`, at any depth. If that builds any statements, they
+    take the node's place and its origin. To keep the node, they end with `give_result`."""
+    origins, result = b.module.origins, []
+    for statement in body:
+        built: list[Statement] = []
+        for inner in _bodies(statement):
+            replace_statements(b, inner, replace)
+        if isinstance(statement, Node):
+            with b.inside(built):
+                replace(statement)
+            if statement in origins:
+                origins.update(dict.fromkeys(nodes_in(built), origins[statement]))
+        result += built or [statement]
+    body[:] = result
+
+
+def give_result(b: Builder, node: Node, value: Node) -> None:
+    """Appends `node` as a copy of `value`, so that its users need not change."""
+    node.op, node.args, node.live = Op.CopyObject, [value], False
+    b.body.append(node)

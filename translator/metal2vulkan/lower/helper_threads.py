@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from metal2vulkan.options import Stage
-from metal2vulkan.spirv.names import Capability, Op
+from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import BOOL, Node
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ def is_helper(cx: Context) -> Node:
     """Whether the thread is a helper by now."""
     if cx.program.stage is not Stage.Fragment:
         return cx.b.bits(BOOL, 0)
-    cx.module.require(Capability.DemoteToHelperInvocation)
     return cx.b.effect(Op.IsHelperInvocationEXT, ty=BOOL)
 
 

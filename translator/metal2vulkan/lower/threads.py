@@ -159,7 +159,10 @@ class Threads:
             index = self.subgroup(BuiltIn.SubgroupLocalInvocationId)
         else:
             index = self["thread_index_in_threadgroup"]
-        return self.b.binary(Op.BitwiseAnd, index, width - 1)
+        lane = self.b.binary(Op.BitwiseAnd, index, width - 1)
+        if width == 4 and self.cx.program.stage is Stage.Fragment:
+            self.cx.module.quad_lane = lane
+        return lane
 
     def _which(self, width: int) -> Node:
         return self.b.shift_right(self["thread_index_in_threadgroup"], width.bit_length() - 1)

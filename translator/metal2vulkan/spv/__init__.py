@@ -14,6 +14,8 @@ two forms, and `verify` checks the rules of each.
 4. A `Break` stands in a `Loop`.
 5. Nothing is written to a variable that is `NonWritable`.
 
+An `OpKill` ends the thread, and so the list that it stands in.
+
 **As a graph**, from `legalize.ssa` on: basic blocks in SSA form, by SPIR-V's own rules.
 
 6. A definition dominates its live uses, and a phi has one value for each predecessor.

@@ -207,6 +207,18 @@ class Builder:
             self.set(var, other())
         return self.get(var)
 
+    def pick(self, index: Node, among: range, make: Callable[[int], Node]) -> Node:
+        """`make(index)`, where SPIR-V wants `index` to be a constant. It is a binary search, with a
+        copy of `make` for each value in `among`."""
+        if len(among) == 1:
+            return make(among[0])
+        low, high = among[: len(among) // 2], among[len(among) // 2 :]
+        return self.choose(
+            self.compare(Op.SLessThan, index, high[0]),
+            lambda: self.pick(index, low, make),
+            lambda: self.pick(index, high, make),
+        )
+
     @contextmanager
     def loop(self, control: int = 0) -> Iterator[None]:
         statement = Loop([], control)

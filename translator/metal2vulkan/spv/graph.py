@@ -36,7 +36,12 @@ class BasicBlock(Node):
         self.branch: Node | None = None
         """Its conditional branch, whose one operand is the condition."""
         self.targets: list[BasicBlock] = []
-        """Two with a `branch`. With none, the block returns or is unreachable."""
+        """Two with a `branch`. With none, the block returns, `kills` or is unreachable."""
+
+    @property
+    def kills(self) -> bool:
+        """Whether its last node is an `OpKill`, which ends the thread."""
+        return bool(self.nodes) and self.nodes[-1].op == Op.Kill
 
 
 class FlowGraph(NamedTuple):

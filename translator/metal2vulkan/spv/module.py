@@ -55,6 +55,8 @@ class ModuleTree:
         self.surplus: Surplus | None = None
         self.thread_index: Node | None = None
         """Of a kernel on subgroups: `[[thread_index_in_threadgroup]]`."""
+        self.quad_lane: Node | None = None
+        """Of a fragment function: `[[thread_index_in_quadgroup]]`."""
         self.model: int = ExecutionModel.GLCompute
         self.modes: list[Words] = []
         """Each is an execution mode and its operands."""

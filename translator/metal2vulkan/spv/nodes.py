@@ -129,6 +129,10 @@ ABSENT: Final = -2
 """The opcode of an element of a simdgroup matrix that no lane holds. Code may carry one along, but
 a module in which one matters is refused."""
 
+HANDLE_TYPES: Final = (Op.TypePointer, Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
+"""The opcodes of the types that no phi may have."""
+WRITES: Final = (Op.Store, *range(Op.AtomicStore, Op.AtomicXor + 1))
+"""The opcodes that write through a pointer. The range is every atomic instruction but the load."""
 
 _DECLARATIONS: Final = frozenset(
     (

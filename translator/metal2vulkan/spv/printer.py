@@ -99,7 +99,7 @@ class TreePrinter:
             yield f"  branch {self._operand(block.branch.args[0])} -> {targets}"
         elif targets:
             yield f"  branch -> {targets}"
-        else:
+        elif not block.kills:
             yield "  return" if block is graph.exit else "  unreachable"
 
     def _instruction(self, node: Node) -> str:

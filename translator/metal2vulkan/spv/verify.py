@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Final
 
 from metal2vulkan.analysis.dominance import Dominance
 from metal2vulkan.spirv.names import Decoration, Op
@@ -11,6 +10,8 @@ from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import (
     BOOL,
+    HANDLE_TYPES,
+    WRITES,
     Break,
     Everyone,
     Get,
@@ -24,10 +25,6 @@ from metal2vulkan.spv.nodes import (
 )
 from metal2vulkan.spv.printer import TreePrinter
 from metal2vulkan.spv.typing_rules import is_well_typed
-
-_NOT_IN_PHIS: Final = (Op.TypePointer, Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
-_WRITES: Final = (Op.Store, *range(Op.AtomicStore, Op.AtomicXor + 1))
-"""The range is every atomic instruction but the load."""
 
 
 def verify_body(module: ModuleTree) -> list[str]:
@@ -95,7 +92,7 @@ class _BodyChecker:
                 self._use(arg, node)
         if not is_well_typed(node):
             self.faults.append(("wrong types", node))
-        if node.op in _WRITES and self._is_read_only(node.args[0]):
+        if node.op in WRITES and self._is_read_only(node.args[0]):
             self.faults.append(("a write to a NonWritable variable", node))
         self.placed.add(node)
         self.defined[node] = None
@@ -178,7 +175,7 @@ def _node_faults(graph: FlowGraph) -> Iterator[tuple[str, Node]]:
         if not is_well_typed(node):
             yield "wrong types", node
         is_phi = node.op == Op.Phi
-        if is_phi and node.type.op in _NOT_IN_PHIS:
+        if is_phi and node.type.op in HANDLE_TYPES:
             yield "a phi of a pointer, an image or a sampler", node
         for n, arg in enumerate(node.args):
             if isinstance(arg, int):

@@ -41,7 +41,6 @@ def _discard(cx: Context, call: Call) -> None:
     """The thread goes on as a helper: its neighbours' derivatives hold, and its stores do not."""
     _interface(cx, call).discards = True
     cx.b.effect(Op.DemoteToHelperInvocation)
-    cx.module.require(Capability.DemoteToHelperInvocation)
 
 
 def _is_helper(cx: Context, call: Call) -> Node:

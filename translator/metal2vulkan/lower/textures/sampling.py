@@ -23,7 +23,6 @@ from metal2vulkan.lower.values import Data, held_as
 from metal2vulkan.lower.widths import narrow, widen
 from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op
-from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import F32, S32, U32, Constant, Node, Ty, vec
 
 _OFFSETS: Final = range(-8, 8)
@@ -31,19 +30,6 @@ _OFFSETS: Final = range(-8, 8)
 
 _Operands = dict[int, Sequence[Node]]
 """Image operands, by their bit."""
-
-
-def _pick(b: Builder, index: Node, among: range, make: Callable[[int], Node]) -> Node:
-    """`make(index)`, where SPIR-V wants `index` to be a constant. It is a binary search, with a
-    copy of `make` for each value in `among`."""
-    if len(among) == 1:
-        return make(among[0])
-    low, high = among[: len(among) // 2], among[len(among) // 2 :]
-    return b.choose(
-        b.compare(Op.SLessThan, index, high[0]),
-        lambda: _pick(b, index, low, make),
-        lambda: _pick(b, index, high, make),
-    )
 
 
 def _literal_offset(call: TextureCall) -> tuple[int, ...] | None:
@@ -221,7 +207,7 @@ class _Sampling:
         def searched(*numbers: int) -> Node:
             if len(numbers) == offset.type.lanes:
                 return at(point, numbers)
-            return _pick(b, b.lane(offset, len(numbers)), _OFFSETS, lambda n: searched(*numbers, n))
+            return b.pick(b.lane(offset, len(numbers)), _OFFSETS, lambda n: searched(*numbers, n))
 
         if sampler.level_zero_only or sampler.pixel_filter or call.shape.axes == 1:
             return fit_texel(b, call, moved())
@@ -253,7 +239,7 @@ class _Sampling:
                 raise UnsupportedError(f"unsupported gather component {component.bits}")
             texels = of(Op.ImageGather, component)
         else:
-            texels = _pick(b, component, range(4), lambda n: of(Op.ImageGather, b.u32(n)))
+            texels = b.pick(component, range(4), lambda n: of(Op.ImageGather, b.u32(n)))
         return fit_texel(b, call, texels)
 
 

@@ -84,6 +84,11 @@ def _shift(result: Ty, types: list[Ty], literals: list[int]) -> bool:
     return fits and _is_int(result) and _same_shape(result, base)
 
 
+def _bitcast(result: Ty, types: list[Ty], literals: list[int]) -> bool:
+    """The only pointer that is made so is a device address, of 8 bytes."""
+    return (8 if result.op == Op.TypePointer else result.size) == types[0].size > 0
+
+
 def _select(result: Ty, types: list[Ty], literals: list[int]) -> bool:
     condition, a, b = types
     return a is b is result and condition in (BOOL, result.like(BOOL))
@@ -148,7 +153,7 @@ _RULES: Final = {
     **_each("FConvert", 1, _conversion(_is_float, _is_float)),
     **_each("ConvertUToF ConvertSToF", 1, _conversion(_is_int, _is_float)),
     **_each("ConvertFToU ConvertFToS", 1, _conversion(_is_float, _is_int)),
-    **_each("Bitcast", 1, lambda result, types, _: result.size == types[0].size > 0),
+    **_each("Bitcast", 1, _bitcast),
     **_each("Select", 3, _select),
     **_each("CompositeConstruct", 0, _construct),
     **_each("CompositeExtract", 1, _extract),

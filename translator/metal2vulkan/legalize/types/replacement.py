@@ -179,11 +179,13 @@ class Replacement(ABC):
                     self.cell(arg, unshared) if type(arg) is Ty and self.is_replaced(arg) else arg
                     for arg in node.args
                 ]
-            elif node.op == Op.ConstantComposite and node.type.op == Op.TypeArray:
-                first = operands_of(node)[0]
-                if self.is_replaced(first):
-                    cell = self.cell(first.type, True)
-                    node.args = [self.to_cell(member, cell) for member in operands_of(node)]
+            elif node.op == Op.Variable or node.type.op == Op.TypeArray:  # An initial value.
+                node.args = [
+                    self.to_cell(arg, self.cell(arg.type, True))
+                    if isinstance(arg, Node) and self.is_replaced(arg)
+                    else arg
+                    for arg in node.args
+                ]
 
     def _replace_specializations(self) -> None:
         module = self.module

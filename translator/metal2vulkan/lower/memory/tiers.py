@@ -10,6 +10,7 @@ from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.errors import TierError, UnsupportedError
 from metal2vulkan.options import Tier, TransformOptions
+from metal2vulkan.spv.nodes import U64, lacking_types
 
 MAX_ROOTS: Final = 8
 """An access branches over its pointer's roots. Past this many, a later tier does better."""
@@ -73,6 +74,10 @@ def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOpt
         raise UnsupportedError(
             "pointer that is either a device address or into a constant table", hint
         )
+    # Without Int64, an address is cast to a pointer. Storage alone allows no such cast to a
+    # pointer to a narrow type.
+    lacking = lacking_types(options.target)
+    words = words or (U64 in lacking and len(lacking) > 1)
     return Plan(
         words or not all(map(options.target.has, _NARROW_STORAGE)),
         arena,

@@ -24,8 +24,20 @@ VERIFY: Final = Variable("METAL2VULKAN_VERIFY", "if set, check the IR after ever
 CACHE_DIR: Final = Variable(
     "METAL2VULKAN_CACHE_DIR", "the gates' downloads and results (default: ~/.cache/metal2vulkan)"
 )
+COMPAT: Final = Variable("METAL2VULKAN_COMPAT", "the default of --compat")
+TIER_CENSUS: Final = Variable("METAL2VULKAN_TIER_CENSUS", "with --compat: print each module's tier")
+RETRY_DEBUG: Final = Variable("METAL2VULKAN_RETRY_DEBUG", "with --compat: print each tier tried")
 
-REGISTRY: Final = (SPIRV_VAL, REPRO_DIR, TIMEOUT, VERIFY, CACHE_DIR)
+REGISTRY: Final = (
+    SPIRV_VAL,
+    REPRO_DIR,
+    TIMEOUT,
+    VERIFY,
+    CACHE_DIR,
+    COMPAT,
+    TIER_CENSUS,
+    RETRY_DEBUG,
+)
 
 
 def describe() -> str:

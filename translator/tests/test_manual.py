@@ -17,6 +17,7 @@ from translator.tests.programs import command
 
 COMMANDS = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
 HOSTS = (ROOT / "docs/hosts.md").read_text(encoding="utf-8")
+COMPAT = (ROOT / "docs/compat.md").read_text(encoding="utf-8")
 API = (ROOT / "docs/python-api.md").read_text(encoding="utf-8")
 
 
@@ -32,7 +33,9 @@ def example(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
 
 
-@pytest.mark.parametrize("block", blocks(COMMANDS, "console") + blocks(HOSTS, "console")[:1])
+@pytest.mark.parametrize(
+    "block", blocks(COMMANDS + COMPAT, "console") + blocks(HOSTS, "console")[:1]
+)
 def test_commands_print_what_the_page_shows(block):
     for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
         printed = subprocess.check_output(line, shell=True, stderr=subprocess.STDOUT, text=True)

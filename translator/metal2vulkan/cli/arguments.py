@@ -164,8 +164,10 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def build_parser(
+    kind: type[argparse.ArgumentParser] = argparse.ArgumentParser,
+) -> argparse.ArgumentParser:
+    parser = kind(
         prog="metal2vulkan",
         usage=_USAGE,
         description="Translates Apple's Metal AIR to Vulkan SPIR-V. Exits with 0, or 2 on failure.",
@@ -198,6 +200,7 @@ def _parser() -> argparse.ArgumentParser:
         "vertex shader for a fragment function",
     )
     add("--emit-meta", metavar="F.json", help="write the reflection too; - is standard output")
+    add("--compat", metavar="crate-0.1", help="act as the command of the Rust crate metal2vulkan")
     add("--fragment-input", metavar="FILE", help="for --pair, if the fragment is not in INPUT")
     add(
         "-j",
@@ -227,8 +230,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _parser()
+def parse_arguments(
+    argv: Sequence[str] | None, parser: argparse.ArgumentParser | None = None
+) -> argparse.Namespace:
+    parser = parser or build_parser()
     args = parser.parse_intermixed_args(argv)
     if args.serve:
         files = (args.input, args.output, args.emit_meta, args.fragment_input, args.entry)
@@ -284,6 +289,7 @@ def _parse(row: Flag, text: str) -> object:
 def option_words(args: argparse.Namespace) -> list[str]:
     """The command-line words that give the same stage and options again."""
     words = [] if args.stage == "auto" else ["--stage", args.stage]
+    words += ["--compat", args.compat] if args.compat else []
     for row in OPTION_FLAGS:
         given = row.given(args)
         if given is True:

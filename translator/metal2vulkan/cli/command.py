@@ -11,15 +11,16 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import Final
 
+from metal2vulkan.cli import compat
 from metal2vulkan.cli.arguments import build_options, option_fields, parse_arguments
 from metal2vulkan.cli.jobs import Product, cores, job_for, produce
-from metal2vulkan.cli.outputs import OutputError, require_distinct, write_together
+from metal2vulkan.cli.outputs import OutputError, default_output, require_distinct, write_together
 from metal2vulkan.cli.report import FAILURE, complain, report_failure, report_success
 from metal2vulkan.cli.streams import STREAM, input_name, read_inputs
 from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.container.namesakes import distinctions
 from metal2vulkan.errors import TranslationError
-from metal2vulkan.files import printable, safe_name
+from metal2vulkan.files import printable
 from metal2vulkan.host import interpreter, isolation
 from metal2vulkan.host.cascade import as_stage
 from metal2vulkan.host.library import Library, answers_to, locate, open_library
@@ -28,19 +29,12 @@ from metal2vulkan.options import Stage
 _PAIR: Final = (Stage.Vertex, Stage.Fragment)
 
 
-def _default_output(path: str, module: StoredModule) -> str:
-    """Beside the input. For a folder, which may be a signed app, in the working folder."""
-    if isinstance(module, Entry) and module.file:
-        return safe_name(module.name) + ".spv"
-    return os.path.splitext(path)[0] + ".spv"
-
-
 def _locate(source: str | bytes, name: str | None, stage: Stage | None) -> StoredModule:
     return locate(source, name, stage, tell=lambda note: complain(f"note: {note}"))
 
 
 def _translate_one(args: argparse.Namespace, module: StoredModule) -> None:
-    output = args.output or _default_output(args.input, module)
+    output = args.output or default_output(args.input, module)
     require_distinct([args.input], filter(None, (output, args.emit_meta)))
     if args.stage == "passthrough":
         from metal2vulkan.host.linking import passthrough_cascade
@@ -119,6 +113,10 @@ def _serve(args: argparse.Namespace) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
+    if args.compat and not args.list:
+        from metal2vulkan.cli.compat.command import run_as_crate
+
+        return run_as_crate(args)
     paths = [args.input, args.fragment_input or args.input] if args.pair else [args.input]
     sources: list[str | bytes] = []
     modules: list[StoredModule] = []
@@ -141,7 +139,14 @@ def _run(args: argparse.Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command. Without `argv` it takes the process as its own, and may fork it."""
-    args = parse_arguments(argv)
+    words = sys.argv[1:] if argv is None else argv
+    if compat.is_requested(words):
+        from metal2vulkan.cli.compat.command import parse_or_report
+
+        if (args := parse_or_report(words)) is None:
+            return FAILURE
+    else:
+        args = parse_arguments(words)
     if argv is None:
         interpreter.keep_startup_objects()
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -8,8 +8,9 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import BinaryIO, Final, NamedTuple
 
 from metal2vulkan.cli.streams import STREAM, output_name, standard_output
+from metal2vulkan.container.entry import Entry, StoredModule
 from metal2vulkan.errors import OptionError, TranslationError
-from metal2vulkan.files import is_replaceable, replacing
+from metal2vulkan.files import is_replaceable, replacing, safe_name
 
 
 class OutputError(TranslationError):
@@ -37,6 +38,13 @@ class OutputFile(NamedTuple):
     path: str
     kind: OutputKind
     data: bytes
+
+
+def default_output(path: str, module: StoredModule, suffix: str = ".spv") -> str:
+    """Beside the input. For a folder, which may be a signed app, in the working folder."""
+    if isinstance(module, Entry) and module.file:
+        return safe_name(module.name) + suffix
+    return os.path.splitext(path)[0] + suffix
 
 
 def require_distinct(inputs: Iterable[str], outputs: Iterable[str]) -> None:

@@ -36,6 +36,12 @@ def report_success(args: argparse.Namespace, product: Product, path: str) -> Non
     say(f"wrote {path}; {verdict(args, product.validated_for)}")
 
 
+def explanation(subject: str, error: TranslationError) -> str:
+    """The error on one line that names `subject`."""
+    message = " ".join(str(error).split())
+    return message if subject in message else f"{subject}: {message}"
+
+
 def report_failure(
     args: argparse.Namespace,
     subject: str,
@@ -45,9 +51,7 @@ def report_failure(
     """Says why `subject` failed, and leaves a bundle that fails in the same way."""
     from metal2vulkan.cli.repro import write_bundle
 
-    message = " ".join(str(error).split())
-    why = message if subject in message else f"{subject}: {message}"
-    complain(f"FALLBACK ({why})")
+    complain(f"FALLBACK ({explanation(subject, error)})")
     try:
         if bundle := write_bundle(args, sources, f"{subject}: {error}"):
             complain(f"repro bundle: {bundle}")

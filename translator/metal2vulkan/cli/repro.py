@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Final, TypeAlias
 
@@ -22,11 +23,12 @@ _Source: TypeAlias = StoredModule | str | bytes
 """A module, the path of a file, or what came on standard input."""
 
 _MAX_COPIED_BYTES: Final = 1 << 25
+_FLAGS_WITH_FILES: Final = ("-o", "--output", "--emit-meta", "--profile", "--fragment-input")
 
 
 def _script(words: list[str]) -> str:
     lines = ["#!/bin/sh", 'cd "$(dirname "$0")" || exit 2']
-    for variable in (env_vars.SPIRV_VAL, env_vars.TIMEOUT):
+    for variable in (env_vars.SPIRV_VAL, env_vars.TIMEOUT, env_vars.COMPAT):
         if value := variable.get():
             value = os.path.abspath(value) if os.sep in value else value
             lines.append(
@@ -67,10 +69,7 @@ def write_bundle(args: argparse.Namespace, sources: Sequence[_Source], why: str)
     if not sources or not all(map(os.path.isfile, paths)):
         return None
     entry = _function(sources[0], args.entry)
-    root = env_vars.REPRO_DIR.get() or f"{tempfile.gettempdir()}/metal2vulkan-repros-{os.getuid()}"
-    os.makedirs(root, exist_ok=True)
-    title = safe_name(entry or Path(input_name(args.input)).name)
-    bundle = Path(tempfile.mkdtemp(prefix=f"{title}-", dir=root))
+    bundle = _new_bundle(entry or Path(input_name(args.input)).name)
     words = [_copy_input(sources[0], bundle, "input")]
     if args.pair:
         words += ["--fragment-input", _copy_input(sources[1], bundle, "fragment"), "-o", "out"]
@@ -80,6 +79,27 @@ def write_bundle(args: argparse.Namespace, sources: Sequence[_Source], why: str)
     words += option_words(args)
     if args.emit_meta:
         words += ["--emit-meta", "out.json"]
+    return _finished(bundle, words, why)
+
+
+def write_misuse_bundle(argv: Sequence[str], why: str) -> Path | None:
+    """A bundle for a command line that does not parse, or None if that names no input file."""
+    for position, (previous, word) in enumerate(pairwise(("", *argv))):
+        if previous not in _FLAGS_WITH_FILES and os.path.isfile(word):
+            bundle = _new_bundle(Path(word).name)
+            copy = _copy_input(word, bundle, "input")
+            return _finished(bundle, [*argv[:position], copy, *argv[position + 1 :]], why)
+    return None
+
+
+def _new_bundle(title: str) -> Path:
+    root = env_vars.REPRO_DIR.get() or f"{tempfile.gettempdir()}/metal2vulkan-repros-{os.getuid()}"
+    os.makedirs(root, exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=f"{safe_name(title)}-", dir=root))
+
+
+def _finished(bundle: Path, words: list[str], why: str) -> Path:
+    """Adds the script that runs the command with `words`, and the error."""
     (bundle / "repro.sh").write_bytes(os.fsencode(_script(words)))
     (bundle / "repro.sh").chmod(0o755)
     lines = [f"metal2vulkan {__version__}", *map(printable, why.splitlines())]

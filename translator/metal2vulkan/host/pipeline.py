@@ -42,7 +42,7 @@ from metal2vulkan.passes.plain_vectors import restore_plain_vectors
 from metal2vulkan.passes.specialize.run import specialize
 from metal2vulkan.passes.structure import build_tree
 from metal2vulkan.passes.unroll import unroll_loops
-from metal2vulkan.read.llvm import normal_form
+from metal2vulkan.read.llvm import normal_form, stated_layout
 from metal2vulkan.read.module import ParsedModule
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv import disassemble
@@ -267,6 +267,11 @@ def _replace_types(
 def read_module(data: bytes | str) -> ParsedModule:
     """`data` is bitcode, wrapped or bare, or IR text."""
     return _read(_as_bytes(data))[1]
+
+
+def read_data_layout(data: bytes | str) -> str | None:
+    """The `target datalayout` that a module states, if any."""
+    return stated_layout(_as_bytes(data))
 
 
 def _as_bytes(data: bytes | str) -> bytes:

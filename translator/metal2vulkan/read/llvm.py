@@ -38,16 +38,25 @@ def normal_form(data: bytes) -> str:
             module.close()
 
 
-def _parse(data: bytes, context: Any) -> Any:
+def stated_layout(data: bytes) -> str | None:
+    """The module's own `target datalayout`, which `normal_form` replaces with `AIR_LAYOUT`."""
+    with llvm.create_context() as context, _load(data, context) as module:
+        return str(module.data_layout) or None
+
+
+def _load(data: bytes, context: Any) -> Any:
     try:
         if is_bitcode(data):
-            module = llvm.parse_bitcode(data, context)
-        elif b"\0" in data:  # LLVM would stop reading there.
+            return llvm.parse_bitcode(data, context)
+        if b"\0" in data:  # LLVM would stop reading there.
             raise InputError("not AIR", "neither bitcode nor LLVM IR text")
-        else:
-            module = llvm.parse_assembly(data.decode("utf-8-sig"), context)
+        return llvm.parse_assembly(data.decode("utf-8-sig"), context)
     except (RuntimeError, UnicodeError) as error:
         raise InputError("LLVM cannot read the module", _first_lines(error)) from None
+
+
+def _parse(data: bytes, context: Any) -> Any:
+    module = _load(data, context)
     try:
         module.verify()
         narrow = "-p:32" in module.data_layout

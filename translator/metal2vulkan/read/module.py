@@ -10,6 +10,7 @@ from metal2vulkan.errors import InputError
 from metal2vulkan.ir.function import Function, reverse_postorder
 from metal2vulkan.ir.ops import Branch, Instr, Return, UnknownCall
 from metal2vulkan.ir.shader import Shader
+from metal2vulkan.ir.types import Type
 from metal2vulkan.meta import ConstantDeclaration, EntryPoint, Symbol
 from metal2vulkan.read.calls import copy_arguments
 from metal2vulkan.read.constants import ConstantReader
@@ -95,6 +96,11 @@ class ParsedModule:
             if not 0 <= constant.number < LOCAL_SIZE_ID:  # It would take another's id.
                 raise InputError("malformed metadata", f"function constant {constant.number}")
         return tuple(sorted(declared.values()))
+
+    def type_of(self, constant: ConstantDeclaration) -> Type:
+        """The type in which the IR holds a function constant: `i8` for a bool."""
+        reader = ConstantReader(self._strings, self._types, self._variables)
+        return reader.variable(self._tokens[constant.symbol.name]).content
 
     def _static_samplers(self) -> tuple[str, ...]:
         nodes = (

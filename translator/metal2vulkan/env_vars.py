@@ -21,6 +21,12 @@ REPRO_DIR: Final = Variable(
 )
 TIMEOUT: Final = Variable("METAL2VULKAN_TIMEOUT", "seconds for one entry point (default: 120)")
 VERIFY: Final = Variable("METAL2VULKAN_VERIFY", "if set, check the IR after every pass (slower)")
+TRANSLATION_CACHE: Final = Variable(
+    "METAL2VULKAN_TRANSLATION_CACHE", "a folder to cache translations in (default: none)"
+)
+TRANSLATION_CACHE_MIB: Final = Variable(
+    "METAL2VULKAN_TRANSLATION_CACHE_MIB", "the most that this cache keeps (default: 1024)"
+)
 CACHE_DIR: Final = Variable(
     "METAL2VULKAN_CACHE_DIR", "the gates' downloads and results (default: ~/.cache/metal2vulkan)"
 )
@@ -33,6 +39,8 @@ REGISTRY: Final = (
     REPRO_DIR,
     TIMEOUT,
     VERIFY,
+    TRANSLATION_CACHE,
+    TRANSLATION_CACHE_MIB,
     CACHE_DIR,
     COMPAT,
     TIER_CENSUS,

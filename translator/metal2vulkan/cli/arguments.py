@@ -221,6 +221,9 @@ def build_parser(
         "--list", action="store_true", help="print each entry point, and what tells namesakes apart"
     )
     add("--serve", action="store_true", help="answer JSON requests, one a line, until input ends")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--cache", metavar="DIR", help="keep translations in this folder, and reuse them")
+    add("--no-cache", dest="cache", action="store_const", const=False, help="use no cache")
     add = parser.add_argument_group("translation").add_argument
     for row in OPTION_FLAGS:
         if row.metavar is None:

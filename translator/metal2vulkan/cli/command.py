@@ -12,8 +12,8 @@ from contextlib import redirect_stdout
 from typing import Final
 
 from metal2vulkan.cli import compat
-from metal2vulkan.cli.arguments import build_options, option_fields, parse_arguments
-from metal2vulkan.cli.jobs import Product, cores, job_for, produce
+from metal2vulkan.cli.arguments import build_options, parse_arguments
+from metal2vulkan.cli.jobs import Product, job_for, produce
 from metal2vulkan.cli.outputs import OutputError, default_output, require_distinct, write_together
 from metal2vulkan.cli.report import FAILURE, complain, report_failure, report_success
 from metal2vulkan.cli.streams import STREAM, input_name, read_inputs
@@ -22,6 +22,7 @@ from metal2vulkan.container.namesakes import distinctions
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
 from metal2vulkan.host import interpreter, isolation
+from metal2vulkan.host.cache.store import choose_cache
 from metal2vulkan.host.cascade import as_stage
 from metal2vulkan.host.library import Library, answers_to, locate, open_library
 from metal2vulkan.options import Stage
@@ -40,7 +41,7 @@ def _translate_one(args: argparse.Namespace, module: StoredModule) -> None:
         from metal2vulkan.host.linking import passthrough_cascade
 
         options = build_options(args)
-        cascade = passthrough_cascade(module, options, entry=args.entry)
+        cascade = passthrough_cascade(module, options, entry=args.entry, cache=args.cache)
         product = Product.of(cascade, module, bool(args.emit_meta), options.target)
     else:
         with job_for(args, module) as job:
@@ -55,7 +56,7 @@ def _translate_pair(args: argparse.Namespace, vertex: StoredModule, fragment: St
     first, second = args.pair
     options = build_options(args)
     cascades = pair_cascades(
-        vertex, fragment, None, options, vertex_entry=first, fragment_entry=second
+        vertex, fragment, None, options, vertex_entry=first, fragment_entry=second, cache=args.cache
     )
     products = {
         os.path.join(args.output, stage): Product.of(cascade, module, True, options.target)
@@ -98,18 +99,10 @@ def _list_or_translate_all(args: argparse.Namespace, source: str | bytes) -> int
     return FAILURE if library.problems else 0
 
 
-def _serve(args: argparse.Namespace) -> int:
-    from metal2vulkan.cli.server.loop import serve
-
-    try:
-        build_options(args)
-        isolation.time_limit()
-    except TranslationError as error:
-        report_failure(args, "--serve", error)
-        return FAILURE
-    # With one worker, a slow request would hold up all the others.
-    serve(option_fields(args), args.jobs or max(cores(), 2))
-    return 0
+def _check_cache(args: argparse.Namespace) -> None:
+    """Says so if the cache will stay as it is, since a translation never fails for that."""
+    if (cache := choose_cache(args.cache)) and not cache.is_writable():
+        complain(f"note: nothing can be added to the cache {cache.folder}")
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -121,6 +114,12 @@ def _run(args: argparse.Namespace) -> int:
     sources: list[str | bytes] = []
     modules: list[StoredModule] = []
     try:
+        _check_cache(args)
+        if args.serve:
+            from metal2vulkan.cli.server.startup import start_server
+
+            start_server(args)
+            return 0
         sources = read_inputs(paths)
         if args.all or args.list:
             return _list_or_translate_all(args, sources[0])
@@ -132,7 +131,7 @@ def _run(args: argparse.Namespace) -> int:
             modules = [_locate(sources[0], args.entry, stage)]
             _translate_one(args, *modules)
     except TranslationError as error:
-        report_failure(args, input_name(args.input), error, *(modules or sources))
+        report_failure(args, input_name(args.input or "--serve"), error, *(modules or sources))
         return FAILURE
     return 0
 
@@ -156,7 +155,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             isolation.start_by_forking()
     try:
         with redirect_stdout(sys.stderr if STREAM in (args.output, args.emit_meta) else sys.stdout):
-            code = _serve(args) if args.serve else _run(args)
+            code = _run(args)
         print(end="", flush=True)
         return code
     except KeyboardInterrupt:

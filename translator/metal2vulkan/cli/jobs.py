@@ -11,6 +11,7 @@ from typing import NamedTuple
 from metal2vulkan.cli.arguments import build_options
 from metal2vulkan.cli.outputs import MODULE, REFLECTION, OutputFile
 from metal2vulkan.container.entry import StoredModule
+from metal2vulkan.host.cache.store import CacheChoice, choose_cache
 from metal2vulkan.host.cascade import Cascade, Job, as_stage
 from metal2vulkan.host.observer import observer_for
 from metal2vulkan.host.validator import find_validator
@@ -51,12 +52,16 @@ def produce(job: Job, reflect: bool) -> Product:
 
 def job_for(args: argparse.Namespace, module: StoredModule) -> AbstractContextManager[Job]:
     """The job that the arguments ask for."""
-    return job_of(module, args.entry, as_stage(args.stage), build_options(args))
+    return job_of(module, args.entry, as_stage(args.stage), build_options(args), args.cache)
 
 
 @contextmanager
 def job_of(
-    module: StoredModule, entry: str | None, stage: Stage | None, options: TransformOptions
+    module: StoredModule,
+    entry: str | None,
+    stage: Stage | None,
+    options: TransformOptions,
+    cache: CacheChoice,
 ) -> Iterator[Job]:
     """A job whose scratch files go even if its worker is killed."""
     validator = find_validator() if options.validate else None
@@ -66,4 +71,13 @@ def job_of(
             from tempfile import TemporaryDirectory
 
             tmp = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        yield Job(module, entry, stage, options, validator, observer_for(), tmp=tmp)
+        yield Job(
+            module,
+            entry,
+            stage,
+            options,
+            validator,
+            observer_for(),
+            tmp=tmp,
+            cache=choose_cache(cache),
+        )

@@ -18,6 +18,7 @@ from metal2vulkan.errors import (
     ValidationError,
 )
 from metal2vulkan.host import interpreter, isolation
+from metal2vulkan.host.cache.store import CacheChoice, DiskCache, choose_cache
 from metal2vulkan.host.library import Source, locate, name_file
 from metal2vulkan.host.observer import Observer, Trace, observer_for
 from metal2vulkan.host.reading import list_module
@@ -92,10 +93,18 @@ class Job:
     tiers: tuple[Tier, ...] = tuple(Tier)
     exhaustive: bool = False
     tmp: str | None = None
+    cache: DiskCache | None = None
 
     @interpreter.tuned_for_translation()
     def run(self) -> Cascade:
-        """Does the work in this process."""
+        """Does the work in this process, unless the cache has its result."""
+        if self.cache is None or self.exhaustive or self.observer.trace:
+            return self._translate()
+        from metal2vulkan.host.cache.cascades import through_cache
+
+        return through_cache(self.cache, self, Job._translate)
+
+    def _translate(self) -> Cascade:
         program = self._prepare()
         attempts = []
         for tier in (self.options.tier,) if self.options.tier else map(Tier, self.tiers):
@@ -191,12 +200,14 @@ def run_cascade(
     isolate: bool = True,
     tmp: str | os.PathLike[str] | None = None,
     verify: bool = False,
+    cache: CacheChoice = None,
 ) -> Cascade:
     """Translates one entry point, and records a failure instead of raising it.
 
     `tiers` limits the tiers that are tried, and `exhaustive` goes on after one is accepted. The
     work happens in a worker process unless `isolate` is false or there is a `trace`. `verify`
-    checks the result of every pass, and makes a broken rule a `CrashError`.
+    checks the result of every pass, and makes a broken rule a `CrashError`. `cache` is a folder to
+    keep translations in, or False for none; by default the environment decides.
     """
     try:
         options = as_options(options)
@@ -210,7 +221,8 @@ def run_cascade(
         validator = find_validator() if options.validate else None
         folder = None if tmp is None else os.path.abspath(tmp)
         observer = observer_for(trace, verify)
-        job = Job(module, entry, stage, options, validator, observer, chosen, exhaustive, folder)
+        how = (chosen, exhaustive, folder, choose_cache(cache))
+        job = Job(module, entry, stage, options, validator, observer, *how)
         cascade = isolation.run(isolate and trace is None, job.run)
     except TranslationError as error:
         cascade = Cascade((), error)

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from metal2vulkan.errors import InputError
 from metal2vulkan.host.api import accepted
+from metal2vulkan.host.cache.store import CacheChoice
 from metal2vulkan.host.cascade import Cascade, Translation, as_options, run_cascade
 from metal2vulkan.host.library import Source
 from metal2vulkan.host.passthrough import passthrough_air
@@ -50,6 +51,7 @@ def pair_cascades(
     vertex_entry: str | None = None,
     fragment_entry: str | None = None,
     isolate: bool = True,
+    cache: CacheChoice = None,
 ) -> tuple[Cascade, Cascade]:
     """The cascades of `translate_pair`, vertex first. Raises unless both succeed."""
     options = as_options(options)
@@ -59,12 +61,13 @@ def pair_cascades(
         replace(options, descriptor_set=options.descriptor_set + 1),
         entry=fragment_entry,
         isolate=isolate,
+        cache=cache,
         tmp=tmp,
     )
     inputs = fragment.unwrap().reflection
     options = replace(options, varying_locations=_locations(inputs))
     vertex = run_cascade(
-        vertex_src, Stage.Vertex, options, entry=vertex_entry, isolate=isolate, tmp=tmp
+        vertex_src, Stage.Vertex, options, entry=vertex_entry, isolate=isolate, cache=cache, tmp=tmp
     )
     _check_match(vertex.unwrap().reflection, inputs)
     return vertex, fragment
@@ -86,7 +89,7 @@ def translate_pair(
     """
     entries = {"vertex_entry": vertex_entry, "fragment_entry": fragment_entry}
     vertex, fragment = pair_cascades(
-        vertex_src, fragment_src, tmp, options, isolate=True, **entries
+        vertex_src, fragment_src, tmp, options, isolate=True, cache=None, **entries
     )
     return Pair(accepted(vertex, options), fragment.unwrap())
 
@@ -98,11 +101,14 @@ def passthrough_cascade(
     entry: str | None = None,
     tmp: _Folder = None,
     isolate: bool = True,
+    cache: CacheChoice = None,
 ) -> Cascade:
     """The cascade of `translate_passthrough`. Raises unless it succeeds."""
     options = as_options(options)
     unchecked = replace(options, validate=False)
-    fragment = run_cascade(src, Stage.Fragment, unchecked, entry=entry, isolate=isolate)
+    fragment = run_cascade(
+        src, Stage.Fragment, unchecked, entry=entry, isolate=isolate, cache=cache
+    )
     inputs = fragment.unwrap().reflection
     air, locations = passthrough_air(inputs.varyings), _locations(inputs)
     plain = TransformOptions(
@@ -111,7 +117,7 @@ def passthrough_cascade(
         profile=options.target,
         excluded_features=["shaderRoundingModeRTEFloat32"],  # Its arithmetic is exact.
     )
-    vertex = run_cascade(air.encode(), Stage.Vertex, plain, isolate=isolate, tmp=tmp)
+    vertex = run_cascade(air.encode(), Stage.Vertex, plain, isolate=isolate, cache=cache, tmp=tmp)
     vertex.unwrap()
     return vertex
 

@@ -8,11 +8,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Final, Generic, TypeVar
+from pathlib import Path
+from typing import Final, Generic, NamedTuple, TypeVar
 
+from metal2vulkan import profiles
 from metal2vulkan.container.entry import StoredModule
 from metal2vulkan.container.folders import FolderWalk
-from metal2vulkan.errors import InputError, OptionError, TranslationError
+from metal2vulkan.errors import InputError, OptionError
 from metal2vulkan.host.library import Library, locate, naming, pick_entry, read_source
 from metal2vulkan.host.stamps import Stamp
 from metal2vulkan.options import Stage
@@ -25,6 +27,15 @@ _READINGS: Final = 3
 """Of a file that changes each time, before the request fails."""
 _SMALL_FILE_BYTES: Final = 1 << 16
 """Such a file is quick to read, and is not kept, so that many do not push out a large one."""
+_NOT_REGULAR: Final = "the server reads only regular files"
+"""Reading a pipe or a device could take for ever."""
+_MISSING: Final = Stamp(0, 0, 0, 0)
+
+
+class _ProfileFiles(NamedTuple):
+    target: Target
+    files: tuple[Path, ...]
+    """Its own, and those of the profiles that it requires."""
 
 
 @dataclass
@@ -51,7 +62,7 @@ def _listing(path: str) -> _Kept[StoredModule | Library]:
 
 
 @lru_cache(_KEPT_FILES)
-def _profile(path: str) -> _Kept[Target]:
+def _profile(path: str) -> _Kept[_ProfileFiles]:
     return _Kept()
 
 
@@ -100,24 +111,25 @@ def _stamps(path: str) -> list[Stamp]:
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise InputError("cannot read the input", str(reason)) from None
-    if problem := _why_not_to_read(status):
-        raise InputError("cannot read the input", problem)
-    return [Stamp.of(status)]
-
-
-def _why_not_to_read(status: os.stat_result) -> str | None:
-    """Reading a pipe or a device could take for ever. The files of /proc have no size."""
     if not stat.S_ISREG(status.st_mode):
-        return "the server reads only regular files"
-    return None if status.st_size else "the file is empty"
+        raise InputError("cannot read the input", _NOT_REGULAR)
+    if not status.st_size:  # It would be read as a stream, which a file of /proc can be.
+        raise InputError("not AIR", "the file is empty")
+    return [Stamp.of(status)]
 
 
 def find_profile(profile: str) -> Target:
     """The target of a built-in profile or of a file."""
-    if profile in BUILT_IN or not os.path.exists(profile):
+    path = profiles.locate(profile)[0]
+    if profile in BUILT_IN or not os.path.exists(path):
         return load_profile(profile)
-    try:
-        stamps = _stamps(profile)
-    except TranslationError as error:
-        raise OptionError("bad option", f"profile {profile}: {error.detail}") from None
-    return _profile(profile).get(stamps, partial(load_profile, profile))
+    if not path.is_file():
+        raise OptionError("bad option", f"profile {profile}: {_NOT_REGULAR}")
+    kept = _profile(profile)
+    files = kept.value.files if kept.value else (path,)
+    stamps = [Stamp.of(file.stat()) if file.exists() else _MISSING for file in files]
+    return kept.get(stamps, partial(_read_profile, profile)).target
+
+
+def _read_profile(profile: str) -> _ProfileFiles:
+    return _ProfileFiles(load_profile(profile), profiles.read_profile(profile).files)

@@ -11,14 +11,14 @@ import select
 import stat
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any, Final
+from typing import Final
 
 from metal2vulkan import limits
 from metal2vulkan.cli.server.lines import read_lines
 from metal2vulkan.cli.server.outbox import Outbox
-from metal2vulkan.cli.server.replies import error_reply, reply_to
+from metal2vulkan.cli.server.replies import error_reply
 from metal2vulkan.cli.server.requests import BadRequest, Request, parse_request
 from metal2vulkan.host import isolation
 
@@ -27,12 +27,12 @@ _REQUEST_OVERHEAD_BYTES: Final = 1 << 10
 _LAST_JOBS_SECONDS: Final = 1.0
 
 
-def serve(defaults: Mapping[str, Any], jobs: int) -> None:
+def serve(answer: Callable[[Request], bytes], jobs: int) -> None:
     """Answers requests until the input ends or the output is closed.
 
-    `defaults` are fields of `TransformOptions`. Any other failure of a stream raises `OSError`.
+    `answer` runs in up to `jobs` threads at once. Any other failure of a stream raises `OSError`.
     """
-    _Server(*_take_standard_streams(), lambda request: reply_to(request, defaults), jobs).run()
+    _Server(*_take_standard_streams(), answer, jobs).run()
 
 
 def _take_standard_streams() -> tuple[int, int]:

@@ -13,6 +13,7 @@ from metal2vulkan.cli.server.inputs import find_module, find_profile
 from metal2vulkan.cli.server.requests import Request
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.host import isolation
+from metal2vulkan.host.cache.store import CacheChoice
 from metal2vulkan.host.cascade import Cascade, Job, as_stage
 from metal2vulkan.host.library import naming
 from metal2vulkan.host.linking import passthrough_cascade
@@ -23,12 +24,12 @@ _MAX_DETAIL_CHARACTERS: Final = 1 << 14
 _compact: Final = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def reply_to(request: Request, defaults: Mapping[str, Any]) -> bytes:
+def reply_to(request: Request, defaults: Mapping[str, Any], cache: CacheChoice) -> bytes:
     """The reply, whatever happens. `defaults` are the fields that the server's flags set."""
     notes: list[str] = []
     try:
         with isolation.typed_errors():
-            result = _translate(request, _options(defaults, request.options), notes)
+            result = _translate(request, _options(defaults, request.options), cache, notes)
     except TranslationError as error:
         return error_reply(request.id, error)
     warnings = f',"warnings":{_compact(list(dict.fromkeys(notes)))}' if notes else ""
@@ -58,18 +59,20 @@ def _options(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Transform
     return TransformOptions(**fields)
 
 
-def _translate(request: Request, options: TransformOptions, notes: list[str]) -> str:
+def _translate(
+    request: Request, options: TransformOptions, cache: CacheChoice, notes: list[str]
+) -> str:
     """The members `spirv` and `reflection` of the reply. Warnings are added to `notes`."""
     is_passthrough = request.stage == "passthrough"
     stage = Stage.Fragment if is_passthrough else as_stage(request.stage)
     module = find_module(request.source, request.entry, stage, notes.append)
     if not module.matches_hash():
         notes.append("the input differs from its hash in the metallib")
-    with naming(module), job_of(module, request.entry, stage, options) as job:
+    with naming(module), job_of(module, request.entry, stage, options, cache) as job:
         if options.validate and job.validator is None:
             notes.append("not validated: spirv-val not found")
         if is_passthrough:
-            return _members(passthrough_cascade(module, options, entry=request.entry))
+            return _members(passthrough_cascade(module, options, entry=request.entry, cache=cache))
         return isolation.call(_run, job)
 
 

@@ -119,7 +119,7 @@ def _restart_clock(reply: Reply, value: object, factor: int = 1) -> None:
 
 
 def _set_alarm(factor: int = 1) -> None:
-    """Have a job that hangs ended even if its controller has been killed."""
+    """Have a job that hangs ended even if its controller is stopped or is stuck."""
     signal.alarm(min(int(factor * _step_seconds) + _GRACE_SECONDS, _LONGEST_ALARM))
 
 

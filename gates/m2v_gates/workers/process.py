@@ -26,6 +26,10 @@ _BOOTSTRAP: Final = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from m2v_gates.workers.child import serve; serve(int(sys.argv[2]))"
 )
+_WATCHER: Final = 'read -r _; kill -s KILL -- "-$1"; command -p rm -rf -- "$2"'
+"""A shell script that waits for the end of its input, and then ends a worker's process group and
+removes its folder. Only the controller holds that input, so it ends when the controller is killed.
+"""
 _PATH_VARIABLES: Final = (
     "PATH",
     "PYTHONPATH",
@@ -60,6 +64,7 @@ class Worker:
         self._lock = threading.Lock()
         self._closed = False
         self._process: subprocess.Popen[bytes] | None = None
+        self._watcher: subprocess.Popen[bytes] | None = None
         self._folder = Path()
         self._pipe: Connection[object, tuple[Reply, object]]
         self._warming = False
@@ -86,6 +91,14 @@ class Worker:
                     pass_fds=[theirs.fileno()],
                     # A worker's own workers stay in its process group, and so end with it.
                     start_new_session=not is_worker(),
+                )
+            if not is_worker():
+                self._watcher = subprocess.Popen(
+                    ["/bin/sh", "-c", _WATCHER, "watcher", str(self._process.pid), self._folder],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,
                 )
             self._pipe.send((_START_SECONDS, self._warm_up))
             self._warming, self._worked = True, 0.0
@@ -165,6 +178,9 @@ class Worker:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.kill()  # one that leads no process group
+            if self._watcher is not None:
+                self._watcher.kill()
+                self._watcher.communicate()
             process.wait()
             output = b""
             with suppress(OSError), (self._folder / "worker.log").open("rb") as log:
@@ -190,5 +206,7 @@ def _environment(seed: int | None, folder: Path) -> dict[str, str]:
     if seed is not None:
         environment["PYTHONHASHSEED"] = str(seed)
     environment["TMPDIR"] = environment["METAL2VULKAN_REPRO_DIR"] = str(folder)
+    # A gate judges what the translator makes now, and compares two translations that are separate.
+    environment.pop("METAL2VULKAN_TRANSLATION_CACHE", None)
     environment.setdefault("OPENBLAS_NUM_THREADS", "1")
     return environment

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
 from metal2vulkan.lower.simd.subgroups import DeviceLanes, SubgroupLanes
+from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import GroupOperation, Op, StorageClass
-from metal2vulkan.spv.nodes import Constant, Node
+from metal2vulkan.spv.nodes import Constant, Node, Ty
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context
@@ -30,6 +31,11 @@ class QuadLanes(DeviceLanes):
     def __init__(self, cx: Context) -> None:
         super().__init__(cx)
         self.mode = None
+
+    def _takes(self, ty: Ty) -> bool:
+        """Where derivatives stand in for the quad instructions, they move only words."""
+        has_quads = self.cx.options.target.has_subgroup_operation("quad", Stage.Fragment)
+        return super()._takes(ty) and (has_quads or ty.bits in (1, 32))
 
     def _together(self, value: Node, idle: int, exchange: Callable[[Node], Node]) -> Node:
         """`exchange(value)`, run by the whole quad. A lane that is not active puts in the bits

@@ -8,20 +8,13 @@ from metal2vulkan.contract import MAX_SUBGROUP_SIZE, SIMD_WIDTH
 from metal2vulkan.lower.simd.lanes import Lanes, Reader, Reduction
 from metal2vulkan.options import SimdMode
 from metal2vulkan.spirv.names import BuiltIn, Capability, GroupOperation, Op, Scope
-from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U8, U16, U32, U64, UINT, Node, Ty, vec
+from metal2vulkan.spv.nodes import BOOL, F32, U32, UINT, Node, Ty, lacking_types, vec
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.context import Context
 
 _MAX_CLUSTERS: Final = MAX_SUBGROUP_SIZE // SIMD_WIDTH
 _EXTENDED_TYPES: Final = "shaderSubgroupExtendedTypes"
-_TYPE_FEATURES: Final = {
-    U8: "shaderInt8",
-    U16: "shaderInt16",
-    U64: "shaderInt64",
-    F16: "shaderFloat16",
-    F64: "shaderFloat64",
-}
 
 
 class DeviceLanes(Lanes):
@@ -29,14 +22,16 @@ class DeviceLanes(Lanes):
 
     def _group(self, op: int, ty: Ty, *args: Node | int) -> Node:
         node = self.b.op(op, ty, self.b.u32(Scope.Subgroup), *args)
-        if ty.scalar in _TYPE_FEATURES:
+        if ty.bits not in (1, 32):
             self.cx.module.require(_EXTENDED_TYPES, node)
         return node
 
     def _takes(self, ty: Ty) -> bool:
         """Whether the target's subgroup instructions take operands of this type."""
-        feature, target = _TYPE_FEATURES.get(ty.scalar), self.cx.options.target
-        return feature is None or (target.has(feature) and target.has(_EXTENDED_TYPES))
+        if ty.bits in (1, 32):
+            return True
+        target = self.cx.options.target
+        return target.has(_EXTENDED_TYPES) and ty.scalar not in lacking_types(target)
 
     def _move(self, op: int, value: Node, source: Node) -> Node:
         """An instruction that gives the `value` of another lane: as 32-bit words, if need be."""

@@ -88,3 +88,19 @@ def test_the_packed_shadow_gives_the_children(run):
     buffers = {0: np.zeros(4, np.uint64), 2: np.frombuffer(as_shadow.pack(children), np.uint8)}
     buffers, _ = run(Translated("graphics/acceleration_structure", "children"), 4, buffers)
     assert buffers[0].tolist() == [*children, 0]
+
+
+@pytest.mark.parametrize("is_extended", [True, False])
+def test_a_gather_takes_its_offset_on_any_device(run, is_extended):
+    feature = "shaderImageGatherExtended"
+    text = KERNELS.read_text().replace("air.sample_texture_2d", "air.gather_texture_2d")
+    text = text.replace("i1 true, float 1.0, float 0.0, i32 0", "i32 0, i32 0")
+    text = text.replace("i1, float, float, i32)", "i32, i32)")
+    module = Translated(
+        text.encode(), "every_offset", excluded_features=[] if is_extended else [feature]
+    )
+    assert (feature in module.features) == is_extended
+    image = texels(27, 23)  # The point lies between rows 13 and 14, and columns 11 and 12.
+    buffers, _ = run(module, 256, blank(256), {0: image}, {0: Sampler()})
+    corners = [image[5 + y :, 3 + x :, 0][:16, :16] for y, x in ((1, 0), (1, 1), (0, 1), (0, 0))]
+    assert np.array_equal(buffers[0].reshape(16, 16, 4), np.stack(corners, axis=-1))

@@ -61,7 +61,7 @@ def job_of(
     entry: str | None,
     stage: Stage | None,
     options: TransformOptions,
-    cache: CacheChoice,
+    cache: CacheChoice = None,
 ) -> Iterator[Job]:
     """A job whose scratch files go even if its worker is killed."""
     validator = find_validator() if options.validate else None

@@ -14,7 +14,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 from metal2vulkan import reflect
 
 SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
-ADDED = {"alternatives", "tensor_layout", "max_bytes"}
+ADDED = {"alternatives", "tensor_layout", "max_bytes", *reflect.SPARSE_FIELDS}
 """Fields that a stored reflection of the same version may lack."""
 
 

@@ -14,6 +14,8 @@ COLOR_SLOTS: Final = 8
 ADDRESS_TABLE_BINDING: Final = 256
 OFFSET_TABLE_BINDING: Final = 257
 FIRST_FREE_BINDING: Final = 258
+MAX_UNIFORM_OFFSET: Final = 255
+"""Of a uniform buffer's entry in the offset table. No device asks for an alignment above 256."""
 
 LOCAL_SIZE_ID: Final = 65536
 """The threadgroup's width; its height and depth follow."""
@@ -24,6 +26,10 @@ MAX_SUBGROUP_SIZE: Final = 128
 THREADGROUP_BYTES_ID: Final = 65600
 """Plus n: the bytes of `[[threadgroup(n)]]`."""
 DEFAULT_THREADGROUP_BYTES: Final = 1024
+DENSE_ID_NOTE: Final = "SpecId {} has the contract id {}"
+"""A module with dense ids has an `OpModuleProcessed` of this text for each."""
+HELD_TYPE_NOTE: Final = "the words of contract id {} hold a value of type {}"
+"""A module has one for each constant whose type, such as `f16` or `i64`, the device lacks."""
 
 
 def texture_binding(slot: int) -> int:

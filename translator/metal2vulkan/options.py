@@ -160,6 +160,10 @@ class TransformOptions:
     threadgroup_elements: int | None = None
     """The default length of each `[[threadgroup(n)]]` argument, in elements of its type, in place
     of 1,024 bytes. It is cut to Metal's 32 KiB."""
+    dense_specialization_ids: bool = False
+    """Number specialization ids from 0. The reflection gives the contract id of each."""
+    debug_names: bool = False
+    """Add `OpName` and `OpMemberName`, with the AIR's names."""
 
     @property
     def target(self) -> Target:

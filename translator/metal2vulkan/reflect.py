@@ -14,6 +14,13 @@ from metal2vulkan.errors import InputError
 from metal2vulkan.options import SimdMode, Stage, TensorLayout, Tier
 
 REFLECTION_VERSION: Final = 1
+SPARSE_FIELDS: Final = frozenset(
+    (
+        *("unused", "uniform_bytes", "contract_id"),
+        *("features_to_enable", "properties_to_check", "subgroup_request"),
+    )
+)
+"""The JSON form leaves these out where they are false, null or empty."""
 
 
 class BindingKind(StrEnum):
@@ -112,7 +119,8 @@ class Binding:
     """Its slot; for a member of an argument buffer its `[[id(n)]]`; k for the k-th constexpr
     sampler. None for what the translator adds."""
     descriptor: Descriptor | None
-    """None for threadgroup memory, and for a buffer that is reached through the address table."""
+    """None for threadgroup memory, and for a buffer that is reached through the address table.
+    None also for an `unused` buffer that was left out to keep within the device's limits."""
     descriptor_type: str | None = None
     """The VkDescriptorType, in lower case without its prefix: `storage_buffer`."""
     descriptor_count: int = 1
@@ -139,7 +147,11 @@ class Binding:
     argument_buffer: ArgumentBufferMember | None = None
     max_bytes: int | None = None
     """The longest range of a buffer that the module's 32-bit offsets reach. None for a buffer that
-    is reached by address, which may have any length."""
+    is reached by address, which may have any length, and for a uniform buffer."""
+    uniform_bytes: int | None = None
+    """Of a uniform buffer: the range to bind, a multiple of 16. The module reads no further."""
+    unused: bool = False
+    """No instruction refers to its descriptor, whatever the specialization constants are."""
 
 
 @dataclass(frozen=True)
@@ -296,6 +308,29 @@ class SpecializationConstant:
     size: int
     default: int
     """The bits of its default value."""
+    contract_id: int | None = None
+    """With `dense_specialization_ids`: the id that it has without them, and so its meaning."""
+
+
+@dataclass(frozen=True)
+class StructMembers:
+    """Members of one of Vulkan's structs of features or of properties."""
+
+    struct: str
+    """As the target's version of Vulkan has it: `VkPhysicalDeviceVulkan12Features`."""
+    members: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SubgroupRequest:
+    """What to ask for in the module's VkPipelineShaderStageCreateInfo."""
+
+    min_size: int
+    max_size: int
+    """Unless all of the device's subgroup sizes lie from `min_size` to this, require one that does,
+    with a VkPipelineShaderStageRequiredSubgroupSizeCreateInfo."""
+    require_full_subgroups: bool
+    """Set the flag VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT."""
 
 
 @dataclass(frozen=True)
@@ -353,13 +388,19 @@ class ShaderReflection:
     assumed_recursion_depth: int | None = None
     """The option `recursion_depth`, if the module is right only while that promise is kept. None
     when the shader does not recurse, or its depth has a proven bound."""
+    features_to_enable: tuple[StructMembers, ...] = ()
+    """Those of `required_features` that a host enables when it creates the device."""
+    properties_to_check: tuple[StructMembers, ...] = ()
+    """Those of `required_features` that the device must report, and that nothing enables."""
+    subgroup_request: SubgroupRequest | None = None
+    """None when subgroups of any size will do."""
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2) + "\n"
+        return json.dumps(asdict(self, dict_factory=_without_unset), indent=2) + "\n"
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, as plain lists and dictionaries."""
-        plain: dict[str, Any] = json.loads(json.dumps(asdict(self)))
+        plain: dict[str, Any] = json.loads(json.dumps(asdict(self, dict_factory=_without_unset)))
         return plain
 
     @classmethod
@@ -373,6 +414,14 @@ class ShaderReflection:
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError("not a reflection", f"{type(error).__name__}: {error}") from None
         return reflection
+
+
+def _without_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in fields
+        if not (name in SPARSE_FIELDS and (value is None or value is False or value == ()))
+    }
 
 
 def _typed(hint: Any, plain: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -11,6 +12,7 @@ from devtools.generate_reflection_schema import render
 from devtools.samples import ROOT
 from metal2vulkan import InputError, ShaderReflection, as_shadow
 from metal2vulkan.reflect import json_schema
+from metal2vulkan.target import DEFAULT
 from translator.tests.cases import Translated
 
 STORED = json.loads(Path(__file__).with_name("reflection-1.json").read_text())
@@ -73,3 +75,51 @@ def test_the_examples_of_the_contract_hold(monkeypatch):
     assert examples
     for example in examples:
         exec(example, {})
+
+
+@pytest.mark.parametrize(
+    ("vulkan", "narrow", "floats", "subgroups"),
+    [
+        ((1, 3), "Vulkan12Features", "Vulkan12Properties", "Vulkan13Features"),
+        ((1, 2), "Vulkan12Features", "Vulkan12Properties", "SubgroupSizeControlFeatures"),
+        (
+            (1, 1),
+            "ShaderFloat16Int8Features",
+            "FloatControlsProperties",
+            "SubgroupSizeControlFeatures",
+        ),
+    ],
+)
+def test_each_feature_has_the_struct_of_its_version(vulkan, narrow, floats, subgroups):
+    def structs(entries):
+        return {m: e.struct.removeprefix("VkPhysicalDevice") for e in entries for m in e.members}
+
+    profile = replace(DEFAULT, vulkan=vulkan)
+    halves = Translated("values/floats", "rounding", profile=profile).reflection
+    features, properties = structs(halves.features_to_enable), structs(halves.properties_to_check)
+    assert (features["shaderFloat16"], properties["shaderRoundingModeRTEFloat16"]) == (
+        narrow,
+        floats,
+    )
+    assert sorted([*features, *properties]) == list(halves.required_features)
+    lanes = Translated("simd/operations", "simd_reductions", profile=profile).reflection
+    assert structs(lanes.features_to_enable)["computeFullSubgroups"] == subgroups
+
+
+@pytest.mark.parametrize(
+    ("simd", "expected"),
+    [
+        ("native", {"min_size": 32, "max_size": 32, "require_full_subgroups": True}),
+        ("cluster32", {"min_size": 32, "max_size": 128, "require_full_subgroups": True}),
+        ("emulate", None),
+    ],
+)
+def test_the_reflection_says_how_to_ask_for_subgroups(simd, expected):
+    reflection = Translated("simd/operations", "simd_reductions", simd=simd).reflection
+    assert reflection.to_dict().get("subgroup_request") == expected
+
+
+def test_the_json_leaves_out_later_fields_that_say_nothing():
+    bindings = Translated("memory/constant_arguments", None).reflection.to_dict()["bindings"]
+    assert [b.get("unused", "absent") for b in bindings] == [*["absent"] * 5, True]
+    assert not any("uniform_bytes" in binding for binding in bindings)

@@ -87,7 +87,7 @@ class Arena:
         self.facts.within("the size of all buffers", self._size, "maxMemoryAllocationSize")
         copies = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
         uses = copies
-        for use in ("STORAGE", "UNIFORM_TEXEL", "STORAGE_TEXEL", "VERTEX", "INDEX"):
+        for use in ("STORAGE", "UNIFORM", "UNIFORM_TEXEL", "STORAGE_TEXEL", "VERTEX", "INDEX"):
             uses |= getattr(vk, f"VK_BUFFER_USAGE_{use}_BUFFER_BIT")
         self.buffer, _ = self._buffer(
             uses | vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,

@@ -22,6 +22,8 @@ _TABLE_ENTRIES: Final[Mapping[str, type[np.unsignedinteger]]] = {
     BindingKind.AddressTable: np.uint64,
     BindingKind.OffsetTable: np.uint32,
 }
+_UNIFORM_ALIGNMENT: Final = 256
+"""It suits every device, and leaves less than the contract allows for the offset table."""
 _DUMMY_BYTES: Final = 4096
 """The least size of the zeroed buffer that is bound for optional arguments that are left out."""
 
@@ -168,8 +170,10 @@ class BoundBuffers(Bindable):
             span = self._dummy if key is None else self._spans[key]
             offset = 0 if key is None else self._offsets.get(key, 0)
             if BindingKind.OffsetTable in tables:
-                tables[BindingKind.OffsetTable][binding.metal_index] = offset
-            elif offset:
+                rest = offset % _UNIFORM_ALIGNMENT if binding.uniform_bytes else offset
+                tables[BindingKind.OffsetTable][binding.metal_index] = rest
+                offset -= rest
+            if offset:
                 span = self._from_offset(binding, span, offset)
             if BindingKind.AddressTable in tables:
                 tables[BindingKind.AddressTable][binding.metal_index] = arena.address(span)
@@ -177,8 +181,12 @@ class BoundBuffers(Bindable):
                 ranges.append((binding, span))
         ranges += ((table, self._table_spans[table.kind]) for table in self._tables)
         ranges += ((slot, span) for slot, span in self._shape_spans.items() if slot.descriptor)
-        for slot, span in ranges:
-            arena.facts.within(f"the size of {slot}", span.padded, "maxStorageBufferRange")
+        for n, (slot, span) in enumerate(ranges):
+            if slot.uniform_bytes:
+                span = ArenaSpan(span.offset, min(span.size, slot.uniform_bytes))
+                ranges[n] = slot, span
+            limit = "maxUniformBufferRange" if slot.uniform_bytes else "maxStorageBufferRange"
+            arena.facts.within(f"the size of {slot}", span.padded, limit)
         for pointer in self._pointers:
             address = arena.address(self._spans[pointer.target]) + pointer.target_offset
             self._pointer_bytes(pointer).view(np.uint64)[0] = address
@@ -186,8 +194,10 @@ class BoundBuffers(Bindable):
         return ranges
 
     def _from_offset(self, binding: Slot, span: ArenaSpan, offset: int) -> ArenaSpan:
-        """The part of a span from `offset` on, for a module that has no offset table."""
+        """The part of a span from `offset` on, where a descriptor can start there."""
         alignment = max(16, self._arena.facts.limit("minStorageBufferOffsetAlignment"))
+        if binding.uniform_bytes:
+            alignment = _UNIFORM_ALIGNMENT
         if offset % alignment:
             raise ArgumentError(
                 f"the offset of {binding} is no multiple of {alignment}: "

@@ -96,7 +96,7 @@ def plan_launch(interface: ShaderInterface, launch: Launch) -> list[PlannedDispa
     """The dispatches that cover the grid: one, or up to eight if threadgroups are partial."""
     default = interface.local_size
     local = _extent("local_size", default if launch.local_size is None else launch.local_size, 1)
-    if local != default and LOCAL_SIZE_ID not in interface.specialization:
+    if local != default and interface.declared_id(LOCAL_SIZE_ID) is None:
         raise ArgumentError(f"this module's threadgroup size is fixed at {default}")
     if math.prod(local) > (most := interface.max_threads_per_threadgroup or math.inf):
         raise ArgumentError(f"this kernel allows {most} threads in a threadgroup, not {local}")
@@ -182,9 +182,9 @@ def specialization_values(
 ) -> dict[int, bytes]:
     """The bytes of each specialization id, for threadgroups of size `local`."""
     sizes = threadgroup_values(interface, launch.threadgroup_bytes)
-    sizes.update(enumerate(local, LOCAL_SIZE_ID))
-    if subgroup and SUBGROUP_SIZE_ID in interface.specialization:
-        sizes[SUBGROUP_SIZE_ID] = subgroup
+    for contract_id, size in (*enumerate(local, LOCAL_SIZE_ID), (SUBGROUP_SIZE_ID, subgroup)):
+        if size and (number := interface.declared_id(contract_id)) is not None:
+            sizes[number] = size
     values = {number: struct.pack("<I", size) for number, size in sizes.items()}
     return values | constant_values(interface, launch.constants)
 

@@ -50,6 +50,7 @@ class Slot:
     param_index: int | None = None
     is_off: bool = False
     """It shares its slot, and the launch's constants turn it off."""
+    uniform_bytes: int | None = None
 
     def __str__(self) -> str:
         """How messages name it: `Buffer 2 (out)`."""
@@ -151,6 +152,7 @@ class ConstantSlot(NamedTuple):
 class SpecializationSlot(NamedTuple):
     size: int
     default: int
+    contract_id: int
 
 
 _Kind = TypeVar("_Kind", bound=Slot)
@@ -189,6 +191,11 @@ class ShaderInterface:
         declare the threadgroup's own shape."""
         return "computeFullSubgroups" in self.required_features
 
+    def declared_id(self, contract_id: int) -> int | None:
+        """The module's id for one of the contract's, or None if it does not declare that."""
+        found = (id for id, each in self.specialization.items() if each.contract_id == contract_id)
+        return next(found, None)
+
     def slots_of(self, kind: type[_Kind]) -> list[_Kind]:
         return [slot for slot in self.slots if isinstance(slot, kind)]
 
@@ -217,7 +224,9 @@ def _interface(plain: Reflection) -> ShaderInterface:
         slots=tuple(map(_slot, plain["bindings"])),
         function_constants=tuple(map(_constant, entries("function_constants"))),
         specialization={
-            entry["id"]: SpecializationSlot(entry.get("size", 4), entry.get("default", 0))
+            entry["id"]: SpecializationSlot(
+                entry.get("size", 4), entry.get("default", 0), entry.get("contract_id", entry["id"])
+            )
             for entry in entries("specialization_constants")
         },
         push_constant_bytes=max(
@@ -251,6 +260,7 @@ def _slot(binding: _JsonObject) -> Slot:
         "descriptor_type": binding.get("descriptor_type") or Slot.descriptor_type,
         "optional": bool(binding.get("optional")),
         "param_index": binding.get("param_index"),
+        "uniform_bytes": binding.get("uniform_bytes"),
     }
     handle: _JsonObject = {
         **common,

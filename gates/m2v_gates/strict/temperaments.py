@@ -26,6 +26,7 @@ _LIMITS: Final[Mapping[str, Limit]] = {
     "maxComputeWorkGroupSize": (1024,) * 3,
     "maxComputeWorkgroupSubgroups": 1024,
     "maxStorageBufferRange": ORIGIN,
+    "maxUniformBufferRange": ORIGIN,
     "minStorageBufferOffsetAlignment": 16,
     "minSubgroupSize": _LEAST_LANES,
     "requiredSubgroupSizeStages": -1,

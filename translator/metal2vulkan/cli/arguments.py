@@ -154,6 +154,12 @@ OPTION_FLAGS: Final = (
         "N",
         int,
     ),
+    Flag(
+        "--dense-specialization-ids",
+        "dense_specialization_ids",
+        "number specialization ids from 0, as glslang needs them",
+    ),
+    Flag("--debug-names", "debug_names", "add the AIR's names, for debuggers such as RenderDoc"),
     Flag("--no-validate", "validate", "do not run spirv-val"),
 )
 

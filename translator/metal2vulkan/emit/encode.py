@@ -29,27 +29,30 @@ def write_words(
     interface = [variable for variable in variables if variable not in local]
     if requirements.spirv_version < (1, 4):
         interface = [variable for variable in interface if variable.args[0] in _STAGE_INTERFACE]
-    _put(words, Op.EntryPoint, module.model, main, *_string(ENTRY_POINT), *interface)
+    put(words, Op.EntryPoint, module.model, main, *string_words(ENTRY_POINT), *interface)
     for operands in module.modes:
-        _put(words, Op.ExecutionMode, main, *operands)
+        put(words, Op.ExecutionMode, main, *operands)
     _put_annotations(words, module, declared)
     for node in declared:
         if type(node) is Ty:
-            _put(words, node.op, node, *node.args)
+            put(words, node.op, node, *node.args)
         elif node not in local:
-            _put(words, node.op, node.type, node, *node.args)
-    _put(words, Op.Function, NOTHING, main, 0, module.signature)
-    _put(words, Op.Label, graph.blocks[0])
+            put(words, node.op, node.type, node, *node.args)
+    put(words, Op.Function, NOTHING, main, 0, module.signature)
+    put(words, Op.Label, graph.blocks[0])
     for node in local:
-        _put(words, node.op, node.type, node, *node.args)
+        put(words, node.op, node.type, node, *node.args)
     _put_code(words, graph)
-    _put(words, Op.FunctionEnd)
+    put(words, Op.FunctionEnd)
     return words
 
 
-def to_bytes(words: Words, version: tuple[int, int] = (1, 6)) -> bytes:
-    """Numbers the ids, and packs the words behind a header of this SPIR-V version."""
-    numbers = dict.fromkeys(words, 0)
+def to_bytes(words: Words, version: tuple[int, int] = (1, 6), first: Words | None = None) -> bytes:
+    """Numbers the ids, and packs the words behind a header of this SPIR-V version.
+
+    Ids keep the numbers that they have in `first`, the same module before names were added.
+    """
+    numbers = dict.fromkeys(first + words if first else words, 0)
     bound = 1
     for word in numbers:
         if isinstance(word, int):
@@ -61,11 +64,11 @@ def to_bytes(words: Words, version: tuple[int, int] = (1, 6)) -> bytes:
     return struct.pack(f"<{len(words) + 5}I", *header, *map(numbers.__getitem__, words))
 
 
-def _put(words: Words, op: int, *operands: Node | int) -> None:
+def put(words: Words, op: int, *operands: Node | int) -> None:
     words += ((len(operands) + 1) << 16 | op, *operands)
 
 
-def _string(text: str) -> tuple[int, ...]:
+def string_words(text: str) -> tuple[int, ...]:
     data = text.encode()
     data += bytes(4 - len(data) % 4)
     return struct.unpack(f"<{len(data) // 4}I", data)
@@ -73,21 +76,23 @@ def _string(text: str) -> tuple[int, ...]:
 
 def _put_requirements(words: Words, module: ModuleTree, requirements: Requirements) -> None:
     for capability in requirements.capabilities:
-        _put(words, Op.Capability, capability)
+        put(words, Op.Capability, capability)
     for extension in requirements.spirv_extensions:
-        _put(words, Op.Extension, *_string(extension))
+        put(words, Op.Extension, *string_words(extension))
     if requirements.uses_glsl:
-        _put(words, Op.ExtInstImport, module.glsl, *_string("GLSL.std.450"))
+        put(words, Op.ExtInstImport, module.glsl, *string_words("GLSL.std.450"))
     physical = Capability.PhysicalStorageBufferAddresses in requirements.capabilities
     addressing = AddressingModel.PhysicalStorageBuffer64 if physical else AddressingModel.Logical
-    _put(words, Op.MemoryModel, addressing, MemoryModel.GLSL450)
+    put(words, Op.MemoryModel, addressing, MemoryModel.GLSL450)
 
 
 def _put_annotations(words: Words, module: ModuleTree, declared: Declared) -> None:
-    """The names and the decorations of whatever is written."""
+    """The notes, and the names and the decorations of whatever is written."""
     for node, text in module.names.items():
         if node in declared:
-            _put(words, Op.Name, node, *_string(text))
+            put(words, Op.Name, node, *string_words(text))
+    for text in module.notes:
+        put(words, Op.ModuleProcessed, *string_words(text))
     for op, table in (
         (Op.Decorate, module.decorations),
         (Op.MemberDecorate, module.member_decorations),
@@ -95,11 +100,11 @@ def _put_annotations(words: Words, module: ModuleTree, declared: Declared) -> No
         for node, decorations in table.items():
             if node in declared or (node.live and node.block):
                 for decoration in decorations:
-                    _put(words, op, node, *decoration)
+                    put(words, op, node, *decoration)
 
 
 def _put_code(words: Words, graph: FlowGraph) -> None:
-    """The blocks, without the first one's label. The common instructions avoid a call of `_put`."""
+    """The blocks, without the first one's label. The common instructions avoid a call of `put`."""
     for block in graph.blocks:
         if block.index:
             words += (2 << 16 | Op.Label, block)
@@ -115,12 +120,12 @@ def _put_code(words: Words, graph: FlowGraph) -> None:
                 words += ((len(args) + 3) << 16 | node.op, node.type, node)
             words += args
         if block.merge and block.latch:
-            _put(words, Op.LoopMerge, block.merge, block.latch, block.control)
+            put(words, Op.LoopMerge, block.merge, block.latch, block.control)
         elif block.merge:
-            _put(words, Op.SelectionMerge, block.merge, 0)
+            put(words, Op.SelectionMerge, block.merge, 0)
         if block.branch:
-            _put(words, Op.BranchConditional, *block.branch.args, *block.targets)
+            put(words, Op.BranchConditional, *block.branch.args, *block.targets)
         elif block.targets:
             words += (2 << 16 | Op.Branch, block.targets[0])
         elif not block.kills:
-            _put(words, Op.Return if block is graph.exit else Op.Unreachable)
+            put(words, Op.Return if block is graph.exit else Op.Unreachable)

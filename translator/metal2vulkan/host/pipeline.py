@@ -11,15 +11,18 @@ from metal2vulkan.analysis.pointers.solver import find_pointer_roots
 from metal2vulkan.analysis.refusals import refuse_unsupported
 from metal2vulkan.analysis.rival_barriers import find_rivals
 from metal2vulkan.analysis.uses import find_uses
+from metal2vulkan.emit.debug_names import with_debug_names
 from metal2vulkan.emit.encode import to_bytes, write_words
 from metal2vulkan.emit.origins import origins_of
 from metal2vulkan.errors import InputError, TierError, UnsupportedError
 from metal2vulkan.host import interpreter
+from metal2vulkan.host.debug_names import find_debug_names
 from metal2vulkan.host.observer import Observer
-from metal2vulkan.host.reflection import completed
+from metal2vulkan.host.reflection import completed, with_dense_ids, with_structs, with_unused_marked
 from metal2vulkan.host.trial_constants import constants_that_help
 from metal2vulkan.legalize.dead_code import remove_dead_code
 from metal2vulkan.legalize.declarations import used_declarations
+from metal2vulkan.legalize.dense_ids import number_densely
 from metal2vulkan.legalize.empty_blocks import remove_empty_blocks
 from metal2vulkan.legalize.float_controls import add_float_controls
 from metal2vulkan.legalize.half_rounding import keep_half_roundings
@@ -30,6 +33,7 @@ from metal2vulkan.legalize.requirements import find_requirements
 from metal2vulkan.legalize.selects import splat_conditions
 from metal2vulkan.legalize.ssa import construct_ssa
 from metal2vulkan.lower.context import Context
+from metal2vulkan.lower.descriptors import plan_descriptors
 from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.run import lower
 from metal2vulkan.meta import EntryPoint
@@ -169,25 +173,42 @@ def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emit
     """Lowers, legalizes and encodes `program`. Raises `TierError` when a later tier may do."""
     traced = observer.trace is not None
     cx = Context(program, tier)
-    module, reflection = cx.module, lower(cx, with_origins=traced)
-    interpreter.release_context(cx)
-    observer.after_spirv_pass(f"lower {tier}", module)
-    graph = _legalize(module, program.options, tier, observer)
+    graph, reflection = _build(cx, observer)
+    # Only finished code shows which buffers are unused, so a module with too many is built anew.
+    if descriptors := plan_descriptors(cx, reflection.bindings):
+        interpreter.release_graph(graph)
+        cx = Context(program, tier, descriptors)
+        graph, reflection = _build(cx, observer)
 
-    target = program.options.target
+    module, options, target = cx.module, program.options, program.options.target
     declared = used_declarations(module, graph)
     add_float_controls(module, graph, declared, target)
     needs = find_requirements(module, graph, declared, target)
     if clash := [n for n in (*needs.features, *needs.vulkan_extensions) if not target.has(n)]:
         raise TierError("needs an excluded feature", ", ".join(clash))
 
-    words = write_words(module, graph, declared, needs)
-    spirv = to_bytes(words, needs.spirv_version)
+    reflection = with_structs(completed(reflection, module, declared, needs), target.vulkan)
+    names = find_debug_names(cx, declared, reflection) if options.debug_names else None
+    if options.dense_specialization_ids:
+        number_densely(module, declared)
+        reflection = with_dense_ids(reflection)
+    unnamed = write_words(module, graph, declared, needs)
+    words = with_debug_names(unnamed, names) if names else unnamed
+    spirv = to_bytes(words, needs.spirv_version, unnamed if names else None)
     observer.show(f"emit {tier}", lambda: disassemble(spirv))
     if not traced:
         interpreter.release_graph(graph)
     origins = origins_of(words, module.origins) if traced else None
-    return Emitted(spirv, completed(reflection, module, declared, needs), origins)
+    return Emitted(spirv, reflection, origins)
+
+
+def _build(cx: Context, observer: Observer) -> tuple[FlowGraph, ShaderReflection]:
+    """Lowers and legalizes `cx.module`."""
+    reflection = lower(cx, with_origins=observer.trace is not None)
+    interpreter.release_context(cx)
+    observer.after_spirv_pass(f"lower {cx.tier}", cx.module)
+    graph = _legalize(cx.module, cx.options, cx.tier, observer)
+    return graph, with_unused_marked(reflection, cx.module, graph)
 
 
 def _legalize(

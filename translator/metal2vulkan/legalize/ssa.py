@@ -144,6 +144,8 @@ class _PhiBuilder:
             phi = self.phis[block, subject, limit] = Node(Op.Phi, subject.type, [], True)
             phi.block = block
             block.phis.append(phi)
+            if isinstance(subject, Var):
+                self.module.phi_variables[phi] = subject
             self.unfilled.append((phi, subject, limit))
         return phi
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Final, Protocol, TypeAlias
 
 from metal2vulkan.ir.ops import Call, Instr
 from metal2vulkan.ir.types import Type
 from metal2vulkan.ir.values import Value
 from metal2vulkan.lower.constants import lower_constant
+from metal2vulkan.lower.memory.cells import Cells
 from metal2vulkan.lower.memory.model import Memory
 from metal2vulkan.lower.memory.pointers import LoweredPointer
+from metal2vulkan.lower.memory.uniform import DescriptorPlan
 from metal2vulkan.lower.program import Program
 from metal2vulkan.lower.threads import Threads
 from metal2vulkan.lower.values import Data, Lowered
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 Handler: TypeAlias = "Callable[[Context, Call], Lowered | None]"
 """Lowers one call of an intrinsic, and gives its result, or None if its type is `void`."""
+_ALL_STORAGE: Final = DescriptorPlan()
 
 
 class Interface(Protocol):
@@ -68,7 +71,9 @@ class _Values(dict[Value, Lowered]):
 
 
 class Context:
-    def __init__(self, program: Program, tier: Tier) -> None:
+    def __init__(
+        self, program: Program, tier: Tier, descriptors: DescriptorPlan = _ALL_STORAGE
+    ) -> None:
         self.program = program
         self.tier = tier
         self.options = program.options
@@ -77,10 +82,10 @@ class Context:
         self.b: Builder = Builder(self.module)
         self.prologue = self.b.body
         """The statements that run first. What is computed there can be used anywhere."""
-        self.memory: Memory = Memory(self.b, program, tier)
+        self.memory: Memory = Memory(self.b, program, tier, descriptors)
         self.values: dict[Value, Lowered] = _Values(self.memory)
         """What holds each value of the IR. `lower.values` has the forms."""
-        self.tensor_shapes: dict[int, Node] = {}
+        self.tensor_shapes: dict[int, Cells] = {}
         """The shape buffer of each tensor argument, by slot."""
         self.helpers = Helpers()
 

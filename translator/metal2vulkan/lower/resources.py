@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Final
 
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
@@ -15,7 +16,7 @@ from metal2vulkan.contract import (
     tensor_shape_binding,
 )
 from metal2vulkan.lower.context import Context
-from metal2vulkan.lower.memory.buffers import storage_buffer
+from metal2vulkan.lower.memory.uniform import DescriptorPlan
 from metal2vulkan.meta import TENSOR_ROLE, Field
 from metal2vulkan.options import Stage
 from metal2vulkan.reflect import (
@@ -25,7 +26,6 @@ from metal2vulkan.reflect import (
     FunctionConstant,
     Member,
 )
-from metal2vulkan.spirv.names import Decoration
 from metal2vulkan.spv.nodes import U32
 from metal2vulkan.tensors import SHAPE_BYTES
 
@@ -70,10 +70,7 @@ def declare_tensor_shapes(cx: Context) -> list[Binding]:
         if argument.role != TENSOR_ROLE or slot is None or slot in cx.tensor_shapes:
             continue
         place = Descriptor(cx.options.descriptor_set, tensor_shape_binding(slot))
-        variable = cx.tensor_shapes[slot] = storage_buffer(cx.module, U32, place.set, place.binding)
-        cx.module.decorate(variable, Decoration.NonWritable)
-        cx.module.kept.append(variable)
-        cx.module.uniform.add(variable)
+        cx.tensor_shapes[slot] = cx.memory.buffers.table(U32, place.binding)
         bindings.append(
             Binding(
                 BindingKind.TensorShape,
@@ -118,6 +115,18 @@ def _buffer(cx: Context, root: Root, optional: bool) -> Binding:
         optional=optional,
         specialization_id=spec_id,
     )
+
+
+def as_planned(binding: Binding, plan: DescriptorPlan) -> Binding:
+    """The binding of a storage buffer, with what `plan` makes of it."""
+    number = binding.descriptor.binding if binding.descriptor else None
+    if number in plan.dropped:
+        return replace(binding, descriptor=None, descriptor_type=None, unused=True)
+    if number is not None and number in plan.uniform:
+        return replace(
+            binding, descriptor_type="uniform_buffer", uniform_bytes=plan.uniform[number]
+        )
+    return binding
 
 
 def _layout(fields: Iterable[Field]) -> tuple[Member, ...]:

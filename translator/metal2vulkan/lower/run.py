@@ -39,6 +39,7 @@ def lower(cx: Context, with_origins: bool) -> ShaderReflection:
         Body(cx, announce).lower(program.tree.body)
         interface.finish()
     buffers = resources.declare_buffers(cx)
+    plan = cx.memory.buffers.descriptors
     has_handles = any(root.kind is RootKind.Handle for root in program.pointers.roots)
     handles = cx.handles.bindings if has_handles else []  # Each is declared, used or not.
     mode = cx.lanes.mode if program.uses.lanes else None
@@ -51,7 +52,7 @@ def lower(cx: Context, with_origins: bool) -> ShaderReflection:
             program.stage,
             program.entry.name,
             cx.tier,
-            bindings=(*buffers, *shapes),
+            bindings=tuple(resources.as_planned(b, plan) for b in (*buffers, *shapes)),
             function_constants=resources.function_constants(cx),
             threadgroup_memory=ThreadgroupMemory(per_thread=scratch),
             simd_mode=mode,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Final
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from metal2vulkan.options import ConstantValue
 
 _LANES: Final = 4
+_ID: Final = "[0-9]{1,10}"
 _SPECIALIZABLE: Final = (Op.SpecConstant, Op.SpecConstantTrue, Op.SpecConstantFalse)
 
 
@@ -36,6 +38,13 @@ def _scalar_types(module: Module) -> dict[int, str]:
     return constants
 
 
+def _notes(module: Module, form: str, value: str) -> dict[int, str]:
+    """What the module's notes of this form say of each id. `value` is a regular expression."""
+    pattern = re.compile(form.format(f"({_ID})", f"({value})"))
+    notes = (decode_string(words) for op, words in module.instructions if op == Op.ModuleProcessed)
+    return {int(found[1]): found[2] for found in map(pattern.fullmatch, notes) if found}
+
+
 def _lane_bits(value: ConstantValue, lane: int, scalar: str) -> int:
     if isinstance(value, bytes):
         size = width_of(scalar) // 8
@@ -51,7 +60,7 @@ def _lane_bits(value: ConstantValue, lane: int, scalar: str) -> int:
 def _constant(words: tuple[int, ...], scalar: str, bits: int) -> Instruction:
     if scalar == "bool":
         return Instruction(Op.ConstantTrue if bits else Op.ConstantFalse, words[:2])
-    literal = (bits & 0xFFFFFFFF, bits >> 32) if width_of(scalar) == 64 else (bits,)
+    literal = (bits & 0xFFFFFFFF, bits >> 32)[: 2 if width_of(scalar) == 64 else 1]
     return Instruction(Op.Constant, words[:2] + literal)
 
 
@@ -75,16 +84,23 @@ def specialize_function_constants(
         given[contract.defined_id(index)] = (index, 0, True)
         given |= {contract.lane_id(index, lane): (index, lane, value) for lane in range(_LANES)}
     scalars = _scalar_types(module)
+    contract_ids = _notes(module, contract.DENSE_ID_NOTE, _ID)
+    held = _notes(module, contract.HELD_TYPE_NOTE, "i8|i16|i64|f16")
+    low_words = {contract.high_word_id(id): id for id, scalar in held.items() if scalar == "i64"}
     baked = {}
     for _, (target, _, spec_id) in filter(_is_spec_id, module.instructions):
-        if spec_id in given:
-            index, lane, value = given[spec_id]
+        contract_id = int(contract_ids.get(spec_id, spec_id))
+        lane_id = low_words.get(contract_id, contract_id)
+        if lane_id in given:
+            index, lane, value = given[lane_id]
             if target not in scalars:
                 raise malformed(f"specialization id {spec_id} is not on a scalar constant")
+            scalar = "bf16" if scalars[target] == "bf16" else held.get(lane_id, scalars[target])
             try:
-                baked[target] = _lane_bits(value, lane, scalars[target])
+                bits = _lane_bits(value, lane, scalar)
             except (ValueError, OverflowError) as error:
                 raise OptionError("bad function constant", f"index {index}: {error}") from None
+            baked[target] = bits >> 32 if contract_id in low_words else bits
     instructions = []
     for instruction in module.instructions:
         opcode, words = instruction

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple, TypeAlias
 
 from metal2vulkan.spirv.names import Decoration, ExecutionModel, Op, StorageClass
-from metal2vulkan.spv.nodes import BOOL, NOTHING, U32, Constant, Node, Statement, Ty, Words
+from metal2vulkan.spv.nodes import BOOL, NOTHING, U32, Constant, Node, Statement, Ty, Var, Words
 
 Decorations: TypeAlias = tuple[tuple[int, ...], ...]
 """Each is a decoration and its literals."""
@@ -70,6 +70,12 @@ class ModuleTree:
         """Narrow integers that are only loaded, converted and stored, and so need no more than
         their storage feature."""
         self.names: dict[Node, str] = {}
+        self.phi_variables: dict[Node, Var] = {}
+        """The `Var` that each phi was made for."""
+        self.replacements: list[Mapping[Node, Sequence[Node]]] = []
+        """For each pass that replaced a type, the parts that hold each old value."""
+        self.notes: list[str] = []
+        """Each is written as an `OpModuleProcessed`."""
         self.decorations: dict[Node, Decorations] = {}
         self.member_decorations: dict[Node, Decorations] = {}
         """Each is a member's index, a decoration and its literals."""

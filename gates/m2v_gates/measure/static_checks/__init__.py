@@ -8,6 +8,7 @@ They share nothing with the translator but Khronos's numbers and the reflection'
     alternatives                   which arguments the reflection says share a slot
     access                         NonWritable, Aliased and the other decorations of a resource
     constants, floats, features    specialization; float controls; what the device must have
+    dense_ids                      the numbering of `dense_specialization_ids`
     subject                        what a check is given, and what it yields
     air, resources, module         what the AIR asks for, and what the module holds
     contract                       the numbers of docs/module-contract.md
@@ -23,6 +24,7 @@ from m2v_gates.measure.static_checks import (
     alternatives,
     bindings,
     constants,
+    dense_ids,
     features,
     floats,
     graphics,
@@ -79,6 +81,10 @@ def static_faults(
         )
         if reflection.assumed_recursion_depth is not None:
             yield from wrong_fields(reflection, "", assumed_recursion_depth=options.recursion_depth)
+        if options.dense_specialization_ids:
+            yield from dense_ids.faults(subject, reflection)
+            spirv, reflection = dense_ids.with_contract_ids(spirv, reflection)
+            subject = Inspected(air, options, read_module(spirv), reflection)
     try:
         for topic in _TOPICS:
             yield from topic.faults(subject)

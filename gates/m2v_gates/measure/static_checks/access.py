@@ -74,7 +74,7 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
             # A view in a shared slot belongs to one of the arguments there.
             owners = (b for b in subject.reflection.bindings if b.descriptor == binding.descriptor)
             yield from min((list(_decoration_faults(subject, b, view)) for b in owners), key=len)
-            if view.storage == StorageClass.StorageBuffer:
+            if view.storage in (StorageClass.StorageBuffer, StorageClass.Uniform):
                 yield from _layout_faults(module, binding, view)
     # Metal lets each thread pick its own texture or sampler, and Vulkan must be told.
     varying = varying_indices(module)
@@ -182,7 +182,7 @@ def _layout_faults(
 ) -> Iterator[StaticFault]:
     """A view is an array that covers its buffer with no gap."""
     where, array = binding.name or binding.kind, module.types[view.content][-1]
-    if module.types[array][0] == Op.TypeRuntimeArray:
+    if module.types[array][0] in (Op.TypeRuntimeArray, Op.TypeArray):
         stride, size = (
             module.decorations[array].get("ArrayStride"),
             module.size_of(module.types[array][1]),

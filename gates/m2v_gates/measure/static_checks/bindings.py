@@ -46,9 +46,12 @@ _TABLES: Final = {
 _EMPTY: Final = {
     name: value
     for name, value in vars(Binding(BindingKind.Buffer, None, None)).items()
-    if name not in ("kind", "optional")
+    if name not in ("kind", "optional", "unused", "uniform_bytes")
 }
 """What each field holds when it does not apply."""
+_BUFFER_TYPES: Final = ("storage_buffer", "uniform_buffer")
+_LIMIT_SCOPES: Final = ("PerStageDescriptor", "DescriptorSet")
+_CONSTANT_SPACE: Final = 2
 _NARROW_STORAGE: Final = {Capability.StorageBuffer8BitAccess, Capability.StorageBuffer16BitAccess}
 
 
@@ -59,6 +62,7 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
         yield from _outside_faults(subject, resources, places)
         return
     yield from _place_faults(subject, subject.reflection, places)
+    yield from _economy_faults(subject, subject.reflection)
     yield from _tier_faults(subject, subject.reflection)
     yield from _shape_faults(subject, subject.reflection, resources)
     waiting = {(r.parameter.index, r.offset): r for r in resources}
@@ -97,6 +101,12 @@ def _view_faults(
         yield from image_faults(subject, resource, view)
     else:
         expected = "sampler" if resource.table == "sampler" else "storage_buffer"
+        if (
+            subject.reflection
+            and actual == "uniform_buffer"
+            and resource.argument.space == _CONSTANT_SPACE
+        ):
+            expected = actual
         yield from wrong_in_module("descriptor type", name, actual, expected)
 
 
@@ -107,11 +117,17 @@ def _place_faults(
     taken: dict[Descriptor, Binding] = {}
     for binding in reflection.bindings:
         if (place := binding.descriptor) is None:
+            is_left_out = binding.unused and binding.kind is BindingKind.Buffer
+            yield from wrong_fields(
+                binding, str(binding.name), unused=is_left_out, uniform_bytes=None
+            )
             continue
         where = place_name(place)
+        is_used = any(view.id in subject.module.referenced for view in places.get(place, ()))
+        yield from wrong_fields(binding, where, unused=not is_used)
         first = taken.setdefault(place, binding)
         # Variables of different image types at one binding would each need it to suit them.
-        may_share = binding.descriptor_type in ("storage_buffer", "input_attachment")
+        may_share = binding.descriptor_type in (*_BUFFER_TYPES, "input_attachment")
         exclude_each_other = {first.param_index, binding.param_index} <= subject.sharing.keys()
         if first is not binding and not (may_share and exclude_each_other):
             pair = f"{first.name} and {binding.name} at {where}"
@@ -122,16 +138,31 @@ def _place_faults(
             type = descriptor_type(subject.module, view)
             count = subject.module.elements_of(view.content)[1] or binding.descriptor_count
             yield from wrong_fields(binding, where, descriptor_type=type, descriptor_count=count)
+            size = subject.module.size_of(view.content) if type == "uniform_buffer" else None
+            yield from wrong_fields(binding, where, uniform_bytes=size)
     for place in places:
         if place not in taken:
             yield StaticFault("a binding is in the module only", place_name(place))
+
+
+def _economy_faults(subject: Inspected, reflection: ShaderReflection) -> Iterator[StaticFault]:
+    """A buffer is uniform, or is left out, only if there would be too many storage buffers."""
+    bindings, target = reflection.bindings, subject.options.target
+    stored = {b.descriptor for b in bindings if b.descriptor_type == "storage_buffer"}
+    uniform = {b.descriptor for b in bindings if b.descriptor_type == "uniform_buffer"}
+    left_out = {b.metal_index for b in bindings if b.unused and not b.descriptor}
+    limits = (target.limit(f"max{per}StorageBuffers") for per in _LIMIT_SCOPES)
+    total = len(stored) + len(uniform) + len(left_out)
+    if total > len(stored) and all(limit is None or total <= limit for limit in limits):
+        yield StaticFault("a buffer is no storage buffer without cause", f"{total} would fit")
 
 
 def _tier_faults(subject: Inspected, reflection: ShaderReflection) -> Iterator[StaticFault]:
     """A tier keeps to the memory model that hosts choose it for."""
     tier, capabilities = reflection.tier, subject.module.capabilities
     kinds = {binding.kind for binding in reflection.bindings}
-    addressed = any(b.kind is BindingKind.Buffer and not b.descriptor for b in reflection.bindings)
+    buffers = (b for b in reflection.bindings if b.kind is BindingKind.Buffer)
+    addressed = any(not (b.descriptor or b.unused) for b in buffers)
     uses_addresses = addressed or Capability.PhysicalStorageBufferAddresses in capabilities
     if uses_addresses and tier not in (Tier.Psb, Tier.Bda):
         yield StaticFault("the module is outside its tier", f"{tier} with device addresses")
@@ -159,11 +190,18 @@ def _shape_faults(
         tensor = waiting.pop(slot)
         place = Descriptor(subject.options.descriptor_set, contract.FIRST_TENSOR_SHAPE + slot)
         expected = _EMPTY | {"metal_index": slot, "descriptor": place, "access": "read"}
-        expected |= {"descriptor_type": "storage_buffer", "declared_size": contract.SHAPE_BYTES}
+        expected |= {
+            "descriptor_type": _buffer_type(binding),
+            "declared_size": contract.SHAPE_BYTES,
+        }
         expected |= {key: getattr(tensor, key) for key in ("name", "param_index", "optional")}
         yield from wrong_fields(binding, where, **expected)
     for slot in sorted(waiting, key=str):
         yield StaticFault("the reflection lacks a binding", f"the shape of buffer {slot}")
+
+
+def _buffer_type(binding: Binding) -> str:
+    return "uniform_buffer" if binding.uniform_bytes else "storage_buffer"
 
 
 def _added_place(subject: Inspected, binding: Binding) -> Descriptor:
@@ -179,7 +217,11 @@ def _added_faults(
     expected, set = _EMPTY | {"optional": False}, subject.options.descriptor_set
     if binding.kind in _TABLES:
         place = Descriptor(set, _TABLES[binding.kind])
-        expected |= {"descriptor": place, "descriptor_type": "storage_buffer", "access": "read"}
+        expected |= {
+            "descriptor": place,
+            "descriptor_type": _buffer_type(binding),
+            "access": "read",
+        }
     else:
         number, place = binding.metal_index, _added_place(subject, binding)
         if number is not None and number < contract.CONSTEXPR_SAMPLERS:
@@ -262,7 +304,9 @@ def _buffer_fields(
 ) -> dict[str, object]:
     argument, module = resource.argument, subject.module
     access = declared_access(argument) or "read"
-    if views:
+    if binding.uniform_bytes or (binding.unused and not views):
+        is_written = False
+    elif views:
         # One that a store through another argument may change is not NonWritable either.
         is_written = any("NonWritable" not in view.decorations for view in views) and (
             binding.access != "read" or any(view.id in module.written for view in views)
@@ -286,7 +330,7 @@ def _buffer_fields(
         fields["specialization_id"] = contract.FIRST_LENGTH_ID + (binding.metal_index or 0)
     if binding.descriptor is None and not views:  # `_tier_faults` asks for the address table.
         fields |= {"descriptor": None, "descriptor_type": None}
-    if views:
+    if views and not binding.uniform_bytes:
         cells = (module.types[module.types[view.content][-1]][1] for view in views)
         fields["max_bytes"] = min(contract.MAX_OFFSET, *(module.size_of(c) << 31 for c in cells))
     return fields

@@ -49,7 +49,7 @@ def _lane_ids(constant: AirConstant) -> tuple[int, ...]:
 
 
 def _defined_id(constant: AirConstant) -> int:
-    return contract.FIRST_DEFINED_ID + 4 * constant.number
+    return contract.defined_id(constant.number)
 
 
 def _meant(subject: Inspected, reflection: ShaderReflection) -> dict[int, tuple[str, int]]:

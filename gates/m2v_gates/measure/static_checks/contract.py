@@ -26,6 +26,7 @@ DEFAULT_SUBGROUP_SIZE: Final = 128
 FIRST_LENGTH_ID: Final = 65600
 DEFAULT_LENGTH: Final = 1024
 FIRST_DEFINED_ID: Final = 131072
+DENSE_ID_NOTE: Final = "SpecId {} has the contract id {}"
 
 PUSHED: Final = (
     ("threads_per_grid", 0, 12),
@@ -33,6 +34,10 @@ PUSHED: Final = (
     ("threads_per_threadgroup", 32, 12),
 )
 """The name, offset and size of each push constant under `dispatch_threads`."""
+
+
+def defined_id(index: int) -> int:
+    return FIRST_DEFINED_ID + 4 * index
 
 
 def binding_of_texture(slot: int) -> int:

@@ -15,6 +15,7 @@ from m2v_gates.measure.static_checks.kernels import SUBGROUP_OPCODES, is_on_subg
 from m2v_gates.measure.static_checks.module import ModuleFacts, name_of
 from m2v_gates.measure.static_checks.subject import Inspected, StaticFault, wrong_members
 from m2v_gates.runner.facts import RECONVERGENCE
+from metal2vulkan import registry
 from metal2vulkan.reflect import ShaderReflection
 from metal2vulkan.spirv.names import (
     Capability,
@@ -66,6 +67,7 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
     module, reflection = subject.module, subject.reflection
     if reflection is None:
         return
+    yield from _struct_faults(subject.options.target.vulkan, reflection)
     capabilities = {name_of(Capability, number) for number in module.capabilities}
     indexing = {name for name in capabilities if name.endswith("Indexing")}
     for name in sorted(capabilities - _KNOWN - indexing):
@@ -95,6 +97,25 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
         yield from wrong_members(what, "reflection", reflected, expected, ())
     for name in sorted((features | extensions) & set(subject.options.excluded_features)):
         yield StaticFault("the module needs an excluded feature", name)
+
+
+def _struct_faults(vulkan: tuple[int, int], reflection: ShaderReflection) -> Iterator[StaticFault]:
+    """Each required feature is listed once, in a struct of its kind that the host can chain."""
+    known = {struct.name: struct for struct in registry.structs()}
+    listed: list[str] = []
+    for are_features, entries in (
+        (True, reflection.features_to_enable),
+        (False, reflection.properties_to_check),
+    ):
+        for entry in entries:
+            listed += entry.members
+            struct = known.get(entry.struct)
+            exists = struct and struct.exists(vulkan, reflection.required_extensions)
+            holds = struct and {*entry.members} <= {*struct.booleans}
+            if not (struct and exists and holds and struct.has_features is are_features):
+                yield StaticFault("the reflection names a wrong struct", str(entry))
+    what = "a member of a struct"
+    yield from wrong_members(what, "reflection", listed, reflection.required_features, ())
 
 
 def _may_depend_on_reconvergence(subject: Inspected) -> bool:

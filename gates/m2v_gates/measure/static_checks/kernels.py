@@ -16,7 +16,7 @@ from m2v_gates.measure.static_checks.subject import (
     wrong_in_module,
 )
 from metal2vulkan.options import SimdMode
-from metal2vulkan.reflect import PushConstant, ShaderReflection, ThreadgroupMemory
+from metal2vulkan.reflect import PushConstant, ShaderReflection, SubgroupRequest, ThreadgroupMemory
 from metal2vulkan.spirv.names import BuiltIn, ExecutionMode, Op, Scope, StorageClass
 
 SUBGROUP_OPCODES: Final = opcodes("GroupNonUniform")
@@ -83,6 +83,10 @@ def _subgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Iterat
         mode = None
     size = None if mode in (None, SimdMode.Emulate) else contract.SIMDGROUP_LANES
     yield from wrong_fields(reflection, "", simd_mode=mode, subgroup_size=size)
+    most = contract.DEFAULT_SUBGROUP_SIZE if mode is SimdMode.Cluster32 else size
+    is_full = "computeFullSubgroups" in reflection.required_features
+    request = SubgroupRequest(size, most, is_full) if size and most else None
+    yield from wrong_fields(reflection, "", subgroup_request=request)
     # Vulkan does not say which invocations share a subgroup, so these would not fit the lanes.
     positions = _builtins(module) & {"LocalInvocationId", "GlobalInvocationId"}
     for name in sorted(positions) if on_subgroups else ():

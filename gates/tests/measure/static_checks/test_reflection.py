@@ -6,8 +6,11 @@ from enum import Enum
 import pytest
 
 from metal2vulkan import reflect
+from metal2vulkan.target import DEFAULT
 
+FEW_BUFFERS = replace(DEFAULT, limits=(("maxPerStageDescriptorStorageBuffers", 1),))
 CASES = {
+    "constants/shared_slots.ll:staged": {"dense_specialization_ids": True},
     "constants/shared_slots.ll:textures": {},
     "graphics/acceleration_structure.ll:stored_child": {},
     "graphics/fragment_inputs.ll:barycentric": {},
@@ -17,6 +20,7 @@ CASES = {
     "graphics/optional.ll:vertex_open": {},
     "graphics/shared_slots.ll:attributes": {},
     "graphics/shared_slots.ll:colors": {},
+    "memory/constant_arguments.ll:members": {"profile": FEW_BUFFERS},
     "memory/threadgroup.ll:bytes_then_words": {},
     "textures/argument_buffer.ll:members": {},
     "recursion/given.ll:by_promise": {},

@@ -12,6 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, Final, TypeAlias
 
+from metal2vulkan.contract import HELD_TYPE_NOTE
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.legalize.dead_code import remove_unused
 from metal2vulkan.legalize.declarations import used_declarations
@@ -141,6 +142,7 @@ class Replacement(ABC):
             for phi in old:
                 self._fill(phi, block)
         remove_unused(self.graph)
+        self.module.replacements.append(self.replaced)
 
     def new_phis(self, phi: Node, block: BasicBlock) -> Parts:
         """They have no operands yet, since those of a loop's phi come later in the graph."""
@@ -193,6 +195,8 @@ class Replacement(ABC):
             if self.is_replaced(old):
                 del module.specializations[spec_id]
                 self.replaced[old] = self.specialization(spec_id, old.type)
+                scalar = f"{'f' if old.type.is_float else 'i'}{old.type.bits}"
+                module.notes.append(HELD_TYPE_NOTE.format(spec_id, scalar))
                 if old in module.names:
                     module.names[module.specializations[spec_id]] = module.names[old]
         module.kept = [node for node in module.kept if node not in self.replaced]

@@ -8,7 +8,7 @@ from metal2vulkan.analysis.pointers.roots import RootKind, in_order
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.intrinsics.table import MEET, READ_LANE, TENSOR_SHAPE
 from metal2vulkan.ir.ops import Call
-from metal2vulkan.lower.memory.pointers import is_wide
+from metal2vulkan.lower.memory.pointers import LoweredPointer, is_wide
 from metal2vulkan.meta import TENSOR_ROLE
 from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.nodes import U32, Node
@@ -34,7 +34,9 @@ def _shape_word(cx: Context, call: Call) -> Node:
     for root in bound:
         if root.slot is None or not root.argument or root.argument.role != TENSOR_ROLE:
             raise UnsupportedError("tensor that is no argument of the entry point")
-        word = b.load(b.element(cx.tensor_shapes[root.slot], U32, b.u32(0), index))
+        word = cx.tensor_shapes[root.slot].load(
+            LoweredPointer((), None, index, U32.size), U32, U32.size
+        )
         if len(roots) == 1:
             return word
         if is_address:

@@ -10,6 +10,7 @@ from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.lower.memory.cells import AddressCells, ArrayCells, Cells
 from metal2vulkan.lower.memory.pointers import BIAS
+from metal2vulkan.lower.memory.uniform import DescriptorPlan, UniformCells
 from metal2vulkan.options import TransformOptions
 from metal2vulkan.spirv.names import Capability, Decoration, Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
@@ -36,8 +37,16 @@ def storage_buffer(module: ModuleTree, cell: Ty, descriptor_set: int, binding: i
 
 
 class Buffers:
-    def __init__(self, b: Builder, options: TransformOptions, words: bool, uses: Uses) -> None:
+    def __init__(
+        self,
+        b: Builder,
+        options: TransformOptions,
+        words: bool,
+        uses: Uses,
+        descriptors: DescriptorPlan,
+    ) -> None:
         self.b = b
+        self.descriptors = descriptors
         self.uses = uses
         self.options = options
         self.descriptor_set = options.descriptor_set
@@ -71,9 +80,22 @@ class Buffers:
 
     def view(self, root: Root, cell: Ty) -> Cells:
         views = self.views.setdefault(root, {})
+        if root.slot in self.descriptors.uniform:
+            cell = U32
         if cell not in views:
             views[cell] = self._declare(root, cell)
         return views[cell]
+
+    def table(self, cell: Ty, binding: int) -> Cells:
+        """Declares a read-only buffer that the translator adds."""
+        b, module = self.b, self.b.module
+        if size := self.descriptors.uniform.get(binding):
+            return UniformCells(b, size, self.descriptor_set, binding)
+        variable = storage_buffer(module, cell, self.descriptor_set, binding)
+        module.decorate(variable, Decoration.NonWritable)
+        module.uniform.add(variable)
+        module.kept.append(variable)
+        return ArrayCells(b, cell, None, variable, b.u32(0))
 
     def _declare(self, root: Root, cell: Ty) -> Cells:
         b, module = self.b, self.b.module
@@ -88,6 +110,8 @@ class Buffers:
                 module.require(_NARROW[cell.bits], addressed.pointer_type)
             return addressed
         assert root.slot is not None
+        if size := self.descriptors.uniform.get(root.slot):
+            return UniformCells(b, size, self.descriptor_set, root.slot)
         usage = self.uses.of[root]
         variable = storage_buffer(module, cell, self.descriptor_set, root.slot)
         if cell.bits in _NARROW:
@@ -106,7 +130,7 @@ class Buffers:
             module.uniform.add(variable)
         # Vulkan reads the index of a cell as signed.
         module.buffer_reach[variable] = root.slot, min(_MAX_OFFSET, cell.size << 31)
-        if not self.views[root]:
+        if not self.views[root] and root.slot not in self.descriptors.dropped:
             module.kept.append(variable)
         cells = ArrayCells(b, cell, Scope.Device, variable, b.u32(0))
         cells.may_change, cells.is_volatile = self.may_change(root), usage.volatile

@@ -9,7 +9,7 @@ from metal2vulkan.analysis.pointers.roots import Root, RootKind
 from metal2vulkan.contract import ADDRESS_TABLE_BINDING, OFFSET_TABLE_BINDING
 from metal2vulkan.errors import UnsupportedError
 from metal2vulkan.ir.values import Value
-from metal2vulkan.lower.memory.buffers import IN_BUFFERS, Buffers, storage_buffer
+from metal2vulkan.lower.memory.buffers import IN_BUFFERS, Buffers
 from metal2vulkan.lower.memory.cells import ArrayCells, Cells
 from metal2vulkan.lower.memory.objects import cell_of, declare_object, spec_op, threadgroup_cells
 from metal2vulkan.lower.memory.pointers import (
@@ -21,9 +21,10 @@ from metal2vulkan.lower.memory.pointers import (
 )
 from metal2vulkan.lower.memory.threadgroup_lengths import declare_lengths
 from metal2vulkan.lower.memory.tiers import plan_tier
+from metal2vulkan.lower.memory.uniform import DescriptorPlan
 from metal2vulkan.lower.program import Program
 from metal2vulkan.options import Tier
-from metal2vulkan.spirv.names import Decoration, Op, Scope, StorageClass
+from metal2vulkan.spirv.names import Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.nodes import U32, U64, Node, Ty, Var
 
@@ -31,15 +32,17 @@ _IN_OBJECTS: Final = (RootKind.Thread, RootKind.Threadgroup, RootKind.Table)
 
 
 class Memory(Pointers):
-    def __init__(self, b: Builder, program: Program, tier: Tier) -> None:
+    def __init__(
+        self, b: Builder, program: Program, tier: Tier, descriptors: DescriptorPlan
+    ) -> None:
         options, facts = program.options, program.pointers
         plan = plan_tier(facts, program.uses, tier, options)
         super().__init__(b, facts, plan, options.buffer_offsets)
-        self.buffers = Buffers(b, options, plan.words, program.uses)
+        self.buffers = Buffers(b, options, plan.words, program.uses, descriptors)
         self.uses = program.uses
         self.target = options.target
         self.objects: dict[Root, ArrayCells] = {}
-        self.tables: dict[int, Node] = {}
+        self.tables: dict[int, Cells] = {}
         """The address and offset tables, by binding, once they are used."""
         self._origins: dict[Root, LoweredPointer] = {}
         if options.threadgroup_elements is not None:
@@ -66,14 +69,10 @@ class Memory(Pointers):
         return LoweredPointer(placed, None, start)
 
     def _table_entry(self, binding: int, ty: Ty, root: Root) -> Node:
-        b = self.b
         if binding not in self.tables:
-            table = storage_buffer(b.module, ty, self.buffers.descriptor_set, binding)
-            b.module.decorate(table, Decoration.NonWritable)
-            b.module.uniform.add(table)
-            b.module.kept.append(table)
-            self.tables[binding] = table
-        return b.load(b.element(self.tables[binding], ty, b.u32(0), b.u32(root.slot or 0)))
+            self.tables[binding] = self.buffers.table(ty, binding)
+        entry = LoweredPointer((), offset=(root.slot or 0) * ty.size)
+        return self.tables[binding].load(entry, ty, ty.size)
 
     def _lay_out_arena(self) -> None:
         """Puts all threadgroup objects in one array of words, each at a multiple of 16 bytes. The

@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from devtools.benchmarks import harness, real, scaling
+from devtools.benchmarks import harness, hosts, real, scaling
 from devtools.samples import real_library
-from metal2vulkan import open_library, tools
+from metal2vulkan import env_vars, open_library, tools
 
 BENCHMARKS = {
     function.__name__: function
@@ -20,6 +20,8 @@ BENCHMARKS = {
         real.phases,
         real.throughput,
         real.startup,
+        hosts.serving,
+        hosts.cache,
         scaling.scaling,
         real.library,
         harness.gates,
@@ -36,6 +38,7 @@ def main() -> int:
     if unknown := set(args.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
+    os.environ.pop(env_vars.TRANSLATION_CACHE.name, None)
     sample = random.Random(args.seed).sample(open_library(real_library("mlx")).entries, args.sample)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     print(f"{tools.require_validator().version()}; {args.sample} kernels, seed {args.seed}")

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import closing
 from functools import partial
@@ -13,6 +14,7 @@ from m2v_gates.reference.sandbox import sandboxed
 from m2v_gates.workers.child import LossKind, Lost, retire
 from m2v_gates.workers.pool import Pool
 from m2v_gates.workers.process import Worker
+from metal2vulkan import env_vars
 
 
 def is_running(pid):
@@ -82,3 +84,39 @@ def test_a_workers_own_worker_ends_with_it():
     while is_running(str(inner)) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not is_running(str(inner)) and not os.path.exists(folder)
+
+
+CONTROLLER = """
+from functools import partial
+from m2v_gates.workers.process import Worker
+Worker().run(partial(exec, '''
+import ctypes, os, subprocess
+child = subprocess.Popen(["sleep", "100"])
+with open("../pids", "w") as pids:
+    print(os.getpid(), child.pid, file=pids)
+ctypes.PyDLL(None).sleep(100)
+'''), 600)
+"""
+
+
+def test_a_busy_worker_its_children_and_its_folder_go_when_the_controller_is_killed(tmp_path):
+    os.mkfifo(tmp_path / "pids")
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-c", CONTROLLER], env=environment) as controller:
+        pids = (tmp_path / "pids").read_text().split()
+        assert len(pids) == 2 and all(map(is_running, pids))
+        controller.kill()
+
+    def is_over():
+        return not any(map(is_running, pids)) and os.listdir(tmp_path) == ["pids"]
+
+    deadline = time.monotonic() + 10
+    while not is_over() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert is_over()
+
+
+def test_a_worker_uses_no_cache_of_translations(monkeypatch):
+    monkeypatch.setenv(env_vars.TRANSLATION_CACHE.name, "cache")
+    with closing(Worker()) as worker:
+        assert worker.run(env_vars.TRANSLATION_CACHE.get, 60) is None

@@ -68,12 +68,13 @@ def _translate(
     module = find_module(request.source, request.entry, stage, notes.append)
     if not module.matches_hash():
         notes.append("the input differs from its hash in the metallib")
-    with naming(module), job_of(module, request.entry, stage, options, cache) as job:
+    with job_of(module, request.entry, stage, options, cache) as job:
         if options.validate and job.validator is None:
             notes.append("not validated: spirv-val not found")
         if is_passthrough:
             return _members(passthrough_cascade(module, options, entry=request.entry, cache=cache))
-        return isolation.call(_run, job)
+        with naming(request.source):
+            return isolation.call(_run, job)
 
 
 def _run(job: Job) -> str:

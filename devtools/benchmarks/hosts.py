@@ -54,7 +54,7 @@ def serving(sample: Sequence[Entry], scratch: Path) -> Iterator[Figure]:
             "served, as base64": partial(ask, air=b64encode(entry.data).decode()),
             "served, out of the library": partial(ask, path=entry.path, entry=entry.name),
         }
-        direct = {
+        direct: dict[str, Callable[[], object]] = {
             "translate_reflected": partial(translate_reflected, air),
             "run_cascade(isolate=False)": partial(run_cascade, air, isolate=False),
         }

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Final, get_args, get_origin, get_type_hints
@@ -396,11 +397,11 @@ class ShaderReflection:
     """None when subgroups of any size will do."""
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self, dict_factory=_without_unset), indent=2) + "\n"
+        return json.dumps(self, default=_members, indent=2) + "\n"
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, as plain lists and dictionaries."""
-        plain: dict[str, Any] = json.loads(json.dumps(asdict(self, dict_factory=_without_unset)))
+        plain: dict[str, Any] = json.loads(json.dumps(self, default=_members))
         return plain
 
     @classmethod
@@ -416,12 +417,16 @@ class ShaderReflection:
         return reflection
 
 
-def _without_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+def _members(record: object) -> dict[str, Any]:
+    """A record as a JSON object, without the sparse fields that are unset."""
     return {
         name: value
-        for name, value in fields
+        for name, value in vars(record).items()
         if not (name in SPARSE_FIELDS and (value is None or value is False or value == ()))
     }
+
+
+_hints_of: Final = cache(get_type_hints)
 
 
 def _typed(hint: Any, plain: Any) -> Any:
@@ -431,7 +436,7 @@ def _typed(hint: Any, plain: Any) -> Any:
     if get_origin(hint) is tuple:
         return tuple(_typed(get_args(hint)[0], item) for item in plain)
     if isinstance(hint, type) and is_dataclass(hint):
-        hints = get_type_hints(hint)
+        hints = _hints_of(hint)
         return hint(**{name: _typed(hints[name], item) for name, item in plain.items()})
     return hint(plain)
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
+import select
+from collections.abc import Iterator
 from typing import BinaryIO, Final
 
 from metal2vulkan import limits
 from metal2vulkan.errors import InputError, LimitError
 
 STREAM: Final = "-"
-_CHUNK_BYTES: Final = 1 << 20
+_CHUNK_BYTES: Final = 1 << 16
 
 
 def input_name(path: str) -> str:
@@ -28,10 +30,23 @@ def read_inputs(paths: list[str]) -> list[str | bytes]:
     return [piped if path == STREAM else path for path in paths]
 
 
+def read_chunks(fd: int) -> Iterator[bytes]:
+    """All that comes on a descriptor, as it comes."""
+    while True:
+        try:
+            chunk = os.read(fd, _CHUNK_BYTES)
+        except BlockingIOError:  # A host with an event loop may hand over such a descriptor.
+            select.select([fd], [], [])
+            continue
+        if not chunk:
+            return
+        yield chunk
+
+
 def _read_standard_input() -> bytes:
     data = bytearray()
     try:
-        while chunk := os.read(0, _CHUNK_BYTES):
+        for chunk in read_chunks(0):
             data += chunk
             if len(data) > limits.MAX_PIPED_BYTES:
                 detail = f"the limit is {limits.MAX_PIPED_BYTES} bytes; give it as a file"

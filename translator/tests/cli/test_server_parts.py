@@ -149,9 +149,10 @@ def test_a_profile_is_read_again_when_a_file_that_it_requires_changes(settled):
     assert inputs.find_profile("top.json#top").limit("maxPushConstantsSize") == 512
 
 
-def test_replies_wait_for_the_host_when_the_disk_is_full_too(monkeypatch):
+@pytest.mark.parametrize("temp_folder", [".", "absent"])
+def test_unread_replies_keep_their_order_with_a_disk_or_without(monkeypatch, temp_folder):
     monkeypatch.setattr(outbox, "_MAX_MEMORY_BYTES", 10)
-    monkeypatch.setattr("tempfile.tempdir", "absent")
+    monkeypatch.setattr("tempfile.tempdir", temp_folder)
     lines = [b"%d\n" % n * 4 for n in range(200)]
     with open("replies", "wb") as file:
         box = outbox.Outbox(file.fileno())

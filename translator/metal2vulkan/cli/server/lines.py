@@ -2,37 +2,23 @@
 
 from __future__ import annotations
 
-import os
-import select
 from collections.abc import Iterator
-from typing import Final
 
 from metal2vulkan import limits
 from metal2vulkan.cli.server.outline import LineOutline
-
-_CHUNK_BYTES: Final = 1 << 16
+from metal2vulkan.cli.streams import read_chunks
 
 
 def read_lines(fd: int) -> Iterator[bytes | LineOutline]:
     """Each line without its newline, or only the outline of one that is too long."""
     line = _Line()
-    while chunk := _read(fd):
+    for chunk in read_chunks(fd):
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             line.add(end)
             yield line.take()
         line.add(rest)
     yield line.take()
-
-
-def _read(fd: int) -> bytes:
-    while True:
-        try:
-            return os.read(fd, _CHUNK_BYTES)
-        except BlockingIOError:  # A host with an event loop may hand over such a descriptor.
-            select.select([fd], [], [])
-        except ConnectionResetError:
-            return b""
 
 
 class _Line:

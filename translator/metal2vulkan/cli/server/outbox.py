@@ -10,13 +10,13 @@ import os
 import select
 import threading
 from collections import deque
-from contextlib import suppress
 from typing import Final
 
 from metal2vulkan.container.spool import Spool, SpooledBytes
 from metal2vulkan.errors import InputError
 
 _MAX_MEMORY_BYTES: Final = 1 << 24
+_JOINED_BYTES: Final = 1 << 16
 _LAST_LINE_SECONDS: Final = 0.5
 
 
@@ -69,11 +69,24 @@ class Outbox:
         return self._memory_bytes < _MAX_MEMORY_BYTES
 
     def _spooled(self, line: bytes) -> SpooledBytes | None:
-        """The line on disk, or None if there is no room there either."""
-        with suppress(InputError):
-            start = self._spool.size
-            return SpooledBytes(self._spool, start, self._spool.append([line]))
-        return None
+        """The line on disk, or None if there is no room there either.
+
+        It takes in the lines just before it, so that many short ones need few objects.
+        """
+        start = self._spool.size
+        try:
+            self._spool.append([line])
+        except InputError:
+            return None
+        last = self._waiting[-1] if self._waiting else None
+        if (
+            isinstance(last, SpooledBytes)
+            and (last.spool, last.offset + last.size) == (self._spool, start)
+            and last.size < _JOINED_BYTES
+        ):
+            start = last.offset
+            self._waiting.pop()
+        return SpooledBytes(self._spool, start, self._spool.size - start)
 
     def _take(self) -> bytes | SpooledBytes | None:
         with self._changed:

@@ -211,11 +211,12 @@ def test_every_mode_of_the_command_uses_it():
         ["x.metallib", "--all", "-o", "out", "-j", "1", "--emit-meta", "out/all.json"],
         [pair, "--pair", "place", "paint", "-o", "out"],
         [pair, "out/full.spv", "--stage", "passthrough", "--emit-meta", "out/full.json"],
+        ["x.metallib", "out/crate.spv", "--entry", "a", "--compat", "crate-0.1"],
     ]
     rounds = []
     for _ in range(2):
         shutil.rmtree("out", ignore_errors=True)
-        assert [main([*line, "--cache", "cache"]) for line in lines] == [0] * 3
+        assert [main([*line, "--cache", "cache"]) for line in lines] == [0] * 4
         files = {path: path.read_bytes() for path in Path("out").iterdir()}
         rounds.append((files, [path.stat().st_ino for path in entries()]))
-    assert rounds[0] == rounds[1] and len(entries()) == 6
+    assert rounds[0] == rounds[1] and len(entries()) == 7

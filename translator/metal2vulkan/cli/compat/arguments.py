@@ -18,6 +18,7 @@ THREADGROUP_ELEMENTS: Final = 512
 
 _SHARED: Final = {
     *("input", "out", "output", "stage", "emit_meta", "entry", "local", "compat", "list"),
+    "cache",
     *(row.flag.removeprefix("--").replace("-", "_") for row in OPTION_FLAGS),
 }
 """The arguments that both commands take, as `argparse` names them."""

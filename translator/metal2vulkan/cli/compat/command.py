@@ -100,7 +100,7 @@ def _translate(args: argparse.Namespace, entry: Entry) -> CrateReply:
     names_simd = bool(args.simd or args.simd_cluster32)
     options = for_crate_host(build_options(args), entry.stage, any_simd=not names_simd)
     trusts_subgroups = names_simd or has_wide_subgroups(options)
-    with job_of(entry, None, _expected_stage(args), options) as job:
+    with job_of(entry, None, _expected_stage(args), options, args.cache) as job:
         request = CrateRequest(job, passthrough, bool(args.emit_meta), trusts_subgroups)
         return isolation.call(produce_for_crate, request)
 

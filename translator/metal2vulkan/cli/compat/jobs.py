@@ -8,6 +8,7 @@ from metal2vulkan.cli.compat.reflection import crate_json
 from metal2vulkan.cli.compat.refusals import require_any_subgroup_size, require_describable
 from metal2vulkan.cli.jobs import Product
 from metal2vulkan.errors import TranslationError
+from metal2vulkan.host.cache.store import CacheChoice
 from metal2vulkan.host.cascade import Job
 from metal2vulkan.options import Tier
 
@@ -33,7 +34,10 @@ def produce_for_crate(request: CrateRequest) -> CrateReply:
     if request.passthrough:
         from metal2vulkan.host.linking import passthrough_cascade
 
-        cascade = passthrough_cascade(job.module, job.options, tmp=job.tmp, isolate=False)
+        cache: CacheChoice = job.cache.folder if job.cache else False
+        cascade = passthrough_cascade(
+            job.module, job.options, tmp=job.tmp, isolate=False, cache=cache
+        )
     else:
         cascade = job.run()
     tried = [(attempt.tier, attempt.error) for attempt in cascade.attempts]

@@ -21,7 +21,7 @@ from metal2vulkan.contract import high_word_id
 from metal2vulkan.legalize.dead_code import ATOMICS
 from metal2vulkan.legalize.ranges import Ranges
 from metal2vulkan.legalize.types import pairs
-from metal2vulkan.legalize.types.pairs import Pair
+from metal2vulkan.legalize.types.pairs import WordPair
 from metal2vulkan.legalize.types.replacement import Parts, Replacement
 from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.bits import join, split
@@ -30,15 +30,15 @@ from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import BOOL, U32, U64, Constant, Node, Ty, operands_of, vec
 
-_ARITHMETIC: Final[dict[int, Callable[..., Pair]]] = {
+_ARITHMETIC: Final[dict[int, Callable[..., WordPair]]] = {
     Op.IAdd: pairs.add,
     Op.ISub: pairs.subtract,
     Op.IMul: pairs.multiply,
     Op.SNegate: pairs.negate,
-    Op.Not: lambda x: Pair(~x.low, ~x.high),
+    Op.Not: lambda x: WordPair(~x.low, ~x.high),
     **{op: partial(pairs.bitwise, op) for op in (Op.BitwiseAnd, Op.BitwiseOr, Op.BitwiseXor)},
 }
-_SHIFTS: Final[dict[int, Callable[[Pair, Expr], Pair]]] = {
+_SHIFTS: Final[dict[int, Callable[[WordPair, Expr], WordPair]]] = {
     Op.ShiftLeftLogical: pairs.shift_left,
     Op.ShiftRightLogical: partial(pairs.shift_right, signed=False),
     Op.ShiftRightArithmetic: partial(pairs.shift_right, signed=True),
@@ -112,8 +112,8 @@ class _LongIntegers(Replacement):
     def _from_words(self, words: list[Node]) -> Parts:
         return [self.b.vector(words[0::2]), self.b.vector(words[1::2])]
 
-    def _pair(self, value: Node) -> Pair:
-        return Pair(*map(self.expr, self.parts(value)))
+    def _pair(self, value: Node) -> WordPair:
+        return WordPair(*map(self.expr, self.parts(value)))
 
     def _low(self, value: Node) -> Expr:
         return self.expr(self.parts(value)[0])
@@ -131,13 +131,13 @@ class _LongIntegers(Replacement):
             result = pairs.extended(result.low, signed)
         return [word.node for word in result]
 
-    def _long_result(self, node: Node) -> Pair:
+    def _long_result(self, node: Node) -> WordPair:
         op, operands = node.op, operands_of(node)
         if op in _ARITHMETIC:
             result = _ARITHMETIC[op](*map(self._pair, operands))
             if op == Op.IMul and self._word_sign(*operands):
                 x, y = map(self._low, operands)
-                return Pair(result.low, x.extended(Op.SMulExtended, y)[1])
+                return WordPair(result.low, x.extended(Op.SMulExtended, y)[1])
             return result
         if op in _SHIFTS:
             return _SHIFTS[op](self._pair(operands[0]), self._low(operands[1]).resize(U32))
@@ -148,12 +148,12 @@ class _LongIntegers(Replacement):
             return pairs.from_float(self._low(operands[0]), op == Op.ConvertFToS)
         if op == Op.Bitcast:
             words = split(self.b, self.parts(operands[0])[0], U32)
-            return Pair(*map(self.expr, self._from_words(words)))
+            return WordPair(*map(self.expr, self._from_words(words)))
         if op == Op.ExtInst:
             return self._extreme(node, *map(self._pair, operands[1:]))
         raise self.refusal(node)
 
-    def _extreme(self, node: Node, x: Pair, *others: Pair) -> Pair:
+    def _extreme(self, node: Node, x: WordPair, *others: WordPair) -> WordPair:
         steps = (Glsl.SMax, Glsl.SMin) if node.args[1] == Glsl.SClamp else (node.args[1],)
         if steps[0] not in _EXTREMES:
             raise self.refusal(node)

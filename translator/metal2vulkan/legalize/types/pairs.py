@@ -9,7 +9,7 @@ from metal2vulkan.spv.expr import Expr, power_of_two
 from metal2vulkan.spv.nodes import F32, F64, U32, Constant, Ty
 
 
-class Pair(NamedTuple):
+class WordPair(NamedTuple):
     low: Expr
     high: Expr
 
@@ -28,85 +28,87 @@ def _product(x: Expr, y: Expr) -> Expr:
     return Expr(x.b, x.b.mul(x.node, y.node))
 
 
-def extended(word: Expr, signed: bool) -> Pair:
-    return Pair(word, word.shift_right(31, signed=True) if signed else word.like(0))
+def extended(word: Expr, signed: bool) -> WordPair:
+    return WordPair(word, word.shift_right(31, signed=True) if signed else word.like(0))
 
 
-def choose(condition: Expr, x: Pair, y: Pair) -> Pair:
-    return Pair(y.low.where(condition, x.low), y.high.where(condition, x.high))
+def choose(condition: Expr, x: WordPair, y: WordPair) -> WordPair:
+    return WordPair(y.low.where(condition, x.low), y.high.where(condition, x.high))
 
 
-def bitwise(op: int, x: Pair, y: Pair) -> Pair:
+def bitwise(op: int, x: WordPair, y: WordPair) -> WordPair:
     def of_words(a: Expr, b: Expr) -> Expr:
         for known, other in ((a, b), (b, a)):
             if _constant(known) == 0:
                 return known if op == Op.BitwiseAnd else other
         return a.op(op, b)
 
-    return Pair(of_words(x.low, y.low), of_words(x.high, y.high))
+    return WordPair(of_words(x.low, y.low), of_words(x.high, y.high))
 
 
 # The low word of a sum, a difference or a product is computed apart from its carry. Where the high
 # word is not used, as in most addresses, one plain instruction is then all that is left.
 
 
-def add(x: Pair, y: Pair) -> Pair:
+def add(x: WordPair, y: WordPair) -> WordPair:
     high = _sum(x.high, y.high)
     if 0 not in (_constant(x.low), _constant(y.low)):
         high = _sum(high, x.low.extended(Op.IAddCarry, y.low)[1])
-    return Pair(_sum(x.low, y.low), high)
+    return WordPair(_sum(x.low, y.low), high)
 
 
-def subtract(x: Pair, y: Pair) -> Pair:
+def subtract(x: WordPair, y: WordPair) -> WordPair:
     high = x.high if _constant(y.high) == 0 else x.high - y.high
-    return Pair(x.low - y.low, high - x.low.extended(Op.ISubBorrow, y.low)[1])
+    return WordPair(x.low - y.low, high - x.low.extended(Op.ISubBorrow, y.low)[1])
 
 
-def negate(x: Pair) -> Pair:
+def negate(x: WordPair) -> WordPair:
     return subtract(extended(x.low.like(0), signed=False), x)
 
 
-def multiply(x: Pair, y: Pair) -> Pair:
+def multiply(x: WordPair, y: WordPair) -> WordPair:
     crossed = _sum(_product(x.low, y.high), _product(x.high, y.low))
-    return Pair(_product(x.low, y.low), _sum(x.low.extended(Op.UMulExtended, y.low)[1], crossed))
+    return WordPair(
+        _product(x.low, y.low), _sum(x.low.extended(Op.UMulExtended, y.low)[1], crossed)
+    )
 
 
-def shift_left(x: Pair, count: Expr) -> Pair:
+def shift_left(x: WordPair, count: Expr) -> WordPair:
     if (n := _constant(count)) is not None:
         if n & 32:
-            return Pair(x.low.like(0), x.low << n % 32)
-        return Pair(x.low << n % 32, x.high << n % 32 | x.low >> -n % 32) if n % 32 else x
+            return WordPair(x.low.like(0), x.low << n % 32)
+        return WordPair(x.low << n % 32, x.high << n % 32 | x.low >> -n % 32) if n % 32 else x
     near = _shift_left_in_word(x, count & 31)
-    return choose((count & 32).ne(0), Pair(x.low.like(0), near.low), near)
+    return choose((count & 32).ne(0), WordPair(x.low.like(0), near.low), near)
 
 
-def _shift_left_in_word(x: Pair, count: Expr) -> Pair:
+def _shift_left_in_word(x: WordPair, count: Expr) -> WordPair:
     """By less than 32. The bits that cross take two steps, since a shift by 32 is undefined."""
-    return Pair(x.low << count, x.high << count | x.low >> 1 >> (count ^ 31))
+    return WordPair(x.low << count, x.high << count | x.low >> 1 >> (count ^ 31))
 
 
-def shift_right(x: Pair, count: Expr, signed: bool) -> Pair:
+def shift_right(x: WordPair, count: Expr, signed: bool) -> WordPair:
     fill = extended(x.high, signed).high
     if (n := _constant(count)) is not None:
         high = x.high.shift_right(n % 32, signed)
         if n & 32:
-            return Pair(high, fill)
-        return Pair(x.low >> n % 32 | x.high << -n % 32, high) if n % 32 else x
+            return WordPair(high, fill)
+        return WordPair(x.low >> n % 32 | x.high << -n % 32, high) if n % 32 else x
     within = count & 31
     high = x.high.shift_right(within, signed)
     low = x.low >> within | x.high << 1 << (within ^ 31)
-    return choose((count & 32).ne(0), Pair(high, fill), Pair(low, high))
+    return choose((count & 32).ne(0), WordPair(high, fill), WordPair(low, high))
 
 
-def equal(x: Pair, y: Pair) -> Expr:
+def equal(x: WordPair, y: WordPair) -> Expr:
     return x.low.eq(y.low) & x.high.eq(y.high)
 
 
-def less(x: Pair, y: Pair, signed: bool) -> Expr:
+def less(x: WordPair, y: WordPair, signed: bool) -> Expr:
     return x.high.less(y.high, signed).where(x.high.eq(y.high), x.low < y.low)
 
 
-def to_float(x: Pair, scalar: Ty, signed: bool) -> Expr:
+def to_float(x: WordPair, scalar: Ty, signed: bool) -> Expr:
     """Rounds once, as the device rounds a word."""
     if signed:
         negative = x.high.negative()
@@ -122,11 +124,11 @@ def to_float(x: Pair, scalar: Ty, signed: bool) -> Expr:
     return low.where(x.high.ne(0), rounded * power_of_two(length))
 
 
-def from_float(x: Expr, signed: bool) -> Pair:
+def from_float(x: Expr, signed: bool) -> WordPair:
     """Of a float that fits. Every step is exact."""
     if signed:
         size = from_float(abs(x), signed=False)
         return choose(x < 0, negate(size), size)
     high = (x * 2.0**-32).op(Op.ConvertFToU, scalar=U32)
     rest = x - high.op(Op.ConvertUToF, scalar=x.type.scalar) * 2.0**32
-    return Pair(rest.op(Op.ConvertFToU, scalar=U32), high)
+    return WordPair(rest.op(Op.ConvertFToU, scalar=U32), high)

@@ -57,7 +57,14 @@ class TimeLimitError(LimitError):
 
 
 class TierError(TranslationError):
-    """This tier cannot express the shader, or needs an excluded feature. A later tier may."""
+    """This tier cannot express the shader. A later tier may."""
+
+
+class TargetError(TierError):
+    """The module needs a feature that is lacking or excluded, or is past a limit of the device."""
+
+    avoided_by: tuple[str, ...] = ()
+    """The later tiers that may fit, or `emulate`. The cascade tries no others."""
 
 
 class ValidationError(TranslationError):

@@ -62,6 +62,11 @@ class Argument(NamedTuple):
         return str(self.first("air.arg_name") or "")
 
     @property
+    def label(self) -> str:
+        """For messages: `mask (air.sample_mask_in)`."""
+        return f"{self.name or f'number {self.position}'} ({self.role})"
+
+    @property
     def type_name(self) -> str:
         return str(self.first("air.arg_type_name") or "")
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias, cast
 
 from metal2vulkan.errors import OptionError
 from metal2vulkan.limits import MAX_RECURSION_DEPTH
@@ -104,18 +104,25 @@ class _DefaultSize(tuple[int, int, int]):
     __slots__ = ()
 
 
+class _OpenMode(str):
+    """The simd mode of a caller who gave none."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class TransformOptions:
     """Options of one translation. Enumerations may be given as their strings."""
 
     kernel_local_size: tuple[int, int, int] = _DefaultSize((64, 1, 1))
     """Default threadgroup size. Specialization constants 65536 to 65538 override it. If none is
-    given, it is cut to the kernel's own maximum; a given one must be within that."""
+    given, it is cut to the kernel's and the device's maxima; a given one must be within them."""
     kernel_threads_per_grid: tuple[int, int, int] | None = None
     """A fixed value for `[[threads_per_grid]]`, in place of the size of the dispatch."""
     simd_cluster32: bool = False
     """Short for `simd="cluster32"`."""
-    simd: SimdMode = SimdMode.Native
+    simd: SimdMode = cast(SimdMode, _OpenMode(SimdMode.Native))  # noqa: RUF009
+    """If none is given this reads `native`, and the target chooses."""
     tier: Tier | None = None
     """Force this tier instead of running the cascade."""
     constants: Mapping[int, ConstantValue] | Iterable[tuple[int, ConstantValue]] = ()
@@ -164,6 +171,9 @@ class TransformOptions:
     """Number specialization ids from 0. The reflection gives the contract id of each."""
     debug_names: bool = False
     """Add `OpName` and `OpMemberName`, with the AIR's names."""
+    requires_native: bool | None = None
+    """Whether `native` was asked for, so that the target may not choose another mode. It follows
+    from `simd`, and is a field so that `dataclasses.replace` keeps it."""
 
     @property
     def target(self) -> Target:
@@ -175,6 +185,9 @@ class TransformOptions:
         def put(name: str, value: object) -> None:
             object.__setattr__(self, name, value)
 
+        # `replace` hands back the member and what was found before. Anything else was given.
+        is_copied = self.simd is SimdMode.Native and self.requires_native is not None
+        is_given = self.requires_native or not (is_copied or isinstance(self.simd, _OpenMode))
         try:
             put("simd", SimdMode(self.simd))
             put("tensor_layout", TensorLayout(self.tensor_layout))
@@ -198,6 +211,9 @@ class TransformOptions:
         constants = sorted(dict(self.constants).items())
         put("constants", tuple((i, tuple(v) if isinstance(v, list) else v) for i, v in constants))
         put("excluded_features", _vulkan_names(self.excluded_features))
+        is_restricted = self.profile != DEFAULT or bool(self.excluded_features)
+        is_native = self.simd is SimdMode.Native
+        put("requires_native", is_given and is_restricted if is_native else None)
         put("omitted_outputs", _outputs(self.omitted_outputs))
         if self.varying_locations is not None:
             put("varying_locations", _locations(self.varying_locations))
@@ -222,10 +238,13 @@ class TransformOptions:
 def threadgroup_size(options: TransformOptions, most: int | None) -> tuple[int, int, int]:
     """The default threadgroup size of a kernel that allows at most `most` threads in one."""
     size = options.kernel_local_size
+    if isinstance(size, _DefaultSize):
+        target = options.target
+        widths = target.limits_by_axis("maxComputeWorkGroupSize")[:1]
+        bounds = (size[0], most, target.limit("maxComputeWorkGroupInvocations"), *widths)
+        return min(bound for bound in bounds if bound), 1, 1
     if most is None or math.prod(size) <= most:
         return size[0], size[1], size[2]
-    if isinstance(size, _DefaultSize):
-        return most, 1, 1
     detail = f"kernel_local_size {size} has more threads than the kernel's maximum of {most}"
     raise OptionError("bad option", detail)
 

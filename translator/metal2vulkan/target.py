@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Final
 
 from metal2vulkan.contract import MAX_SUBGROUP_SIZE
-from metal2vulkan.errors import OptionError
+from metal2vulkan.errors import OptionError, TargetError
 from metal2vulkan.promotions import extension_for
 
 if TYPE_CHECKING:
@@ -65,6 +65,22 @@ class Target:
     def can_require_subgroup_size(self, stage: str) -> bool:
         return self.has("subgroupSizeControl") and _is_among(stage, self.sized_stages)
 
+    def float_modes(self, control: str, widths: Iterable[int]) -> list[int]:
+        """Those of a module's widths of float for which it can ask for a control, which is named
+        without its width: `shaderRoundingModeRTEFloat`. Widths that must have the same mode get it
+        only if all of them can."""
+        independence = {
+            "shaderRoundingModeRTEFloat": self.rounding_independence,
+            "shaderDenormPreserveFloat": self.denorm_independence,
+        }.get(control, "all")
+        tied = {"all": (), "32_bit_only": (16, 64), "none": (16, 32, 64)}[independence]
+        used = list(widths)
+        return [
+            width
+            for width in used
+            if all(self.has(f"{control}{w}") for w in used if w == width or {w, width} <= {*tied})
+        ]
+
     def without(self, names: Iterable[str]) -> Target:
         """This device, with further features, properties or extensions excluded. An extension
         takes its features and properties along."""
@@ -80,6 +96,13 @@ class Target:
     def environment(self) -> str:
         """The validator's name for the version: `vulkan1.1`."""
         return "vulkan{}.{}".format(*self.vulkan)
+
+
+def lack_of(target: Target, names: Iterable[str], detail: str) -> TargetError:
+    """The refusal of a module that needs features or extensions which the target has not."""
+    is_excluded = set(names) <= set(target.excluded)
+    cause = "needs an excluded feature" if is_excluded else "needs a feature that the device lacks"
+    return TargetError(cause, detail)
 
 
 def _is_among(name: str, names: tuple[str, ...] | None) -> bool:

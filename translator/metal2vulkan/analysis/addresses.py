@@ -18,7 +18,7 @@ from typing import Final
 from metal2vulkan.analysis.pointers.contents import HOST_MEMORY
 from metal2vulkan.analysis.pointers.facts import PointerFacts
 from metal2vulkan.analysis.pointers.roots import Root, RootKind
-from metal2vulkan.analysis.pointers.transfers import read_pointer
+from metal2vulkan.analysis.pointers.transfers import read_pointer, stored_value
 from metal2vulkan.ir import ops
 from metal2vulkan.ir.function import Function
 from metal2vulkan.ir.types import CONSTANT
@@ -38,6 +38,7 @@ class AddressNeed(StrEnum):
     Distance = "the distance between two buffers is taken"
     Compared = "addresses are compared, so the result depends on where a buffer lies"
     Large = "buffers may be large"
+    Chosen = "one pointer chooses among too many buffers"
 
 
 def need_of_host_addresses(pointers: PointerFacts, is_used: bool) -> AddressNeed | None:
@@ -57,6 +58,38 @@ def need_of_host_addresses(pointers: PointerFacts, is_used: bool) -> AddressNeed
             return AddressNeed.Loaded
     is_cast = any(isinstance(value, ops.IntToPtr) for value in values)
     return AddressNeed.FromInteger if is_cast else AddressNeed.Loaded
+
+
+def instructions_behind(
+    need: AddressNeed, function: Function, pointers: PointerFacts
+) -> Iterator[ops.Instr]:
+    """The instructions that give rise to a need, for its refusal."""
+
+    def is_in_host_memory(pointer: Value | None) -> bool:
+        return pointer is not None and any(
+            r.kind in HOST_MEMORY for r in pointers.roots_of(pointer)
+        )
+
+    if need in (AddressNeed.Compared, AddressNeed.Distance):
+        for instr, operands in _relations(function, pointers):
+            is_one = len(set[Root]().union(*(_buffers(pointers, each) for each in operands))) < 2
+            if any(_is_plain_number(each, pointers) for each in operands) or not is_one:
+                yield instr
+    elif need is AddressNeed.Chosen:
+        pointing = (instr for instr in function.instructions() if instr.type.is_pointer)
+        yield from sorted(pointing, key=lambda instr: -len(_buffers(pointers, instr)))
+    for instr in function.instructions():
+        is_address = pointers.address in pointers.roots_of(instr)
+        if need is AddressNeed.Loaded:
+            is_cause = is_address and is_in_host_memory(read_pointer(instr))
+        elif need is AddressNeed.Stored and (stored := stored_value(instr)):
+            is_cause = bool(_buffers(pointers, stored[0])) and is_in_host_memory(stored[1])
+        else:
+            is_cause = (
+                need is AddressNeed.FromInteger and is_address and type(instr) is ops.IntToPtr
+            )
+        if is_cause:
+            yield instr
 
 
 def may_overlap(root: Root, options: TransformOptions) -> bool:

@@ -17,7 +17,10 @@ from metal2vulkan import __version__, env_vars, limits
 from metal2vulkan.cli.arguments import flag_words, option_words
 from metal2vulkan.cli.streams import input_name
 from metal2vulkan.container.entry import Entry, StoredModule
+from metal2vulkan.errors import OptionError
 from metal2vulkan.files import printable, safe_name
+from metal2vulkan.profiles import locate, read_profile
+from metal2vulkan.target import BUILT_IN
 
 _Source: TypeAlias = StoredModule | str | bytes
 """A module, the path of a file, or what came on standard input."""
@@ -59,6 +62,20 @@ def _copy_input(source: _Source, bundle: Path, stem: str) -> str:
     return copy.name
 
 
+def _copy_profile(given: list[str] | None, bundle: Path) -> dict[str, list[str]]:
+    """Puts a profile's files in the bundle, and returns the argument that names the copy."""
+    path, name = locate(given[-1]) if given else (Path(), None)
+    if not given or given[-1] in BUILT_IN or not path.is_file():
+        return {}
+    try:
+        files = read_profile(given[-1]).files
+    except OptionError:
+        files = (path,)
+    for number, file in enumerate(files):
+        shutil.copyfile(file, bundle / f"profile{number or ''}.json")
+    return {"profile": ["profile.json" if name is None else f"profile.json#{name}"]}
+
+
 def _function(source: _Source, given: str | None) -> str | None:
     return source.name.replace("\0", "") if isinstance(source, Entry) else given
 
@@ -76,7 +93,7 @@ def write_bundle(args: argparse.Namespace, sources: Sequence[_Source], why: str)
         words += ["--pair", *map(str, map(_function, sources, args.pair))]
     else:
         words += ["out.spv", *(() if entry is None else flag_words("--entry", entry))]
-    words += option_words(args)
+    words += option_words(argparse.Namespace(**vars(args) | _copy_profile(args.profile, bundle)))
     if args.emit_meta:
         words += ["--emit-meta", "out.json"]
     return _finished(bundle, words, why)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from metal2vulkan.container.entry import Entry, StoredModule
@@ -12,6 +12,7 @@ from metal2vulkan.container.metallib import UNKNOWN_KIND
 from metal2vulkan.errors import (
     InputError,
     OptionError,
+    TargetError,
     TierError,
     TranslationError,
     UnsupportedError,
@@ -23,7 +24,7 @@ from metal2vulkan.host.library import Source, locate, name_file
 from metal2vulkan.host.observer import Observer, Trace, observer_for
 from metal2vulkan.host.reading import list_module
 from metal2vulkan.host.validator import Validator, find_validator
-from metal2vulkan.options import Stage, Tier, TransformOptions
+from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
 
 if TYPE_CHECKING:
     from metal2vulkan.lower.program import Program
@@ -105,17 +106,30 @@ class Job:
         return through_cache(self.cache, self, Job._translate)
 
     def _translate(self) -> Cascade:
-        program = self._prepare()
+        program = self._prepare(self.options)
         attempts = []
-        for tier in (self.options.tier,) if self.options.tier else map(Tier, self.tiers):
-            attempts.append(attempt := self._attempt(program, tier))
-            if not (self.exhaustive or isinstance(attempt.error, TierError | ValidationError)):
-                break
+        tiers = [self.options.tier] if self.options.tier else list(map(Tier, self.tiers))
+        while tiers:
+            attempt = self._attempt(program, tiers[0])
+            error = attempt.error
+            if isinstance(error, TargetError) and SimdMode.Emulate in error.avoided_by:
+                program = self._prepare(replace(self.options, simd=SimdMode.Emulate))
+                continue
+            attempts.append(attempt)
+            tiers = [tier for tier in tiers[1:] if self.exhaustive or self._may_help(tier, error)]
         if self.observer.trace is None:
             interpreter.release_function(program.function)
         return Cascade(tuple(attempts), _overall_error(attempts), self.validator is not None)
 
-    def _prepare(self) -> Program:
+    def _may_help(self, tier: Tier, error: TranslationError | None) -> bool:
+        """Whether a later tier is worth trying after an attempt that ended so."""
+        if tier in (Tier.Psb, Tier.Bda) and not self.options.target.has("bufferDeviceAddress"):
+            return False
+        if isinstance(error, TargetError):
+            return tier in error.avoided_by
+        return isinstance(error, TierError | ValidationError)
+
+    def _prepare(self, options: TransformOptions) -> Program:
         module, entry = self.module, self.entry
         if isinstance(module, Entry):
             entry = module.name
@@ -125,13 +139,13 @@ class Job:
         from metal2vulkan.host.pipeline import prepare
 
         try:
-            return prepare(data, entry, self.stage, self.options, self.observer)
+            return prepare(data, entry, self.stage, options, self.observer)
         except InputError:
             # A metallib's table may give a function another name than its module does.
             names = list(list_module(module)[0]) if module.in_metallib else []
             if len(names) != 1 or entry in names:
                 raise
-        return prepare(data, None, self.stage, self.options, self.observer)
+        return prepare(data, None, self.stage, options, self.observer)
 
     def _attempt(self, program: Program, tier: Tier) -> Attempt:
         from metal2vulkan.host.pipeline import emit
@@ -156,18 +170,21 @@ class Job:
 
 
 def _overall_error(attempts: list[Attempt]) -> TranslationError | None:
-    """Why no tier was accepted: what ended the cascade, else the first invalid module."""
+    """Why no tier was accepted: what ended the cascade, else the first invalid module, else what
+    the device lacks."""
     errors = [attempt.error for attempt in attempts if attempt.error is not None]
     if len(errors) < len(attempts):
         return None
+    # A lack that `raw` avoids was left behind. Any other is why `bda` was tried, if it was.
+    lacks = [e for e in errors if isinstance(e, TargetError) and Tier.Raw not in e.avoided_by]
     for error in errors:
         if not isinstance(error, TierError | ValidationError):
-            return error
+            return lacks[0] if lacks and isinstance(error, UnsupportedError) else error
     for error in errors:
         if isinstance(error, ValidationError):
             return error
-    if len(errors) == 1:
-        return errors[0]
+    if lacks or len(errors) == 1:
+        return (lacks or errors)[0]
     reasons = (f"{attempt.tier}: {attempt.error}" for attempt in attempts)
     return TierError(f"no tier fits; {errors[0].cause}", "; ".join(reasons))
 

@@ -70,6 +70,10 @@ def pair_cascades(
         vertex_src, Stage.Vertex, options, entry=vertex_entry, isolate=isolate, cache=cache, tmp=tmp
     )
     _check_match(vertex.unwrap().reflection, inputs)
+    if options.target.limits:
+        from metal2vulkan.host.fit.limits import require_pipeline_limits
+
+        require_pipeline_limits((vertex.unwrap().reflection, inputs), options.target)
     return vertex, fragment
 
 

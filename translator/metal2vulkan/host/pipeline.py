@@ -14,9 +14,11 @@ from metal2vulkan.analysis.uses import find_uses
 from metal2vulkan.emit.debug_names import with_debug_names
 from metal2vulkan.emit.encode import to_bytes, write_words
 from metal2vulkan.emit.origins import origins_of
-from metal2vulkan.errors import InputError, TierError, UnsupportedError
+from metal2vulkan.errors import InputError, UnsupportedError
 from metal2vulkan.host import interpreter
 from metal2vulkan.host.debug_names import find_debug_names
+from metal2vulkan.host.fit import features
+from metal2vulkan.host.fit.subgroups import choose_mode, is_mode_open, require_subgroups
 from metal2vulkan.host.observer import Observer
 from metal2vulkan.host.reflection import completed, with_dense_ids, with_structs, with_unused_marked
 from metal2vulkan.host.trial_constants import constants_that_help
@@ -57,6 +59,7 @@ from metal2vulkan.spv.nodes import F16, U8, U16, U64, Ty, lacking_types
 
 _KINDS: Final = {"ci": "Core Image", "intersection": "ray-intersection"}
 _UNOBSERVED: Final = Observer()
+_WITH_ORIGINS: Final = Observer(trace=lambda name, printer: None)
 
 
 class Emitted(NamedTuple):
@@ -75,8 +78,6 @@ def prepare(
     observer: Observer = _UNOBSERVED,
 ) -> Program:
     """Reads an entry point, and runs the passes on the IR, which all tiers share."""
-    if options.target.subgroup_sizes not in (None, (32, 32)):
-        options = replace(options, simd=SimdMode.Emulate, simd_cluster32=False)
     text, module = _read(_as_bytes(data))
     observer.show("llvm", lambda: text)
     chosen = _choose(module, entry, stage)
@@ -144,6 +145,10 @@ def _run_passes(
 
     tree = build_tree(function)
     observer.after_structure("structure", function, tree)
+    uses = find_uses(function, pointers, chosen, options)
+    is_chosen = uses.lanes and is_mode_open(options)
+    if is_chosen and (mode := choose_mode(stage, options.target)) is not options.simd:
+        options = replace(options, simd=mode)
     if options.simd is not SimdMode.Emulate:  # Its barriers would be unrolled too.
         unroll_loops(tree)
         observer.after_structure("unroll", function, tree)
@@ -160,18 +165,21 @@ def _run_passes(
         module.static_samplers,
         tree,
         pointers,
-        find_uses(function, pointers, chosen, options),
+        uses,
         layout,
         shared,
         deciders,
         assumed_depth,
+        may_emulate=is_chosen and stage is Stage.Kernel and options.simd is not SimdMode.Emulate,
     )
 
 
 @interpreter.tuned_for_translation()
 def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emitted:
-    """Lowers, legalizes and encodes `program`. Raises `TierError` when a later tier may do."""
+    """Lowers, legalizes and encodes `program`. Raises `TierError` when a later tier may do, and
+    `TargetError` when the device cannot run the module."""
     traced = observer.trace is not None
+    features.require_addresses(program)
     cx = Context(program, tier)
     graph, reflection = _build(cx, observer)
     # Only finished code shows which buffers are unused, so a module with too many is built anew.
@@ -184,10 +192,18 @@ def emit(program: Program, tier: Tier, observer: Observer = _UNOBSERVED) -> Emit
     declared = used_declarations(module, graph)
     add_float_controls(module, graph, declared, target)
     needs = find_requirements(module, graph, declared, target)
-    if clash := [n for n in (*needs.features, *needs.vulkan_extensions) if not target.has(n)]:
-        raise TierError("needs an excluded feature", ", ".join(clash))
+    require_subgroups(program, reflection.simd_mode)
+    if lacking := features.find_lacking(program, needs):
+        refusal = features.refusal_of(lacking, program, module, graph, declared)
+        if traced or refusal.avoided_by:
+            raise refusal
+        return emit(program, tier, _WITH_ORIGINS)  # It fails alike, and can name the instruction.
+    reflection = with_structs(completed(reflection, module, declared, needs, target), target.vulkan)
+    if target.limits:
+        from metal2vulkan.host.fit.limits import require_limits
 
-    reflection = with_structs(completed(reflection, module, declared, needs), target.vulkan)
+        require_limits(program, reflection)
+
     names = find_debug_names(cx, declared, reflection) if options.debug_names else None
     if options.dense_specialization_ids:
         number_densely(module, declared)

@@ -24,17 +24,22 @@ from metal2vulkan.spirv.names import Decoration, Op
 from metal2vulkan.spv.graph import FlowGraph
 from metal2vulkan.spv.module import THREADGROUP_ALIGNMENT, ModuleTree
 from metal2vulkan.spv.nodes import BOOL, Node
+from metal2vulkan.target import Target
 
 
 def completed(
-    reflection: ShaderReflection, module: ModuleTree, declared: Declared, needs: Requirements
+    reflection: ShaderReflection,
+    module: ModuleTree,
+    declared: Declared,
+    needs: Requirements,
+    target: Target,
 ) -> ShaderReflection:
     sizes = (size for variable, size in module.threadgroup_bytes.items() if variable in declared)
     fixed = sum(size + -size % THREADGROUP_ALIGNMENT for size in sizes)
     constants = sorted(module.specializations.items())
     return replace(
         reflection,
-        bindings=_with_bounds(reflection.bindings, module, declared),
+        bindings=_with_bounds(reflection.bindings, module, declared, target),
         specialization_constants=tuple(
             _specialization(spec_id, node) for spec_id, node in constants if node in declared
         ),
@@ -126,13 +131,15 @@ def _subgroup_request(mode: SimdMode | None, needs: Requirements) -> SubgroupReq
 
 
 def _with_bounds(
-    bindings: tuple[Binding, ...], module: ModuleTree, declared: Declared
+    bindings: tuple[Binding, ...], module: ModuleTree, declared: Declared, target: Target
 ) -> tuple[Binding, ...]:
-    """Gives each buffer the reach of its shortest view. One that only dead code used is gone."""
+    """Gives each buffer the reach of its shortest view, within the device's longest range. A view
+    that only dead code used is gone."""
+    longest = target.limit("maxStorageBufferRange")
     bounds: dict[int | None, int] = {}
     for variable, (index, reach) in module.buffer_reach.items():
         if variable in declared:
-            bounds[index] = min(reach, bounds.get(index, reach))
+            bounds[index] = min(reach, bounds.get(index, longest or reach))
     return tuple(
         replace(b, max_bytes=bounds[b.metal_index])
         if b.kind is BindingKind.Buffer and b.descriptor_type == "storage_buffer"

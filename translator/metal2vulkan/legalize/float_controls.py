@@ -58,11 +58,10 @@ def add_float_controls(
     """
 
     def ask(control: _Control, types: list[Ty]) -> None:
-        for ty in types:
-            if target.has(feature := f"{control.feature}{ty.bits}"):
-                module.modes.append([control.mode, ty.bits])
-                module.require(control.capability)
-                module.require(feature)
+        for width in target.float_modes(control.feature, (ty.bits for ty in types)):
+            module.modes.append([control.mode, width])
+            module.require(control.capability)
+            module.require(f"{control.feature}{width}")
 
     used = [ty for ty in (F16, F32, F64) if ty in declared]
     if module.float_controls:
@@ -73,7 +72,9 @@ def add_float_controls(
         ask(_ROUNDING, used)
     # Apple's GPUs keep half denormals, and FP4 and FP8 are decoded through them. Doubles go along,
     # since some devices have one setting for both (`denormBehaviorIndependence`).
-    if F16 in used and target.has(f"{_DENORMALS.feature}16") and _computes_in_half(graph):
+    # Where floats would have to go along too, the matter is left to the driver.
+    can_keep = target.has(f"{_DENORMALS.feature}16") and target.denorm_independence != "none"
+    if F16 in used and can_keep and _computes_in_half(graph):
         ask(_DENORMALS, [ty for ty in used if ty is not F32])
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final, Protocol, TypeAlias
 
 from metal2vulkan.ir.ops import Call, Instr
@@ -88,6 +89,14 @@ class Context:
         self.tensor_shapes: dict[int, Cells] = {}
         """The shape buffer of each tensor argument, by slot."""
         self.helpers = Helpers()
+
+    @contextmanager
+    def about(self, argument: Argument) -> Iterator[None]:
+        """Takes this argument as the cause of what the block refuses, or asks of the device."""
+        start = len(self.module.needs)
+        with self.program.deciders.about(argument):
+            yield
+        self.module.attribute_needs(start, argument.label)
 
     def node(self, value: Value) -> Node:
         """An operand that is a scalar or a short vector."""

@@ -14,11 +14,19 @@ from metal2vulkan.lower.memory.objects import spec_op
 from metal2vulkan.lower.threads import UVEC3
 from metal2vulkan.lower.values import Data, Lowered
 from metal2vulkan.meta import Argument
-from metal2vulkan.options import SimdMode
+from metal2vulkan.options import SimdMode, TransformOptions
 from metal2vulkan.reflect import PushConstant, ShaderReflection
 from metal2vulkan.spirv.names import BuiltIn, Decoration, ExecutionMode, Op
 from metal2vulkan.spv.module import Surplus
 from metal2vulkan.spv.nodes import BOOL, U32, Node
+
+
+def row_unit(options: TransformOptions) -> int:
+    """What the width of a workgroup on subgroups is a multiple of, unless the host says more."""
+    if options.simd is not SimdMode.Cluster32:
+        return SIMD_WIDTH
+    sizes = options.target.subgroup_sizes
+    return sizes[1] if sizes else MAX_SUBGROUP_SIZE
 
 
 class KernelInterface:
@@ -42,9 +50,8 @@ class KernelInterface:
         module.require("subgroupSizeControl")
         module.require("computeFullSubgroups")
         unit: Node = b.u32(SIMD_WIDTH)
-        default_unit = SIMD_WIDTH
+        default_unit = row_unit(cx.options)
         if cx.options.simd is SimdMode.Cluster32:
-            default_unit = MAX_SUBGROUP_SIZE
             unit = module.specialization(SUBGROUP_SIZE_ID, U32, default_unit)
         threads, one = cx.threads.count(), b.u32(1)
         last_subgroup = spec_op(module, Op.UDiv, spec_op(module, Op.ISub, threads, one), unit)

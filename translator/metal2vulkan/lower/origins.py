@@ -13,14 +13,15 @@ class Origins:
         self.b = cx.b
         self.printer = Printer(cx.program.function)
         self.texts = cx.module.origins
-        self.open: tuple[Instr, list[Statement], int] | None = None
+        self.open: tuple[Instr, list[Statement], int, int] | None = None
 
     def announce(self, instr: Instr) -> None:
         """Called before each instruction is lowered. The nodes that were appended since the last
         call come from the instruction before."""
         if self.open:
-            last, body, start = self.open
+            last, body, start, first_need = self.open
             text = self.printer.instruction(last)
+            self.b.module.attribute_needs(first_need, f"`{text}`")
             work = body[start:]
             while work:
                 statement = work.pop()
@@ -31,4 +32,5 @@ class Origins:
                 elif isinstance(statement, Loop | Everyone):
                     work += statement.body
         is_end = isinstance(instr, Terminator)
-        self.open = None if is_end else (instr, self.b.body, len(self.b.body))
+        body, needs = self.b.body, self.b.module.needs
+        self.open = None if is_end else (instr, body, len(body), len(needs))

@@ -37,3 +37,5 @@ class Program(NamedTuple):
     shared: SharedSlots
     deciders: Deciders
     assumed_recursion_depth: int | None
+    may_emulate: bool
+    """Whether the target chose subgroups for this kernel, which `emulate` may still replace."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Final
 
@@ -50,7 +51,8 @@ def declare_buffers(cx: Context) -> list[Binding]:
         if root.kind in (RootKind.Buffer, RootKind.Threadgroup) and root.argument:
             bindings.append(_buffer(cx, root, root.argument.position in optional))
         if cx.program.uses.of[root].written and root.kind in (RootKind.Buffer, RootKind.Address):
-            require_stores(cx)
+            with cx.about(root.argument) if root.argument else nullcontext():
+                require_stores(cx)
     for binding in sorted(memory.tables):
         kind = (
             BindingKind.AddressTable

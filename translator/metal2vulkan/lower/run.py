@@ -85,7 +85,7 @@ def _parameters(cx: Context, interface: Interface) -> None:
             (root,) = cx.program.pointers.roots_of(param)
             cx.values[param] = _handles(cx, root, param.type, 0)
         else:
-            with cx.program.deciders.about(argument):
+            with cx.about(argument):
                 cx.values[param] = interface.input(argument, param.type)
 
 

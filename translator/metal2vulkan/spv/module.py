@@ -81,6 +81,8 @@ class ModuleTree:
         """Each is a member's index, a decoration and its literals."""
         self.needs: list[tuple[int | str, Node | None]] = []
         """What `require` was called with."""
+        self.need_origins: dict[int, str] = {}
+        """By position in `needs`: the argument that has it or, when traced, the instruction."""
         self.threadgroup_bytes: dict[Node, int] = {}
         """The part of each threadgroup variable's size that the host cannot change."""
         self.buffer_reach: dict[Node, tuple[int, int]] = {}
@@ -101,6 +103,11 @@ class ModuleTree:
         """Asks for a capability, or for a Vulkan feature by name; with `node`, only if that is
         written. Capabilities of scalar types and of opcodes follow by themselves."""
         self.needs.append((need, node))
+
+    def attribute_needs(self, start: int, origin: str) -> None:
+        """Takes `origin` as the cause of the needs from position `start` on that have none."""
+        for position in range(start, len(self.needs)):
+            self.need_origins.setdefault(position, origin)
 
     def decorate(self, node: Node, *decoration: int) -> None:
         self.decorations[node] = (*self.decorations.get(node, ()), decoration)

@@ -47,7 +47,7 @@ def test_version():
 
 def test_every_option_has_a_flag():
     fields = {field.name for field in dataclasses.fields(m2v.TransformOptions)}
-    assert {row.field for row in OPTION_FLAGS} == fields
+    assert {row.field for row in OPTION_FLAGS} == fields - {"requires_native"}  # `--simd` sets it.
 
 
 def test_flags_set_their_options_and_replay():

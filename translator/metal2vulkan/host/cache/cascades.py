@@ -10,7 +10,7 @@ import json
 from collections.abc import Callable
 from dataclasses import astuple, replace
 
-from metal2vulkan.errors import DecidingConstant, TierError, TranslationError
+from metal2vulkan.errors import DecidingConstant, TargetError, TierError, TranslationError
 from metal2vulkan.host.cache.keys import code_has_changed, key_of
 from metal2vulkan.host.cache.store import DiskCache
 from metal2vulkan.host.cascade import Attempt, Cascade, Job
@@ -40,7 +40,9 @@ def _encode(cascade: Cascade) -> bytes | None:
     for attempt in earlier:
         if not isinstance(error := attempt.error, TierError):
             return None  # The validator rejected a module, which is a bug.
-        refusals.append((attempt.tier, error.cause, error.detail, *map(astuple, error.constants)))
+        avoided_by = error.avoided_by if isinstance(error, TargetError) else None
+        constants = map(astuple, error.constants)
+        refusals.append((attempt.tier, error.cause, error.detail, avoided_by, *constants))
     translation = accepted.unwrap()
     head = (refusals, accepted.tier, translation.reflection.to_dict())
     return json.dumps(head, separators=(",", ":")).encode() + b"\n" + translation.spirv
@@ -57,7 +59,12 @@ def _decode(contents: bytes, job: Job) -> Cascade | None:
     return Cascade(tuple(attempts), None, job.validator is not None)
 
 
-def _refused(tier: str, cause: str, detail: str, *constants: tuple[int, str]) -> Attempt:
+def _refused(
+    tier: str, cause: str, detail: str, avoided_by: list[str] | None, *constants: tuple[int, str]
+) -> Attempt:
     error = TierError(cause, detail)
+    if avoided_by is not None:
+        error = TargetError(cause, detail)
+        error.avoided_by = tuple(avoided_by)
     error.constants = tuple(DecidingConstant(*constant) for constant in constants)
     return Attempt(Tier(tier), error=error)

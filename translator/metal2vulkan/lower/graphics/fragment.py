@@ -101,11 +101,13 @@ class FragmentInterface(GraphicsInterface):
         }
         """The variable of each parameter that the function interpolates for itself."""
         resources = (e.argument for e in cx.program.inputs if e.argument.role in _ORDERED_ROLES)
-        self._interlocked = any(_is_ordered([*a.keys, *a.keys.values()]) for a in resources)
-        if self._interlocked:
+        ordered = [a for a in resources if _is_ordered([*a.keys, *a.keys.values()])]
+        self._interlocked = bool(ordered)
+        if ordered:
             cx.memory.buffers.coherent = True
             self.module.modes.append([ExecutionMode.PixelInterlockOrderedEXT])
-            self.module.require(Capability.FragmentShaderPixelInterlockEXT)
+            with cx.about(ordered[0]):
+                self.module.require(Capability.FragmentShaderPixelInterlockEXT)
             self.b.effect(Op.BeginInvocationInterlockEXT)
 
     def _runs_per_sample(self, argument: Argument) -> bool:

@@ -136,7 +136,7 @@ class GraphicsInterface:
             raise InputError("the outputs do not fit the function", detail)
         self._require_decided_builtins()
         for enabled in program.outputs:
-            with program.deciders.about(enabled.argument):
+            with self.cx.about(enabled.argument):
                 if not self.declare(enabled, members[enabled.argument.position]):
                     raise UnsupportedError(f"unsupported output {enabled.argument.role}")
 

@@ -51,7 +51,8 @@ class VertexInterface(GraphicsInterface):
         if self._clips:
             distances = self.module.array(F32, self._clip_count)
             builtin = Builtin(BuiltIn.ClipDistance, distances, Capability.ClipDistance)
-            variable = self.builtin(builtin, StorageClass.Output)
+            with cx.about(self._clips[0][0]):
+                variable = self.builtin(builtin, StorageClass.Output)
             for argument, first in self._clips:
                 self.on_return(argument, partial(self._write_clips, variable, first))
 

@@ -11,11 +11,12 @@ from metal2vulkan.analysis.uses import Uses
 from metal2vulkan.lower.memory.cells import AddressCells, ArrayCells, Cells
 from metal2vulkan.lower.memory.pointers import BIAS
 from metal2vulkan.lower.memory.uniform import DescriptorPlan, UniformCells
-from metal2vulkan.options import TransformOptions
+from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.spirv.names import Capability, Decoration, Op, Scope, StorageClass
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.module import ModuleTree
 from metal2vulkan.spv.nodes import U32, UINT, Node, Ty
+from metal2vulkan.target import lack_of
 
 IN_BUFFERS: Final = (RootKind.Buffer, RootKind.Address)
 _MAX_OFFSET: Final = (1 << 32) - BIAS
@@ -83,6 +84,8 @@ class Buffers:
         if root.slot in self.descriptors.uniform:
             cell = U32
         if cell not in views:
+            if cell.bits in _NARROW:
+                self._require_narrow_access(root, cell.bits)
             views[cell] = self._declare(root, cell)
         return views[cell]
 
@@ -96,6 +99,15 @@ class Buffers:
         module.uniform.add(variable)
         module.kept.append(variable)
         return ArrayCells(b, cell, None, variable, b.u32(0))
+
+    def _require_narrow_access(self, root: Root, bits: int) -> None:
+        """Gives this tier up at once on a device without such accesses. The others use words."""
+        feature, target = f"storageBuffer{bits}BitAccess", self.options.target
+        if not target.has(feature):
+            place = root.argument.label if root.argument else "a device address"
+            error = lack_of(target, [feature], f"{feature}, for {place}; the tier raw does without")
+            error.avoided_by = tuple(Tier)[1:]
+            raise error
 
     def _declare(self, root: Root, cell: Ty) -> Cells:
         b, module = self.b, self.b.module

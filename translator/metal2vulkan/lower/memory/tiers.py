@@ -28,25 +28,48 @@ class Plan(NamedTuple):
     """The buffers that are reached through the address table."""
 
 
-def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOptions) -> Plan:
-    """How `tier` holds this shader's memory. Raises `TierError` if it needs a later tier."""
-    # The sets of objects that one pointer chooses among.
+def _merges(facts: PointerFacts) -> set[frozenset[Root]]:
+    """The sets of objects that one pointer chooses among."""
     merges = {
         fact.roots
         for value, fact in facts.facts.items()
         if len(fact.roots) > 1 and value.type.is_pointer
     }
-    merges = {frozenset(r for r in roots if r.kind not in _NOWHERE) for roots in merges}
-    reason = uses.needs_addresses
-    if options.large_buffers and any(root.kind is RootKind.Buffer for root in facts.roots):
-        reason = reason or AddressNeed.Large
-    if reason and tier is not Tier.Bda:
-        raise TierError("needs device addresses", str(reason))
-    too_many = {
+    return {frozenset(r for r in roots if r.kind not in _NOWHERE) for roots in merges}
+
+
+def _too_many(merges: set[frozenset[Root]]) -> set[RootKind]:
+    return {
         kind
         for kind in (RootKind.Threadgroup, RootKind.Buffer)
         if any(sum(root.kind is kind for root in roots) > MAX_ROOTS for roots in merges)
     }
+
+
+def _need_of_bda(facts: PointerFacts, uses: Uses, options: TransformOptions) -> AddressNeed | None:
+    is_large = options.large_buffers and any(root.kind is RootKind.Buffer for root in facts.roots)
+    return uses.needs_addresses or (AddressNeed.Large if is_large else None)
+
+
+def find_address_need(
+    facts: PointerFacts, uses: Uses, options: TransformOptions
+) -> AddressNeed | None:
+    """Why no tier without device addresses can express the shader, if none can."""
+    if need := _need_of_bda(facts, uses, options):
+        return need
+    if uses.located:
+        return AddressNeed.Compared
+    buffers = sum(root.kind is RootKind.Buffer for root in facts.roots)
+    is_chosen = buffers > MAX_ROOTS and RootKind.Buffer in _too_many(_merges(facts))
+    return AddressNeed.Chosen if is_chosen else None
+
+
+def plan_tier(facts: PointerFacts, uses: Uses, tier: Tier, options: TransformOptions) -> Plan:
+    """How `tier` holds this shader's memory. Raises `TierError` if it needs a later tier."""
+    if (reason := _need_of_bda(facts, uses, options)) and tier is not Tier.Bda:
+        raise TierError("needs device addresses", str(reason))
+    merges = _merges(facts)
+    too_many = _too_many(merges)
     physical = tier in (Tier.Psb, Tier.Bda)
     if uses.located and not physical:
         raise TierError("needs device addresses", str(AddressNeed.Compared))

@@ -90,7 +90,7 @@ class Resources:
         uses = self._scan()
         for root in cx.program.pointers.roots:
             if root.kind is RootKind.Handle and root.argument is not None:
-                with cx.program.deciders.about((root.owner or root).argument or root.argument):
+                with cx.about((root.owner or root).argument or root.argument):
                     self._declare(root, root.argument.role, uses.get(root, []))
 
     def _declare(self, root: Root, role: str, uses: list[TextureCall]) -> None:

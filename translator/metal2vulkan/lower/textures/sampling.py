@@ -25,14 +25,14 @@ from metal2vulkan.options import Stage
 from metal2vulkan.spirv.names import Capability, Glsl, ImageOperands, Op
 from metal2vulkan.spv.nodes import F32, S32, U32, Constant, Node, Ty, vec
 
-_OFFSETS: Final = range(-8, 8)
+OFFSETS: Final = range(-8, 8)
 """What Metal allows on each axis, and what every Vulkan device can do."""
 
 _Operands = dict[int, Sequence[Node]]
 """Image operands, by their bit."""
 
 
-def _literal_offset(call: TextureCall) -> tuple[int, ...] | None:
+def literal_offset(call: TextureCall) -> tuple[int, ...] | None:
     """The texel offset: empty if there is none, and None if it is no constant that Vulkan takes."""
     offset = call.offset
     if offset is None or call.has_offset is None or bits_of(call.has_offset) == 0:
@@ -43,7 +43,7 @@ def _literal_offset(call: TextureCall) -> tuple[int, ...] | None:
         [offset.member(n) for n in range(offset.type.count)] if call.shape.axes > 1 else [offset]
     )
     numbers = tuple(signed(bits_of(lane) or 0, lane.type.bits) for lane in lanes)
-    return numbers if all(number in _OFFSETS for number in numbers) else None
+    return numbers if all(number in OFFSETS for number in numbers) else None
 
 
 class _Sampling:
@@ -56,7 +56,7 @@ class _Sampling:
         self.b = cx.b
         self.call = call
         self.coordinate = self.real(call.coordinate)
-        self.literal = _literal_offset(call)
+        self.literal = literal_offset(call)
         self.has_quads = cx.program.stage is Stage.Fragment
         self.handles = [cx.pointer(handle) for handle in (call.texture, call.sampler) if handle]
         self.branches = self.literal is None or any(map(may_diverge, self.handles))
@@ -207,7 +207,7 @@ class _Sampling:
         def searched(*numbers: int) -> Node:
             if len(numbers) == offset.type.lanes:
                 return at(point, numbers)
-            return b.pick(b.lane(offset, len(numbers)), _OFFSETS, lambda n: searched(*numbers, n))
+            return b.pick(b.lane(offset, len(numbers)), OFFSETS, lambda n: searched(*numbers, n))
 
         if sampler.level_zero_only or sampler.pixel_filter or call.shape.axes == 1:
             return fit_texel(b, call, moved())

@@ -62,6 +62,7 @@ FOR_TESTS: Final = (
     Tool("include/jansson.h", "jansson", "libjansson-dev", optional=True),
     Tool("gcc", "", "gcc libc6-dev", optional=True),
     Tool("spirv-cross", "", "spirv-cross", optional=True),
+    Tool("vulkaninfo", "", "vulkan-tools", optional=True),
     Tool("actionlint", "actionlint", "", optional=True),
     Tool("chromium", "", "chromium", optional=True),
 )

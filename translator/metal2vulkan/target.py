@@ -131,7 +131,8 @@ def load_profile(profile: Target | str | os.PathLike[str]) -> Target:
         return BUILT_IN[name]
     from metal2vulkan.profiles import locate, read_profile
 
-    if not isinstance(profile, str | os.PathLike) or not os.path.exists(locate(profile)[0]):
+    is_path = isinstance(profile, str | os.PathLike) and profile != ""
+    if not (is_path and os.path.exists(locate(profile)[0])):
         shown = os.fspath(profile) if isinstance(profile, os.PathLike) else profile
         detail = f"profile takes {', '.join(BUILT_IN)} or a file that exists; not {shown!r}"
         raise OptionError("bad option", detail)

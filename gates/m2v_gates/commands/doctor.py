@@ -13,7 +13,7 @@ from enum import StrEnum
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import metal2vulkan
 from m2v_gates import git
@@ -31,6 +31,7 @@ from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import Pool
 from metal2vulkan import env_vars, tools
 from metal2vulkan.contract import SIMD_WIDTH
+from metal2vulkan.files import write_atomic
 from metal2vulkan.options import SimdMode
 
 _PACKAGES: Final = ("llvmlite", "numpy", "vulkan", "pytest", "pytest-xdist")
@@ -58,9 +59,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_corpus(parser)
     arguments.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--write-profile",
+        type=Path,
+        metavar="FILE",
+        help="only write the device's profile, for --profile",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.write_profile:
+        return _write_profile(args.write_profile, args.device)
     here = Path(metal2vulkan.__file__).parent
     items = [
         Diagnosis("metal2vulkan", Health.Ok, f"{metal2vulkan.__version__} in {here}"),
@@ -103,6 +112,33 @@ def run(args: argparse.Namespace) -> int:
             say(f"{item.status:6}{item.name:14}{text}", _STYLES[item.status])
         say(f"m2v-gates doctor: {f'{failures} problems' if failures else 'the gates can run'}")
     return 2 if failures else 0
+
+
+def _write_profile(path: Path, selector: str | None) -> int:
+    """The driver is asked in a worker, which it may crash."""
+    if path.is_file() and path.stat().st_size and b'"capabilities"' not in path.read_bytes():
+        raise GateError(f"{path} is not a profile, so it is not replaced")
+    with Pool(1) as pool:
+        (reply,) = pool.ask_machines(partial(_profile, selector))
+    if isinstance(reply, Lost):
+        raise GateError(f"{reply.cause}\n{reply.detail}")
+    try:
+        write_atomic(path, json.dumps(reply, indent=2).encode() + b"\n")
+    except OSError as error:
+        raise GateError(f"cannot write {path}: {error.strerror}") from None
+    (profile,) = reply["profiles"].values()
+    say(f"m2v-gates doctor: wrote {path}, the profile of {profile['label']}")
+    return 0
+
+
+def _profile(selector: str | None) -> Any:
+    from m2v_gates.commands.device_profile import describe_device
+    from m2v_gates.runner.errors import RunnerError
+
+    try:
+        return describe_device(selector)
+    except RunnerError as error:
+        raise GateError(str(error)) from None
 
 
 def _guarded(probe: Callable[[], list[Diagnosis]]) -> list[Diagnosis]:

@@ -19,6 +19,7 @@ from m2v_gates.runner.handles import (
     VkDeviceMemory,
     VkHandle,
     VkMemoryRequirements,
+    VkPhysicalDevice,
     VkPipeline,
     VkQueueFamilyProperties,
     VkStruct,
@@ -81,22 +82,22 @@ class _Instance:
         create = vk.vkGetInstanceProcAddr(self.handle, "vkCreateDebugUtilsMessengerEXT")
         create(self.handle, info, None)
 
-    def choose(self, selector: int | str | None) -> DeviceFacts:
-        """The device that `selector` names, as `open_device` describes."""
+    def choose(self, selector: int | str | None, least: tuple[int, int] = (1, 3)) -> DeviceFacts:
+        """The device that `selector` names, as in `open_device`, of at least this version."""
         wanted = "" if selector is None else str(selector).strip().casefold()
         if wanted.isdecimal():
             found = [facts for facts in self.facts if facts.index == int(wanted)]
         else:
             wanted = wanted.replace("lavapipe", "llvmpipe")
             found = [f for f in self.facts if wanted == f.kind or wanted in str(f).casefold()]
-        if usable := [facts for facts in found if facts.limits is not None]:
+        if usable := [facts for facts in found if facts.api_version >= least]:
             return min(usable, key=lambda facts: _PREFERENCE.index(facts.kind))
         present = "; ".join(
             f"{f.index}: {f} ({f.kind}, Vulkan {f.api_version[0]}.{f.api_version[1]})"
             for f in self.facts
         )
         which = f" matches {selector!r}" if wanted else ""
-        raise NoDeviceError(f"no Vulkan 1.3 device{which}. There are: {present or 'none'}")
+        raise NoDeviceError(f"no Vulkan 1.{least[1]} device{which}. There are: {present or 'none'}")
 
 
 class Device:
@@ -258,6 +259,13 @@ def _device(instance: _Instance, index: int) -> Device:
 def list_devices() -> list[DeviceFacts]:
     """Every device that the Vulkan loader finds."""
     return list(_instance(os.getpid(), False).facts)
+
+
+def find_device(selector: int | str | None = None) -> tuple[DeviceFacts, VkPhysicalDevice]:
+    """A device to ask questions of. Unlike one that is opened, it needs only Vulkan 1.1."""
+    instance = _instance(os.getpid(), False)
+    facts = instance.choose(selector, (1, 1))
+    return facts, instance.physical[facts.index]
 
 
 def open_device(selector: int | str | None = None, *, validation: bool = False) -> Device:

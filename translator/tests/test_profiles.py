@@ -226,8 +226,12 @@ def test_other_names_are_refused(name):
 
 def test_every_name_of_a_reflection_or_of_the_contract_can_be_excluded():
     page = (ROOT / "docs/module-contract.md").read_text("utf-8")
-    names = set(re.findall(r"`((?:shader|robust|storageBuffer)[A-Z\d]\w+|VK_[A-Z]+_[a-z]\w+)`", page))
-    names |= {name for row in NEEDS.values() for name in (row.feature, row.vulkan_extension) if name}
+    names = set(
+        re.findall(r"`((?:shader|robust|storageBuffer)[A-Z\d]\w+|VK_[A-Z]+_[a-z]\w+)`", page)
+    )
+    names |= {
+        name for row in NEEDS.values() for name in (row.feature, row.vulkan_extension) if name
+    }
     assert set(TransformOptions(excluded_features=names).excluded_features) == names
     for name in names:
         if extension := extension_for(name, (1, 1)):

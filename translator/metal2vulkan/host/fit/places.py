@@ -26,10 +26,13 @@ def first_between_lanes(program: Program) -> str:
 
 def of_binding(binding: Binding) -> str:
     if binding.name:
-        return f"argument {binding.name}"
+        views = binding.image.level_views if binding.image else 1
+        return f"argument {binding.name}" + f", with a view of each of {views} levels," * (
+            views > 1
+        )
     added = {
         BindingKind.AddressTable: "the address table",
         BindingKind.OffsetTable: "the offset table",
         BindingKind.StaticSampler: "a constexpr sampler",
     }
-    return added.get(binding.kind, f"{binding.kind} {binding.metal_index}")
+    return added.get(binding.kind, f"the {binding.kind} in slot {binding.metal_index}")

@@ -7,7 +7,7 @@ is not opened, so Vulkan 1.1 is enough.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, Final
 
 from cffi import FFI
@@ -67,7 +67,7 @@ def describe_device(selector: str | None, latest: tuple[int, int] = DEFAULT.vulk
 
 
 def _features(
-    physical: VkPhysicalDevice, vulkan: tuple[int, int], extensions: Iterable[str]
+    physical: VkPhysicalDevice, vulkan: tuple[int, int], extensions: Collection[str]
 ) -> dict[str, dict[str, bool]]:
     """The `vulkan` package lacks the newer structs. But all are booleans after one header."""
     structs = [s for s in registry.structs() if s.has_features and s.exists(vulkan, extensions)]
@@ -89,7 +89,7 @@ def _features(
 
 
 def _properties(
-    physical: VkPhysicalDevice, vulkan: tuple[int, int], extensions: Iterable[str]
+    physical: VkPhysicalDevice, vulkan: tuple[int, int], extensions: Collection[str]
 ) -> dict[str, object]:
     names = [n for n, (core, older) in _PROPERTIES.items() if core <= vulkan or older in extensions]
     head, *rest = struct_chain("Properties2", names)
@@ -102,7 +102,9 @@ def _properties(
     found: dict[str, object] = {"VkPhysicalDeviceProperties": {"limits": integers}}
     for name, struct in zip(names, rest, strict=True):
         members = struct_members(struct).items()
-        found[registry.PREFIX + name] = {member: _spelt(member, value) for member, value in members}
+        found[f"VkPhysicalDevice{name}"] = {
+            member: _spelt(member, value) for member, value in members
+        }
     return found
 
 

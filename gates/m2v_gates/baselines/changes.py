@@ -12,6 +12,7 @@ from m2v_gates.baselines.differences import differences
 from m2v_gates.baselines.ledger import Baseline, OnDriver
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.profiles import profile_of
 from m2v_gates.corpus.rules import MISMATCH
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.executions import DEFAULT
@@ -146,10 +147,14 @@ def orphans(
     """Find the baselines whose case has left the corpus or its sample.
 
     Each comes with what remains of it: the floor of a case that only left the sample, else None.
+    The floor of a profile that the run does not take is left alone.
     """
     sampled = {case.id: case.sampled for case in corpus}
+    profiles = {"", *map(profile_of, sampled)}
     found: dict[str, Baseline | None] = {}
     for case_id, baseline in baselines.cases.items():
+        if profile_of(case_id) not in profiles:
+            continue
         if case_id not in sampled:
             found[case_id] = None
         elif baseline.spirv and not sampled[case_id]:

@@ -6,6 +6,7 @@ import re
 from typing import Final, NamedTuple
 from urllib.parse import quote
 
+from m2v_gates.corpus.profiles import profile_of
 from metal2vulkan.files import digest_suffix, safe_name
 
 _IN_FOLDER: Final = re.compile(r"(.*?\.(?:air|ll|metallib)|.*?[^:](?=:[^:])):(.*)", re.IGNORECASE)
@@ -30,6 +31,12 @@ def split_id(case_id: str) -> IdParts:
         file = ""
     name, at, number = label.rpartition("@")
     return IdParts(source, file, name if at and number.isdigit() else label)
+
+
+def ledger_stem(case_id: str) -> str:
+    """How the names of a case's ledgers start. All sources share those of a profile."""
+    name = profile_of(case_id)
+    return f"profile.{name}" if name else case_id.partition("/")[0]
 
 
 def quote_id(case_id: str) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from m2v_gates.baselines.conflicts import Sides, merge_lines
 from m2v_gates.baselines.folder import DISASSEMBLY, REFLECTION
-from m2v_gates.baselines.ids import readable_stem
+from m2v_gates.baselines.ids import ledger_stem, readable_stem
 from m2v_gates.baselines.ledger import (
     COLUMNS,
     HEADER,
@@ -48,7 +48,7 @@ class LedgerLines:
             return
         for case_id, row in parse_ledger(kind, text, where):
             rows = self._rows[kind].setdefault(case_id, [])
-            if case_id.partition("/")[0] != source:  # Git took the file for a renamed one.
+            if ledger_stem(case_id) != source:  # Git took the file for a renamed one.
                 self._contest(name, case_id, "though it is of another source")
             elif rows:
                 self._contest(name, case_id, "a second time")

@@ -21,6 +21,7 @@ from m2v_gates.baselines.ledger import Baseline, OnDriver
 from m2v_gates.baselines.renamed_entries import match_renamed_entries
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.profiles import profile_of
 from m2v_gates.corpus.selection import Selection
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ _LIKENESSES: Final[Sequence[Callable[[str], Hashable]]] = (
 def find_moves(old: Mapping[str, Baseline], corpus: Sequence[Case]) -> dict[str, str]:
     """Find the moves between baselines and the corpus as it is now."""
     cases = {case.id: case for case in corpus}
-    entries = {case_id: split_id(case_id).entry for case_id in old.keys() | cases.keys()}
+    entries = {i: (profile_of(i), split_id(i).entry) for i in old.keys() | cases.keys()}
     namesakes = Counter(entries.values())
     # Reading every input is slow, and only a case with a namesake can have the input of another.
     inputs = {

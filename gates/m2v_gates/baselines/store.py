@@ -20,7 +20,7 @@ from m2v_gates.baselines.folder import (
     read_folder,
     replace_folder,
 )
-from m2v_gates.baselines.ids import readable_stem
+from m2v_gates.baselines.ids import ledger_stem, readable_stem
 from m2v_gates.baselines.index import (
     BASELINES_VERSION,
     INDEX,
@@ -40,6 +40,7 @@ from m2v_gates.baselines.ledger import (
 from m2v_gates.baselines.lines import LedgerLines
 from m2v_gates.baselines.needs import NEEDS, format_needs
 from m2v_gates.baselines.stable_names import with_names
+from m2v_gates.corpus.profiles import driver_tool, profile_of
 from m2v_gates.errors import GateError
 from m2v_gates.storage import digest
 
@@ -148,8 +149,10 @@ def _parse(files: Mapping[str, str], conflicted: Mapping[str, Sides], folder: Pa
     excuses = [index.excuses for index in indexes if index.excuses is not None]
     cases = dict(ledgers.baselines(readable, excuses))
     tools = {tool: name for index in reversed(indexes) for tool, name in index.tools.items()}
-    if len({index.tools.get("driver") for index in indexes} - {None}) > 1:
-        cases = {case_id: _of_other_driver(each) for case_id, each in cases.items()}
+    if rivals := {t for index in indexes for t, name in index.tools.items() if name != tools[t]}:
+        for case_id, each in cases.items():
+            if driver_tool(profile_of(case_id)) in rivals:
+                cases[case_id] = _of_other_driver(each)
     if len(llvms := {index.tools.get("llvm", "") for index in indexes}) > 1:
         tools["llvm"] = " and ".join(sorted(llvms))  # So only a refresh of everything will do.
     causes = dict.fromkeys(sorted(conflicted), "is not merged") | ledgers.causes
@@ -178,7 +181,7 @@ def _format(baselines: Baselines) -> dict[str, str]:
     }
     sources: dict[str, dict[str, Baseline]] = defaultdict(dict)
     for case_id, baseline in baselines.cases.items():
-        sources[case_id.partition("/")[0]][case_id] = baseline
+        sources[ledger_stem(case_id)][case_id] = baseline
         if baseline.disassembly:
             files[readable_stem(case_id) + DISASSEMBLY] = with_names(baseline.disassembly)
         if baseline.reflection_json:

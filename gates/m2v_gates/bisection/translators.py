@@ -51,7 +51,7 @@ class RevisionTranslator:
     seconds: float
     _worker: Worker | None = None
 
-    def cascade(self, entry: Entry, options: TransformOptions) -> Cascade:
+    def cascade(self, entry: Entry, options: TransformOptions, profile: str) -> Cascade:
         """Translate an entry point. Raises `GateError` if the revision cannot be run at all."""
         self._worker = self._worker or Worker(FIRST_SEED, partial(adopt, str(self.package.parent)))
         built = self._worker.run(build_job(entry, options), self.seconds)

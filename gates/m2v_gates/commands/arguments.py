@@ -7,9 +7,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Final
 
 from m2v_gates.corpus.cases import Case
-from m2v_gates.corpus.manifest import DEFAULT_MANIFEST
+from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, find_floor, load_manifest
+from m2v_gates.corpus.profile_cases import with_profile
+from m2v_gates.corpus.profiles import ProfileFloor, profile_of
 from m2v_gates.corpus.rules import with_options
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
@@ -20,6 +23,10 @@ from m2v_gates.reports import WRITERS
 from m2v_gates.verdicts import JudgeSettings
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, processors
 from metal2vulkan.options import SimdMode, Tier
+from metal2vulkan.target import DEFAULT as DEFAULT_TARGET
+
+_ON_BASELINES: Final = ("check", "refresh", "diff")
+"""The commands that take the cases under the manifest's profiles without being asked."""
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
@@ -33,9 +40,19 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_profile(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--profile",
+        metavar="NAME|FILE",
+        help="the device to translate for: a built-in profile, one of the manifest's, or a "
+        "Vulkan Profiles file",
+    )
+
+
 def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
     """Add the corpus and the filters. `everything`: by default take every case, not the samples."""
     add_corpus(parser)
+    add_profile(parser)
     parser.add_argument(
         "--baselines", type=Path, metavar="DIR", help="the folder of baselines to judge by"
     )
@@ -47,7 +64,7 @@ def add_selection(parser: argparse.ArgumentParser, *, everything: bool) -> None:
     if everything:
         add("--sample", dest="full", action="store_false", help="only the every-change set")
         add("--draw", type=_draw, metavar="N[:SEED]", help="N cases, spread over the families")
-    parser.set_defaults(full=everything, shard=None, draw=None)
+    parser.set_defaults(full=everything, shard=None, draw=None, history=False)
 
 
 def add_local_workers(parser: argparse.ArgumentParser) -> Callable[..., object]:
@@ -78,14 +95,24 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
         "--translator",
         default="",
         metavar="COMMAND",
-        help="another translator, with {input} and {output}, and optionally {stage}, {entry} "
-        "and {local_size}",
+        help="another translator, with {input} and {output}, and optionally {stage}, {entry}, "
+        "{local_size} and {profile}",
     )
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", help="a Vulkan device (an index, a type or part of a name), or strict"
+    )
+
+
+def add_devices(parser: argparse.ArgumentParser) -> None:
+    """For the commands that also run each profile's cases on a device of its own."""
+    add_device(parser)
+    parser.add_argument(
+        "--require-devices",
+        action="store_true",
+        help="give no verdict if the device of one of the manifest's profiles is missing",
     )
 
 
@@ -102,7 +129,29 @@ def add_reports(parser: argparse.ArgumentParser) -> None:
 
 def selection(args: argparse.Namespace) -> Selection:
     cases, families = tuple(args.case), tuple(args.family)
-    return Selection(args.full, args.keyword, cases, families, args.shard, args.draw)
+    profile = None if args.command in _ON_BASELINES and args.profile is None else ""
+    if floor := held_floor(args):
+        profile = floor.name
+    return Selection(args.full, args.keyword, cases, families, args.shard, args.draw, profile)
+
+
+def named_floor(args: argparse.Namespace) -> ProfileFloor | None:
+    """What `--profile` names. Its file is read once."""
+    if "floor" not in args:
+        text = getattr(args, "profile", None)
+        args.floor = None if text is None else find_floor(load_manifest(args.corpus), text)
+    floor: ProfileFloor | None = args.floor
+    return floor
+
+
+def held_floor(args: argparse.Namespace) -> ProfileFloor | None:
+    """The profile of a run that reads baselines. It takes the cases under that profile, which
+    have ids of their own. In any other run, `overridden` gives the profile to the usual cases."""
+    reads_baselines = args.command in ("rate", "exec") and (args.baselines or args.history)
+    if not (args.command in _ON_BASELINES or reads_baselines):
+        return None
+    floor = named_floor(args)
+    return None if floor is None or floor.name == DEFAULT_TARGET.name else floor
 
 
 def setup(args: argparse.Namespace) -> Setup:
@@ -111,11 +160,16 @@ def setup(args: argparse.Namespace) -> Setup:
         judge |= judge_flags.settings(args)
     outside = OutsideTranslator.parse(args.translator) if args.translator else None
     cold = args.cold or judge_flags.has_side_effects(judge)
-    return Setup(args.n, tuple(args.tx), args.timeout, outside, cold, judge)
+    requires = getattr(args, "require_devices", args.command == "exec")
+    return Setup(
+        args.n, tuple(args.tx), args.timeout, outside, cold, judge, requires_devices=requires
+    )
 
 
 def overridden(cases: Sequence[Case], args: argparse.Namespace) -> Sequence[Case]:
-    """The cases under `--tier` and `--simd`."""
+    """The cases under `--profile`, `--tier` and `--simd`."""
+    if (floor := named_floor(args)) and not any(profile_of(case.id) for case in cases):
+        cases = list(with_profile(cases, floor.profile))
     given: dict[str, object] = {"tier": args.tier} if args.tier else {}
     if args.simd:
         given |= {"simd": args.simd, "simd_cluster32": False}
@@ -132,6 +186,7 @@ def overridden(cases: Sequence[Case], args: argparse.Namespace) -> Sequence[Case
 def replay_flags(args: argparse.Namespace) -> list[str]:
     """The arguments, besides the corpus and the translator, on which a result can depend."""
     given = {name: value for name, value in setup(args).judge.items() if name != "export"}
+    given["profile"] = getattr(args, "profile", None)
     if args.timeout != DEFAULT_TIMEOUT:
         given["timeout"] = f"{args.timeout:g}"
     flags = {f"--{name.replace('_', '-')}": value for name, value in given.items() if value}

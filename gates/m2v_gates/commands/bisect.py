@@ -93,7 +93,7 @@ def _bisect(result: Bisection, args: argparse.Namespace) -> None:
         with suppress(GateError):  # That is then its symptom.
             bench.case(bad)
         # Baselines say nothing of a case under other options than its own.
-        snapshots = () if args.tier or args.simd else recorded.snapshots(bad)
+        snapshots = () if args.tier or args.simd or args.profile else recorded.snapshots(bad)
         records = records_of(result.case, snapshots, partial(_todays_cases, args.corpus))
         inquiry = Inquiry(repository, bench, records, kinds, has_driver, result, report.show_step)
         inquiry.run(good, bad)

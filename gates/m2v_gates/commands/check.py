@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--shard", type=arguments.shard, metavar="I/N", help="part I of N, for `merge`")
     add("--against", metavar="REV", help="also fail if the floor is lower than at this revision")
     add_all(parser)
-    arguments.add_device(parser)
+    arguments.add_devices(parser)
     arguments.add_workers(parser)
     arguments.add_reports(parser)
 

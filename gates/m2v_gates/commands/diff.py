@@ -14,8 +14,9 @@ from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.baselines.moves import changes_between, with_moves
 from m2v_gates.baselines.store import Baselines, require_baselines
 from m2v_gates.commands import arguments, steps
-from m2v_gates.corpus.cases import Case, load_cases
+from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import load_manifest
+from m2v_gates.corpus.profiles import without_profile
 from m2v_gates.diffs.describing import describe_changes
 from m2v_gates.diffs.earlier import BaselineModules
 from m2v_gates.diffs.edits import EditClass
@@ -118,7 +119,7 @@ def _since_revision(gate_run: GateRun, args: argparse.Namespace) -> list[DiffGro
     folder = Path(gate_run.baselines)
     new = require_baselines(folder)
     old = baselines_at(args.against, folder)
-    load_corpus = cache(lambda: load_cases(load_manifest(args.corpus)))
+    load_corpus = cache(lambda: steps.load_corpus(gate_run))
     # Only the corpus can show that an entry point was renamed.
     may_have_moves = old.cases.keys() - new.cases.keys() and new.cases.keys() - old.cases.keys()
     corpus = load_corpus() if may_have_moves else ()
@@ -140,7 +141,7 @@ def _chosen(
     if selection.families:
         ids = ids & {case.id for case in selection.choose(load_corpus())}
     chosen = set(filter(selection.admits, ids))
-    if unknown := set(selection.cases) - chosen:
+    if unknown := set(selection.cases) - chosen - set(map(without_profile, chosen)):
         raise GateError(f"the selection has no case {min(unknown)}")
     if selection.is_filtered and not chosen:
         raise GateError("empty selection: no recorded case matches")

@@ -192,7 +192,7 @@ def _devices(selector: str | None) -> list[Diagnosis]:
     for facts in list_devices():
         text = f"{facts} ({facts.kind}), Vulkan {'.'.join(map(str, facts.api_version))}"
         if facts.limits is None:
-            items.append(Diagnosis(f"device {facts.index}", Health.Note, f"{text}: older than 1.3"))
+            items.append(Diagnosis(f"device {facts.index}", Health.Note, f"{text}: older than 1.1"))
             continue
         is_native = facts.subgroup_size(SIMD_WIDTH, exactly=True)
         is_wide = facts.subgroup_size(SIMD_WIDTH, exactly=False)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.commands import arguments, steps
+from m2v_gates.corpus.profiles import driver_tool, profile_of
 from m2v_gates.execution import flags as judge_flags
 from m2v_gates.executions import DEFAULT, STRICT
 from m2v_gates.reports import summaries, terminal
@@ -56,5 +57,6 @@ def run(args: argparse.Namespace) -> int:
         terminal.show_executions(gate_run, by_family=True)
         terminal.show_groups("No match, by reason", summaries.execution_groups(gate_run.records))
         totals = ", ".join(f"{count} {status}" for status, count in counts.items())
-        terminal.say(f"{totals} on {gate_run.tools['driver']}")
+        used = {gate_run.tools[driver_tool(profile_of(case.id))] for case in cases}
+        terminal.say(f"{totals} on {' and '.join(sorted(used))}")
     return gate_run.exit_code

@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
 def _show_case(case: Case) -> None:
     say(f"{case.id}: {case.stage}, {case.size} bytes of AIR", "bold")
     for name, value in chosen_options(case.options).items():
-        say(f"    option {name} = {value}")
+        say(f"    option {name} = {case.profile if name == 'profile' else value}")
     if case.expect and case.expect.outcome:
         say(f"    the corpus expects {case.expect.outcome} {case.expect.message}".rstrip())
 

@@ -6,7 +6,7 @@ import argparse
 
 from m2v_gates.commands import arguments, rate_history, steps
 from m2v_gates.errors import GateError
-from m2v_gates.reports import rates, summaries, terminal
+from m2v_gates.reports import profile_rates, rates, terminal
 from m2v_gates.suites import FLOOR
 from m2v_gates.suites.judging import judge
 from m2v_gates.suites.measuring import collect
@@ -37,6 +37,8 @@ def run(args: argparse.Namespace) -> int:
             chosen = arguments.overridden(cases, args)
             session.translate(chosen, fresh=False, readable=False)
             session.bake(chosen)
+            if gate_run.profile:
+                session.lift_profile(chosen)
             collect(session, gate_run)
         if baselines:
             judge(gate_run, baselines)
@@ -44,5 +46,5 @@ def run(args: argparse.Namespace) -> int:
         terminal.show_rates(gate_run)
         terminal.show_groups(rates.LEFT_PRIMARY, rates.retry_groups(gate_run.records))
         terminal.show_groups(rates.NEED_CONSTANTS, rates.constant_groups(gate_run.records))
-        terminal.show_groups("Failures by cause", summaries.failure_groups(gate_run.records))
+        terminal.show_groups(*profile_rates.failures(gate_run))
     return gate_run.exit_code

@@ -195,8 +195,8 @@ def _check_output(args: argparse.Namespace, case: Case) -> None:
 
 
 def _replay(args: argparse.Namespace, output: Path, failure: Failure) -> str:
-    """The command that shows the failure on the reduced file."""
-    flags = arguments.replay_flags(args)
+    """The command that shows the failure on the reduced file, whose sidecar has the profile."""
+    flags = [f for f in arguments.replay_flags(args) if not f.startswith("--profile")]
     if failure.outcome == MISMATCH:
         words = ["exec", str(output), "--constants=both", *flags]
     else:

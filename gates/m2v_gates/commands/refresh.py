@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=[RETRY_TIER.name, EXECUTION.name],
         help="keep what is recorded for this gate; repeatable",
     )
-    arguments.add_device(parser)
+    arguments.add_devices(parser)
     arguments.add_workers(parser)
     arguments.add_reports(parser)
 
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
                 old = with_standing_excuses(settle(merged, corpus), corpus)
                 cases = steps.choose_cases(gate_run, corpus, merged.cases)
             gate_run.tools = session.tools
-            if not gate_run.has_every_case:
+            if not gate_run.has_every_case or gate_run.selection.profile is not None:
                 require_comparable(gate_run, old)
             measure(session, gate_run, cases, old.cases)
             collect(session, gate_run)

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -15,24 +16,35 @@ from m2v_gates.commands import arguments
 from m2v_gates.commands.outputs import check_report, check_reports
 from m2v_gates.corpus.cases import Case, load_cases
 from m2v_gates.corpus.manifest import Publication, load_manifest
+from m2v_gates.corpus.profile_cases import load_with_profiles
+from m2v_gates.corpus.profiles import profile_of, target_to_json
+from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
 from m2v_gates.measure.session import Session
 from m2v_gates.reports import WRITERS, markdown, terminal
-from m2v_gates.storage import write_text
-from m2v_gates.suites.run import GateRun
+from m2v_gates.storage import digest, write_text
+from m2v_gates.suites.run import GateRun, RunProfile
 from m2v_gates.suites.standing import follow_moves, orphan_findings
 
 
 def begin(args: argparse.Namespace) -> GateRun:
     """A run from the arguments of `add_selection` and `add_workers`."""
-    return GateRun(
+    run = GateRun(
         args.command,
         str(args.corpus),
-        arguments.selection(args),
+        Selection(),
         recorded_only=getattr(args, "recorded", False),
         baselines=str(args.baselines or ""),
         translator=args.translator,
     )
+    try:
+        run.selection, run.floor = arguments.selection(args), arguments.held_floor(args)
+        if floor := arguments.named_floor(args):
+            run.profile = RunProfile(floor.name, digest(target_to_json(floor.profile.target)))
+    except GateError:
+        with reporting(run, args):
+            raise
+    return run
 
 
 @contextmanager
@@ -72,7 +84,11 @@ def load_corpus(run: GateRun) -> list[Case]:
     if run.command == "rate":
         stated = (source for source in manifest.sources if source.publication != Publication())
         run.publication = {source.name: source.publication for source in stated}
-    return load_cases(manifest)
+    if run.floor and run.floor not in manifest.profiles:
+        manifest = replace(manifest, profiles=(*manifest.profiles, run.floor))
+    if run.selection.profile == "" and not any(map(profile_of, run.selection.cases)):
+        return load_cases(manifest)
+    return load_with_profiles(manifest)
 
 
 def choose_cases(run: GateRun, corpus: Sequence[Case], recorded: Iterable[str] = ()) -> list[Case]:

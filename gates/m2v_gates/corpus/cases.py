@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from m2v_gates.corpus.manifest import Manifest, Origin, Source
+from m2v_gates.corpus.profiles import profile_of, target_to_json, without_profile
 from m2v_gates.corpus.rules import RULE_KEYS, CaseRule, Expectation, sidecar_rules, with_options
 from m2v_gates.corpus.sampling import sample_ranks
 from m2v_gates.corpus.tables import parse_toml, wildcard
@@ -21,6 +22,8 @@ from metal2vulkan import Entry, open_library
 from metal2vulkan.errors import OptionError, TranslationError
 from metal2vulkan.files import printable
 from metal2vulkan.options import TransformOptions
+from metal2vulkan.target import DEFAULT as DEFAULT_TARGET
+from metal2vulkan.target import Target
 
 _DEFAULT_OPTIONS: Final = TransformOptions()
 
@@ -49,6 +52,12 @@ class Case:
     """Its own options, if those of the command line have changed `options`."""
     recipes: tuple[RecipeFile, ...] = ()
     """The manifest's, as text, since a worker may be on another machine."""
+    rank: int = 0
+    """Its place in the order of its source's sample."""
+    profile: str = DEFAULT_TARGET.name
+    """The name or the file that the profile of `options` came from."""
+    device: str | None = None
+    """The one that the manifest names for its profile."""
 
     @property
     def stage(self) -> str:
@@ -83,14 +92,19 @@ class Case:
 def chosen_options(options: TransformOptions) -> dict[str, object]:
     """The options that differ from their defaults, by name.
 
-    Digests use these, so that adding an option to the translator changes none.
+    Digests use these, so that adding an option to the translator changes none. A profile is given
+    by its content.
     """
-    return {name: v for name, v in vars(options).items() if v != getattr(_DEFAULT_OPTIONS, name)}
+    return {
+        name: target_to_json(value) if isinstance(value, Target) else value
+        for name, value in vars(options).items()
+        if value != getattr(_DEFAULT_OPTIONS, name)
+    }
 
 
 def load_cases(manifest: Manifest) -> list[Case]:
     """Every case of every source, sampled or not."""
-    patterns = {text: wildcard(text) for text in manifest.rules}
+    patterns = {text: wildcard(text) for text in manifest.rules if not profile_of(text)}
     unused = set(patterns)
     recipes = tuple(_recipe_file(manifest, name) for name in manifest.recipes)
     cases = []
@@ -112,7 +126,9 @@ def expectation_under(
     """What a case would be expected to do, if its sidecar and the manifest had these rules."""
     names = (None, case.entry.name) if isinstance(case.entry, Entry) else ()
     rules = [sidecar[name] for name in names if name in sidecar]
-    rules += (rule for text, rule in manifest.items() if wildcard(text).fullmatch(case.id))
+    for case_id in dict.fromkeys((without_profile(case.id), case.id)):
+        alike = (text for text in manifest if bool(profile_of(text)) == bool(profile_of(case_id)))
+        rules += (manifest[text] for text in alike if wildcard(text).fullmatch(case_id))
     return next((rule.expect for rule in reversed(rules) if rule.expect), None)
 
 
@@ -133,8 +149,11 @@ def _recipe_file(manifest: Manifest, name: str) -> RecipeFile:
 
 
 def _apply(rule: CaseRule, case: Case) -> Case:
+    given = dict(rule.options)
+    if rule.profile:
+        given["profile"], case = rule.profile.target, replace(case, profile=rule.profile.given)
     try:
-        options = with_options(case.options, rule.options)
+        options = with_options(case.options, given)
     except OptionError as error:
         raise GateError(f"{case.id}: {error}") from None
     return replace(case, options=options, expect=rule.expect or case.expect)
@@ -169,8 +188,9 @@ def _source_cases(source: Source, recipes: tuple[RecipeFile, ...]) -> Iterator[C
             sidecar=text,
             readable=source.readable,
             sampled=sampled,
-            executions=_executions(source, case_id, rank) if sampled else (),
+            executions=executions_of(source, case_id, rank) if sampled else (),
             recipes=recipes,
+            rank=rank,
         )
         if rules and isinstance(entry, Entry):
             case = _apply(rules.get(entry.name, CaseRule()), _apply(rules[None], case))
@@ -189,7 +209,7 @@ def _family(source: Source, label: str, in_folder: bool) -> str:
     return label.strip("_").partition("_")[0]
 
 
-def _executions(source: Source, case_id: str, rank: int) -> tuple[str, ...]:
+def executions_of(source: Source, case_id: str, rank: int) -> tuple[str, ...]:
     """Choose what `check` executes of a sampled case.
 
     The project's own cases run in every tier. Of the others, half run in one forced tier besides

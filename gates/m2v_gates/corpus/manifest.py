@@ -1,4 +1,4 @@
-"""The corpus manifest: its sources, and the rules for its cases. An unknown key is an error."""
+"""The corpus manifest: its sources, profiles and rules for cases. An unknown key is an error."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Final, TypedDict, cast
 
+from m2v_gates.corpus.profiles import PROFILE_NAME, GivenProfile, ProfileFloor, profile_of
 from m2v_gates.corpus.rules import CaseRule, read_rule
 from m2v_gates.corpus.tables import TomlTable, check_table, parse_toml
 from m2v_gates.errors import GateError
 from m2v_gates.storage import check_version, read_text
+from metal2vulkan.target import BUILT_IN, PLAIN
 
 MANIFEST_VERSION: Final = 1
 DEFAULT_MANIFEST: Final = "corpus/corpus.toml"
@@ -77,6 +79,7 @@ class Manifest:
     baselines: Path = Path("baselines")
     recipes: tuple[str, ...] = ()
     """Python files, by their paths from the manifest's folder."""
+    profiles: tuple[ProfileFloor, ...] = ()
 
 
 class _ManifestTable(TypedDict, total=False):
@@ -87,6 +90,7 @@ class _ManifestTable(TypedDict, total=False):
     recipes: list[str]
     sources: TomlTable
     cases: TomlTable
+    profiles: TomlTable
 
 
 class _SourceTable(TypedDict, total=False):
@@ -119,7 +123,7 @@ def load_manifest(path: Path) -> Manifest:
     given = parse_toml(read_text(path), path)
     check_version(given.get("version"), MANIFEST_VERSION, path)
     keys = {"version": int, "baselines": str, "recipes": list, "sources": dict, "cases": dict}
-    check_table(given, str(path), **keys)
+    check_table(given, str(path), **keys, profiles=dict)
     table = cast(_ManifestTable, given)
     if not all(isinstance(name, str) for name in table.get("recipes", ())):
         raise GateError(f"{path}: recipes must be a list of paths")
@@ -127,12 +131,59 @@ def load_manifest(path: Path) -> Manifest:
     for name, source in table.get("sources", {}).items():
         sources[name] = _source(name, source, path, sources)
     rules = {
-        pattern: read_rule(given, f'{path}: cases."{pattern}"')
+        pattern: read_rule(given, f'{path}: cases."{pattern}"', path.parent)
         for pattern, given in table.get("cases", {}).items()
     }
+    for pattern, rule in rules.items():
+        if profile_of(pattern) and (rule.options or rule.profile):
+            raise GateError(f'{path}: cases."{pattern}" is under a profile, so it takes no options')
+    floors = (
+        _floor(name, given, path, sources) for name, given in table.get("profiles", {}).items()
+    )
     baselines = Path(os.path.normpath(path.parent / table.get("baselines", "baselines")))
     recipes = tuple(table.get("recipes", ()))
-    return Manifest(path, tuple(sources.values()), rules, baselines, recipes)
+    return Manifest(path, tuple(sources.values()), rules, baselines, recipes, tuple(floors))
+
+
+def find_floor(manifest: Manifest, text: str) -> ProfileFloor:
+    """What `--profile` names: one of the manifest's profiles, by its name or its content, or else
+    a new one."""
+    if named := [floor for floor in manifest.profiles if floor.name == text]:
+        return named[0]
+    profile = GivenProfile.named(text, Path(), "--profile")
+    target = profile.target
+    if equal := [floor for floor in manifest.profiles if floor.profile.target == target]:
+        return equal[0]
+    floor = ProfileFloor.undeclared(profile)
+    if any(floor.name == other.name for other in manifest.profiles):
+        raise GateError(f"--profile {text}: {manifest.path} has another profile named {floor.name}")
+    return floor
+
+
+def _floor(name: str, given: object, manifest: Path, sources: Mapping[str, Source]) -> ProfileFloor:
+    where = f'{manifest}: profiles."{name}"'
+    if not re.fullmatch(PROFILE_NAME, name):
+        raise GateError(f"{where}: a profile's name takes small letters, digits, ., - and _")
+    if isinstance(given, dict) and any(f"{name}.{key}" in BUILT_IN for key in given):
+        raise GateError(f'{where}: quote a name with a dot, as in [profiles."{PLAIN.name}"]')
+    sizes = (int, dict)
+    table = check_table(given, where, profile=str, device=str, sample=sizes, execute=sizes)
+
+    def by_source(key: str) -> dict[str, int]:
+        """One number is a limit for every source, and a table gives the numbers of some."""
+        stated = table.get(key, {})
+        if isinstance(stated, int):
+            own = {each.name: getattr(each, key) for each in sources.values()}
+            stated = {source: stated if n is None else min(n, stated) for source, n in own.items()}
+        check_table(stated, f"{where}: {key}", **dict.fromkeys(sources, int))
+        counts = cast(dict[str, int], stated)
+        if min(counts.values(), default=0) < 0:
+            raise GateError(f"{where}: {key} must be at least 0")
+        return counts
+
+    profile = GivenProfile.named(str(table.get("profile", name)), manifest.parent, where)
+    device = cast(str | None, table.get("device"))
+    return ProfileFloor(name, profile, device, by_source("sample"), by_source("execute"))
 
 
 def _source(name: str, given: object, manifest: Path, earlier: Mapping[str, Source]) -> Source:

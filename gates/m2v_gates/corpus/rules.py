@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Final, cast
 
+from m2v_gates.corpus.profiles import GivenProfile
 from m2v_gates.corpus.tables import TomlTable, check_table
 from m2v_gates.errors import GateError
 from m2v_gates.outcomes import FailureKind, Outcome, parse_outcome
@@ -50,6 +51,8 @@ class CaseRule:
 
     options: Mapping[str, object] = field(default_factory=dict)
     expect: Expectation | None = None
+    profile: GivenProfile | None = None
+    """The option of that name, which `options` leaves out."""
 
 
 def with_options(options: TransformOptions, values: Mapping[str, object]) -> TransformOptions:
@@ -60,18 +63,23 @@ def with_options(options: TransformOptions, values: Mapping[str, object]) -> Tra
 def sidecar_rules(table: TomlTable, where: Path) -> dict[str | None, CaseRule]:
     """Read a sidecar's rules: that of each entry point by name, and under None that of all."""
     shared = {key: table[key] for key in ("options", "expect") if key in table}
-    rules: dict[str | None, CaseRule] = {None: read_rule(shared, str(where))}
+    rules: dict[str | None, CaseRule] = {None: read_rule(shared, str(where), where.parent)}
     entries = table.get("entries", {})
     check_table({"entries": entries}, str(where), entries=dict)
     for name, given in cast(TomlTable, entries).items():
-        rules[name] = read_rule(given, f"{where}: entries.{name}")
+        rules[name] = read_rule(given, f"{where}: entries.{name}", where.parent)
     return rules
 
 
-def read_rule(given: object, where: str) -> CaseRule:
+def read_rule(given: object, where: str, folder: Path) -> CaseRule:
+    """`folder` is where the path of a profile starts."""
     table = check_table(given, where, options=dict, expect=dict)
     expect = _expectation(table["expect"], f"{where}: expect") if "expect" in table else None
-    return CaseRule(_options(table.get("options", {}), f"{where}: options"), expect)
+    options, where = dict(cast(TomlTable, table.get("options", {}))), f"{where}: options"
+    if not isinstance(text := options.pop("profile", None), str | None):
+        raise GateError(f"{where}: profile is a name or a path, not {text!r}")
+    profile = None if text is None else GivenProfile.named(text, folder, where)
+    return CaseRule(_options(options, where), expect, profile)
 
 
 def _options(given: object, where: str) -> dict[str, object]:

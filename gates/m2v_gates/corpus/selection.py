@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.profiles import profile_of, without_profile
 from m2v_gates.corpus.sampling import sample_order
 from m2v_gates.errors import GateError
 
@@ -25,16 +26,26 @@ class Selection:
     """Part I of N, counted from 1."""
     draw: tuple[int, int] | None = None
     """So many of the cases, spread over their families, and the seed that chooses them."""
+    profile: str | None = None
+    """Only the cases under the profile of this name. If it is empty, only those under none."""
 
     @property
     def is_filtered(self) -> bool:
         return bool(self.keyword or self.cases or self.families or self.draw)
 
     def admits(self, case_id: str) -> bool:
-        """Whether `-k` and `--case` let this id through."""
-        if self.cases and case_id not in self.cases:
+        """Whether `-k`, `--case` and `--profile` let this id through."""
+        if self.profile is not None and profile_of(case_id) != self.profile:
+            return case_id in self.cases and not self.profile
+        spelled = without_profile(case_id) if self.profile else case_id
+        if self.cases and case_id not in self.cases and spelled not in self.cases:
             return False
-        return not self.keyword or _parse(self.keyword)(case_id.casefold())
+        return not self.keyword or _parse(self.keyword)(spelled.casefold())
+
+    def _takes(self, case: Case) -> bool:
+        """`--full` goes beyond the sample of a profile only if that or the case is named."""
+        is_named = self.profile or self.cases or not profile_of(case.id)
+        return case.sampled or (self.full and bool(is_named))
 
     def choose(self, corpus: Sequence[Case], recorded: Iterable[str] = ()) -> list[Case]:
         """The cases of all shards together.
@@ -47,7 +58,7 @@ class Selection:
             for case in corpus
             if self.admits(case.id) and (not self.families or case.family in self.families)
         ]
-        chosen = [case for case in named if self.full or case.sampled]
+        chosen = [case for case in named if self._takes(case)]
         is_by_id = (self.keyword or self.cases) and not self.families
         gone = set(filter(self.admits, recorded if is_by_id else ())) - {case.id for case in named}
         if named and not (chosen or gone):
@@ -55,7 +66,12 @@ class Selection:
         if not (chosen or gone):
             why = f"none of {len(corpus)} cases matches" if corpus else "the corpus has no case"
             raise GateError(f"empty selection: {why}")
-        if unknown := set(self.cases) - gone - {case.id for case in chosen}:
+        found = gone | {case.id for case in chosen}
+        if (
+            unknown := set(self.cases)
+            - found
+            - set(map(without_profile, found if self.profile else ()))
+        ):
             raise GateError(f"the selection has no case {min(unknown)}")
         if unknown := set(self.families) - {case.family for case in corpus}:
             raise GateError(f"the corpus has no family {min(unknown)}")

@@ -9,8 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from m2v_gates import git
-from m2v_gates.corpus.cases import Case, load_cases, sidecar_paths
+from m2v_gates.corpus.cases import Case, sidecar_paths
 from m2v_gates.corpus.manifest import Manifest, Source, load_manifest
+from m2v_gates.corpus.profile_cases import load_with_profiles
+from m2v_gates.corpus.profiles import GivenProfile, profile_of, without_profile
 
 
 def cases_at(revision: str, corpus: Path, ids: Collection[str]) -> list[Case]:
@@ -38,14 +40,28 @@ def cases_at(revision: str, corpus: Path, ids: Collection[str]) -> list[Case]:
             written = os.path.relpath(source.location, manifest.path.parent)
             return replace(source, location=then(corpus.parent / written))
 
-        manifest = _narrowed(load_manifest(then(corpus)), {i.partition("/")[0] for i in ids})
+        def fetch(profile: GivenProfile | None) -> None:
+            """Put a profile's file where the manifest's copy looks for it."""
+            if profile and (path := Path(profile.given)).is_relative_to(scratch):
+                then(top / path.relative_to(scratch))
+
+        manifest = _narrowed(load_manifest(then(corpus)), ids)
+        for floor in manifest.profiles:
+            fetch(floor.profile)
+        for rule in manifest.rules.values():
+            fetch(rule.profile)
         sources = tuple(relocated(source, manifest) for source in manifest.sources)
-        cases = load_cases(replace(manifest, sources=sources))
+        cases = load_with_profiles(replace(manifest, sources=sources))
         return [case.loaded() for case in cases if case.id in ids]
 
 
-def _narrowed(manifest: Manifest, names: Collection[str]) -> Manifest:
-    """The manifest without the other sources, unless a rule may concern those too."""
+def _narrowed(manifest: Manifest, ids: Collection[str]) -> Manifest:
+    """The manifest without the profiles and the sources that none of `ids` has, unless a rule may
+    concern those sources too."""
+    names = {without_profile(case_id).partition("/")[0] for case_id in ids}
+    floors = tuple(floor for floor in manifest.profiles if floor.name in set(map(profile_of, ids)))
+    rules = {text: rule for text, rule in manifest.rules.items() if not profile_of(text)}
+    manifest = replace(manifest, profiles=floors, rules=rules)
     if any("*" in pattern.partition("/")[0] for pattern in manifest.rules):
         return manifest
     sources = tuple(source for source in manifest.sources if source.name in names)

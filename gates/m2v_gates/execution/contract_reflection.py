@@ -10,18 +10,30 @@ from m2v_gates.execution.contract_graphics import (
     stage_variables,
 )
 from m2v_gates.execution.module_interface import ModuleInterface, outside_contract
+from m2v_gates.reference.air import PrintedModule
 from m2v_gates.reference.launch import FIRST_INDIRECT, Launch
+from m2v_gates.reference.signature import read_signature
 from m2v_gates.runner.interface import Reflection
 from m2v_gates.typed_json import Json
 from m2v_gates.verdicts import Subject
 from metal2vulkan import contract
 from metal2vulkan.options import SimdMode
 from metal2vulkan.spirv.names import Op
+from metal2vulkan.target import DEFAULT
 
 _TABLES: Final = {
     contract.ADDRESS_TABLE_BINDING: "AddressTable",
     contract.OFFSET_TABLE_BINDING: "OffsetTable",
 }
+_HELD_IN_WORDS: Final = {
+    "i8": "char",
+    "i16": "short",
+    "i64": "long",
+    "u64": "ulong",
+    "f16": "half",
+    "bf16": "bfloat",
+}
+"""Metal's names for the types whose values differ from those of the word that holds them."""
 
 
 def contract_reflection(
@@ -58,11 +70,12 @@ def contract_reflection(
         }
         for slot in launch.threadgroup_bytes
     ]
+    unasked = set() if subject.options.target.has("robustImageAccess") else {"robustImageAccess"}
     return {
         "stage": subject.stage,
         **stage_variables(declared, launch, subject),
         "bindings": bindings,
-        "required_features": sorted(declared.features),
+        "required_features": sorted(declared.features - unasked),
         "required_extensions": sorted(declared.extensions),
         "local_size": launch.threadgroup,
         "simd_mode": str(simd) if declared.has_subgroups else None,
@@ -72,7 +85,7 @@ def contract_reflection(
             for number, (_, size) in declared.constants.items()
         ],
         "function_constants": [
-            _constant(index, len(value) if isinstance(value, tuple) else 1, declared)
+            _constant(index, len(value) if isinstance(value, tuple) else 1, declared, subject)
             for index, value in launch.constants.items()
         ],
     }
@@ -88,13 +101,20 @@ def _buffer(slot: int, place: dict[str, int] | None) -> dict[str, Json]:
     }
 
 
-def _constant(index: int, lanes: int, declared: ModuleInterface) -> dict[str, Json]:
+def _constant(
+    index: int, lanes: int, declared: ModuleInterface, subject: Subject
+) -> dict[str, Json]:
     ids = [contract.lane_id(index, lane) for lane in range(lanes)]
     types = (declared.constants[number][0] for number in ids if number in declared.constants)
+    type_name = next(types, "uint")
+    if type_name == "uint" and subject.options.target != DEFAULT:  # A word may hold another type.
+        constants = read_signature(PrintedModule(subject.data), subject.entry).constants
+        elements = (each.element for each in constants if each.index == index)
+        type_name = _HELD_IN_WORDS.get(next(elements, ""), type_name)
     return {
         "index": index,
         "name": f"constant {index}",
-        "type_name": next(types, "uint"),
+        "type_name": type_name,
         "baked": False,
         "specialization_ids": ids,
         "defined_specialization_id": contract.defined_id(index),

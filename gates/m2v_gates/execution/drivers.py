@@ -11,6 +11,7 @@ import numpy as np
 
 from m2v_gates.execution.helper_loads import helpers_load_zeros
 from m2v_gates.runner import Device, Launch, open_device, run_kernel
+from m2v_gates.runner.extensions import NEWEST_VULKAN
 from m2v_gates.verdicts import JudgeSettings
 from metal2vulkan import spirv
 from metal2vulkan.spirv.names import (
@@ -36,11 +37,12 @@ _LAVAPIPE_DEFAULTS: Final = {
 }
 
 
-def judge_device(settings: JudgeSettings) -> Device:
-    """Open the device that the settings choose."""
+def judge_device(settings: JudgeSettings, vulkan: tuple[int, int] = NEWEST_VULKAN) -> Device:
+    """Open the device that the settings choose, as a host of this version of Vulkan would."""
     for name, value in _LAVAPIPE_DEFAULTS.items():
         os.environ.setdefault(name, value)
-    return open_device(settings.get("device"), validation=bool(settings.get("validation_layer")))
+    validation = bool(settings.get("validation_layer"))
+    return open_device(settings.get("device"), validation=validation, vulkan=vulkan)
 
 
 @cache
@@ -71,13 +73,7 @@ def _countdown_kernel() -> bytes:
     code = [
         (Op.Capability, Capability.Shader),
         (Op.MemoryModel, AddressingModel.Logical, MemoryModel.GLSL450),
-        (
-            Op.EntryPoint,
-            ExecutionModel.GLCompute,
-            main,
-            *struct.unpack("<2I", b"main\0\0\0\0"),
-            buffer,
-        ),
+        (Op.EntryPoint, ExecutionModel.GLCompute, main, *struct.unpack("<2I", b"main\0\0\0\0")),
         (Op.ExecutionMode, main, ExecutionMode.LocalSize, 1, 1, 1),
         (Op.Decorate, block, Decoration.Block),
         (Op.MemberDecorate, block, 0, Decoration.Offset, 0),
@@ -108,4 +104,4 @@ def _countdown_kernel() -> bytes:
         (Op.FunctionEnd,),
     ]
     instructions = [spirv.Instruction(words[0], words[1:]) for words in code]
-    return spirv.assemble(spirv.Module(0x10500, 0, bound, instructions))
+    return spirv.assemble(spirv.Module(0x10300, 0, bound, instructions))

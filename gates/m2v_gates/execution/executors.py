@@ -28,6 +28,7 @@ from m2v_gates.strict.temperaments import TEMPERAMENTS
 from m2v_gates.verdicts import ConstantRoute, JudgeSettings, Subject, VerdictReason
 from m2v_gates.workers.child import DeviceLost, is_worker
 from metal2vulkan.options import TransformOptions
+from metal2vulkan.target import DEFAULT, Target
 
 _filled: Final = lru_cache(8)(fill_uninitialized)
 _FUEL_PER_BLOCK: Final = 1024
@@ -239,8 +240,8 @@ def _has_spare_fuel(trial: Trial) -> bool:
     return _FUEL_PER_BLOCK * (trial.steps or 0) <= runs.FUEL
 
 
-def open_executor(settings: JudgeSettings) -> TrialExecutor:
-    """The one that the settings choose."""
+def open_executor(settings: JudgeSettings, target: Target = DEFAULT) -> TrialExecutor:
+    """The one that the settings choose. A driver is held to the target's version of Vulkan."""
     if settings.get("device") == STRICT:
         return StrictExecutor()
-    return DriverExecutor(judge_device(settings))
+    return DriverExecutor(judge_device(settings, target.vulkan))

@@ -103,7 +103,7 @@ def describe_device(settings: JudgeSettings) -> str:
 
 def judge(subject: Subject, shared: SharedEvidence | None = None) -> Verdict:
     """Runs the AIR in the reference and its translation on a device, and compares the two."""
-    executor = open_executor(subject.settings)
+    executor = open_executor(subject.settings, subject.options.target)
     on_executor = partial(_judge, executor=executor, shared=shared, shipped=_shipped(subject))
     if not isinstance(executor, DriverExecutor):
         verdict = on_executor(subject)

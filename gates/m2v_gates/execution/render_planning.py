@@ -111,7 +111,9 @@ def _vertex_trial(
     return VertexTrial(**fields, geometry=geometry, returned=returned)
 
 
-def _feeder(draw: FragmentDraw, reflection: Reflection) -> tuple[runner.Stage, runner.Geometry]:
+def _feeder(
+    draw: FragmentDraw, reflection: Reflection, vulkan: tuple[int, int]
+) -> tuple[runner.Stage, runner.Geometry]:
     """Make the vertex stage and the vertices that give a fragment module its inputs."""
     corners = draw.positions.shape[:2]
     columns: dict[int | str, Numbers] = {"position": draw.positions}
@@ -126,7 +128,7 @@ def _feeder(draw: FragmentDraw, reflection: Reflection) -> tuple[runner.Stage, r
             columns[name] = values.repeat(corners[1]).reshape(*corners, 1)
     wires = [Passthrough(target, _COMPONENTS[c.dtype], c.shape[2]) for target, c in columns.items()]
     rows = {n: column.reshape(-1, column.shape[2]) for n, column in enumerate(columns.values())}
-    return runner.Stage(*passthrough_shader("vertex", wires)), runner.Geometry(rows)
+    return runner.Stage(*passthrough_shader("vertex", wires, vulkan)), runner.Geometry(rows)
 
 
 def _frame(
@@ -178,7 +180,7 @@ def _fragment_trials(
         return spelled not in options.omitted_outputs or (name == "depth" and draw.depth_test)
 
     reflection = fields["reflection"]
-    feeder, geometry = _feeder(draw, reflection)
+    feeder, geometry = _feeder(draw, reflection, options.target.vulkan)
     state = runner.State(
         "point_list" if draw.positions.shape[1] == 1 else "triangle_list",
         depth_compare="less" if draw.depth_test else "always",

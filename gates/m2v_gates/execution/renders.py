@@ -86,7 +86,7 @@ class TexturedTrial(Trial):
 
     def check(self, facts: DeviceFacts) -> None:
         # Which formats are supported is not among the facts, so this needs the device.
-        self._prepare(open_device(facts.index))
+        self._prepare(open_device(facts.index, vulkan=facts.vulkan))
         sampled = any(
             binding["kind"].endswith("Sampler") for binding in self.reflection["bindings"]
         )

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from m2v_gates.corpus.cases import Case, chosen_options
+from m2v_gates.corpus.profiles import target_from_json
 from m2v_gates.executions import STRICT, forced_options, is_strict
 from m2v_gates.measure.translating import OtherTranslator, valid_module
 from m2v_gates.storage import digest
@@ -219,4 +220,6 @@ def _options_to_json(options: TransformOptions) -> str:
 def _options_from_json(text: str) -> TransformOptions:
     plain = json.loads(text)
     constants = [(i, bytes.fromhex(v) if isinstance(v, str) else v) for i, v in plain["constants"]]
+    if "profile" in plain:
+        plain["profile"] = target_from_json(plain["profile"])
     return TransformOptions(**{**plain, "constants": constants})

@@ -99,6 +99,9 @@ class CaseRecord:
     """By the names in `m2v_gates.executions`."""
     baked: BakedResult | None = None
     """Under the constants that `exec` would choose. Only `rate` measures it."""
+    unrestricted: TranslationResult | None = None
+    """Under the default profile, and with those constants if it needs any. Only `rate --profile`
+    measures it, for a case that has no module."""
 
     @property
     def source(self) -> str:
@@ -111,7 +114,9 @@ class CaseRecord:
         plain["repeat"] = self.repeat.to_json() if self.repeat else None
         plain["forced"] = {str(tier): result.to_json() for tier, result in self.forced.items()}
         plain["executions"] = {name: asdict(verdict) for name, verdict in self.executions.items()}
-        del plain["baked"]
+        del plain["baked"], plain["unrestricted"]
+        if self.unrestricted:
+            plain["unrestricted"] = self.unrestricted.to_json()
         if self.baked:
             plain["baked"] = self.baked.to_json()
         return plain

@@ -10,8 +10,10 @@ from functools import partial
 from typing import Self, TypeVar
 
 from m2v_gates.corpus.cases import Case, chosen_options
+from m2v_gates.corpus.profile_cases import with_profile
+from m2v_gates.corpus.profiles import GivenProfile, driver_tool, profile_of
 from m2v_gates.errors import GateError
-from m2v_gates.executions import STRICT_EXECUTOR, forced_options, is_strict
+from m2v_gates.executions import STRICT, STRICT_EXECUTOR, forced_options, is_strict
 from m2v_gates.measure.baking import bake_case
 from m2v_gates.measure.cache import Cache
 from m2v_gates.measure.executing import (
@@ -43,6 +45,7 @@ from m2v_gates.workers.child import Lost
 from m2v_gates.workers.pool import DEFAULT_TIMEOUT, FIRST_SEED, OTHER_SEED, Pool
 from metal2vulkan import Entry
 from metal2vulkan.options import Tier
+from metal2vulkan.target import DEFAULT as DEFAULT_TARGET
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 """Given a phase's name and length, a block whose value is called after each step."""
@@ -70,6 +73,8 @@ class Setup:
     judge: JudgeSettings = field(default_factory=lambda: JudgeSettings())
     team: str = ""
     """Names the run, if several processes measure for it: see `Pool`."""
+    requires_devices: bool = False
+    """It is an error if the device that the manifest names for a profile is not here."""
 
 
 class Session:
@@ -79,6 +84,8 @@ class Session:
         self.setup = setup
         self.records: dict[str, CaseRecord] = {}
         self.tools: dict[str, str] = {}
+        self.missing_devices: dict[str, str] = {}
+        """By the name of each profile whose device is not here: why it cannot be opened."""
         self.pool = Pool(
             setup.workers, setup.timeout, setup.remotes, partial(warm_up, setup.outside), setup.team
         )
@@ -105,8 +112,32 @@ class Session:
         self.tools = found[0]
         self.tools["validator"] = "; ".join(sorted({tools["validator"] for tools in found}))
         if driver:
-            drivers = self._ask("open a Vulkan device", partial(describe_driver, self.setup.judge))
-            self.tools["driver"] = "; ".join(sorted(set(drivers)))
+            self.tools["driver"] = self._describe_driver(self.setup.judge)
+
+    def identify_devices(self, cases: Sequence[Case]) -> None:
+        """Add to `tools` the driver of each profile that these cases are under."""
+        for name, case in {profile_of(case.id): case for case in cases}.items():
+            if driver_tool(name) in self.tools or name in self.missing_devices:
+                continue
+            try:
+                self.tools[driver_tool(name)] = self._describe_driver(self._settings(case))
+            except GateError as error:
+                if self.setup.requires_devices or self.setup.judge.get("device") or not case.device:
+                    raise GateError(f"the profile {name}: {error}") from None
+                self.missing_devices[name] = str(error)
+
+    def _describe_driver(self, settings: JudgeSettings) -> str:
+        drivers = self._ask("open a Vulkan device", partial(describe_driver, settings))
+        return "; ".join(sorted(set(drivers)))
+
+    def _settings(self, case: Case) -> JudgeSettings:
+        """The judge's, with the device of the case's profile unless the command line names one."""
+        return {**self.setup.judge, "device": self.setup.judge.get("device") or case.device}
+
+    def has_driver(self, case: Case) -> bool:
+        """Whether a Vulkan driver runs this case. Call `identify_devices` first."""
+        is_missing = profile_of(case.id) in self.missing_devices
+        return not is_missing and self._settings(case)["device"] != STRICT
 
     @contextmanager
     def identifying(self, *, driver: bool) -> Iterator[None]:
@@ -174,6 +205,21 @@ class Session:
                     self.cache.put(key, record.baked.to_json())
                 step()
 
+    def lift_profile(self, cases: Sequence[Case]) -> None:
+        """Translate the cases that have no module under their profile with the default one."""
+        failed = [case for case in cases if not isinstance(self._outcome(case), Tier)]
+        records, self.records = self.records, {}
+        try:
+            lifted = list(with_profile(failed, GivenProfile(DEFAULT_TARGET.name)))
+            self.translate(lifted, fresh=False, readable=False)
+            self.bake(lifted)
+        finally:
+            records, self.records = self.records, records
+        for case_id, record in records.items():
+            self.records[case_id].unrestricted = (
+                record.baked.result if record.baked else record.result
+            )
+
     def repeat(self, cases: Sequence[Case]) -> None:
         """Translate again, with the translator's verifiers on.
 
@@ -237,7 +283,8 @@ class Session:
         A verdict is reused when the input, the judge and the device are the same, and either the
         translator is too or it still gives the same modules.
         """
-        outside, settings = self.setup.outside, self.setup.judge
+        outside = self.setup.outside
+        self.identify_devices(cases)
         translator = None if outside else self._translator()
 
         def pending() -> Iterator[_Pending]:
@@ -259,7 +306,13 @@ class Session:
             """A case is one job. If that is lost, the executions that need not be to blame are
             yielded, to be run again.
             """
-            jobs = ((b, partial(execute_case, b[0], outside, settings, b[1])) for b in batches)
+            jobs = (
+                (
+                    (case, earlier),
+                    partial(execute_case, case, outside, self._settings(case), earlier),
+                )
+                for case, earlier in batches
+            )
             for (case, earlier), reply in self.pool.map(jobs):
                 settled = _to_blame(reply, list(earlier)) if isinstance(reply, Lost) else earlier
                 for name in settled:
@@ -280,11 +333,11 @@ class Session:
         record = self.records[case.id]
         if isinstance(reply, Lost):
             if reply.lost_device:  # A device that stays broken says nothing about a module.
-                probe = partial(describe_driver, self.setup.judge)
+                probe = partial(describe_driver, self._settings(case))
                 self._ask(f"use the device since it was lost in {case.id}", probe)
-            count = partial(count_case, case, self.setup.outside, self.setup.judge, name)
+            count = partial(count_case, case, self.setup.outside, self._settings(case), name)
             verdict = settle_lost(self.pool, reply, count)
-            where = verdict.extra or VerdictExtra(device=self._device(name))
+            where = verdict.extra or VerdictExtra(device=self._device(case, name))
             record.executions[name] = replace(verdict, extra=where)
         else:
             record.executions[name] = save_pictures(reply.verdict, record.id)
@@ -293,12 +346,13 @@ class Session:
                 self.cache.put(self._execution_key(record, case, name), asdict(kept))
         self.cache.count(hit=not isinstance(reply, Lost) and reply.reused)
 
-    def _device(self, execution: str) -> str:
-        return STRICT_EXECUTOR if is_strict(execution) else self.tools["driver"]
+    def _device(self, case: Case, execution: str) -> str:
+        tool = driver_tool(profile_of(case.id))
+        return STRICT_EXECUTOR if is_strict(execution) else self.tools[tool]
 
     def _execution_key(self, record: CaseRecord, case: Case, name: str) -> str:
-        settings = {k: v for k, v in execution_settings(name, self.setup.judge).items() if v}
-        judge = [self.tools["judge"], self._device(name), settings, bool(self.setup.outside)]
+        settings = {k: v for k, v in execution_settings(name, self._settings(case)).items() if v}
+        judge = [self.tools["judge"], self._device(case, name), settings, bool(self.setup.outside)]
         options = chosen_options(forced_options(name, case.options))
         shipped = chosen_options(case.shipped_options or case.options)
         recipes = [(file.name, file.text) for file in case.recipes]

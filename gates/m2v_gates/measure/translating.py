@@ -36,7 +36,8 @@ _NO_SHADER: Final = b'target triple = "air64-apple-macosx"\n'
 class OtherTranslator(Protocol):
     """What translates in place of the installed metal2vulkan."""
 
-    def cascade(self, entry: Entry, options: TransformOptions) -> Cascade: ...
+    def cascade(self, entry: Entry, options: TransformOptions, profile: str) -> Cascade:
+        """`profile` is the name or the file that the profile of `options` came from."""
 
 
 def warm_up(outside: OtherTranslator | None) -> None:
@@ -142,7 +143,7 @@ def _cascade(
     if not isinstance(case.entry, Entry):
         return Cascade((), case.entry)
     if outside is not None:
-        return outside.cascade(case.entry, options)
+        return outside.cascade(case.entry, options, case.profile)
     with bounded_memory():
         cascade = run_cascade(case.entry, None, options, isolate=False, verify=verify)
     if cascade.result is not None and not cascade.validated:
@@ -172,8 +173,8 @@ def _static_fault(case: Case, spirv: bytes, attempt: Attempt) -> tuple[str, str]
         options = replace(case.options, tier=attempt.tier)
     elif case.entry.stage is None:  # The module contract has no such functions.
         return None
-    else:  # An outside translator is given no option that these checks depend on.
-        options = TransformOptions()
+    else:  # An outside translator is given no other option that these checks depend on.
+        options = TransformOptions(profile=case.options.profile)
     faults = static_faults(case.entry.data, case.entry.name, options, spirv, attempt.reflection)
     return next(faults, None)
 

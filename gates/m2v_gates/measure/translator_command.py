@@ -19,8 +19,9 @@ from metal2vulkan import Attempt, Cascade, Entry, tools
 from metal2vulkan.errors import CrashError, TranslationError, UnsupportedError, ValidationError
 from metal2vulkan.options import Tier, TransformOptions
 from metal2vulkan.spirv import canonicalize_spirv_bytes
+from metal2vulkan.target import DEFAULT
 
-PLACEHOLDERS: Final = ("input", "output", "stage", "entry", "local_size")
+PLACEHOLDERS: Final = ("input", "output", "stage", "entry", "local_size", "profile")
 _PLACEHOLDER: Final = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 _BITCODE: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
@@ -58,17 +59,20 @@ class OutsideTranslator:
         if shutil.which(self.words[0]) is None:
             raise GateError(f"--translator: cannot find the program {self.words[0]}")
 
-    def cascade(self, entry: Entry, options: TransformOptions) -> Cascade:
+    def cascade(self, entry: Entry, options: TransformOptions, profile: str) -> Cascade:
         """Translate and validate, and give the answer the form of a cascade of one tier."""
         spirv = None
         try:
-            spirv = self.translate(entry, options)
-            tools.require_validator().require_valid(spirv, in_process=True)
+            spirv = self.translate(entry, options, profile)
+            environment = options.target.environment
+            tools.require_validator().require_valid(spirv, in_process=True, environment=environment)
         except TranslationError as error:
             return Cascade((Attempt(Tier.Primary, spirv, error=error),), error, True)
         return Cascade((Attempt(Tier.Primary, spirv),), None, True)
 
-    def translate(self, entry: Entry, options: TransformOptions) -> bytes:
+    def translate(
+        self, entry: Entry, options: TransformOptions, profile: str = DEFAULT.name
+    ) -> bytes:
         """Run the command on one entry point. Its module is made canonical, but not validated."""
         data = entry.data
         with tempfile.TemporaryDirectory() as folder:
@@ -77,7 +81,7 @@ class OutsideTranslator:
             source.write_bytes(data)
             is_sized = any("{local_size}" in word for word in self.words)
             size = ",".join(map(str, _local_size(entry, options))) if is_sized else ""
-            given = (str(source), str(target), entry.kind, entry.name, size)
+            given = (str(source), str(target), entry.kind, entry.name, size, profile)
             values = dict(zip(PLACEHOLDERS, given, strict=True))
             words = [_PLACEHOLDER.sub(lambda match: values[match[1]], word) for word in self.words]
             try:

@@ -16,6 +16,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("m2v-gates", "metal2vulkan's gates")
     group.addoption("--m2v-corpus", metavar="CORPUS", help="run the gates on this corpus")
     group.addoption("--m2v-baselines", metavar="DIR", help="the folder of baselines")
+    group.addoption("--m2v-profile", metavar="NAME|FILE", help="only the cases under this profile")
     group.addoption(
         "--m2v-args",
         default="",
@@ -39,6 +40,8 @@ def pytest_configure(config: pytest.Config) -> None:
     words = [str(corpus), *shlex.split(config.getoption("m2v_args"))]
     if baselines := config.getoption("m2v_baselines"):
         words += ["--baselines", baselines]
+    if profile := config.getoption("m2v_profile"):
+        words += ["--profile", profile]
     if config.getoption("m2v_corpus") and config.args_source is not config.ArgsSource.ARGS:
         config.args = []
     config.args = [arg for arg in config.args if Path(arg).resolve() != corpus.resolve()]

@@ -54,12 +54,12 @@ class Controller:
         try:
             self._args = parser.parse_args(words)
             check_reports(self._args, [self._args.corpus])
+            self._run = run = steps.begin(self._args)
         except GateError as error:
             raise pytest.UsageError(f"--m2v-args: {error}") from None
         except SystemExit:
             raise pytest.UsageError("--m2v-args takes the options of `m2v-gates check`") from None
         self._began = time.monotonic()
-        self._run = run = steps.begin(self._args)
         self._records: dict[str, CaseRecord] = {}
         self._cache: Counter[str] = Counter(hits=0, misses=0)
         self._judged: set[str] = set()
@@ -101,7 +101,8 @@ class Controller:
             self._judged.add(report.nodeid)
         measured: Measurements = json.loads(getattr(report, "m2v_measurements", "{}"))
         self._run.error = self._run.error or measured.get("error", "")
-        self._run.tools = measured.get("tools", self._run.tools)
+        self._run.tools = {**self._run.tools, **measured.get("tools", {})}
+        self._run.unchecked = {**self._run.unchecked, **measured.get("unchecked", {})}
         self._cache.update(measured.get("cache", {}))
         for plain in measured.get("records", ()):
             record = CaseRecord.from_json(plain)

@@ -57,6 +57,7 @@ class Measurements(TypedDict, total=False):
     records: list[dict[str, Json]]
     tools: dict[str, str]
     cache: dict[str, int]
+    unchecked: dict[str, str]
     error: str
     """Why the gates cannot judge."""
 
@@ -175,6 +176,7 @@ class ItemRunner:
             self._unreported = {
                 "records": [session.records[case_id].to_json() for case_id in cases],
                 "tools": session.tools,
+                "unchecked": session.missing_devices,
                 "cache": {name: n - before[name] for name, n in session.cache.counts.items()},
             }
         return session

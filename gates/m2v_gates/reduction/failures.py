@@ -56,6 +56,8 @@ def portable_sidecar(case: Case) -> str:
                 if item.get("entry", case.entry.name) == case.entry.name
             ]
     options = chosen_options(case.options)
+    if "profile" in options:
+        options["profile"] = case.profile
     if "constants" in options:
         options["constants"] = dict(case.options.constants)
     return toml_lines(

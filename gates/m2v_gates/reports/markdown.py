@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from m2v_gates.diffs.edits import DiffSummary
-from m2v_gates.reports import rates, summaries
+from m2v_gates.reports import profile_rates, rates, summaries
 from m2v_gates.reports.finding_groups import short_notes
 from m2v_gates.reports.terminal import counted, describe_findings, describe_verdict, some_of
 from m2v_gates.suites.run import GateRun
@@ -86,7 +86,7 @@ def _parts(run: GateRun) -> Iterator[str]:
     for title, groups in (
         (rates.LEFT_PRIMARY, rates.retry_groups(run.records)),
         (rates.NEED_CONSTANTS, rates.constant_groups(run.records)),
-        ("Failures by cause", summaries.failure_groups(run.records)),
+        profile_rates.failures(run),
         ("No match, by reason", summaries.execution_groups(run.records)),
     ):
         if groups:
@@ -105,9 +105,16 @@ def _rate_tables(run: GateRun) -> Iterator[str]:
         tables = [rates.source_table(chosen, run.command == "rate")]
         if publishers := [rate for rate in by_publisher if rate.origin == origin]:
             tables.append(rates.publisher_table(publishers))
-        for header, rows, names in tables:
-            cells = ((*(c and code(c) for c in row[:names]), *row[names:]) for row in rows)
-            yield table(header, cells, names)
+        yield from map(_rate_table, tables)
+    if by_source and run.profile and run.command == "rate":
+        yield f"Under the profile {code(run.profile.name)}"
+        yield _rate_table(profile_rates.table(run.records))
+
+
+def _rate_table(given: rates.RateTable) -> str:
+    header, rows, names = given
+    cells = ((*(c and code(c) for c in row[:names]), *row[names:]) for row in rows)
+    return table(header, cells, names)
 
 
 def _diff_groups(groups: Sequence[DiffSummary]) -> Iterator[str]:

@@ -99,9 +99,9 @@ def publisher_rates(run: GateRun) -> list[PublisherRate]:
     return rows
 
 
-def _share(count: int, total: int) -> tuple[str, str]:
+def share(count: int, total: int) -> tuple[str, str]:
     """It is 100% only if all are."""
-    return f"{count}/{total}", f"{1000 * count // total / 10}%"
+    return f"{count}/{total}", f"{1000 * count // total / 10}%" if total else ""
 
 
 def source_table(chosen: Sequence[Rate], with_constants: bool) -> RateTable:
@@ -113,8 +113,8 @@ def source_table(chosen: Sequence[Rate], with_constants: bool) -> RateTable:
         (
             rate.source,
             rate.stage,
-            *_share(rate.translated, rate.total),
-            *_share(rate.primary_valid, rate.total),
+            *share(rate.translated, rate.total),
+            *share(rate.primary_valid, rate.total),
             *map(rate.apart, others),
             *(rate.need_constants, rate.translated_with_constants)[: len(extra)],
         )
@@ -130,8 +130,8 @@ def publisher_table(chosen: Sequence[PublisherRate]) -> RateTable:
             rate.publisher,
             ", ".join(rate.sources),
             "all" if rate.developed_against == rate.sources else ", ".join(rate.developed_against),
-            *_share(rate.translated, rate.total),
-            *_share(rate.primary_valid, rate.total),
+            *share(rate.translated, rate.total),
+            *share(rate.primary_valid, rate.total),
             rate.need_constants,
         )
         for rate in chosen

@@ -9,7 +9,7 @@ from typing import Final
 
 from m2v_gates.errors import GateError
 from m2v_gates.measure.records import CaseRecord
-from m2v_gates.reports import rates, summaries
+from m2v_gates.reports import profile_rates, rates, summaries
 from m2v_gates.storage import check_version, read_text
 from m2v_gates.suites import GATES
 from m2v_gates.suites.findings import Finding
@@ -23,6 +23,8 @@ _OPTIONAL: Final[dict[str, object]] = {
     "unrecorded": 0,
     "draw": None,
     "publication": {},
+    "profile": None,
+    "unchecked": {},
 }
 """The keys that a file leaves out while they have these values."""
 _FIRST_RATE_KEYS: Final = ("origin", "source", "stage", "total", "primary_valid", "outcomes")
@@ -57,7 +59,14 @@ def _rates(run: GateRun) -> dict[str, object]:
     if run.command != "rate":
         rows = [{key: getattr(rate, key) for key in _FIRST_RATE_KEYS} for rate in by_source]
         return {"rates": rows, **({"constant_groups": needing} if needing else {})}
+    under_profile: dict[str, object] = {}
+    if run.profile:
+        under_profile = {
+            "profile_rates": profile_rates.profile_rates(run.records),
+            "profile_groups": profile_rates.failure_groups(run.records),
+        }
     return {
+        **under_profile,
         "rates": by_source,
         "publishers": rates.publisher_rates(run),
         "retry_groups": rates.retry_groups(run.records),

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from m2v_gates.corpus.manifest import Origin
-from m2v_gates.reports import rates, summaries
+from m2v_gates.reports import profile_rates, rates, summaries
 from m2v_gates.reports.finding_groups import FEW, FindingGroup, group_findings, short_notes
 from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.run import GateRun
@@ -94,6 +94,8 @@ def show_rates(run: GateRun) -> None:
             show_table(f"Translation of {title}", *table)
         if publishers := [rate for rate in by_publisher if rate.origin == origin]:
             show_table(f"Translation of {title}, by publisher", *rates.publisher_table(publishers))
+    if run.profile and run.command == "rate":
+        show_table(f"Under the profile {run.profile.name}", *profile_rates.table(run.records))
 
 
 def show_executions(run: GateRun, by_family: bool) -> None:
@@ -199,6 +201,7 @@ def describe_verdict(run: GateRun) -> str:
     elif run.command == "diff" and run.findings and not run.error:
         verdict = f"{counted(len(run.diffs), 'group')} of differences"
     parts = ["filtered"] * run.selection.is_filtered + [f"{gate} skipped" for gate in run.skipped]
+    parts += (f"no driver for {name}" for name in run.unchecked)
     if run.recorded_only:
         parts.append("only what is recorded")
     if run.selection.shard:
@@ -207,7 +210,8 @@ def describe_verdict(run: GateRun) -> str:
     cache = ", ".join(f"{count} {name}" for name, count in run.cache.items())
     count = len(run.records) or (run.planned if run.command == "diff" else 0)
     figures = f"{count} cases in {run.seconds:.1f} s{cache and f'; cache: {cache}'}"
-    return f"m2v-gates {run.command}: {verdict}{partial}; {figures}"
+    under = f" under {run.profile.name}" if run.profile else ""
+    return f"m2v-gates {run.command}: {verdict}{under}{partial}; {figures}"
 
 
 def show_verdict(run: GateRun, everything: bool = False) -> None:

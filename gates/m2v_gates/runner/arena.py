@@ -89,11 +89,12 @@ class Arena:
         uses = copies
         for use in ("STORAGE", "UNIFORM", "UNIFORM_TEXEL", "STORAGE_TEXEL", "VERTEX", "INDEX"):
             uses |= getattr(vk, f"VK_BUFFER_USAGE_{use}_BUFFER_BIT")
-        self.buffer, _ = self._buffer(
-            uses | vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
-            preferred=vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
-            chain=vk.VkMemoryAllocateFlagsInfo(flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT),
-        )
+        chain = None
+        if self.facts.has("bufferDeviceAddress"):
+            uses |= vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+            chain = vk.VkMemoryAllocateFlagsInfo(flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+        local = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
+        self.buffer, _ = self._buffer(uses, preferred=local, chain=chain)
         self._staging, memory = self._buffer(
             copies,
             required=vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT
@@ -126,10 +127,15 @@ class Arena:
         return bool((self._host[end : end + _ALIGNMENT] != GUARD_BYTE).any())
 
     def address(self, span: ArenaSpan) -> int:
-        """The device address of a span."""
-        info = vk.VkBufferDeviceAddressInfo(buffer=self.buffer)
+        """The device address of a span. Where the device has none, no module can follow a pointer,
+        so any number that tells the spans apart will do."""
+        if not self.facts.has("bufferDeviceAddress"):
+            return span.offset
         handle = self.scope.device.handle
-        return int(vk.lib.vkGetBufferDeviceAddress(handle, vk.ffi.addressof(info))) + span.offset
+        name = b"vkGetBufferDeviceAddress" + b"KHR" * (self.facts.vulkan < (1, 2))
+        get = vk.ffi.cast("PFN_vkGetBufferDeviceAddress", vk.lib.vkGetDeviceProcAddr(handle, name))
+        info = vk.VkBufferDeviceAddressInfo(buffer=self.buffer)
+        return int(get(handle, vk.ffi.addressof(info))) + span.offset
 
     def upload(self, commands: VkCommandBuffer) -> None:
         self._copy(commands, self._staging, self.buffer)

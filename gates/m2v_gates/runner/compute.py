@@ -202,17 +202,19 @@ def _pipeline(
     subgroup = subgroup_size_for(device.facts, interface)
     values = specialization_values(interface, launch, local, subgroup)
 
-    def create() -> VkPipeline:
+    def create(lasting: ObjectScope) -> VkPipeline:
         members: dict[str, object] = {}
         if subgroup and device.facts.can_require_subgroup_size:
             required = vk.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo
             members["pNext"] = required(requiredSubgroupSize=subgroup)
         # Vulkan promises full subgroups only to workgroups whose width is a multiple of theirs.
-        if subgroup and _workgroup(interface, local, subgroup)[0] % subgroup == 0:
+        is_whole = subgroup and _workgroup(interface, local, subgroup)[0] % subgroup == 0
+        if is_whole and device.facts.has("computeFullSubgroups"):
             members["flags"] = vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
         shader = ShaderModule(scope, spirv, interface)
         stage = shader.stage(values, **members)
-        info = vk.VkComputePipelineCreateInfo(stage=stage, layout=descriptors.layout)
+        # Before Vulkan 1.3, a pipeline's layout must live as long as the pipeline is used.
+        info = vk.VkComputePipelineCreateInfo(stage=stage, layout=descriptors.new_layout(lasting))
         with compiling():
             return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, info, None)[0]
 

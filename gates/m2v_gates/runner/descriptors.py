@@ -82,19 +82,22 @@ class DescriptorSets:
         count = max((number + 1 for number, _ in self._entries), default=0)
         facts = self._scope.device.facts
         facts.within("the number of descriptor sets", count, "maxBoundDescriptorSets")
-        layouts = [self._set_layout(number) for number in range(count)]
-        ranges = [
+        self._set_count = count
+        self._ranges = [
             vk.VkPushConstantRange(stageFlags=stage_bit(interface), size=size)
             for interface in interfaces
             if (size := interface.push_constant_bytes)
         ]
-        self.layout = self._scope.create(
-            VkPipelineLayout, pSetLayouts=layouts, pPushConstantRanges=ranges
-        )
-        if layouts:
-            self._write_sets(layouts)
+        self.layout = self.new_layout(self._scope)
+        if count:
+            self._write_sets([self._set_layout(self._scope, number) for number in range(count)])
 
-    def _set_layout(self, number: int) -> VkDescriptorSetLayout:
+    def new_layout(self, scope: ObjectScope) -> VkPipelineLayout:
+        """A pipeline layout that these sets fit, and that lives as long as `scope`."""
+        layouts = [self._set_layout(scope, number) for number in range(self._set_count)]
+        return scope.create(VkPipelineLayout, pSetLayouts=layouts, pPushConstantRanges=self._ranges)
+
+    def _set_layout(self, scope: ObjectScope, number: int) -> VkDescriptorSetLayout:
         bindings = [
             vk.VkDescriptorSetLayoutBinding(
                 binding=binding,
@@ -105,7 +108,7 @@ class DescriptorSets:
             for (in_set, binding), entry in self._entries.items()
             if in_set == number
         ]
-        return self._scope.create(VkDescriptorSetLayout, pBindings=bindings)
+        return scope.create(VkDescriptorSetLayout, pBindings=bindings)
 
     def _write_sets(self, layouts: list[VkDescriptorSetLayout]) -> None:
         device = self._scope.device

@@ -11,6 +11,7 @@ from functools import cache
 from typing import Final, TypeVar
 
 from m2v_gates.runner.errors import DriverError, NoDeviceError
+from m2v_gates.runner.extensions import NEWEST_VULKAN
 from m2v_gates.runner.facts import DeviceFacts, feature_chain, query_facts
 from m2v_gates.runner.handles import (
     VkCommandBuffer,
@@ -35,12 +36,17 @@ _KEPT_PIPELINES: Final = 16
 """A launch uses up to eight pipelines, and none may be destroyed before it runs."""
 
 
+def _preference(facts: DeviceFacts) -> tuple[int, int]:
+    """Least is best. Of two CPU drivers, the one with more features runs more modules."""
+    return _PREFERENCE.index(facts.kind), -len(facts.features) if facts.kind == "cpu" else 0
+
+
 class _Instance:
     """A VkInstance, its physical devices and what its validation layer has said."""
 
-    def __init__(self, validation: bool) -> None:
+    def __init__(self, validation: bool, vulkan: tuple[int, int]) -> None:
         self.messages: list[str] = []
-        application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 3, 0))
+        application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(*vulkan, 0))
         info = vk.VkInstanceCreateInfo(
             pApplicationInfo=application,
             ppEnabledLayerNames=[_VALIDATION_LAYER] if validation else None,
@@ -61,7 +67,7 @@ class _Instance:
             ) from None
         if validation:
             self._listen()
-        self.facts = [query_facts(n, physical) for n, physical in enumerate(self.physical)]
+        self.facts = [query_facts(n, each, vulkan) for n, each in enumerate(self.physical)]
 
     def _listen(self) -> None:
         """Has the validation layer append its warnings and errors to `messages`."""
@@ -82,7 +88,7 @@ class _Instance:
         create = vk.vkGetInstanceProcAddr(self.handle, "vkCreateDebugUtilsMessengerEXT")
         create(self.handle, info, None)
 
-    def choose(self, selector: int | str | None, least: tuple[int, int] = (1, 3)) -> DeviceFacts:
+    def choose(self, selector: int | str | None) -> DeviceFacts:
         """The device that `selector` names, as in `open_device`, of at least this version."""
         wanted = "" if selector is None else str(selector).strip().casefold()
         if wanted.isdecimal():
@@ -90,14 +96,14 @@ class _Instance:
         else:
             wanted = wanted.replace("lavapipe", "llvmpipe")
             found = [f for f in self.facts if wanted == f.kind or wanted in str(f).casefold()]
-        if usable := [facts for facts in found if facts.api_version >= least]:
-            return min(usable, key=lambda facts: _PREFERENCE.index(facts.kind))
+        if usable := [facts for facts in found if facts.limits is not None]:
+            return min(usable, key=_preference)
         present = "; ".join(
             f"{f.index}: {f} ({f.kind}, Vulkan {f.api_version[0]}.{f.api_version[1]})"
             for f in self.facts
         )
         which = f" matches {selector!r}" if wanted else ""
-        raise NoDeviceError(f"no Vulkan 1.{least[1]} device{which}. There are: {present or 'none'}")
+        raise NoDeviceError(f"no Vulkan device{which}. There are: {present or 'none'}")
 
 
 class Device:
@@ -109,11 +115,11 @@ class Device:
         self.busy = False
         """It was lost, or its work never finished, so nothing may be destroyed or submitted."""
         self._instance = instance
-        self._pipelines: dict[Hashable, VkPipeline] = {}
+        self._pipelines: dict[Hashable, tuple[VkPipeline, ExitStack]] = {}
         family, properties = self._queue_family()
         self.can_draw = bool(properties.queueFlags & vk.VK_QUEUE_GRAPHICS_BIT)
         self.timestamp_bits: int = properties.timestampValidBits
-        features = feature_chain(self.physical, facts.extensions)
+        features = feature_chain(self.physical, facts.vulkan, facts.extensions)
         queues = [vk.VkDeviceQueueCreateInfo(queueFamilyIndex=family, pQueuePriorities=[1.0])]
         info = vk.VkDeviceCreateInfo(
             pNext=features[0],
@@ -152,16 +158,22 @@ class Device:
         fitting = [(index, flags) for index, flags in types if flags & required == required]
         return max(fitting, key=lambda found: found[1] & preferred == preferred)[0]
 
-    def pipeline(self, key: Hashable, create: Callable[[], VkPipeline]) -> VkPipeline:
+    def pipeline(self, key: Hashable, create: Callable[[ObjectScope], VkPipeline]) -> VkPipeline:
         """The pipeline for `key`, from `create` unless it is among the most recently used.
 
-        Those are kept because compiling takes most of the time of a run.
+        Those are kept because compiling takes most of the time of a run. What `create` makes in
+        its scope is kept as long as the pipeline.
         """
         kept = self._pipelines
-        kept[key] = kept.pop(key) if key in kept else create()
+        if key in kept:
+            kept[key] = kept.pop(key)
+        else:
+            with ExitStack() as stack:
+                scope = ObjectScope(self, stack)
+                kept[key] = scope.own(vk.vkDestroyPipeline, create(scope)), stack.pop_all()
         if len(kept) > _KEPT_PIPELINES and not self.busy:
-            vk.vkDestroyPipeline(self.handle, kept.pop(next(iter(kept))), None)
-        return kept[key]
+            kept.pop(next(iter(kept)))[1].close()
+        return kept[key][0]
 
     def submit(
         self, record: Callable[[VkCommandBuffer], None], timeout: float | None = None
@@ -246,8 +258,8 @@ def barrier(commands: VkCommandBuffer) -> None:
 
 # A driver's threads do not survive a fork, so each process has objects of its own.
 @cache
-def _instance(_process: int, validation: bool) -> _Instance:
-    return _Instance(validation)
+def _instance(_process: int, validation: bool, vulkan: tuple[int, int]) -> _Instance:
+    return _Instance(validation, vulkan)
 
 
 @cache
@@ -258,22 +270,28 @@ def _device(instance: _Instance, index: int) -> Device:
 
 def list_devices() -> list[DeviceFacts]:
     """Every device that the Vulkan loader finds."""
-    return list(_instance(os.getpid(), False).facts)
+    return list(_instance(os.getpid(), False, NEWEST_VULKAN).facts)
 
 
 def find_device(selector: int | str | None = None) -> tuple[DeviceFacts, VkPhysicalDevice]:
-    """A device to ask questions of. Unlike one that is opened, it needs only Vulkan 1.1."""
-    instance = _instance(os.getpid(), False)
-    facts = instance.choose(selector, (1, 1))
+    """A device to ask questions of, without opening it."""
+    instance = _instance(os.getpid(), False, NEWEST_VULKAN)
+    facts = instance.choose(selector)
     return facts, instance.physical[facts.index]
 
 
-def open_device(selector: int | str | None = None, *, validation: bool = False) -> Device:
+def open_device(
+    selector: int | str | None = None,
+    *,
+    validation: bool = False,
+    vulkan: tuple[int, int] = NEWEST_VULKAN,
+) -> Device:
     """Opens a device, once a process.
 
     `selector` is an index, a kind such as `cpu`, or part of the name of a device or driver.
     Among several devices, a discrete GPU comes first and a CPU last. `validation` turns on
-    Vulkan's validation layer.
+    Vulkan's validation layer. `vulkan` is the version that the runner asks for: with (1, 1), a
+    newer device offers only what that version and its extensions do.
     """
-    instance = _instance(os.getpid(), validation)
+    instance = _instance(os.getpid(), validation, vulkan)
     return _device(instance, instance.choose(selector).index)

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Final, Literal, TypeAlias, overload
 
 from m2v_gates.runner.errors import DeviceLimitError
+from m2v_gates.runner.extensions import (
+    DEVICE_EXTENSIONS,
+    NEWEST_VULKAN,
+    OLDEST_VULKAN,
+    feature_structures,
+    is_core,
+    property_structures,
+)
 from m2v_gates.runner.handles import VkPhysicalDevice, VkStruct
-from m2v_gates.runner.interface import ReflectionOrJson, ShaderInterface, read_interface
+from m2v_gates.runner.interface import HandleSlot, ReflectionOrJson, ShaderInterface, read_interface
 from m2v_gates.runner.loader import c_string, struct_chain, struct_members, vk
 
 Limit: TypeAlias = int | float | tuple[int, ...]
@@ -57,19 +65,20 @@ _OPTIONAL: Final = _DENORMAL_FEATURES.union(*RECONVERGENCE.values())
 _NO_INDEPENDENCE: Final = 2
 """VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE."""
 
-_CORE_FEATURES: Final = ("Vulkan11Features", "Vulkan12Features", "Vulkan13Features")
-_EXTENSION_FEATURES: Final = {
-    "VK_EXT_shader_atomic_float": "ShaderAtomicFloatFeaturesEXT",
-    "VK_EXT_shader_atomic_float2": "ShaderAtomicFloat2FeaturesEXT",
-    "VK_EXT_shader_image_atomic_int64": "ShaderImageAtomicInt64FeaturesEXT",
-    "VK_EXT_fragment_shader_interlock": "FragmentShaderInterlockFeaturesEXT",
-    "VK_EXT_custom_border_color": "CustomBorderColorFeaturesEXT",
-    "VK_KHR_fragment_shader_barycentric": "FragmentShaderBarycentricFeaturesKHR",
-    "VK_KHR_workgroup_memory_explicit_layout": "WorkgroupMemoryExplicitLayoutFeaturesKHR",
-    "VK_KHR_shader_subgroup_uniform_control_flow": "ShaderSubgroupUniformControlFlowFeaturesKHR",
-    "VK_KHR_shader_maximal_reconvergence": "ShaderMaximalReconvergenceFeaturesKHR",
-    "VK_EXT_shader_stencil_export": None,
+_SUBGROUP_PROPERTIES: Final = {
+    "supportedStages": "subgroupSupportedStages",
+    "supportedOperations": "subgroupSupportedOperations",
 }
+"""Vulkan 1.1's names, and those of later versions."""
+_PER_STAGE: Final = {
+    "maxPerStageDescriptorStorageBuffers": ("storage_buffer",),
+    "maxPerStageDescriptorUniformBuffers": ("uniform_buffer",),
+    "maxPerStageDescriptorSamplers": ("sampler",),
+    "maxPerStageDescriptorSampledImages": ("sampled_image", "uniform_texel_buffer"),
+    "maxPerStageDescriptorStorageImages": ("storage_image", "storage_texel_buffer"),
+    "maxPerStageDescriptorInputAttachments": ("input_attachment",),
+}
+"""The types of descriptor that count toward each limit."""
 # Robust buffer access costs time, and would hide a module's accesses past the end of a buffer.
 _DISABLED_FEATURES: Final = frozenset(
     {
@@ -97,10 +106,15 @@ class DeviceFacts:
     features: frozenset[str] = frozenset()
     """The features that the runner enables."""
     limits: Mapping[str, Limit] | None = None
-    """Limits and properties. None for a device older than Vulkan 1.3, which cannot be opened."""
+    """Limits and properties. None for a device older than Vulkan 1.1, which cannot be opened."""
 
     def __str__(self) -> str:
         return f"{self.name}, {self.driver}"
+
+    @property
+    def vulkan(self) -> tuple[int, int]:
+        """The version by whose rules the runner uses the device."""
+        return min(self.api_version[:2], NEWEST_VULKAN)
 
     @overload
     def limit(self, name: _IntegerLimit) -> int: ...
@@ -164,7 +178,7 @@ class DeviceFacts:
             reflection if isinstance(reflection, ShaderInterface) else read_interface(reflection)
         )
         lacking = [f for f in interface.required_features if not self.has(f)]
-        lacking += [e for e in interface.required_extensions if e not in self.extensions]
+        lacking += [e for e in interface.required_extensions if not self._has_extension(e)]
         lacking = [name for name in lacking if name not in _OPTIONAL]
         offered = self.limit("subgroupSupportedOperations")
         if not self.limit("subgroupSupportedStages") & stage_bit(interface):
@@ -176,6 +190,26 @@ class DeviceFacts:
         ]
         if lacking:
             raise DeviceLimitError(f"{self.name} lacks {', '.join(lacking)}")
+        slots = {slot.descriptor: slot for slot in interface.slots if slot.descriptor}.values()
+        counts = (
+            (s.descriptor_type, s.descriptor_count if isinstance(s, HandleSlot) else 1)
+            for s in slots
+        )
+        for limit, count in descriptors_by_limit(counts).items():
+            if limit in (self.limits or {}):
+                self.within("the number of descriptors", count, limit)
+
+    def _has_extension(self, name: str) -> bool:
+        return name in self.extensions or is_core(name, self.vulkan)
+
+
+def descriptors_by_limit(descriptors: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """How much of each limit one stage takes, given the type and the count of its bindings."""
+    counts = list(descriptors)
+    return {
+        limit: sum(count for type, count in counts if type in types)
+        for limit, types in _PER_STAGE.items()
+    }
 
 
 def stage_bit(interface: ShaderInterface) -> int:
@@ -188,10 +222,11 @@ def _feature_structs(chain: Sequence[VkStruct]) -> list[VkStruct]:
     return [struct_members(chain[0])["features"], *chain[1:]]
 
 
-def feature_chain(physical: VkPhysicalDevice, extensions: frozenset[str]) -> list[VkStruct]:
+def feature_chain(
+    physical: VkPhysicalDevice, vulkan: tuple[int, int], extensions: frozenset[str]
+) -> list[VkStruct]:
     """The features to enable: a chain of structures that starts with VkPhysicalDeviceFeatures2."""
-    more = [name for e in sorted(extensions) if (name := _EXTENSION_FEATURES[e])]
-    structs = struct_chain("Features2", [*_CORE_FEATURES, *more])
+    structs = struct_chain("Features2", feature_structures(vulkan, extensions))
     vk.lib.vkGetPhysicalDeviceFeatures2(physical, vk.ffi.addressof(structs[0]))
     for struct in _feature_structs(structs):
         for name in _DISABLED_FEATURES.intersection(struct_members(struct)):
@@ -199,28 +234,49 @@ def feature_chain(physical: VkPhysicalDevice, extensions: frozenset[str]) -> lis
     return structs
 
 
-def query_facts(index: int, physical: VkPhysicalDevice) -> DeviceFacts:
-    """Asks the driver about one physical device."""
-    head, *rest = struct_chain("Properties2", [f"Vulkan1{minor}Properties" for minor in (1, 2, 3)])
-    vk.lib.vkGetPhysicalDeviceProperties2(physical, vk.ffi.addressof(head))
-    core = head.properties
+def query_facts(
+    index: int, physical: VkPhysicalDevice, newest: tuple[int, int] = NEWEST_VULKAN
+) -> DeviceFacts:
+    """Asks the driver about one physical device, as a host of the version `newest` may."""
+    core = vk.vkGetPhysicalDeviceProperties(physical)
     version = (core.apiVersion >> 22 & 0x7F, core.apiVersion >> 12 & 0x3FF, core.apiVersion & 0xFFF)
-    driver = f"{c_string(rest[1].driverName)} {c_string(rest[1].driverInfo)}".strip()
-    identity = (index, c_string(core.deviceName), _KINDS[core.deviceType], driver, version)
-    if version < (1, 3):
-        return DeviceFacts(*identity)
+    if newest < min(version[:2], NEWEST_VULKAN):
+        version = (*newest, 0)
+    facts = DeviceFacts(index, str(core.deviceName), _KINDS[core.deviceType], "", version)
+    if (vulkan := facts.vulkan) < OLDEST_VULKAN:
+        return facts
+    offered = {e.extensionName for e in vk.vkEnumerateDeviceExtensionProperties(physical, None)}
+    extensions = frozenset(e for e in offered & DEVICE_EXTENSIONS.keys() if not is_core(e, vulkan))
+    structs = _feature_structs(feature_chain(physical, vulkan, extensions))
+    features = {name for struct in structs for name, on in struct_members(struct).items() if on}
+    features.update(filter(None, (DEVICE_EXTENSIONS[name].implied for name in extensions)))
+    driver, limits = _query_properties(physical, property_structures(vulkan, extensions))
+    return replace(
+        facts, driver=driver, extensions=extensions, features=frozenset(features), limits=limits
+    )
 
+
+def _query_properties(
+    physical: VkPhysicalDevice, structures: Sequence[str]
+) -> tuple[str, dict[str, Limit]]:
+    """The driver's name, and the limits and properties under the names of Vulkan 1.3."""
+    head, *rest = struct_chain("Properties2", structures)
+    vk.lib.vkGetPhysicalDeviceProperties2(physical, vk.ffi.addressof(head))
     limits: dict[str, Limit] = {}
-    for struct in (core.limits, *rest):
+    driver = []
+    for struct in (head.properties.limits, *rest):
         for name, value in struct_members(struct).items():
             if isinstance(value, int | float):
-                limits[name] = value
+                limits[_SUBGROUP_PROPERTIES.get(name, name)] = value
             elif name.startswith("max"):
                 limits[name] = tuple(value)
-    offered = {e.extensionName for e in vk.vkEnumerateDeviceExtensionProperties(physical, None)}
-    extensions = frozenset(offered.intersection(_EXTENSION_FEATURES))
-    structs = _feature_structs(feature_chain(physical, extensions))
-    features = frozenset(
-        name for struct in structs for name, on in struct_members(struct).items() if on
-    )
-    return DeviceFacts(*identity, extensions, features, limits)
+            elif name in ("driverName", "driverInfo"):
+                driver.append(c_string(value))
+    without_extensions: dict[str, Limit] = {
+        "minSubgroupSize": limits["subgroupSize"],
+        "maxSubgroupSize": limits["subgroupSize"],
+        "requiredSubgroupSizeStages": 0,
+        "maxComputeWorkgroupSubgroups": limits["maxComputeWorkGroupInvocations"],
+    }
+    name = " ".join(driver).strip() or f"driver {head.properties.driverVersion:#x}"
+    return name, without_extensions | limits

@@ -25,7 +25,11 @@ from metal2vulkan.spirv.names import (
     StorageClass,
 )
 
-_HEADER: Final = (0x07230203, 0x10500, 0)
+_MAGIC: Final = 0x07230203
+_OF_VULKAN_1_1: Final = 0x10300
+_OF_VULKAN_1_2: Final = 0x10500
+"""Versions of SPIR-V."""
+_LAYERING: Final = "VK_EXT_shader_viewport_index_layer"
 _STENCIL_EXPORT: Final = "VK_EXT_shader_stencil_export"
 _BUILT_INS: Final = {
     "position": (BuiltIn.Position, None, None),
@@ -66,11 +70,13 @@ class _SpirvWriter:
 
     def __init__(self) -> None:
         self.preamble = instruction(Op.Capability, Capability.Shader)
+        self.version = _OF_VULKAN_1_1
         self.modes: list[int] = []
         self.decorations: list[int] = []
         self._globals: list[int] = []
         self._body: list[int] = []
         self._variables: list[int] = []
+        """The inputs and the outputs."""
         self._types: dict[tuple[int, ...], int] = {}
         self.main = self._last = 1
 
@@ -99,7 +105,8 @@ class _SpirvWriter:
 
     def variable(self, type: int, storage: int, *decorations: Sequence[int]) -> int:
         pointer = self.type(Op.TypePointer, storage, type)
-        self._variables.append(self._define(self._globals, Op.Variable, pointer, storage))
+        variable = self._define(self._globals, Op.Variable, pointer, storage)
+        self._variables += [variable] * (storage in (StorageClass.Input, StorageClass.Output))
         for decoration in decorations:
             self.decorations += instruction(Op.Decorate, self._last, *decoration)
         return self._last
@@ -115,7 +122,7 @@ class _SpirvWriter:
         function = instruction(Op.Function, void, self.main, 0, self.type(Op.TypeFunction, void))
         self._define(function, Op.Label, 0)
         words = [
-            *(*_HEADER, self._last + 1, 0, *self.preamble),
+            *(_MAGIC, self.version, 0, self._last + 1, 0, *self.preamble),
             *instruction(Op.MemoryModel, AddressingModel.Logical, MemoryModel.GLSL450),
             *instruction(Op.EntryPoint, model, self.main, *_string(ENTRY_POINT), *self._variables),
             *(*self.modes, *self.decorations, *self._globals, *function, *self._body),
@@ -125,11 +132,18 @@ class _SpirvWriter:
 
 
 def passthrough_shader(
-    stage: str, copies: Sequence[Passthrough]
+    stage: str, copies: Sequence[Passthrough], vulkan: tuple[int, int] = (1, 2)
 ) -> tuple[bytes, dict[str, object]]:
-    """A vertex or fragment module that copies input n as `copies[n]` says, and its reflection."""
+    """A vertex or fragment module that copies input n as `copies[n]` says, and its reflection.
+    It is valid for the version `vulkan` and later ones."""
     w = _SpirvWriter()
     features, targets = [], [copy.target for copy in copies]
+    extensions = [_STENCIL_EXPORT] * ("stencil" in targets)
+    if {"layer", "viewport"}.intersection(targets):
+        if vulkan < (1, 2):
+            extensions.append(_LAYERING)
+        else:
+            w.version = _OF_VULKAN_1_2
     for location, (target, component, lanes) in enumerate(copies):
         type = w.numbers(component, lanes)
         flat = [(Decoration.Flat,)] if stage == "fragment" else []
@@ -140,6 +154,8 @@ def passthrough_shader(
             value = w.value(Op.CompositeConstruct, type, value)
         if isinstance(target, str):
             built_in, capability, feature = _BUILT_INS[target]
+            if feature and _LAYERING in extensions:
+                capability, feature = Capability.ShaderViewportIndexLayerEXT, "multiViewport"
             w.preamble += instruction(Op.Capability, capability) if capability else []
             features += [feature] if feature else []
             place = Decoration.BuiltIn, built_in
@@ -151,7 +167,8 @@ def passthrough_shader(
         modes.append(ExecutionMode.DepthReplacing)
     if "stencil" in targets:
         modes.append(ExecutionMode.StencilRefReplacingEXT)
-        w.preamble += instruction(Op.Extension, *_string(_STENCIL_EXPORT.replace("VK", "SPV")))
+    for extension in extensions:
+        w.preamble += instruction(Op.Extension, *_string(extension.replace("VK", "SPV")))
     w.modes = [word for mode in modes for word in instruction(Op.ExecutionMode, w.main, mode)]
     variables = [
         {"location": n, "name": str(copy.target), **copy._asdict()} for n, copy in enumerate(copies)
@@ -160,7 +177,7 @@ def passthrough_shader(
         "stage": stage,
         "bindings": [],
         "required_features": features,
-        "required_extensions": [_STENCIL_EXPORT] if "stencil" in targets else [],
+        "required_extensions": extensions,
         "vertex_attributes": variables if stage == "vertex" else [],
         "varyings": [{**v, "location": v["target"]} for v in variables if stage == "vertex"],
         "vertex_builtins": {

@@ -43,7 +43,7 @@ class _Multisampled(DeviceImage):
     """Filled by drawing one point for each sample, under a sample mask that has only its bit.
     Read by a kernel that fetches each sample."""
 
-    def _fill_shaders(self) -> list[tuple[bytes, ShaderInterface]]:
+    def _fill_shaders(self, vulkan: tuple[int, int]) -> list[tuple[bytes, ShaderInterface]]:
         """The vertex and the fragment module that take a point's attributes to its sample."""
         outputs = [Passthrough("sample_mask", "sint", 1)] + [
             Passthrough(0, p.component, 4)
@@ -54,13 +54,16 @@ class _Multisampled(DeviceImage):
         passed = [copy._replace(target=n) for n, copy in enumerate(outputs)]
         passed += [Passthrough("position", "float", 4), Passthrough("point_size", "float", 1)]
         passed += [Passthrough("layer", "sint", 1)] * (self.layers > 1)
-        modules = passthrough_shader("vertex", passed), passthrough_shader("fragment", outputs)
+        modules = (
+            passthrough_shader("vertex", passed, vulkan),
+            passthrough_shader("fragment", outputs),
+        )
         return [(spirv, read_interface(reflection)) for spirv, reflection in modules]
 
     def check(self, device: Device) -> None:
         """Raises `DeviceLimitError` unless the device can run the shaders that copy the texels."""
         require_drawing(device)
-        for _, interface in self._fill_shaders():
+        for _, interface in self._fill_shaders(device.facts.vulkan):
             device.facts.require(interface)
         for plane in self.planes:
             require_format(device, self.what, str(plane.format), "vertex_buffer")
@@ -88,7 +91,8 @@ class _Multisampled(DeviceImage):
 
     def fill(self, commands: VkCommandBuffer) -> None:
         scope = self.arena.scope
-        shaders = [ShaderModule(scope, *module) for module in self._fill_shaders()]
+        modules = self._fill_shaders(scope.device.facts.vulkan)
+        shaders = [ShaderModule(scope, *module) for module in modules]
         surface = Surface(self.view("2d_array"), self.format)
         frame = Framebuffer(*self.extent()[:2], self.layers, self.samples)
         if self.planes[0].aspect is Aspect.Color:

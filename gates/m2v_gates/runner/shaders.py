@@ -15,12 +15,18 @@ from m2v_gates.runner.facts import stage_bit
 from m2v_gates.runner.handles import VkShaderModule, VkStruct
 from m2v_gates.runner.interface import ConstantSlot, ShaderInterface, ThreadgroupSlot
 from m2v_gates.runner.loader import vk
-from metal2vulkan.contract import ENTRY_POINT
+from metal2vulkan.contract import ENTRY_POINT, high_word_id, lane_id
 from metal2vulkan.spirv import Instruction, assemble, decode_string, parse
 from metal2vulkan.spirv.names import Capability, ExecutionMode, Op
 
 _MAGIC: Final = struct.pack("<I", 0x07230203)
 _FLOAT_FORMATS: Final = {"half": "<e", "float": "<f"}
+_SCALAR_BYTES: Final = {
+    **dict.fromkeys(("char", "uchar"), 1),
+    **dict.fromkeys(("short", "ushort", "half", "bfloat"), 2),
+    **dict.fromkeys(("long", "ulong"), 8),
+}
+"""Of the types that a module may hold in words of 32 bits: one's low bits, or two."""
 _SPIRV_EXTENSIONS: Final = {
     "MaximallyReconvergesKHR": "SPV_KHR_maximal_reconvergence",
     "SubgroupUniformControlFlowKHR": "SPV_KHR_subgroup_uniform_control_flow",
@@ -42,9 +48,8 @@ def constant_values(
         if constant.baked:
             raise ArgumentError(f"function constant {key!r} was baked at translation")
         try:
-            for lane, lane_id in enumerate(constant.lane_ids):
-                if lane_id in declared:
-                    values[lane_id] = _lane_bytes(value, lane, constant, declared[lane_id].size)
+            for lane in range(len(constant.lane_ids)):
+                values.update(_lane_values(interface, constant, lane, value))
         except (struct.error, OverflowError, TypeError, ValueError):
             raise ArgumentError(
                 f"function constant {key!r} is a {constant.type_name}, and {value!r} is not"
@@ -54,8 +59,24 @@ def constant_values(
     return values
 
 
+def _lane_values(
+    interface: ShaderInterface, constant: ConstantSlot, lane: int, value: ConstantValue
+) -> dict[int, bytes]:
+    """The bytes of the specialization ids that hold one lane. A module that lacks its type has it
+    in the low bits of a word, or in two words."""
+    declared, low = interface.specialization, constant.lane_ids[lane]
+    high = interface.declared_id(high_word_id(lane_id(constant.metal_index, lane)))
+    if low not in declared and high is None:
+        return {}
+    size = declared[low].size if high is None else 8
+    size = _SCALAR_BYTES.get(constant.type_name.rstrip("234"), size)
+    bits = _lane_bytes(value, lane, constant, size).ljust(8, b"\0")
+    values = {low: bits[: declared[low].size]} if low in declared else {}
+    return values if high is None else values | {high: bits[4:]}
+
+
 def _lane_bytes(value: ConstantValue, lane: int, constant: ConstantSlot, size: int) -> bytes:
-    """One lane of `value`, for a specialization constant of `size` bytes."""
+    """One lane of `value`, as a scalar of `size` bytes."""
     lanes = len(constant.lane_ids)
     scalar = constant.type_name.rstrip("234")
     if isinstance(value, bytes):

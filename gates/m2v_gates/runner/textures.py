@@ -79,6 +79,12 @@ def _sampler_members(device: Device, sampler: Sampler) -> dict[str, object]:
         "maxLod": sampler.max_lod,
         "borderColor": enumerant("BORDER_COLOR", sampler.border_color),
     }
+    if "mirror_clamp_to_edge" in (
+        sampler.address_mode_u,
+        sampler.address_mode_v,
+        sampler.address_mode_w,
+    ):
+        require_features(device, "samplerMirrorClampToEdge")
     if sampler.max_anisotropy > 1:
         require_features(device, "samplerAnisotropy")
         device.facts.within("the anisotropy", sampler.max_anisotropy, "maxSamplerAnisotropy")

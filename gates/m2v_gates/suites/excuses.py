@@ -33,14 +33,14 @@ def known_fault(record: CaseRecord, execution: str, drivers: Drivers) -> str:
     expect, reason = record.expect, record.executions[execution].reason
     if not _ran_on_driver(record, execution) or reason in _BEFORE_THE_DRIVER:
         return ""
-    return expect.mismatch if expect and expect.driver in drivers.now else ""
+    return expect.mismatch if expect and expect.driver in drivers.of(record.id).now else ""
 
 
 def is_beyond_device(
     record: CaseRecord, execution: str, baseline: Baseline, drivers: Drivers
 ) -> bool:
     """Whether a recorded match cannot be repeated here only because the device is another."""
-    match = baseline.needs.get(execution)
+    match, drivers = baseline.needs.get(execution), drivers.of(record.id)
     return (
         is_at_device_limit(record, execution, baseline)
         and (drivers.now != drivers.recorded or bool(match and match.is_of_other_driver))

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from m2v_gates.baselines.ledger import Baseline
 from m2v_gates.baselines.store import Baselines
+from m2v_gates.corpus.profiles import profile_of_tool
 from m2v_gates.errors import GateError
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.outcomes import slipped
-from m2v_gates.suites import EXECUTION, GATES
+from m2v_gates.suites import EXECUTION, GATES, RETRY_TIER
 from m2v_gates.suites.excuses import is_beyond_device, known_fault
 from m2v_gates.suites.findings import Finding
 from m2v_gates.suites.gate import Drivers
@@ -20,7 +21,7 @@ from m2v_gates.verdicts import Status
 
 
 def drivers(run: GateRun, baselines: Baselines) -> Drivers:
-    return Drivers(run.tools.get("driver", ""), baselines.tools.get("driver", ""))
+    return Drivers.named_in(run.tools, baselines.tools)
 
 
 def judge_case(
@@ -55,7 +56,9 @@ def judge(
             ran_on = own.get(record.id, run_drivers)
             run.findings += judge_case(run, gate, record, baseline, ran_on)
             run.out_of_time += late_in_case(run, gate, record, ran_on)
-        if run.has_every_case and all(late.gate != gate for late in run.out_of_time):
+        # A profile may rule out a tier.
+        is_whole = run.has_every_case and not (run.selection.profile and gate == RETRY_TIER.name)
+        if is_whole and all(late.gate != gate for late in run.out_of_time):
             for violation in GATES[gate].judge_whole(run.records):
                 command = run.replay("check", "--gate", gate)
                 run.findings.append(Finding(gate, "", violation.kind, violation.detail, command))
@@ -85,10 +88,12 @@ def require_comparable(run: GateRun, baselines: Baselines) -> None:
 
 def _notes(run: GateRun, baselines: Baselines, run_drivers: Drivers) -> Iterator[str]:
     """Yield what is worth saying but fails nothing: other tools, excused faults, gains."""
-    for tool in ("validator", "driver"):
+    for tool in ("validator", "driver", *filter(profile_of_tool, run.tools)):
         recorded, now = baselines.tools.get(tool), run.tools.get(tool)
         if recorded and now and recorded != now:
             yield f"the baselines were made with the {tool} {recorded}; this is {now}"
+    for name, why in run.unchecked.items():
+        yield f"no driver ran the cases under the profile {name}: {why}"
     if run.unrecorded:
         yield f"{run.unrecorded} cases have no baseline, and were not checked: `refresh --full`"
     gained = matched = beyond = 0

@@ -15,6 +15,7 @@ from m2v_gates.outcomes import RETRY_TIERS, TRANSIENT
 from m2v_gates.suites import DETERMINISM, EXECUTION, RETRY_TIER
 from m2v_gates.suites.run import GateRun
 from metal2vulkan.options import SimdMode
+from metal2vulkan.target import DEFAULT as DEFAULT_TARGET
 
 
 def measure(
@@ -37,6 +38,7 @@ def measure(
     if EXECUTION.name in run.gates:
         if session.setup.judge.get("device") == STRICT:
             run.notes.append("no driver ran, so vertex and fragment functions were not executed")
+        session.identify_devices(cases)
         cases = [_with_executions(session, run, case) for case in cases]
         if recorded and run.selection.full:
             cases = [_with_matches(session, run, case, recorded.get(case.id)) for case in cases]
@@ -48,6 +50,7 @@ def collect(session: Session, run: GateRun) -> None:
     run.tools = session.tools
     run.records = sorted(session.records.values(), key=lambda record: record.id)
     run.cache = dict(session.cache.counts)
+    run.unchecked = dict(session.missing_devices)
     if session.cache.trouble:
         run.notes.append(session.cache.trouble)
 
@@ -80,8 +83,7 @@ def _with_executions(session: Session, run: GateRun, case: Case) -> Case:
         *(() if run.translator else _simd_modes(case, record.result)),
     ]
     strict = [on_strict(each) for each in variants] if case.stage == "kernel" else []
-    has_driver = session.setup.judge.get("device") != STRICT
-    return replace(case, executions=(*(names if has_driver else ()), *strict))
+    return replace(case, executions=(*(names if session.has_driver(case) else ()), *strict))
 
 
 def _with_matches(session: Session, run: GateRun, case: Case, baseline: Baseline | None) -> Case:
@@ -89,7 +91,7 @@ def _with_matches(session: Session, run: GateRun, case: Case, baseline: Baseline
     result = session.records[case.id].result
     if baseline is None or result is None or result.outcome in TRANSIENT:
         return case
-    has_driver = session.setup.judge.get("device") != STRICT
+    has_driver = session.has_driver(case)
     matches = [
         name
         for name in baseline.matches
@@ -101,9 +103,10 @@ def _with_matches(session: Session, run: GateRun, case: Case, baseline: Baseline
 def _simd_modes(case: Case, result: TranslationResult) -> Sequence[SimdMode]:
     """The other simd modes of a kernel that has simdgroups, if the driver runs it on every change.
 
-    Lavapipe runs the emulation, so only the project's own cases repeat that.
+    Lavapipe runs the emulation, so only the project's own cases repeat that. A profile chooses
+    its own mode.
     """
-    if not (result.simd_mode and case.executions):
+    if not (result.simd_mode and case.executions) or case.options.profile != DEFAULT_TARGET:
         return ()
     modes = SimdMode if case.origin is Origin.Project else [SimdMode.Cluster32]
     return [mode for mode in modes if mode is not case.options.simd]

@@ -37,13 +37,14 @@ def merge_shards(shards: Sequence[tuple[str, GateRun]]) -> GateRun:
         records=records,
         standing=list(dict.fromkeys(f for _, shard in shards for f in shard.standing)),
         notes=[],
+        unchecked={name: why for _, shard in shards for name, why in shard.unchecked.items()},
         error="",
         diffs=_merged_diffs(group for _, shard in shards for group in shard.diffs),
         cache={key: sum(shard.cache[key] for _, shard in shards) for key in first.cache},
         seconds=max(shard.seconds for _, shard in shards),
         tools={
-            tool: "; ".join(sorted({shard.tools[tool] for _, shard in shards}))
-            for tool in first.tools
+            tool: "; ".join(sorted({each.tools[tool] for _, each in shards if tool in each.tools}))
+            for tool in dict.fromkeys(tool for _, shard in shards for tool in shard.tools)
         },
     )
     merged.plan(record.id for record in records if record.result is not None)
@@ -73,6 +74,7 @@ def _identity(shard: GateRun) -> Mapping[str, object]:
     return {
         "number of shards": _shard_number(shard)[1],
         "selection": (replace(shard.selection, shard=None), shard.recorded_only),
+        "profile": shard.profile,
         "cases": shard.planned_digest,
         "gates": tuple(shard.gates),
         "baselines": shard.baselines_digest,

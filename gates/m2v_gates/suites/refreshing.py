@@ -12,6 +12,7 @@ from m2v_gates.baselines.ledger import Baseline, MatchNeeds
 from m2v_gates.baselines.moves import after_moves, carried, find_moves, selected_moves
 from m2v_gates.baselines.store import Baselines, Lowering
 from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.profiles import profile_of_tool
 from m2v_gates.corpus.rules import MISMATCH
 from m2v_gates.executions import STRICT_EXECUTOR, is_strict, variant
 from m2v_gates.measure.records import CaseRecord
@@ -145,18 +146,26 @@ def apply_changes(
     if lost:
         number = 1 + max((each["number"] for each in lowerings), default=0)
         lowerings.append(Lowering(number=number, reason=allowed.lower_floor or _PRUNED, cases=lost))
-    tools: dict[str, str] = {tool: run.tools[tool] for tool in _RECORDED_TOOLS if tool in run.tools}
-    if tools.get("driver") == STRICT_EXECUTOR:
-        del tools["driver"]
-    merged = {**old.tools, **tools} if run.has_every_case else {**tools, **old.tools}
-    cases = _with_drivers(run, cases, drivers(run, old), merged.get("driver", ""))
-    return Baselines(cases, merged, lowerings, lists_excuses=True)
+    tools = _recorded_tools(run, old)
+    cases = _with_drivers(run, cases, drivers(run, old), Drivers.named_in(tools, {}))
+    return Baselines(cases, tools, lowerings, lists_excuses=True)
+
+
+def _recorded_tools(run: GateRun, old: Baselines) -> dict[str, str]:
+    """A run replaces a recorded tool only if it took every case that the tool is recorded for."""
+    names = (*_RECORDED_TOOLS, *sorted(filter(profile_of_tool, run.tools)))
+    tools = {n: run.tools[n] for n in names if run.tools.get(n, STRICT_EXECUTOR) != STRICT_EXECUTOR}
+    if not run.has_every_case:
+        return {**tools, **old.tools}
+    own = run.selection.profile
+    whole = {n: tool for n, tool in tools.items() if not own or profile_of_tool(n) == own}
+    return {**tools, **old.tools, **whole}
 
 
 def _with_drivers(
-    run: GateRun, cases: dict[str, Baseline], run_drivers: Drivers, named: str
+    run: GateRun, cases: dict[str, Baseline], run_drivers: Drivers, to_name: Drivers
 ) -> dict[str, Baseline]:
-    """Mark the matches that were last seen on another driver than the one now to be `named`."""
+    """Mark the matches that were last seen on another driver than the one `to_name` has now."""
     matched = {
         (record.id, name)
         for record in run.records
@@ -165,11 +174,12 @@ def _with_drivers(
     }
 
     def marked(case_id: str, baseline: Baseline) -> Iterator[tuple[str, MatchNeeds]]:
+        named, own = to_name.of(case_id).now, run_drivers.of(case_id)
         for name, match in baseline.needs.items():
             if (case_id, name) in matched:
-                is_other = run_drivers.now != named
+                is_other = own.now != named
             else:
-                is_other = match.is_of_other_driver or run_drivers.recorded != named
+                is_other = match.is_of_other_driver or own.recorded != named
             yield name, replace(match, is_of_other_driver=is_other)
 
     return {i: replace(each, needs=dict(marked(i, each))) for i, each in cases.items()}

@@ -10,6 +10,7 @@ from typing import Final
 
 from m2v_gates.baselines.changes import ChangeSummary
 from m2v_gates.corpus.manifest import Publication
+from m2v_gates.corpus.profiles import ProfileFloor
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.diffs.edits import DiffSummary
 from m2v_gates.errors import GateError
@@ -33,6 +34,15 @@ class RunStatus(StrEnum):
     Pass = "pass"
     Fail = "fail"
     Error = "error"
+
+
+@dataclass(frozen=True)
+class RunProfile:
+    """What `--profile` named."""
+
+    name: str
+    digest: str
+    """Of its content."""
 
 
 @dataclass
@@ -75,18 +85,24 @@ class GateRun:
     """Why there is no verdict."""
     publication: dict[str, Publication] = field(default_factory=dict)
     """For `rate`: by the name of each source of which the manifest says any."""
+    profile: RunProfile | None = None
+    unchecked: dict[str, str] = field(default_factory=dict)
+    """By the name of each profile whose device is not here: why it cannot be opened."""
 
     def __post_init__(self) -> None:
         self.out_of_time: list[Finding] = []
         """What the gates could not judge. It follows from the records, so no file holds it."""
+        self.floor: ProfileFloor | None = None
+        """That of `--profile`, in a run that reads baselines."""
 
     @property
     def has_every_case(self) -> bool:
+        """Those of its profile, if `--profile` names one."""
         return not (self.selection.is_filtered or self.selection.shard)
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.skipped) or self.recorded_only or not self.has_every_case
+        return bool(self.skipped or self.unchecked) or self.recorded_only or not self.has_every_case
 
     @property
     def has_execution_verdict(self) -> bool:

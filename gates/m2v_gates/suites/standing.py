@@ -12,6 +12,7 @@ from m2v_gates.baselines.moves import after_moves, carried, find_moves, selected
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import Manifest, Origin
+from m2v_gates.corpus.profiles import profile_of
 from m2v_gates.corpus.rules import Expectation
 from m2v_gates.suites import BYTE_BASELINE, EXECUTION, FLOOR
 from m2v_gates.suites.excuses import added_needs, is_at_device_limit, is_beyond_device
@@ -60,6 +61,12 @@ def orphan_findings(
     the one that owns its baseline does not run.
     """
     command = run.replay("check")
+    if run.selection.profile is None:
+        taken = {"", *(profile_of(case.id) for case in corpus)}
+        for name in sorted(set(map(profile_of, baselines.cases)) - taken):
+            run.notes.append(
+                f"the manifest has no profile {name}, so only --profile checks its floor"
+            )
     has_bytes = BYTE_BASELINE.name in run.gates
     for case_id, kept in orphans(corpus, run.selection, baselines).items():
         if kept is None:
@@ -102,7 +109,7 @@ def lowering_findings(
 
 
 def narrowing_findings(run: GateRun, earlier: EarlierFloor, now: Manifest) -> Iterator[Finding]:
-    """Find the sources that execute less than at a revision, which no baseline shows."""
+    """Find the sources and profiles that execute less than at a revision. No baseline shows it."""
     before = {each.name: each for each in earlier.manifest.sources} if earlier.manifest else {}
     names = {source.name for source in now.sources}
     pairs = ((split_id(new).source, split_id(old).source) for new, old in earlier.moves.items())
@@ -116,6 +123,24 @@ def narrowing_findings(run: GateRun, earlier: EarlierFloor, now: Manifest) -> It
         if was.origin is Origin.Project and source.origin is not Origin.Project:
             detail = f"{source.name} is no longer the project's, so it runs in fewer tiers"
             yield _since(run, earlier, FLOOR.name, "", detail)
+    for detail in _narrowed_profiles(earlier.manifest, now) if earlier.manifest else ():
+        yield _since(run, earlier, FLOOR.name, "", detail)
+
+
+def _narrowed_profiles(before: Manifest, now: Manifest) -> Iterator[str]:
+    floors = {floor.name: floor for floor in now.profiles}
+    sources = {source.name: source for source in now.sources}
+    for was in before.profiles:
+        if (floor := floors.get(was.name)) is None:
+            yield f"the profile {was.name} is no longer declared"
+            continue
+        if was.device and floor.device != was.device:
+            yield f"the profile {was.name} no longer runs on {was.device}"
+        for source in (each for each in before.sources if each.name in sources):
+            old = was.execute.get(source.name, source.execute)
+            new = floor.execute.get(source.name, sources[source.name].execute)
+            if new is not None and (old is None or new < old):
+                yield f"{source.name}@{was.name} executes {new} cases, not {old or 'all'}"
 
 
 def raised_needs_findings(

@@ -9,6 +9,7 @@ They share nothing with the translator but Khronos's numbers and the reflection'
     access                         NonWritable, Aliased and the other decorations of a resource
     constants, floats, features    specialization; float controls; what the device must have
     dense_ids                      the numbering of `dense_specialization_ids`
+    target                         the profile's limits and subgroups
     subject                        what a check is given, and what it yields
     air, resources, module         what the AIR asks for, and what the module holds
     contract                       the numbers of docs/module-contract.md
@@ -24,11 +25,13 @@ from m2v_gates.measure.static_checks import (
     alternatives,
     bindings,
     constants,
+    contract,
     dense_ids,
     features,
     floats,
     graphics,
     kernels,
+    target,
 )
 from m2v_gates.measure.static_checks.air import UnreadableAirError, read_air
 from m2v_gates.measure.static_checks.module import UnknownValueError, read_module
@@ -44,7 +47,17 @@ from metal2vulkan.spirv.names import ExecutionModel
 
 __all__ = ["StaticFault", "static_faults"]
 
-_TOPICS: Final = graphics, kernels, access, bindings, alternatives, constants, floats, features
+_TOPICS: Final = (
+    graphics,
+    kernels,
+    access,
+    bindings,
+    alternatives,
+    constants,
+    floats,
+    features,
+    target,
+)
 _MODELS: Final = {
     "vertex": ExecutionModel.Vertex,
     "fragment": ExecutionModel.Fragment,
@@ -74,7 +87,8 @@ def static_faults(
         yield StaticFault("wrong entry point in the module", f"it is not one {air.stage} main")
         return
     if reflection:
-        yield from wrong_in_module("version", "SPIR-V", f"{spirv[6]}.{spirv[5]}", "1.6")
+        version = contract.SPIRV_VERSIONS[options.target.vulkan]
+        yield from wrong_in_module("version", "SPIR-V", f"{spirv[6]}.{spirv[5]}", version)
         tier = options.tier or reflection.tier
         yield from wrong_fields(
             reflection, "", stage=air.stage, entry_point=air.name, tier=tier, reflection_version=1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 
 from m2v_gates.measure.static_checks import contract
 from m2v_gates.measure.static_checks.air import AirConstant
@@ -16,6 +17,14 @@ from m2v_gates.measure.static_checks.subject import (
 )
 from metal2vulkan.options import SimdMode
 from metal2vulkan.reflect import ShaderReflection, SpecializationConstant
+
+_FEATURES: Final = {
+    "u8": "shaderInt8",
+    "u16": "shaderInt16",
+    "u64": "shaderInt64",
+    "f16": "shaderFloat16",
+}
+"""Without its feature, a constant of each of these types is held in 32-bit words."""
 
 
 def faults(subject: Inspected) -> Iterator[StaticFault]:
@@ -66,6 +75,14 @@ def _meant(subject: Inspected, reflection: ShaderReflection) -> dict[int, tuple[
             shape = constant.shape
             type = f"{'f' if shape.scalar in ('half', 'float') else 'u'}{shape.bits}"
             is_bool = constant.is_bool or shape.bits == 1
+            if (
+                not is_bool
+                and type in _FEATURES
+                and not subject.options.target.has(_FEATURES[type])
+            ):
+                high_words = (contract.HIGH_WORD_OFFSET + id for id in _lane_ids(constant))
+                meant |= dict.fromkeys(high_words if type == "u64" else (), ("u32", 0))
+                type = "u32"
             meant |= dict.fromkeys(_lane_ids(constant), ("bool" if is_bool else type, 0))
             meant[_defined_id(constant)] = "bool", 0
     return meant

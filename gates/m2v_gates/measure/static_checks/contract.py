@@ -5,6 +5,8 @@ They are stated again here, so that a slip in `metal2vulkan.contract` cannot vou
 
 from typing import Final
 
+SPIRV_VERSIONS: Final = {(1, 1): "1.3", (1, 2): "1.5", (1, 3): "1.6"}
+"""By the version of Vulkan."""
 SIMDGROUP_LANES: Final = 32
 
 FIRST_SAMPLER: Final = 64
@@ -24,9 +26,12 @@ SIZE_IDS: Final = (65536, 65537, 65538)
 SUBGROUP_SIZE_ID: Final = 65539
 DEFAULT_SUBGROUP_SIZE: Final = 128
 FIRST_LENGTH_ID: Final = 65600
+LENGTH_IDS: Final = range(FIRST_LENGTH_ID, FIRST_LENGTH_ID + 32)
 DEFAULT_LENGTH: Final = 1024
 FIRST_DEFINED_ID: Final = 131072
 DENSE_ID_NOTE: Final = "SpecId {} has the contract id {}"
+HIGH_WORD_OFFSET: Final = 1 << 20
+"""From the id of a 64-bit constant to that of its high word, where it is held in two."""
 
 PUSHED: Final = (
     ("threads_per_grid", 0, 12),

@@ -8,7 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from m2v_gates.execution.capabilities import EXTENSIONS, FEATURES
+from m2v_gates.execution.capabilities import (
+    EXTENSIONS,
+    FEATURES,
+    FORMAT_FEATURES,
+    WITHOUT_FORMAT,
+    extensions_for,
+)
 from m2v_gates.measure.static_checks.access import descriptor_type, varying_indices
 from m2v_gates.measure.static_checks.floats import float_controls
 from m2v_gates.measure.static_checks.kernels import SUBGROUP_OPCODES, is_on_subgroups
@@ -25,6 +31,7 @@ from metal2vulkan.spirv.names import (
     Scope,
     StorageClass,
 )
+from metal2vulkan.target import Target
 
 _SUBGROUP_OPERATIONS: Final = {
     "GroupNonUniform": "basic",
@@ -49,12 +56,12 @@ _FREE: Final = {
     "SampledBuffer",
     "Shader",
     "ShaderNonUniform",
-    "StorageImageReadWithoutFormat",
-    "StorageImageWriteWithoutFormat",
+    *WITHOUT_FORMAT,
 }
 """Every device of Vulkan 1.3 has these."""
 _KNOWN: Final = {*FEATURES, *EXTENSIONS, *_SUBGROUP_OPERATIONS, *_FLOAT_CONTROLS, *_FREE}
-_OF_TYPES: Final = {"Int8", "Int16", "Int64", "Float16", "Float64"}
+_OF_NARROW_TYPES: Final = {"Int8", "Int16", "Float16"}
+_OF_TYPES: Final = {*_OF_NARROW_TYPES, "Int64", "Float64"}
 _STORES: Final = {
     "vertex": "vertexPipelineStoresAndAtomics",
     "fragment": "fragmentStoresAndAtomics",
@@ -65,38 +72,76 @@ _BUFFER_MEMORY: Final = (StorageClass.StorageBuffer, StorageClass.PhysicalStorag
 
 def faults(subject: Inspected) -> Iterator[StaticFault]:
     module, reflection = subject.module, subject.reflection
-    if reflection is None:
-        return
-    yield from _struct_faults(subject.options.target.vulkan, reflection)
+    target = subject.options.target
     capabilities = {name_of(Capability, number) for number in module.capabilities}
+    if reflection is None:
+        yield from _lacking(subject, *_declared_needs(module, capabilities, target))
+        return
+    yield from _struct_faults(target.vulkan, reflection)
     indexing = {name for name in capabilities if name.endswith("Indexing")}
     for name in sorted(capabilities - _KNOWN - indexing):
         yield StaticFault("the static checks do not know what a capability needs", name)
     needed, checked = set(_needed_capabilities(module)), {*_OF_TYPES, *indexing}
+    # The validator sees to it that a narrow type without its capability is only stored.
+    needed -= {name for name in _OF_NARROW_TYPES if not target.has(FEATURES[name])}
     yield from wrong_members("a capability", "module", capabilities, needed, capabilities - checked)
 
-    features = {FEATURES[name] for name in capabilities & FEATURES.keys()} | float_controls(module)
-    if "Int64Atomics" in capabilities:
-        features = features - {FEATURES["Int64Atomics"]} | set(_long_atomics(module))
-    features |= {f"shader{name}" for name in indexing} | set(_other_features(subject, reflection))
+    features, extensions, operations = _declared_needs(module, capabilities, target)
+    features |= set(_other_features(subject, reflection))
     # `textures` checks when this one is due.
     features |= {"robustImageAccess"} & set(reflection.required_features)
-    extensions = {EXTENSIONS[name] for name in capabilities & EXTENSIONS.keys()}
-    modes = {name_of(ExecutionMode, mode[0]) for mode in module.modes} & RECONVERGENCE.keys()
+    extensions |= extensions_for(features, target.vulkan)
+    if target.vulkan < (1, 2):  # Its extension has no feature.
+        features.discard("samplerFilterMinmax")
+    modes = _reconvergence_modes(module)
     if len(modes) > _may_depend_on_reconvergence(subject):
         yield StaticFault("the module has a reconvergence mode without cause", max(modes))
-    for feature, extension in map(RECONVERGENCE.__getitem__, modes):
-        features.add(feature)
-        extensions.add(extension)
-    operations = {_SUBGROUP_OPERATIONS[name] for name in capabilities & _SUBGROUP_OPERATIONS.keys()}
     for what, reflected, expected in (
         ("a required feature", reflection.required_features, features),
         ("a required extension", reflection.required_extensions, extensions),
         ("a subgroup operation", reflection.subgroup_operations, operations),
     ):
         yield from wrong_members(what, "reflection", reflected, expected, ())
-    for name in sorted((features | extensions) & set(subject.options.excluded_features)):
-        yield StaticFault("the module needs an excluded feature", name)
+    yield from _lacking(subject, features, extensions, operations)
+
+
+def _reconvergence_modes(module: ModuleFacts) -> set[str]:
+    return {name_of(ExecutionMode, mode[0]) for mode in module.modes} & RECONVERGENCE.keys()
+
+
+def _declared_needs(
+    module: ModuleFacts, capabilities: set[str], target: Target
+) -> tuple[set[str], set[str], set[str]]:
+    """The features, extensions and subgroup operations of the capabilities and execution modes."""
+    features = {FEATURES[name] for name in capabilities & FEATURES.keys()} | float_controls(module)
+    if "Int64Atomics" in capabilities:
+        features = features - {FEATURES["Int64Atomics"]} | set(_long_atomics(module))
+    features |= {f"shader{name}" for name in capabilities if name.endswith("Indexing")}
+    extensions = {EXTENSIONS[name] for name in capabilities & EXTENSIONS.keys()}
+    for name in capabilities.intersection(WITHOUT_FORMAT) if target.vulkan < (1, 3) else ():
+        if target.has(f"shader{name}") or not target.has(FORMAT_FEATURES):
+            features.add(f"shader{name}")
+        else:
+            extensions.add(FORMAT_FEATURES)
+    for feature, extension in map(RECONVERGENCE.__getitem__, _reconvergence_modes(module)):
+        features.add(feature)
+        extensions.add(extension)
+    operations = {_SUBGROUP_OPERATIONS[name] for name in capabilities & _SUBGROUP_OPERATIONS.keys()}
+    return features, extensions | extensions_for(features, target.vulkan), operations
+
+
+def _lacking(
+    subject: Inspected, features: set[str], extensions: set[str], operations: set[str]
+) -> Iterator[StaticFault]:
+    target = subject.options.target
+    for name in sorted(features | extensions):
+        if name in target.excluded:
+            yield StaticFault("the module needs an excluded feature", name)
+        elif not target.has(name):
+            yield StaticFault("the module needs what the profile lacks", name)
+    for name in sorted(operations):
+        if not target.has_subgroup_operation(name, subject.air.stage):
+            yield StaticFault("the module needs what the profile lacks", f"subgroup {name}")
 
 
 def _struct_faults(vulkan: tuple[int, int], reflection: ShaderReflection) -> Iterator[StaticFault]:
@@ -147,7 +192,7 @@ def _needed_capabilities(module: ModuleFacts) -> Iterator[str]:
 
 def _long_atomics(module: ModuleFacts) -> Iterator[str]:
     """The feature of each kind of memory that has an atomic operation on 64 bits."""
-    chains = (*module.code[Op.AccessChain], *module.code[Op.ConvertUToPtr])
+    chains = (*module.code[Op.AccessChain], *module.addresses)
     types = {words[1]: module.types[words[0]] for words in chains}
     for pointer in module.atomic_pointers & types.keys():
         _, storage, content = types[pointer]

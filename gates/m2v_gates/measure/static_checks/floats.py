@@ -44,7 +44,7 @@ def faults(subject: Inspected) -> Iterator[StaticFault]:
     if subject.reflection is None:  # It may have been told to exclude any control.
         return
     controls = float_controls(subject.module)
-    wanted = set(_wanted_controls(subject, controls)) - set(subject.options.excluded_features)
+    wanted = set(filter(subject.options.target.has, _wanted_controls(subject, controls)))
     yield from wrong_members("a float control", "module", controls, wanted, ())
     yield from _contraction_faults(subject)
 
@@ -54,7 +54,7 @@ def _wanted_controls(subject: Inspected, controls: set[str]) -> Iterator[str]:
     rounds = is_precise or 16 in widths or _rounds(subject.module)
     keeps_denormals = (
         16 in widths
-        and _HALF_DENORMALS not in subject.options.excluded_features
+        and subject.options.target.has(_HALF_DENORMALS)
         and _computes_in_half(subject.module, if_unsure=_HALF_DENORMALS in controls)
     )
     for bits in widths:

@@ -18,6 +18,7 @@ from m2v_gates.measure.static_checks.subject import (
 from metal2vulkan.options import SimdMode
 from metal2vulkan.reflect import PushConstant, ShaderReflection, SubgroupRequest, ThreadgroupMemory
 from metal2vulkan.spirv.names import BuiltIn, ExecutionMode, Op, Scope, StorageClass
+from metal2vulkan.target import DEFAULT
 
 SUBGROUP_OPCODES: Final = opcodes("GroupNonUniform")
 _SIMDGROUP_CALLS: Final = (
@@ -72,6 +73,9 @@ def _subgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Iterat
     if subject.air.stage == "fragment" and is_of_quads and reflection.simd_mode is None:
         on_subgroups = False
     mode: SimdMode | None = subject.options.simd
+    # Where the options leave the choice to the profile, `target` and `features` check that it fits.
+    if mode is SimdMode.Native and subject.options.target != DEFAULT:
+        mode = reflection.simd_mode or mode
     if on_subgroups and mode is SimdMode.Emulate:
         yield StaticFault("the module uses subgroups", "simd is emulate")
     # A call that the translator finds dead leaves no trace, so the AIR alone demands no mode.

@@ -140,9 +140,12 @@ class ModuleFacts:
         self.atomic = set(map(self.root, self.atomic_pointers))
         self.written = changed | {self.root(words[0]) for op in stores for words in code[op]}
         """The variables that are written, and the pointers of unknown origin."""
-        self.writes_by_address = any(words[1] in self.written for words in code[Op.ConvertUToPtr])
         self.referenced = {*self._sources.values(), *(words[2] for words in code[Op.Load])}
         """Its resources are those that an instruction refers to."""
+        self.addresses = [w for w in code[Op.Bitcast] if self.types[w[0]][0] == Op.TypePointer]
+        """The instructions that make a pointer of a number, or of a pair of words."""
+        self.addresses += code[Op.ConvertUToPtr]
+        self.writes_by_address = any(words[1] in self.written for words in self.addresses)
         reads = (Op.ImageRead, Op.AtomicLoad)
         self.texels_read = changed | {self.root(words[2]) for op in reads for words in code[op]}
         """Its storage images are those that are read."""

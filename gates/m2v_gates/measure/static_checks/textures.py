@@ -110,7 +110,7 @@ def robustness_faults(subject: Inspected) -> Iterator[StaticFault]:
     """A module that reads an image's texels needs `robustImageAccess`, unless that is excluded.
     No run shows its lack, since drivers give zeros anyway."""
     module, reflection = subject.module, subject.reflection
-    if reflection is None or _ROBUST_IMAGES in subject.options.excluded_features:
+    if reflection is None or not subject.options.target.has(_ROBUST_IMAGES):
         return
     read = {module.root(words[2]) for op in _READS for words in module.code[op]}
     kinds = {descriptor_type(module, view) for view in module.variables if view.id in read}

@@ -60,7 +60,9 @@ def _data(run: GateRun) -> dict[str, object]:
         "corpus": run.corpus,
         "error": run.error,
         "notes": run.notes,
-        "tools": {k: v for k, v in run.tools.items() if k in ("llvm", "validator", "driver")},
+        "tools": {
+            k: v for k, v in run.tools.items() if k.startswith(("llvm", "validator", "driver"))
+        },
         "gates": summaries.gate_verdicts(run) if run.ran_gates else [],
         "outcomes": OUTCOMES,
         "findings": [finding.to_json() for finding in run.findings if run.command != "diff"],

@@ -327,9 +327,30 @@ def test_our_options_work_beside_it(reflect, crate):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "mode"),
-    [(None, "emulate"), ((8, 32), "emulate"), ((32, 32), "native"), ((32, 64), "cluster32")],
+    ("device", "mode"),
+    [
+        ({}, "emulate"),
+        ({"subgroup_sizes": (8, 32)}, "emulate"),
+        ({"subgroup_sizes": (32, 32)}, "native"),
+        ({"subgroup_sizes": (32, 64)}, "cluster32"),
+        ({"subgroup_sizes": (32, 32), "vulkan": (1, 2)}, "emulate"),
+    ],
 )
-def test_the_simd_mode_needs_no_request_for_a_subgroup_size(sizes, mode):
-    given = m2v.TransformOptions(profile=replace(DEFAULT, subgroup_sizes=sizes))
-    assert for_crate_host(given, m2v.Stage.Kernel, any_simd=True).simd == mode
+def test_the_simd_mode_needs_no_request_from_the_pipeline(device, mode):
+    given = m2v.TransformOptions(profile=replace(DEFAULT, **device))
+    options = for_crate_host(given, m2v.Stage.Kernel)
+    cascade = m2v.run_cascade(case("simd/reconverge"), options=options, isolate=False)
+    assert cascade.unwrap().reflection.simd_mode == mode
+
+
+def test_a_simd_flag_is_a_promise(reflect):
+    for flag in ("--simd-cluster32", "--simd=native"):
+        reflect("simd/reconverge", flag)
+        assert "GroupNonUniform" in m2v.disassemble(Path("in.vk.spv").read_bytes())
+
+
+def test_threadgroup_arguments_count_against_a_profile():
+    device = replace(DEFAULT, limits=(("maxComputeSharedMemorySize", 2048),))
+    options = for_crate_host(m2v.TransformOptions(profile=device), m2v.Stage.Kernel)
+    cascade = m2v.run_cascade(case("memory/threadgroup"), None, options, entry="ping_pong")
+    assert re.search("needs 2112 bytes.*given.*--threadgroup-elements", str(cascade.error))

@@ -10,9 +10,10 @@ from typing import Final, NoReturn
 from metal2vulkan import env_vars
 from metal2vulkan.cli.arguments import OPTION_FLAGS, build_parser, parse_arguments
 from metal2vulkan.cli.compat import CRATE
-from metal2vulkan.contract import SIMD_WIDTH
+from metal2vulkan.contract import MAX_SUBGROUP_SIZE
 from metal2vulkan.errors import OptionError
-from metal2vulkan.options import SimdMode, Stage, TransformOptions
+from metal2vulkan.options import Stage, TransformOptions
+from metal2vulkan.target import Target, load_profile
 
 THREADGROUP_ELEMENTS: Final = 512
 
@@ -59,33 +60,28 @@ def parse_crate_arguments(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def for_crate_host(
-    options: TransformOptions, stage: Stage | None, any_simd: bool
+    options: TransformOptions, stage: Stage | None, names_simd: bool = False
 ) -> TransformOptions:
     """`options` for a host that specializes nothing and is told of no requirement.
 
-    With `any_simd` the user has named no simd mode, and one is chosen that asks nothing of the
-    pipeline.
+    With `names_simd` the user has chosen a simd mode, and so promises the subgroups that it needs.
     """
-    elements = options.threadgroup_elements or THREADGROUP_ELEMENTS
+    target = load_profile(options.profile)
     return replace(
         options,
         zero_constants=True,
-        threadgroup_elements=elements,
+        threadgroup_elements=options.threadgroup_elements or THREADGROUP_ELEMENTS,
         # No capability in a module shows that it relies on this feature.
         excluded_features=(*options.excluded_features, "robustImageAccess"),
-        simd=_simd_mode(options, stage) if any_simd else options.simd,
+        profile=target if names_simd else _without_requests(target, stage),
     )
 
 
-def has_wide_subgroups(options: TransformOptions) -> bool:
-    """Whether the profile says that every subgroup holds a whole simdgroup."""
-    sizes = options.target.subgroup_sizes
-    return sizes is not None and sizes[0] >= SIMD_WIDTH
-
-
-def _simd_mode(options: TransformOptions, stage: Stage | None) -> SimdMode:
-    """The fastest mode that is right at whichever subgroup size the driver picks."""
-    if has_wide_subgroups(options):
-        is_exact = options.target.subgroup_sizes == (SIMD_WIDTH, SIMD_WIDTH)
-        return SimdMode.Native if is_exact else SimdMode.Cluster32
-    return SimdMode.Emulate if stage is Stage.Kernel else options.simd
+def _without_requests(target: Target, stage: Stage | None) -> Target:
+    """The device as a pipeline finds it that asks for no subgroup size and sets no flag."""
+    sizes = target.subgroup_sizes
+    if sizes is None and stage is Stage.Kernel:  # Another stage cannot emulate, and is refused.
+        sizes = (1, MAX_SUBGROUP_SIZE)
+    if target.vulkan < (1, 3):  # Only SPIR-V 1.6 has full subgroups without the flag.
+        target = target.without(["computeFullSubgroups"])
+    return replace(target, subgroup_sizes=sizes, sized_stages=()) if sizes else target

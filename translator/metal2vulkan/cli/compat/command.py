@@ -13,7 +13,6 @@ from metal2vulkan import env_vars
 from metal2vulkan.cli.arguments import build_options
 from metal2vulkan.cli.compat.arguments import (
     for_crate_host,
-    has_wide_subgroups,
     parse_crate_arguments,
 )
 from metal2vulkan.cli.compat.jobs import CrateReply, CrateRequest, produce_for_crate
@@ -31,7 +30,7 @@ from metal2vulkan.errors import TranslationError
 from metal2vulkan.files import printable
 from metal2vulkan.host import isolation
 from metal2vulkan.host.cascade import as_stage
-from metal2vulkan.host.library import open_library, pick_entry
+from metal2vulkan.host.library import answers_to, open_library, pick_entry
 from metal2vulkan.options import Stage, Tier
 
 _ANY_REFLECTION: Final = REFLECTION._replace(
@@ -85,11 +84,12 @@ def _expected_stage(args: argparse.Namespace) -> Stage | None:
 
 
 def _find_entry(args: argparse.Namespace, source: str | bytes) -> Entry:
-    """`--entry` is ignored, unless the input leaves a choice that nothing else could make."""
+    """`--entry` matters only where it names one of several functions. It is never an error."""
     library = open_library(source)
     stage = _expected_stage(args)
-    candidates = [entry for entry in library.entries if stage in (None, entry.stage)]
-    name = args.entry if len(candidates) > 1 else None
+    candidates = (entry for entry in library.entries if stage in (None, entry.stage))
+    is_named = args.entry and any(answers_to(entry, args.entry) for entry in candidates)
+    name = args.entry if is_named else None
     entry = pick_entry(library, name, stage, lambda note: complain(f"note: {note}"))
     assert isinstance(entry, Entry)
     return entry
@@ -98,10 +98,10 @@ def _find_entry(args: argparse.Namespace, source: str | bytes) -> Entry:
 def _translate(args: argparse.Namespace, entry: Entry) -> CrateReply:
     passthrough = args.stage == "passthrough"
     names_simd = bool(args.simd or args.simd_cluster32)
-    options = for_crate_host(build_options(args), entry.stage, any_simd=not names_simd)
-    trusts_subgroups = names_simd or has_wide_subgroups(options)
+    options = for_crate_host(build_options(args), entry.stage, names_simd)
+    knows_subgroups = names_simd or options.target.subgroup_sizes is not None
     with job_of(entry, None, _expected_stage(args), options, args.cache) as job:
-        request = CrateRequest(job, passthrough, bool(args.emit_meta), trusts_subgroups)
+        request = CrateRequest(job, passthrough, bool(args.emit_meta), knows_subgroups)
         return isolation.call(produce_for_crate, request)
 
 

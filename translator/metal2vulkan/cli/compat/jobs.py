@@ -17,8 +17,8 @@ class CrateRequest(NamedTuple):
     job: Job
     passthrough: bool
     reflect: bool
-    trusts_subgroups: bool
-    """The user has vouched for the size of the device's subgroups, by a flag or a profile."""
+    knows_subgroups: bool
+    """The user has vouched for the device's subgroups, by a simd mode or a profile."""
 
 
 class CrateReply(NamedTuple):
@@ -44,7 +44,7 @@ def produce_for_crate(request: CrateRequest) -> CrateReply:
     try:
         reflection = cascade.unwrap().reflection
         require_describable(cascade)
-        if not request.trusts_subgroups:
+        if not request.knows_subgroups:
             require_any_subgroup_size(reflection)
     except TranslationError as error:
         return CrateReply(tried, error)

@@ -2,7 +2,7 @@
 
 Each function lists what the module asks of some limits, as `Demand`s. The host chooses the
 threadgroup's size and the bytes of threadgroup arguments later, so those count as their default
-and as nothing.
+and as nothing, unless the option `threadgroup_elements` gives those bytes.
 """
 
 from __future__ import annotations
@@ -182,9 +182,20 @@ def _kernel(program: Program, reflection: ShaderReflection) -> Iterator[Demand]:
     name = largest.source.name if largest and isinstance(largest.source, Global) else None
     shares = [(f"@{name}" if name else "its own threadgroup memory", memory.fixed)]
     yield Demand("maxComputeSharedMemorySize", shares, unit)
+    if program.options.threadgroup_elements:
+        shares += _threadgroup_arguments(reflection)
+        fewer = "give fewer threadgroup_elements (--threadgroup-elements)"
+        yield Demand("maxComputeSharedMemorySize", _summed(shares), unit, fewer)
     scratch = memory.per_thread * threads
     shares = [*shares, (f"the {scratch} that simd=emulate takes for {threads} threads", scratch)]
     yield Demand("maxComputeSharedMemorySize", _summed(shares), unit, smaller)
+
+
+def _threadgroup_arguments(reflection: ShaderReflection) -> _Shares:
+    """The default bytes of each slot."""
+    slots = {binding.specialization_id: binding for binding in reflection.bindings}
+    constants = reflection.specialization_constants
+    return [(of_binding(slots[c.id]), c.default) for c in constants if c.id in slots]
 
 
 def _varyings(reflection: ShaderReflection, limit: str, builtins: int) -> Demand:

@@ -23,6 +23,11 @@ SUBGROUP_SIZE_ID: Final = 65539
 """Under `cluster32`: the pipeline's subgroup size, or a multiple of it."""
 MAX_SUBGROUP_SIZE: Final = 128
 """Vulkan's limit, and the default of `SUBGROUP_SIZE_ID`."""
+SUBGROUP_OPERATIONS: Final = (
+    *("basic", "vote", "arithmetic", "ballot"),
+    *("shuffle", "shuffle_relative", "clustered", "quad"),
+)
+"""The reflection's names for `VkSubgroupFeatureFlagBits`, from the lowest bit up."""
 THREADGROUP_BYTES_ID: Final = 65600
 """Plus n: the bytes of `[[threadgroup(n)]]`."""
 DEFAULT_THREADGROUP_BYTES: Final = 1024

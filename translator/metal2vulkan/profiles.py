@@ -16,27 +16,14 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple, NoReturn, TypeAlias
 
 from metal2vulkan import registry
+from metal2vulkan.contract import SUBGROUP_OPERATIONS
 from metal2vulkan.errors import OptionError
 
 MAX_BYTES: Final = 1 << 26
 
 _STAGES: Final = {"vertex": 0x01, "fragment": 0x10, "compute": 0x20}
 _STAGE_MASKS: Final = {"all_graphics": 0x1F, "all": 0x7FFFFFFF}
-_OPERATIONS: Final = {
-    name: 1 << bit
-    for bit, name in enumerate(
-        (
-            "basic",
-            "vote",
-            "arithmetic",
-            "ballot",
-            "shuffle",
-            "shuffle_relative",
-            "clustered",
-            "quad",
-        )
-    )
-}
+_OPERATIONS: Final = {name: 1 << bit for bit, name in enumerate(SUBGROUP_OPERATIONS)}
 _FLAGS: Final = {
     "subgroupSupportedOperations": ("VK_SUBGROUP_FEATURE_", _OPERATIONS),
     "subgroupSupportedStages": ("VK_SHADER_STAGE_", _STAGES),

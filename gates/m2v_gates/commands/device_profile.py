@@ -16,20 +16,25 @@ from m2v_gates.runner.device import find_device
 from m2v_gates.runner.handles import VkPhysicalDevice
 from m2v_gates.runner.loader import struct_chain, struct_members, vk
 from metal2vulkan import registry
+from metal2vulkan.contract import SUBGROUP_OPERATIONS
 from metal2vulkan.target import DEFAULT
 
 _SCHEMA: Final = "https://schema.khronos.org/vulkan/profiles-0.8-latest.json"
 _STAGES: Final = (
     "VK_SHADER_STAGE_",
-    "VERTEX TESSELLATION_CONTROL TESSELLATION_EVALUATION GEOMETRY FRAGMENT COMPUTE",
+    (
+        "vertex",
+        "tessellation_control",
+        "tessellation_evaluation",
+        "geometry",
+        "fragment",
+        "compute",
+    ),
 )
 _FLAGS: Final = {
     "supportedStages": _STAGES,
     "requiredSubgroupSizeStages": _STAGES,
-    "supportedOperations": (
-        "VK_SUBGROUP_FEATURE_",
-        "BASIC VOTE ARITHMETIC BALLOT SHUFFLE SHUFFLE_RELATIVE CLUSTERED QUAD",
-    ),
+    "supportedOperations": ("VK_SUBGROUP_FEATURE_", SUBGROUP_OPERATIONS),
 }
 """Of each mask: what its names start with, and the rest of each from the lowest bit up."""
 _INDEPENDENCE: Final = ("32_BIT_ONLY", "ALL", "NONE")
@@ -112,7 +117,7 @@ def _spelt(member: str, value: int) -> object:
     """A property as a profile writes it."""
     if member in _FLAGS:
         prefix, bits = _FLAGS[member]
-        return [f"{prefix}{name}_BIT" for n, name in enumerate(bits.split()) if value >> n & 1]
+        return [f"{prefix}{name.upper()}_BIT" for n, name in enumerate(bits) if value >> n & 1]
     if member.endswith("Independence"):
         return f"VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_{_INDEPENDENCE[value]}"
     return bool(value) if registry.holders_of(member) else value

@@ -18,6 +18,7 @@ from m2v_gates.runner.extensions import (
 from m2v_gates.runner.handles import VkPhysicalDevice, VkStruct
 from m2v_gates.runner.interface import HandleSlot, ReflectionOrJson, ShaderInterface, read_interface
 from m2v_gates.runner.loader import c_string, struct_chain, struct_members, vk
+from metal2vulkan.contract import SUBGROUP_OPERATIONS
 
 Limit: TypeAlias = int | float | tuple[int, ...]
 """The value of one of a device's limits or properties."""
@@ -34,16 +35,6 @@ _IntegerLimit: TypeAlias = Literal[
 ]
 
 _KINDS: Final = ("other", "integrated", "discrete", "virtual", "cpu")
-_SUBGROUP_OPERATIONS: Final = (
-    "basic",
-    "vote",
-    "arithmetic",
-    "ballot",
-    "shuffle",
-    "shuffle_relative",
-    "clustered",
-    "quad",
-)
 _STAGE_BITS: Final = {"vertex": 0x01, "fragment": 0x10, "kernel": 0x20}
 
 _DENORMAL_FEATURES: Final = frozenset(
@@ -186,7 +177,7 @@ class DeviceFacts:
         lacking += [
             f"subgroup operation {name}"
             for name in interface.subgroup_operations
-            if not offered >> _SUBGROUP_OPERATIONS.index(name) & 1
+            if not offered >> SUBGROUP_OPERATIONS.index(name) & 1
         ]
         if lacking:
             raise DeviceLimitError(f"{self.name} lacks {', '.join(lacking)}")

@@ -332,7 +332,9 @@ def _buffer_fields(
         fields |= {"descriptor": None, "descriptor_type": None}
     if views and not binding.uniform_bytes:
         cells = (module.types[module.types[view.content][-1]][1] for view in views)
-        fields["max_bytes"] = min(contract.MAX_OFFSET, *(module.size_of(c) << 31 for c in cells))
+        reach = min(contract.MAX_OFFSET, *(module.size_of(c) << 31 for c in cells))
+        longest = subject.options.target.limit("maxStorageBufferRange")
+        fields["max_bytes"] = min(reach, longest or reach)
     return fields
 
 

@@ -66,7 +66,7 @@ def _meant(subject: Inspected, reflection: ShaderReflection) -> dict[int, tuple[
     sizes = zip(contract.SIZE_IDS, reflection.local_size or (), strict=False)
     meant = {id: ("u32", size) for id, size in sizes}
     if reflection.simd_mode is SimdMode.Cluster32:
-        meant[contract.SUBGROUP_SIZE_ID] = "u32", contract.DEFAULT_SUBGROUP_SIZE
+        meant[contract.SUBGROUP_SIZE_ID] = "u32", subject.default_subgroup_size
     for binding in reflection.bindings:
         if binding.specialization_id is not None:
             meant[binding.specialization_id] = "u32", contract.DEFAULT_LENGTH

@@ -32,6 +32,7 @@ _MAY_CONTRACT: Final = re.compile(
     r"\b(?:call|fdiv|frem|[su]itofp|fpto[su]i|fptrunc|fpext|fast|contract|bfloat)\b"
 )
 """What allows contraction, or may be translated to arithmetic of the translator's own."""
+_TIED_WIDTHS: Final = {"all": set[int](), "32_bit_only": {16, 64}, "none": {16, 32, 64}}
 
 
 def float_controls(module: ModuleFacts) -> set[str]:
@@ -60,10 +61,17 @@ def _wanted_controls(subject: Inspected, controls: set[str]) -> Iterator[str]:
     for bits in widths:
         if is_precise:
             yield f"shaderSignedZeroInfNanPreserveFloat{bits}"
-        if rounds:
-            yield f"shaderRoundingModeRTEFloat{bits}"
-        if keeps_denormals and bits != 32:
-            yield f"shaderDenormPreserveFloat{bits}"
+    target = subject.options.target
+    for control, is_wanted, independence, never in (
+        ("shaderRoundingModeRTEFloat", rounds, target.rounding_independence, ()),
+        ("shaderDenormPreserveFloat", keeps_denormals, target.denorm_independence, (32,)),
+    ):
+        offered = {
+            w for w in widths if is_wanted and w not in never and target.has(f"{control}{w}")
+        }
+        # Widths that the device can only set together have a mode if all of them do.
+        tied = _TIED_WIDTHS[independence] & {*widths, *never}
+        yield from (f"{control}{bits}" for bits in (offered if tied <= offered else offered - tied))
 
 
 def _rounds(module: ModuleFacts) -> bool:

@@ -118,8 +118,13 @@ def _scope_faults(subject: Inspected) -> Iterator[StaticFault]:
 
 def _workgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Iterator[StaticFault]:
     module, size = subject.module, subject.options.kernel_local_size
-    if (most := subject.air.max_threads) and math.prod(size) > most:
-        size = most, 1, 1
+    target = subject.options.target
+    widths = target.limits_by_axis("maxComputeWorkGroupSize")[:1]
+    for most in (subject.air.max_threads, target.limit("maxComputeWorkGroupInvocations")):
+        if most and math.prod(size) > most:
+            size = most, 1, 1
+    if size[1:] == (1, 1) and reflection.local_size == (*widths, 1, 1):
+        size = min(size[0], *widths), 1, 1
     yield from wrong_fields(reflection, "", local_size=size)
     sizes = [
         words[2:]
@@ -129,7 +134,7 @@ def _workgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Itera
     if len(sizes) != 1:
         yield StaticFault("the host cannot set the workgroup size", "there is no WorkgroupSize")
         return
-    default = _workgroup(reflection, size, contract.DEFAULT_SUBGROUP_SIZE)
+    default = _workgroup(reflection, size, subject.default_subgroup_size)
     stated = [mode[1:] for mode in module.modes if mode[0] == ExecutionMode.LocalSize]
     yield from wrong_in_module("workgroup size", "LocalSize", stated, [default])
     for probe in _PROBED_SIZES:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from m2v_gates.measure.static_checks.air import AirFacts
+from m2v_gates.measure.static_checks.contract import DEFAULT_SUBGROUP_SIZE
 from m2v_gates.measure.static_checks.module import ModuleFacts
 from m2v_gates.reference.signature import EntryArgument
 from metal2vulkan.options import TransformOptions
@@ -28,6 +29,12 @@ class Inspected:
     module: ModuleFacts
     reflection: ShaderReflection | None
     """None for an outside translator."""
+
+    @property
+    def default_subgroup_size(self) -> int:
+        """What the contract gives its specialization constant: the profile's greatest size."""
+        sizes = self.options.target.subgroup_sizes
+        return sizes[1] if sizes else DEFAULT_SUBGROUP_SIZE
 
     @property
     def bakes(self) -> bool:

@@ -251,7 +251,8 @@ def _document(path: Path) -> _Place:
         if not error.doc.lstrip().startswith(("{", "[")):
             file.fail(f"it is not JSON; {advice}")
         ends = "; the file may be cut short" * ("\n" not in error.doc[error.pos :].strip())
-        file.fail(f"line {error.lineno}, column {error.colno}: not JSON ({error.msg}){ends}")
+        why = re.sub("( starting)? at$", "", error.msg)
+        file.fail(f"line {error.lineno}, column {error.colno}: not JSON ({why}){ends}")
     except (RecursionError, ValueError) as error:
         if isinstance(error, OptionError):
             raise

@@ -27,14 +27,15 @@ def run(session: nox.Session, tools: Sequence[provision.Tool], program: str, *ar
 
 @nox.session
 def gates(session: nox.Session) -> None:
-    """Run the gates: `m2v-gates check`."""
-    run(session, provision.FOR_GATES, "m2v-gates", "check", *session.posargs)
+    """Run the gates: `m2v-gates check`. In CI, a driver that is missing fails it."""
+    required = ["--require-devices"] * provision.is_complete()
+    run(session, provision.FOR_CHECK, "m2v-gates", "check", *required, *session.posargs)
 
 
 @nox.session
 def refresh(session: nox.Session) -> None:
     """Rewrite the baselines: `m2v-gates refresh`."""
-    run(session, provision.FOR_GATES, "m2v-gates", "refresh", *session.posargs)
+    run(session, provision.FOR_CHECK, "m2v-gates", "refresh", *session.posargs)
 
 
 @nox.session

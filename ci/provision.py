@@ -25,6 +25,7 @@ HOME: Final = ROOT / ".nox"
 _CONDA: Final = HOME / "conda"
 _DEBIAN: Final = HOME / "debian"
 _DRIVERS: Final = "share/vulkan/icd.d/lvp_icd*.json"
+_SWIFTSHADER: Final = "lib/chromium/vk_swiftshader_icd.json"
 _LAYERS: Final = "share/vulkan/explicit_layer.d/*khronos_validation.json"
 _LINKED_LIBRARIES: Final = ("libstdc++.so.6", "libvulkan.so.1", "libVkLayer_khronos_validation.so")
 """The layer needs conda's C++ library, even where NumPy would load the system's first."""
@@ -51,10 +52,13 @@ LAVAPIPE: Final = Tool(
     "mesa-lavapipe=26.2.3 libvulkan-loader",  # The version that recorded the baselines.
     "mesa-vulkan-drivers libvulkan1",
 )
+SWIFTSHADER: Final = Tool(_SWIFTSHADER, "", "chromium-common", optional=True)
+"""The driver on which corpus/corpus.toml has `check` run the profile vulkan1.1-plain."""
 LLVM: Final = Tool("llvm-dis", "llvm-tools", "llvm")
 FOR_GATES: Final = (SPIRV_TOOLS, LAVAPIPE)
+FOR_CHECK: Final = (*FOR_GATES, SWIFTSHADER)
 FOR_TESTS: Final = (
-    *FOR_GATES,
+    *FOR_CHECK,
     Tool(_LAYERS, "vulkan-validation-layers", "vulkan-validationlayers"),
     Tool("glslangValidator", "glslang", "glslang-tools"),
     Tool("include/spirv/unified1/spirv.json", "spirv-headers", "spirv-headers", optional=True),
@@ -68,7 +72,7 @@ FOR_TESTS: Final = (
 )
 
 
-def _is_complete() -> bool:
+def is_complete() -> bool:
     """Whether every tool is required, as in CI."""
     return os.environ.get("M2V_PROVISION") == "complete"
 
@@ -113,7 +117,7 @@ def _own_path() -> str:
 
 def _search_path() -> str:
     inherited, own = os.environ.get("PATH", os.defpath), _own_path()
-    return os.pathsep.join((own, inherited) if _is_complete() else (inherited, own))
+    return os.pathsep.join((own, inherited) if is_complete() else (inherited, own))
 
 
 def _files(pattern: str, *prefixes: Path) -> list[Path]:
@@ -124,7 +128,7 @@ def _is_present(tool: Tool, *, system_counts: bool = True) -> bool:
     """Whether `tool` is installed. Unless `system_counts`, a file below /usr is ignored, and so in
     CI is a program on the inherited PATH."""
     if "/" not in tool.file:
-        path = _search_path() if system_counts or not _is_complete() else _own_path()
+        path = _search_path() if system_counts or not is_complete() else _own_path()
         return shutil.which(tool.file, path=path) is not None
     variable = {_DRIVERS: "VK_DRIVER_FILES", _LAYERS: "VK_ADD_LAYER_PATH"}.get(tool.file, "")
     system = (Path("/usr"),) if system_counts else ()
@@ -185,8 +189,23 @@ def _install(tools: Sequence[Tool]) -> None:
         except SetupError as error:
             _say(f"{error}\ntrying the system's packages instead")
     missing = [tool for tool in tools if not _is_present(tool)]
-    if shutil.which("apt-get") and (wanted := _words(tool.debian for tool in missing)):
-        _from_debian(wanted)
+    # Apt installs all or nothing, and a system may lack an optional package, as Ubuntu does.
+    for optional in (False, True) if shutil.which("apt-get") else ():
+        if wanted := _words(tool.debian for tool in missing if tool.optional is optional):
+            _from_debian(wanted)
+
+
+def _driver_variables() -> dict[str, str]:
+    """Those that lead Vulkan's loader to the installed drivers. A lavapipe under `.nox/` takes the
+    place of the system's drivers, unless the caller has chosen some. SwiftShader joins either."""
+    chosen = os.environ.get("VK_DRIVER_FILES") or os.environ.get("VK_ICD_FILENAMES")
+    lavapipe = _files(_DRIVERS, _CONDA, _DEBIAN / "usr")[:1]
+    drivers = chosen.split(os.pathsep) if chosen else list(map(str, lavapipe))
+    swiftshader = list(map(str, _files(_SWIFTSHADER, _DEBIAN / "usr", Path("/usr"))[:1]))
+    if not drivers:
+        return {"VK_ADD_DRIVER_FILES": swiftshader[0]} if swiftshader else {}
+    listed = os.pathsep.join(dict.fromkeys([*drivers, *swiftshader]))
+    return {"VK_DRIVER_FILES": listed, "VK_ICD_FILENAMES": listed}
 
 
 def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:
@@ -196,7 +215,7 @@ def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:
     except SetupError as error:
         _say(str(error))
     for tool in (tool for tool in tools if not _is_present(tool)):
-        if _is_complete() or not tool.optional:
+        if is_complete() or not tool.optional:
             advice = "install it, or micromamba" if tool.conda else "install it"
             raise SetupError(f"cannot find or install {tool.conda or tool.debian}; {advice}")
         _say(f"no {tool.file}: the tests that need it will be skipped")
@@ -208,9 +227,7 @@ def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:
     if libraries:
         inherited = filter(None, [os.environ.get("LD_LIBRARY_PATH")])
         variables["LD_LIBRARY_PATH"] = os.pathsep.join((*map(str, libraries), *inherited))
-    drivers = _files(_DRIVERS, _CONDA, _DEBIAN / "usr")
-    if drivers and not {"VK_DRIVER_FILES", "VK_ICD_FILENAMES"} & os.environ.keys():
-        variables["VK_DRIVER_FILES"] = variables["VK_ICD_FILENAMES"] = str(drivers[0])
+    variables |= _driver_variables()
     if layers := _files(_LAYERS, _CONDA, _DEBIAN / "usr"):
         variables["VK_ADD_LAYER_PATH"] = os.environ.get("VK_ADD_LAYER_PATH", str(layers[0].parent))
     return variables

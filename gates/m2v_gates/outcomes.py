@@ -22,6 +22,8 @@ Outcome: TypeAlias = Tier | FailureKind
 OUTCOMES: Final[tuple[Outcome, ...]] = (*Tier, *FailureKind)
 """From best to worst."""
 RETRY_TIERS: Final = tuple(tier for tier in Tier if tier is not Tier.Primary)
+ADDRESS_TIERS: Final = (Tier.Psb, Tier.Bda)
+"""Those that need device addresses."""
 TRANSIENT: Final = frozenset({FailureKind.Crashed, FailureKind.TimedOut})
 """The failures that the machine may have caused, and that another run may not repeat."""
 

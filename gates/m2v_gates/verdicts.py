@@ -115,6 +115,8 @@ class VerdictExtra(TypedDict, total=False):
     """The simd mode of the modules that ran."""
     tiers: Sequence[Tier | None]
     """The tiers in which a generated kernel matched."""
+    profiles: Sequence[str]
+    """The profiles under which it did. Of any other verdict, the one that gave it."""
     pictures: Mapping[str, str]
     """Of an image that differs: `expected`, `actual` and `difference`, as PNG in Base64."""
     picture_folder: str

@@ -17,6 +17,6 @@ COMMANDS: Final = {
     "init": ("m2v_gates.commands.init", "set up a corpus and its CI in another repository"),
     "doctor": ("m2v_gates.commands.doctor", "check the tools, their versions and the devices"),
     "mutate": ("m2v_gates.commands.mutate", "count the planted faults that execution catches"),
-    "fuzz": ("m2v_gates.commands.fuzz", "run random kernels in the reference and in every tier"),
+    "fuzz": ("m2v_gates.commands.fuzz", "run random kernels in every tier and under every profile"),
 }
 """By name: the module with `configure(parser)` and `run(args) -> int`, and a line of help."""

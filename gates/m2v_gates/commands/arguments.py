@@ -44,8 +44,7 @@ def add_profile(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--profile",
         metavar="NAME|FILE",
-        help="the device to translate for: a built-in profile, one of the manifest's, or a "
-        "Vulkan Profiles file",
+        help="the device to translate for: a profile's name, or a Vulkan Profiles file",
     )
 
 

@@ -11,12 +11,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from m2v_gates.measure.records import CaseRecord
-from m2v_gates.outcomes import FailureKind
+from m2v_gates.outcomes import ADDRESS_TIERS, FailureKind
 from m2v_gates.reports import summaries
 from m2v_gates.reports.rates import RateTable, share
 from m2v_gates.reports.summaries import CauseGroup
 from m2v_gates.suites.run import GateRun
-from metal2vulkan.options import Tier
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def _has_module(record: CaseRecord) -> bool:
 
 def _needs_address(record: CaseRecord) -> bool:
     lifted = record.unrestricted
-    return bool(lifted and lifted.outcome in (Tier.Psb, Tier.Bda)) and not _has_module(record)
+    return bool(lifted and lifted.outcome in ADDRESS_TIERS) and not _has_module(record)
 
 
 def profile_rates(records: Iterable[CaseRecord]) -> list[ProfileRate]:

@@ -89,7 +89,7 @@ class _Instance:
         create(self.handle, info, None)
 
     def choose(self, selector: int | str | None) -> DeviceFacts:
-        """The device that `selector` names, as in `open_device`, of at least this version."""
+        """The device that `selector` names, as `open_device` describes."""
         wanted = "" if selector is None else str(selector).strip().casefold()
         if wanted.isdecimal():
             found = [facts for facts in self.facts if facts.index == int(wanted)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Final
@@ -23,6 +24,7 @@ from m2v_gates.verdicts import ConstantRoute, Subject, ValidModule
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.options import SimdMode, Tier, TransformOptions
+from metal2vulkan.target import DEFAULT
 from metal2vulkan.tensors import NULL_SHAPE, pack_shape
 
 _OFFSET_STEP: Final = 16
@@ -37,8 +39,18 @@ def device_options(subject: Subject, facts: DeviceFacts) -> TransformOptions:
         return options
     if facts.subgroup_size(SIMD_WIDTH, exactly=True):
         return options
+    if options.profile != DEFAULT and not _needs_subgroups(subject):
+        return options
     wide = facts.subgroup_size(SIMD_WIDTH, exactly=False)
     return replace(options, simd=SimdMode.Cluster32 if wide else SimdMode.Emulate)
+
+
+def _needs_subgroups(subject: Subject) -> bool:
+    """Whether the module that ships does. A profile may have chosen the emulation itself."""
+    with suppress(TranslationError):
+        reflection = subject.translate(subject.options).reflection
+        return reflection is not None and reflection.subgroup_size is not None
+    return subject.options.target.can_require_subgroup_size(subject.stage)
 
 
 class Planner:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Final
 
 from m2v_gates.corpus.rules import with_options
@@ -78,6 +79,11 @@ def _needs_addresses(data: bytes, options: TransformOptions) -> bool:
     return result is not None and result.tier in ADDRESS_TIERS
 
 
+def _shipped(data: bytes, options: TransformOptions) -> ValidModule:
+    module = run_cascade(data, options=replace(options, validate=False), isolate=False).unwrap()
+    return ValidModule(module.spirv, module.reflection)
+
+
 def _check_under(
     kernel: Generated,
     evidence: Evidence,
@@ -89,7 +95,7 @@ def _check_under(
     modules: dict[Tier | None, ValidModule] = {}
     facts = (ENTRY, ENTRY, "kernel", data, kernel.sidecar, given)
     subject = Subject(*facts, lambda options: modules[options.tier], mark, settings)
-    options = executor.options(subject)
+    options = executor.options(replace(subject, translate=partial(_shipped, data)))
     try:
         modules.update(_modules(data, options, tiers))
     except TranslationError as error:

@@ -7,8 +7,11 @@ profile only in the tier `psb` or `bda`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import filterfalse
+from typing import Final
 
 from m2v_gates.measure.records import CaseRecord
 from m2v_gates.outcomes import ADDRESS_TIERS, FailureKind
@@ -16,6 +19,9 @@ from m2v_gates.reports import summaries
 from m2v_gates.reports.rates import RateTable, share
 from m2v_gates.reports.summaries import CauseGroup
 from m2v_gates.suites.run import GateRun
+
+_FEATURE: Final = re.compile(r"VK_\w+|[a-z]+[A-Z]\w*")
+"""How Vulkan spells the name of an extension or a feature."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,16 @@ def table(records: Iterable[CaseRecord]) -> RateTable:
 
 
 def failure_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:
-    return summaries.failure_groups(record for record in records if not _needs_address(record))
+    """As `summaries.failure_groups`, without the cases that need an address. Where a refusal
+    names a feature that the profile lacks, each feature is a cause of its own."""
+    return summaries.failure_groups(map(_by_feature, filterfalse(_needs_address, records)))
+
+
+def _by_feature(record: CaseRecord) -> CaseRecord:
+    result, lifted = record.result, record.unrestricted
+    if result and lifted and not lifted.failed and (name := _FEATURE.match(result.detail)):
+        return replace(record, result=replace(result, cause=f"{result.cause}: {name[0]}"))
+    return record
 
 
 def failures(run: GateRun) -> tuple[str, list[CauseGroup]]:

@@ -148,6 +148,21 @@ def test_only_ci_prefers_conda_forges_validator_to_the_one_on_path(machine, monk
     assert validator() == own
 
 
+def test_swiftshader_joins_the_other_drivers(machine, monkeypatch):
+    monkeypatch.delenv("VK_ICD_FILENAMES", raising=False)
+    monkeypatch.delenv("VK_DRIVER_FILES", raising=False)
+    swiftshader = program(provision._DEBIAN / "usr" / provision.SWIFTSHADER.file)
+
+    def variables():
+        return provision.tool_environment([provision.SWIFTSHADER])
+
+    assert variables()["VK_ADD_DRIVER_FILES"] == str(swiftshader)
+    lavapipe = program(provision._CONDA / "share/vulkan/icd.d/lvp_icd.json")
+    assert variables()["VK_DRIVER_FILES"] == f"{lavapipe}:{swiftshader}"
+    monkeypatch.setenv("VK_DRIVER_FILES", f"{swiftshader}:mine.json")
+    assert variables()["VK_DRIVER_FILES"] == f"{swiftshader}:mine.json"
+
+
 def test_mesa_is_pinned_to_the_version_that_recorded_the_baselines():
     driver = json.loads((ROOT / "baselines/index.json").read_text())["tools"]["driver"]
     pin = "mesa-lavapipe=" + re.search(r"Mesa (\S+)", driver)[1]

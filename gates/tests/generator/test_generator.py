@@ -10,8 +10,10 @@ from m2v_gates.cli import main
 from m2v_gates.generator import checking
 from m2v_gates.generator.graphs import irreducible_nodes
 from m2v_gates.generator.kernels import generate
+from m2v_gates.generator.targets import PARTIAL, targets_for
 from metal2vulkan import spirv
 from metal2vulkan.errors import UnsupportedError, ValidationError
+from metal2vulkan.options import Tier
 from metal2vulkan.spirv.names import Decoration, Op
 
 ON_CPU = {"device": "cpu"}
@@ -37,6 +39,35 @@ def test_a_generated_kernel_matches_in_every_tier(number):
     verdict = checking.check(generate(1, number), ON_CPU)
     assert verdict.status == "match", verdict
     assert "bda" in verdict.extra["tiers"]
+
+
+@pytest.mark.parametrize("number", range(10))
+def test_a_generated_kernel_matches_under_other_profiles(number):
+    _, plain, partial = targets_for(number)
+    verdict = checking.check(generate(1, number), STRICTLY, targets=(partial, plain))
+    assert verdict.status == "match", verdict
+    tiers = verdict.extra["tiers"]
+    assert "bda" in tiers
+    assert verdict.extra["profiles"] == [partial.name, *[plain.name] * ("raw-threadgroup" in tiers)]
+
+
+def test_a_series_meets_every_partial_profile():
+    assert len({targets_for(number)[-1] for number in range(128)}) == len(PARTIAL) == 128
+
+
+def test_a_fault_under_one_profile_is_a_mismatch(monkeypatch):
+    sound = checking.run_cascade
+
+    def faulty(*arguments, options, **keywords):
+        cascade = sound(*arguments, options=options, **keywords)
+        if options.target.has("shaderInt8"):
+            return cascade
+        attempts = (miscompiled(a) if a.spirv else a for a in cascade.attempts)
+        return replace(cascade, attempts=tuple(attempts))
+
+    monkeypatch.setattr(checking, "run_cascade", faulty)
+    verdict = checking.check(with_trait("flow", 1)[0], STRICTLY, [Tier.Raw], targets_for(0))
+    assert verdict.status == "mismatch" and verdict.detail.startswith("under vulkan1.1-plain: ")
 
 
 def with_trait(trait, count, seed=1):

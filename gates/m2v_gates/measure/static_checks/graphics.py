@@ -151,6 +151,10 @@ def _input_faults(stage: _Stage) -> Iterator[StaticFault]:
             actual = stage.inputs[name].decorations.keys() & {"Centroid", "Sample"}
             expected = qualifiers & {"Centroid", "Sample"}
             yield from wrong_in_module("interpolation", argument.name, actual, expected)
+    # Without quad operations, a thread's place in its quad follows from that of its pixel.
+    has_quads = subject.options.target.has_subgroup_operation("quad", stage.air.stage)
+    if not has_quads and stage.air.calls("air.quad"):
+        allowed.add("FragCoord")
     if subject.reflection is None:  # It may compute one built-in from others.
         allowed |= stage.inputs.keys() - {"SampleId", "SamplePosition"}
     yield from wrong_members("a built-in input", "module", stage.inputs, needed, allowed)
@@ -231,6 +235,10 @@ def _helper_faults(subject: Inspected) -> Iterator[StaticFault]:
         for opcode in sorted(module.opcodes & _WITHOUT_HELPERS):
             yield StaticFault("a quad function may miss helpers", f"Op{name_of(Op, opcode)}")
     helpers = {words[1] for words in module.code[Op.IsHelperInvocationEXT]}
+    variables = {
+        v.id for v in module.variables if v.decorations.get("BuiltIn") == BuiltIn.HelperInvocation
+    }
+    helpers |= {words[1] for words in module.code[Op.Load] if words[2] in variables}
     choices = {words[3:] for words in module.code[Op.Select] if words[2] in helpers}
     used = {word for op in _USING_A_FOUND_VALUE for words in module.code[op] for word in words[2:]}
     for _, found, *_, expected in module.code[Op.AtomicCompareExchange]:
@@ -256,12 +264,14 @@ def _reflection_faults(stage: _Stage, reflection: ShaderReflection) -> Iterator[
 
 
 def _vertex_builtins(stage: _Stage, given: VertexBuiltins) -> dict[str, object]:
+    options = stage.subject.options
+    has_views = options.amplification_count > 1 or options.target.has("multiview")
     return {
         "uses_vertex_index": stage.has_input("vertex_id", given.uses_vertex_index),
         "uses_instance_index": stage.has_input("instance_id", given.uses_instance_index),
         "uses_base_vertex": stage.has_input("base_vertex", given.uses_base_vertex),
         "uses_base_instance": stage.has_input("base_instance", given.uses_base_instance),
-        "uses_view_index": stage.has_input("amplification_id", given.uses_view_index),
+        "uses_view_index": has_views and stage.has_input("amplification_id", given.uses_view_index),
         "writes_position": "Position" in stage.outputs,
         "invariant_position": stage.is_invariant,
         "writes_point_size": "PointSize" in stage.outputs,
@@ -279,7 +289,7 @@ def _fragment_state(stage: _Stage, given: FragmentState) -> dict[str, object]:
         "builtin_inputs": tuple(r for r in roles if stage.has_input(r, r in given.builtin_inputs)),
         "early_fragment_tests": stage.air.early_tests,
         "per_sample": any(given.per_sample or subject.is_there(a) for a in per_sample),
-        "discards": Op.DemoteToHelperInvocation in subject.module.opcodes,
+        "discards": not subject.module.opcodes.isdisjoint((Op.DemoteToHelperInvocation, Op.Kill)),
         "writes_sample_mask": "SampleMask" in stage.outputs,
         "depth_qualifier": stage.depth_qualifier,
     }

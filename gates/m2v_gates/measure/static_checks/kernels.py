@@ -74,7 +74,8 @@ def _subgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Iterat
         on_subgroups = False
     mode: SimdMode | None = subject.options.simd
     # Where the options leave the choice to the profile, `target` and `features` check that it fits.
-    if mode is SimdMode.Native and subject.options.target != DEFAULT:
+    is_open = mode is SimdMode.Native and not subject.options.requires_native
+    if is_open and subject.options.target != DEFAULT:
         mode = reflection.simd_mode or mode
     if on_subgroups and mode is SimdMode.Emulate:
         yield StaticFault("the module uses subgroups", "simd is emulate")

@@ -1,5 +1,7 @@
 """A quantized llama block on llama.cpp's kernels, against NumPy."""
 
+from dataclasses import replace
+
 import pytest
 
 from devtools.ggml.__main__ import main
@@ -7,6 +9,7 @@ from devtools.ggml.backend import Backend
 from devtools.ggml.block import TOLERANCE, VARIANTS, run_block
 from m2v_gates.runner import open_device
 from metal2vulkan import TransformOptions
+from metal2vulkan.target import DEFAULT
 
 # The kernels that each variant must run without their optional source.
 LACKING = {
@@ -53,6 +56,15 @@ def test_the_block_works_in_place(real, device):
         "silu_4",
         "soft_max_f32_4",
     }
+
+
+def test_the_block_runs_with_few_descriptors(real, monkeypatch):
+    """Without uniform buffers, most of these kernels would be refused or take the tier `bda`."""
+    monkeypatch.setattr("devtools.ggml.block.BATCHES", (1,))
+    limits = ("maxPerStageDescriptorStorageBuffers", 8), ("maxPerStageDescriptorUniformBuffers", 15)
+    steps, errors = run(real, "strict", "softmax", profile=replace(DEFAULT, limits=limits))
+    assert steps and [step for step in steps if not step.is_right] == []
+    assert all(error <= TOLERANCE for error in errors), errors
 
 
 def test_modules_that_take_two_buffers_for_distinct_fail_where_a_source_is_absent(real):

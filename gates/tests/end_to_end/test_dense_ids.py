@@ -17,6 +17,7 @@ from metal2vulkan import specialize_function_constants
     [
         ("vulkan1.3", slice(0)),
         ("vulkan1.3", slice(None, None, 2)),
+        ("vulkan1.1-plain", slice(0)),
         ("vulkan1.1-plain", slice(None)),
     ],
 )

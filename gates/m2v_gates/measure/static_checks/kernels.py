@@ -124,7 +124,7 @@ def _workgroup_faults(subject: Inspected, reflection: ShaderReflection) -> Itera
     for most in (subject.air.max_threads, target.limit("maxComputeWorkGroupInvocations")):
         if most and math.prod(size) > most:
             size = most, 1, 1
-    if size[1:] == (1, 1) and reflection.local_size == (*widths, 1, 1):
+    if widths and size[1:] == (1, 1) and reflection.local_size == (*widths, 1, 1):
         size = min(size[0], *widths), 1, 1
     yield from wrong_fields(reflection, "", local_size=size)
     sizes = [

@@ -12,7 +12,7 @@ from m2v_gates.baselines.differences import differences
 from m2v_gates.baselines.ledger import Baseline, OnDriver
 from m2v_gates.baselines.store import Baselines
 from m2v_gates.corpus.cases import Case
-from m2v_gates.corpus.profiles import profile_of
+from m2v_gates.corpus.profiles import profile_of, without_profile
 from m2v_gates.corpus.rules import MISMATCH
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.executions import DEFAULT
@@ -155,9 +155,10 @@ def orphans(
     for case_id, baseline in baselines.cases.items():
         if profile_of(case_id) not in profiles:
             continue
-        if case_id not in sampled:
+        # Of a profile's cases, `corpus` may have only the sample.
+        if without_profile(case_id) not in sampled:
             found[case_id] = None
-        elif baseline.spirv and not sampled[case_id]:
+        elif baseline.spirv and not sampled.get(case_id):
             found[case_id] = baseline.floor_only()
     named = (case_id for case_id in sorted(found) if selection.admits(case_id))
     return {} if selection.families else {case_id: found[case_id] for case_id in named}

@@ -12,7 +12,7 @@ from typing import Final
 from m2v_gates.corpus.cases import Case
 from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, find_floor, load_manifest
 from m2v_gates.corpus.profile_cases import with_profile
-from m2v_gates.corpus.profiles import ProfileFloor, profile_of
+from m2v_gates.corpus.profiles import GivenProfile, ProfileFloor, profile_of
 from m2v_gates.corpus.rules import with_options
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
@@ -150,7 +150,8 @@ def held_floor(args: argparse.Namespace) -> ProfileFloor | None:
     if not (args.command in _ON_BASELINES or reads_baselines):
         return None
     floor = named_floor(args)
-    return None if floor is None or floor.name == DEFAULT_TARGET.name else floor
+    is_usual = floor == ProfileFloor.undeclared(GivenProfile(DEFAULT_TARGET.name))
+    return None if is_usual else floor
 
 
 def setup(args: argparse.Namespace) -> Setup:

@@ -86,9 +86,10 @@ def load_corpus(run: GateRun) -> list[Case]:
         run.publication = {source.name: source.publication for source in stated}
     if run.floor and run.floor not in manifest.profiles:
         manifest = replace(manifest, profiles=(*manifest.profiles, run.floor))
-    if run.selection.profile == "" and not any(map(profile_of, run.selection.cases)):
+    is_named = bool(run.selection.profile) or any(map(profile_of, run.selection.cases))
+    if run.selection.profile == "" and not is_named:
         return load_cases(manifest)
-    return load_with_profiles(manifest)
+    return load_with_profiles(manifest, samples_only=not is_named)
 
 
 def choose_cases(run: GateRun, corpus: Sequence[Case], recorded: Iterable[str] = ()) -> list[Case]:

@@ -15,7 +15,7 @@ from m2v_gates.corpus.rules import CaseRule, read_rule
 from m2v_gates.corpus.tables import TomlTable, check_table, parse_toml
 from m2v_gates.errors import GateError
 from m2v_gates.storage import check_version, read_text
-from metal2vulkan.target import BUILT_IN, PLAIN
+from metal2vulkan.target import BUILT_IN, DEFAULT, PLAIN
 
 MANIFEST_VERSION: Final = 1
 DEFAULT_MANIFEST: Final = "corpus/corpus.toml"
@@ -152,7 +152,8 @@ def find_floor(manifest: Manifest, text: str) -> ProfileFloor:
         return named[0]
     profile = GivenProfile.named(text, Path(), "--profile")
     target = profile.target
-    if equal := [floor for floor in manifest.profiles if floor.profile.target == target]:
+    equal = [floor for floor in manifest.profiles if floor.profile.target == target]
+    if equal and target != DEFAULT:  # The usual cases are the floor of the default profile.
         return equal[0]
     floor = ProfileFloor.undeclared(profile)
     if any(floor.name == other.name for other in manifest.profiles):

@@ -16,15 +16,18 @@ from metal2vulkan.errors import OptionError
 from metal2vulkan.options import TransformOptions
 
 
-def load_with_profiles(manifest: Manifest) -> list[Case]:
-    """Every case of every source, and each again under every profile of the manifest."""
-    own = load_cases(manifest)
-    added = [case for floor in manifest.profiles for case in _floor_cases(manifest, floor, own)]
+def load_with_profiles(manifest: Manifest, *, samples_only: bool = False) -> list[Case]:
+    """Every case of every source, and each again under every profile of the manifest. With
+    `samples_only`, a profile has only the cases of its sample, which saves seconds."""
+    own, added = load_cases(manifest), list[Case]()
+    for floor in manifest.profiles:
+        added += _floor_cases(manifest, floor, own, samples_only)
     for text, rule in manifest.rules.items():
         if profile_of(text):
             pattern = wildcard(text)
             places = [n for n, case in enumerate(added) if pattern.fullmatch(case.id)]
-            if not places:
+            ids = (under_profile(case.id, f.name) for f in manifest.profiles for case in own)
+            if not (places or any(map(pattern.fullmatch, ids))):
                 raise GateError(f'{manifest.path}: cases."{text}" names no case')
             for n in places:
                 added[n] = replace(added[n], expect=rule.expect or added[n].expect)
@@ -53,11 +56,17 @@ def _excuses(expect: Expectation | None) -> Expectation | None:
     return expect if expect.outcome in expect.excuses else replace(expect, outcome=None, message="")
 
 
-def _floor_cases(manifest: Manifest, floor: ProfileFloor, own: Sequence[Case]) -> Iterator[Case]:
+def _floor_cases(
+    manifest: Manifest, floor: ProfileFloor, own: Sequence[Case], samples_only: bool
+) -> Iterator[Case]:
     sources = {source.name: _resized(source, floor) for source in manifest.sources}
-    for case in with_profile(own, floor.profile):
-        source = sources[case.id.partition("/")[0]]
-        sampled = source.sample is None or case.rank < source.sample
+
+    def is_sampled(case: Case) -> bool:
+        most = sources[case.id.partition("/")[0]].sample
+        return most is None or case.rank < most
+
+    for case in with_profile(filter(is_sampled, own) if samples_only else own, floor.profile):
+        source, sampled = sources[case.id.partition("/")[0]], is_sampled(case)
         yield replace(
             case,
             id=under_profile(case.id, floor.name),

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import Final, NotRequired, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, Final, NotRequired, TypedDict, TypeVar, cast
 from zipfile import BadZipFile
 
 import numpy as np
@@ -24,8 +24,12 @@ from m2v_gates.execution.trials import Trial
 from m2v_gates.reference.result import Floats, Output
 from m2v_gates.reference.scalars import Numbers
 from m2v_gates.runner import Launch, Pointer
+from m2v_gates.runner.extensions import NEWEST_VULKAN
 from m2v_gates.runner.interface import Reflection
 from metal2vulkan.files import write_atomic
+
+if TYPE_CHECKING:
+    from metal2vulkan.target import Target
 
 FORMAT: Final = 1
 CASES: Final = "cases"
@@ -79,10 +83,17 @@ class BundledCase:
     id: str
     family: str
     trials: tuple[Trial, ...]
+    vulkan: tuple[int, int] = NEWEST_VULKAN
+    """The version of the profile that its modules were translated for."""
 
 
-def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -> None:
-    """Adds a case to a bundle, or replaces it. Several processes may write at once."""
+def export_case(
+    folder: Path, case: str, family: str, trials: Sequence[Trial], target: Target | None = None
+) -> None:
+    """Adds a case to a bundle, or replaces it. Several processes may write at once.
+
+    `target` is the profile of its modules, unless that is the default one.
+    """
     arrays: dict[str, Numbers] = {}
 
     def store(array: Numbers) -> str:
@@ -111,6 +122,7 @@ def export_case(folder: Path, case: str, family: str, trials: Sequence[Trial]) -
         "family": family,
         "trials": described,
         "renders": renders,
+        **({"profile": {"name": target.name, "vulkan": target.vulkan}} if target else {}),
     }
     text = json.dumps(index, default=store)
     archive = io.BytesIO()
@@ -147,7 +159,8 @@ def read_case(path: Path) -> BundledCase:
                 raise GateError(f"{path}: bundle format {index['format']} needs a newer release")
             trials = tuple(_read_trial(trial, arrays) for trial in index["trials"])
             renders = cast(tuple[Trial, ...], unpack(index.get("renders", []), arrays))
-            return BundledCase(index["id"], index["family"], trials + renders)
+            major, minor = index["profile"]["vulkan"] if "profile" in index else NEWEST_VULKAN
+            return BundledCase(index["id"], index["family"], trials + renders, (major, minor))
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise GateError(f"{path} is not a bundled case: {error}") from None
 

@@ -39,6 +39,7 @@ from m2v_gates.verdicts import (
 )
 from metal2vulkan.errors import TranslationError
 from metal2vulkan.options import TransformOptions
+from metal2vulkan.target import DEFAULT
 
 
 class EarlyVerdict(Exception):
@@ -201,7 +202,8 @@ def prepare(
     except TranslationError as error:
         raise EarlyVerdict(Status.Inconclusive, VerdictReason.NotTranslated, error) from None
     if folder := subject.settings.get("export"):
-        export_case(Path(folder), subject.id, evidence.family, [trial for trial, _ in planned])
+        target = None if options.profile == DEFAULT else options.target
+        export_case(Path(folder), subject.id, evidence.family, [t for t, _ in planned], target)
     return PreparedCase(dict(_within_limits(planned, executor)), evidence, planner.options_of)
 
 

@@ -11,6 +11,7 @@ from typing import Final
 
 import numpy as np
 
+from m2v_gates.execution.capabilities import FORMAT_FEATURES, WITHOUT_FORMAT
 from m2v_gates.execution.contract_reflection import contract_reflection
 from m2v_gates.execution.render_planning import image_trials
 from m2v_gates.execution.trials import Trial, has_offset_table
@@ -23,8 +24,8 @@ from m2v_gates.runner.interface import Reflection
 from m2v_gates.verdicts import ConstantRoute, Subject, ValidModule
 from metal2vulkan.contract import SIMD_WIDTH
 from metal2vulkan.errors import TranslationError
-from metal2vulkan.options import SimdMode, Tier, TransformOptions
-from metal2vulkan.target import DEFAULT
+from metal2vulkan.options import STORAGE_FORMATS, SimdMode, Tier, TransformOptions
+from metal2vulkan.target import DEFAULT, Target
 from metal2vulkan.tensors import NULL_SHAPE, pack_shape
 
 _OFFSET_STEP: Final = 16
@@ -127,6 +128,8 @@ class Planner:
             options = replace(options, buffer_offsets=True)
         if options.kernel_threads_per_grid is not None:
             options = replace(options, kernel_threads_per_grid=launch.threads)
+        if isinstance(result, Rendering) and not _has_formatless_images(options.target):
+            options = replace(options, storage_formats=_storage_formats(options, result))
         baked = replace(options, constants={**launch.constants, **dict(options.constants)})
         if baked == options:
             yield [], options
@@ -171,6 +174,21 @@ class Planner:
         if isinstance(result, Rendering):
             return image_trials(trial, result, self._options, partial(render_further, *case))
         return [replace(trial, further=partial(gather_further, *case))]
+
+
+def _has_formatless_images(target: Target) -> bool:
+    has_features = all(target.has(f"shader{name}") for name in WITHOUT_FORMAT)
+    return target.vulkan >= (1, 3) or target.has(FORMAT_FEATURES) or has_features
+
+
+def _storage_formats(options: TransformOptions, result: Rendering) -> dict[int, str]:
+    """Name the format of each writable texture of a launch, as the host of such a device must."""
+    given = result.launch.textures
+    formats = {
+        slot: str(given[slot][0].format) for slot in result.textures if isinstance(slot, int)
+    }
+    named = {slot: format for slot, format in formats.items() if format in STORAGE_FORMATS}
+    return named | dict(options.storage_formats)
 
 
 def _host_launch(reflection: Reflection, result: LaunchResult) -> Launch:

@@ -85,8 +85,17 @@ def _with_handles(
         key: [_sampler(sampler, (key, n) in result.comparing) for n, sampler in enumerate(elements)]
         for key, elements in given.samplers.items()
     }
+    interface = specialized_interface(reflection, launch.constants)
+    # Where the constants enable no sampled texture, a sampler is made up for nothing. It must still
+    # suit the dummies, and Vulkan filters no integers.
+    components = {slot.component for slot in interface.slots_of(TextureSlot)}
+    if components and "float" not in components:
+        nearest = partial(
+            replace, mag_filter="nearest", min_filter="nearest", mipmap_mode="nearest"
+        )
+        samplers = {key: list(map(nearest, elements)) for key, elements in samplers.items()}
     # A module that reads only the first of an array of argument structs binds only its handles.
-    for slot in specialized_interface(reflection, launch.constants).slots_of(HandleSlot):
+    for slot in interface.slots_of(HandleSlot):
         if (key := slot.member) and not (slot.repeats or slot.is_off):
             if isinstance(slot, TextureSlot) and key in textures:
                 del textures[key][slot.descriptor_count // slot.level_views :]

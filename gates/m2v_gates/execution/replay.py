@@ -58,7 +58,7 @@ def _run_trials(case: BundledCase, device: Device) -> tuple[Status, str]:
 def _replay_case(case: BundledCase, selector: str | None) -> tuple[Status, str]:
     """Replay one case in a worker. After a driver's error, the next case gets a new process."""
     try:
-        return _run_trials(case, open_device(selector))
+        return _run_trials(case, open_device(selector, vulkan=case.vulkan))
     except RunnerError as error:
         retire()
         return Status.Mismatch, str(error)

@@ -155,7 +155,7 @@ def _plant(
     case: Case, seed: str, settings: JudgeSettings
 ) -> _Planted | MutationOutcome | VerdictReason:
     """Make a mutant that validates, of a case's module that matches. Otherwise say why not."""
-    entry, executor = case.entry, open_executor(settings)
+    entry, executor = case.entry, open_executor(settings, case.options.target)
     if not isinstance(entry, Entry):
         return VerdictReason.NotTranslated
     translate = partial(valid_module, case, outside=None)
@@ -176,7 +176,7 @@ def _plant(
     original = generator.choice(trials).spirv
     for mutant in islice(mutants(original, generator), _SITES_TRIED):
         try:
-            tools.spirv_val(mutant.spirv)
+            tools.spirv_val(mutant.spirv, environment=case.options.target.environment)
         except ValidationError:
             continue
         mutated = [

@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-from m2v_gates.baselines.store import load_baselines
+from m2v_gates.baselines.changes import orphans
+from m2v_gates.baselines.ledger import Baseline
+from m2v_gates.baselines.store import Baselines, load_baselines
 from m2v_gates.corpus.cases import load_cases
 from m2v_gates.corpus.manifest import load_manifest
 from m2v_gates.corpus.profile_cases import load_with_profiles
@@ -120,6 +122,9 @@ def test_a_table_sizes_its_cases_and_keeps_only_excuses(project):
     sizes = [(case.sampled, bool(case.executions)) for case in added]
     assert sizes == [(True, True), (True, False), (False, False)]
     assert {(case.expect.outcome, case.expect.driver) for case in added} == {(None, "X")}
+    assert load_with_profiles(load_manifest(project.manifest), samples_only=True) == corpus[:5]
+    recorded = Baselines({case.id: Baseline(spirv="1") for case in corpus})
+    assert orphans(corpus[:5], Selection(), recorded) == {added[2].id: Baseline()}
     assert Selection(full=True).choose(corpus) == corpus[:5]
     assert Selection(full=True, profile=PLAIN).choose(corpus) == added
     assert Selection(full=True, profile="").choose(corpus) == corpus[:3]

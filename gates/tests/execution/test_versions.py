@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from devtools.samples import ROOT
+from m2v_gates.execution.bundles import read_case
 from m2v_gates.execution.judging import judge
 from m2v_gates.runner import DeviceLimitError, open_device
 from m2v_gates.runner.interface import read_interface
@@ -41,6 +42,12 @@ def test_the_layer_judges_by_the_profiles_version(subject):
     verdict = judge(subject(of_vulkan_1_3, options=options, validation_layer=True))
     assert verdict.reason in ("validation layer", "driver error")
     assert judge(subject(of_vulkan_1_3, validation_layer=True)).status == "match"
+
+
+def test_a_bundle_keeps_the_profiles_version(subject, tmp_path):
+    judge(subject(options=TransformOptions(profile=PLAIN), export=str(tmp_path)))
+    (case,) = map(read_case, tmp_path.glob("cases/*.npz"))
+    assert case.vulkan == (1, 1) and {trial.spirv[5] for trial in case.trials} == {3}
 
 
 def reflection_of(name, **options):

@@ -62,6 +62,11 @@ class Target:
         """Whether a module of this stage may use the operations that the reflection calls so."""
         return _is_among(name, self.subgroup_operations) and _is_among(stage, self.subgroup_stages)
 
+    @property
+    def may_be_a_cpu(self) -> bool:
+        """Whether it allows subgroups as small as those of SwiftShader and lavapipe."""
+        return self.subgroup_sizes is not None and self.subgroup_sizes[0] <= 8
+
     def can_require_subgroup_size(self, stage: str) -> bool:
         return self.has("subgroupSizeControl") and _is_among(stage, self.sized_stages)
 

@@ -254,6 +254,11 @@ def _legalize(
         observer.after_spirv_pass(f"quads {tier}", module)
     is_clustered = options.simd is SimdMode.Cluster32
     promises = find_promises(module, is_clustered, options.target)
+    if target.may_be_a_cpu:
+        from metal2vulkan.legalize.loop_exits import leave_loops_through_phis
+
+        if leave_loops_through_phis(module):
+            observer.after_spirv_pass(f"loop-exits {tier}", module)
     graph = construct_ssa(module)
     add_reconvergence_mode(module, promises)
     observer.after_spirv_pass(f"ssa {tier}", module, graph)

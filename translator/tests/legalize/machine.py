@@ -12,6 +12,7 @@ _OPERATIONS = {
     Op.IAdd: operator.add,
     Op.IMul: operator.mul,
     Op.BitwiseAnd: operator.and_,
+    Op.BitwiseOr: operator.or_,
     Op.ShiftRightLogical: operator.rshift,
     Op.IEqual: operator.eq,
     Op.INotEqual: operator.ne,

@@ -23,7 +23,7 @@ from m2v_gates.reference.result import Inconclusive
 from m2v_gates.runner import Device, DeviceLimitError, DriverError, RunnerError, check_kernel
 from m2v_gates.runner.interface import read_interface
 from m2v_gates.strict import NotModelled, RuleBroken, run_strictly, runs
-from m2v_gates.strict.rules import BREACH_RULES, Breach
+from m2v_gates.strict.rules import BREACH_RULES, Breach, Freedom
 from m2v_gates.strict.temperaments import TEMPERAMENTS
 from m2v_gates.verdicts import ConstantRoute, JudgeSettings, Subject, VerdictReason
 from m2v_gates.workers.child import DeviceLost, is_worker
@@ -174,6 +174,22 @@ class StrictExecutor:
     constants = ConstantRoute.Specialized
     saves_pipelines = False
 
+    def __init__(self, profile: Target = DEFAULT) -> None:
+        """No module can rule out a freedom whose float control the profile lacks, so this device
+        does not take it."""
+        controls = {
+            Freedom.Truncation: "shaderRoundingModeRTEFloat{}",
+            Freedom.SignOfZero: "shaderSignedZeroInfNanPreserveFloat{}",
+        }
+        widths = (16, 32) if profile.has("shaderFloat16") else (32,)
+        offered = replace(profile, excluded=())
+        self._without = Freedom(0)
+        for freedom, control in controls.items():
+            if not all(offered.has(control.format(bits)) for bits in widths):
+                self._without |= freedom
+        if 16 in widths and not offered.has("shaderDenormPreserveFloat16"):
+            self._without |= Freedom.Denormals
+
     def describe(self) -> str:
         return self.name
 
@@ -220,9 +236,8 @@ class StrictExecutor:
 
     def _run_once(self, trial: Trial) -> Difference | None:
         try:
-            run_strictly(
-                trial.spirv, trial.reflection, trial.launch, lambda r: not trial.compare(r)
-            )
+            given = trial.spirv, trial.reflection, trial.launch
+            run_strictly(*given, lambda r: not trial.compare(r), without=self._without)
         except RuleBroken as broken:
             found = trial.compare(broken.result) if broken.result else None
             if found is None:
@@ -241,7 +256,7 @@ def _has_spare_fuel(trial: Trial) -> bool:
 
 
 def open_executor(settings: JudgeSettings, target: Target = DEFAULT) -> TrialExecutor:
-    """The one that the settings choose. A driver is held to the target's version of Vulkan."""
+    """The one that the settings choose. It acts as a device of the target would."""
     if settings.get("device") == STRICT:
-        return StrictExecutor()
+        return StrictExecutor(target)
     return DriverExecutor(judge_device(settings, target.vulkan))

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Final, TypeAlias
 
@@ -33,6 +33,7 @@ from metal2vulkan import spirv
 
 IsRight: TypeAlias = Callable[[KernelResult], bool]
 
+_NO_FREEDOM: Final = Freedom(0)
 _BREACH_REASONS: Final[Mapping[Breach, VerdictReason]] = {
     Breach.OutOfBounds: VerdictReason.AccessOutOfBounds,
     Breach.Misaligned: VerdictReason.ForbiddenAccess,
@@ -70,15 +71,22 @@ class RuleBroken(RunnerError):
 
 
 def run_strictly(
-    spirv: bytes, reflection: ReflectionOrJson, launch: Launch, is_right: IsRight | None = None
+    spirv: bytes,
+    reflection: ReflectionOrJson,
+    launch: Launch,
+    is_right: IsRight | None = None,
+    *,
+    without: Freedom = _NO_FREEDOM,
 ) -> KernelResult:
     """Runs a kernel as `run_kernel` does, on each temperament, and returns the last result.
 
     Raises `RuleBroken` if the module does what is forbidden, or if `is_right` rejects a result.
-    Raises `NotModelled` if the module has something that the executor does not.
+    Raises `NotModelled` if the module has something that the executor does not. No temperament
+    takes the freedoms in `without`.
     """
     for temperament in TEMPERAMENTS:
-        result = _Inquiry(spirv, reflection, launch, temperament, is_right).right_result()
+        tamed = replace(temperament, freedoms=temperament.freedoms & ~without)
+        result = _Inquiry(spirv, reflection, launch, tamed, is_right).right_result()
     return result
 
 

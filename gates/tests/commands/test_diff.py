@@ -117,7 +117,8 @@ def test_compare_reports_each_kind_of_change(checkout):
     checkout.edit(
         "host/pipeline.py",
         "    traced = observer.trace is not None\n",
-        "    if program.entry.name == 'mask' and tier == 'primary': raise TierError('later')\n"
+        "    if program.entry.name == 'mask' and tier == 'primary':\n"
+        "        from metal2vulkan.errors import TierError; raise TierError('later')\n"
         "    traced = observer.trace is not None\n",
     )
     checkout.edit(

@@ -5,12 +5,15 @@ from dataclasses import replace
 import pytest
 
 from devtools.samples import ROOT
+from m2v_gates.corpus.cases import Case
+from m2v_gates.corpus.manifest import Origin
 from m2v_gates.execution.bundles import read_case
 from m2v_gates.execution.judging import judge
+from m2v_gates.measure.executing import execute_case
 from m2v_gates.runner import DeviceLimitError, open_device
 from m2v_gates.runner.interface import read_interface
 from m2v_gates.runner.shaders import constant_values
-from metal2vulkan import TransformOptions, translate_reflected_with_options
+from metal2vulkan import TransformOptions, open_library, translate_reflected_with_options
 from metal2vulkan.target import PLAIN, Target
 
 
@@ -48,6 +51,26 @@ def test_a_bundle_keeps_the_profiles_version(subject, tmp_path):
     judge(subject(options=TransformOptions(profile=PLAIN), export=str(tmp_path)))
     (case,) = map(read_case, tmp_path.glob("cases/*.npz"))
     assert case.vulkan == (1, 1) and {trial.spirv[5] for trial in case.trials} == {3}
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ({"excluded_features": ["shaderRoundingModeRTEFloat32"]}, "mismatch"),
+        ({"profile": PLAIN}, "match"),
+    ],
+)
+def test_the_strict_executor_truncates_only_if_the_profile_could_forbid_it(
+    project, options, status
+):
+    body = "bitcast float %sum to i32"
+    text = project.kernel("sum", body).replace(
+        "  %y =",
+        "  %real = uitofp i32 %x to float\n  %sum = fadd float %real, 0x3FE6666660000000\n  %y =",
+    )
+    entry = open_library(project.write("sum.ll", text)).entries[0]
+    case = Case("own/sum", Origin.Project, "sum", entry, TransformOptions(**options))
+    assert execute_case(case, None, {}, {"strict": None})["strict"].verdict.status == status
 
 
 def reflection_of(name, **options):

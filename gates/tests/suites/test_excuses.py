@@ -38,7 +38,8 @@ first_type = [opcode for opcode, _ in code].index(Op.TypeVoid)
 code.insert(first_type, Instruction(Op.TypeInt, (module.bound, bits, 0)))
 spirv = assemble(module._replace(instructions=code, bound=module.bound + 1))
 features = (*emitted.reflection.required_features, "NEEDED")
-reflection = replace(emitted.reflection, required_features=features)
+from metal2vulkan.host.pipeline import with_structs
+reflection = with_structs(replace(emitted.reflection, required_features=features), (1, 3))
 emitted = emitted._replace(spirv=spirv, reflection=reflection)
 """
 

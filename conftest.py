@@ -1,4 +1,4 @@
-"""What the translator's and the harness's tests share: a fixture, and the rules for skips."""
+"""What the translator's and the harness's tests share: fixtures, and the rules for skips."""
 
 from pathlib import Path
 
@@ -58,3 +58,14 @@ def real():
     manifest = load_manifest(Path(__file__).parent / DEFAULT_MANIFEST)
     sources = {source.name: source for source in manifest.sources}
     return lambda name: locate(sources[name])
+
+
+@pytest.fixture
+def swiftshader():
+    """That device, which `ci/nox` installs."""
+    from m2v_gates.runner import NoDeviceError, open_device  # It loads NumPy and Vulkan.
+
+    try:
+        return open_device("SwiftShader")
+    except NoDeviceError as error:
+        pytest.skip(str(error))

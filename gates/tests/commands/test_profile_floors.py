@@ -15,7 +15,6 @@ from m2v_gates.corpus.profile_cases import load_with_profiles
 from m2v_gates.corpus.selection import Selection
 from m2v_gates.errors import GateError
 from m2v_gates.reports.results import read_run, render
-from m2v_gates.runner import NoDeviceError, open_device
 from metal2vulkan import TransformOptions, translate_reflected_with_options
 
 PLAIN = "vulkan1.1-plain"
@@ -157,11 +156,7 @@ def test_a_floor_of_a_profile_is_held_apart(recorded):
     assert "only --profile checks its floor" in outcome.text
 
 
-def test_a_profile_runs_on_its_own_device(recorded):
-    try:
-        open_device("SwiftShader")
-    except NoDeviceError as error:
-        pytest.skip(str(error))
+def test_a_profile_runs_on_its_own_device(recorded, swiftshader):
     declare(recorded, 'device = "SwiftShader"\nsample = 1\n')
     outcome = recorded.gates("refresh", "--profile", PLAIN, "--require-devices")
     (case,) = outcome.report["cases"]

@@ -275,6 +275,11 @@ def _legalize(
     if U64 not in lacking:
         expand_long_divisions(module, graph)
         observer.after_spirv_pass(f"long-division {tier}", module, graph)
+    if target.may_be_a_cpu and not target.has("shaderRoundingModeRTEFloat32"):
+        from metal2vulkan.legalize.unsigned_floats import round_unsigned_once
+
+        round_unsigned_once(module, graph)
+        observer.after_spirv_pass(f"unsigned-floats {tier}", module, graph)
     remove_empty_blocks(graph)
     observer.after_spirv_pass(f"empty-blocks {tier}", module, graph)
     if options.target.vulkan < (1, 2):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from m2v_gates.runner import Launch, NoDeviceError, open_device, run_kernel
+from m2v_gates.runner import Launch, run_kernel
 from metal2vulkan import TransformOptions, translate_reflected_with_options
 from metal2vulkan.legalize.loop_exits import leave_loops_through_phis
 from metal2vulkan.legalize.ssa import construct_ssa
@@ -78,12 +78,11 @@ def test_only_small_subgroups_ask_for_it():
     assert PLAIN.may_be_a_cpu and not DEFAULT.may_be_a_cpu
 
 
-def test_swiftshader_keeps_the_sums_of_lanes_that_left_early():
-    try:
-        device = open_device("SwiftShader")
-    except NoDeviceError as error:
-        pytest.skip(str(error))
+def test_swiftshader_keeps_the_sums_of_lanes_that_left_early(swiftshader):
     module = translate_reflected_with_options(PREFIX_SUMS, options=TransformOptions(profile=PLAIN))
     terms = np.arange(1, 9, dtype=np.uint32)
     launch = Launch({0: terms, 1: np.zeros_like(terms)}, groups=1, local_size=8)
-    assert run_kernel(*module, launch, device=device).buffers[1].tolist() == terms.cumsum().tolist()
+    assert (
+        run_kernel(*module, launch, device=swiftshader).buffers[1].tolist()
+        == terms.cumsum().tolist()
+    )

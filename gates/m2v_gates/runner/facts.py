@@ -169,7 +169,7 @@ class DeviceFacts:
             reflection if isinstance(reflection, ShaderInterface) else read_interface(reflection)
         )
         lacking = [f for f in interface.required_features if not self.has(f)]
-        lacking += [e for e in interface.required_extensions if not self._has_extension(e)]
+        lacking += [e for e in interface.required_extensions if not self.has_extension(e)]
         lacking = [name for name in lacking if name not in _OPTIONAL]
         offered = self.limit("subgroupSupportedOperations")
         if not self.limit("subgroupSupportedStages") & stage_bit(interface):
@@ -190,7 +190,8 @@ class DeviceFacts:
             if limit in (self.limits or {}):
                 self.within("the number of descriptors", count, limit)
 
-    def _has_extension(self, name: str) -> bool:
+    def has_extension(self, name: str) -> bool:
+        """Whether it is enabled, or is part of this version of Vulkan."""
         return name in self.extensions or is_core(name, self.vulkan)
 
 

@@ -27,6 +27,8 @@ _NUMERIC: Final = {
 """A format's numeric type, by the kind of the array's dtype and by what the shader sees."""
 _BUFFER_FEATURES: Final = ("uniform_texel_buffer", "storage_texel_buffer", "vertex_buffer")
 """The format features that are asked of buffers. The others are asked of images."""
+_WITHOUT_FORMAT: Final = {"read": 1 << 31, "write": 1 << 32}
+"""VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT, and that for writing."""
 
 
 def enumerant(prefix: str, name: str) -> int:
@@ -86,6 +88,22 @@ def require_format(device: Device, what: str, format: str, *features: str) -> No
         )
         if not offered & enumerant("FORMAT_FEATURE", f"{feature}_bit"):
             raise DeviceLimitError(f"{what}: {device.facts.name} has no {feature} for {format}")
+
+
+def require_unnamed_format(device: Device, what: str, format: str, access: str | None) -> None:
+    """Raises `DeviceLimitError` unless a module that names no format can have this `access` to a
+    texel buffer. Only a device that says so for each format can rule that out."""
+    if not device.facts.has_extension("VK_KHR_format_feature_flags2"):
+        return
+    found = vk.VkFormatProperties3()
+    head = vk.VkFormatProperties2(pNext=found)
+    number = enumerant("FORMAT", format)
+    vk.lib.vkGetPhysicalDeviceFormatProperties2(device.physical, number, vk.ffi.addressof(head))
+    for use, bit in _WITHOUT_FORMAT.items():
+        if use in (access or "").split("_") and not found.bufferFeatures & bit:
+            raise DeviceLimitError(
+                f"{what}: {device.facts.name} cannot {use} {format} unless it is named"
+            )
 
 
 def require_drawing(device: Device) -> None:

@@ -208,19 +208,23 @@ def derivative_of_load() -> tuple[bytes, dict[str, object]]:
     return w.finish(ExecutionModel.Fragment), {**reflection}
 
 
-def sample_reader(component: str, samples: int) -> bytes:
+def sample_reader(component: str, samples: int, format: str | None = None) -> bytes:
     """A kernel that copies the multisampled array at binding 0 to the texel buffer at binding 1.
 
-    It takes one workgroup a sample: (width * samples, height, layers).
+    It takes one workgroup a sample: (width * samples, height, layers). `format` is SPIR-V's name
+    for that of the texel buffer, where it has one.
     """
     w = _SpirvWriter()
     w.preamble += instruction(Op.Capability, Capability.ImageBuffer)
-    w.preamble += instruction(Op.Capability, Capability.StorageImageWriteWithoutFormat)
+    any_format = Capability.StorageImageWriteWithoutFormat
+    capability = Capability.StorageImageExtendedFormats if format else any_format
+    w.preamble += instruction(Op.Capability, capability)
     w.modes = instruction(Op.ExecutionMode, w.main, ExecutionMode.LocalSize, 1, 1, 1)
     word, triple = w.numbers("uint"), w.numbers("uint", 3)
 
     def image(binding: int, *shape: int) -> int:
-        type = w.type(Op.TypeImage, w.numbers(component), *shape, ImageFormat.Unknown)
+        named = getattr(ImageFormat, format) if binding and format else ImageFormat.Unknown
+        type = w.type(Op.TypeImage, w.numbers(component), *shape, named)
         place = (Decoration.DescriptorSet, 0), (Decoration.Binding, binding)
         access = [(Decoration.NonReadable,)] if binding else []
         return w.value(

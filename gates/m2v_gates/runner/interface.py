@@ -106,6 +106,8 @@ class TextureSlot(HandleSlot):
     multisampled: bool
     format: str | None
     level_views: int
+    access: str | None = None
+    """That of the binding."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -297,6 +299,7 @@ def _slot(binding: _JsonObject) -> Slot:
                 multisampled=bool(image.get("multisampled")),
                 format=image.get("format"),
                 level_views=image.get("level_views", 1),
+                access=binding.get("access"),
             )
         case BindingKind.ColorInput if image := binding.get("image"):
             multisampled = bool(image.get("multisampled"))

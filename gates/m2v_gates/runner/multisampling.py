@@ -18,6 +18,7 @@ from m2v_gates.runner.interface import DescriptorPlace, ShaderInterface, Slot, r
 from m2v_gates.runner.loader import vk
 from m2v_gates.runner.pipelines import Framebuffer, Pipeline, State, Stream, Surface
 from m2v_gates.runner.shaders import ShaderModule
+from metal2vulkan.options import STORAGE_FORMATS
 from metal2vulkan.reflect import BindingKind
 
 _READER: Final = ShaderInterface("kernel")
@@ -69,7 +70,9 @@ class _Multisampled(DeviceImage):
             require_format(device, self.what, str(plane.format), "vertex_buffer")
             if self.written:
                 require_format(device, self.what, str(plane.format), "storage_texel_buffer")
-                require_features(device, "shaderStorageImageWriteWithoutFormat")
+                is_named = str(plane.format) in STORAGE_FORMATS
+                needed = "ExtendedFormats" if is_named else "WriteWithoutFormat"
+                require_features(device, f"shaderStorageImage{needed}")
                 device.facts.within(f"{self.what}'s size", self.texels, "maxTexelBufferElements")
 
     def place(self, arena: Arena) -> None:
@@ -113,7 +116,10 @@ class _Multisampled(DeviceImage):
             descriptors.add(_READER, _binding(0, "sampled_image"), pImageInfo=[source])
             descriptors.add(_READER, _binding(1, "storage_texel_buffer"), pTexelBufferView=[target])
             descriptors.build([])
-            shader = ShaderModule(scope, sample_reader(plane.component, self.samples), _READER)
+            named = STORAGE_FORMATS.get(str(plane.format))
+            shader = ShaderModule(
+                scope, sample_reader(plane.component, self.samples, named), _READER
+            )
             info = vk.VkComputePipelineCreateInfo(stage=shader.stage({}), layout=descriptors.layout)
             made = vk.vkCreateComputePipelines(
                 scope.device.handle, vk.VK_NULL_HANDLE, 1, info, None

@@ -19,6 +19,7 @@ from m2v_gates.runner.formats import (
     plain_array,
     require_features,
     require_format,
+    require_unnamed_format,
 )
 from m2v_gates.runner.handles import VkBufferView, VkCommandBuffer, VkSampler
 from m2v_gates.runner.images import (
@@ -100,6 +101,8 @@ class _TexelBuffer(Bindable):
         texels = plain_array(what, plane.levels[0], 1)
         self.format = plane.format = choose_format(what, texels, plane.component, plane.format)
         require_format(device, what, self.format, binding.descriptor_type)
+        if binding.descriptor_type in WRITABLE_DESCRIPTORS and binding.format is None:
+            require_unnamed_format(device, what, self.format, binding.access)
         device.facts.within(f"the length of {what}", len(texels), "maxTexelBufferElements")
         self.planes = [plane]
 

@@ -48,12 +48,12 @@ def leave_loops_through_phis(module: ModuleTree) -> bool:
         before: list[Statement] = []
         with b.inside(before):
             trips = b.var(b.u32(0))
-        body, loop.body = loop.body, []
-        with b.inside(loop.body):
+        first: list[Statement] = []
+        with b.inside(first):
             count = b.get(trips)
             b.break_if(b.compare(Op.IEqual, b.binary(Op.BitwiseOr, count, 1), 0))
             b.set(trips, b.add(count, 1))
-        loop.body += body
+        loop.body[:0] = first
         around = outline.place[loop].body
         at = around.index(loop)
         around[at:at] = before

@@ -6,9 +6,11 @@ import pytest
 from m2v_gates.runner import Launch, run_kernel
 from metal2vulkan import TransformOptions, translate_reflected_with_options
 from metal2vulkan.legalize.loop_exits import leave_loops_through_phis
+from metal2vulkan.legalize.rewriting import nodes_in
 from metal2vulkan.legalize.ssa import construct_ssa
 from metal2vulkan.spirv.names import BuiltIn, Op
-from metal2vulkan.spv.nodes import U32
+from metal2vulkan.spv.builder import Builder
+from metal2vulkan.spv.nodes import U32, Loop, Set, Var
 from metal2vulkan.spv.verify import verify_body, verify_graph
 from metal2vulkan.target import DEFAULT, PLAIN
 from translator.tests.legalize.machine import Sketch, Thread, printed_alone
@@ -65,6 +67,18 @@ def test_a_sum_leaves_through_a_phi():
     (phi,) = merge.phis
     assert len(set(phi.args)) == 2
     assert printed_alone(Thread.run_graph, graph) == expected
+
+
+def test_a_loop_in_another_gets_its_own_count():
+    module = summing()
+    start, *statements = module.body
+    b = Builder(module)
+    with b.inside(statements):
+        last = b.get(next(each.var for each in reversed(statements) if isinstance(each, Set)))
+        b.break_if(b.compare(Op.UGreaterThanEqual, last, 0))
+    module.body = [start, Loop(statements), Set(Var(U32), last)]
+    assert leave_loops_through_phis(module) and verify_body(module) == []
+    assert sum(node.op == Op.BitwiseOr for node in nodes_in(module.body)) == 2
 
 
 @pytest.mark.parametrize(

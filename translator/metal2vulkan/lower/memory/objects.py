@@ -20,6 +20,8 @@ from metal2vulkan.spv.nodes import BOOL, F16, F32, F64, U32, U64, UINT, Node, Ty
 from metal2vulkan.target import Target
 
 _FLOATS: Final = {2: F16, 4: F32, 8: F64}
+_MAX_WIDENED_BYTES: Final = 512
+"""A thread's array of more than this cannot stay in registers."""
 
 
 def stored_pieces(size: int) -> list[int]:
@@ -52,8 +54,8 @@ def cell_of(root: Root, usage: Usage, target: Target) -> Ty:
         return cell
     if cell.scalar is U64:
         return cell if cell.lanes <= 2 else U64  # It becomes a vector of up to four words.
-    # A word for each narrow lane would take more threadgroup memory than Metal does.
-    return U32 if root.kind is RootKind.Threadgroup else cell
+    # A narrow cell becomes a word for each lane. That suits registers, but wastes real memory.
+    return cell if root.kind is RootKind.Thread and root.size <= _MAX_WIDENED_BYTES else U32
 
 
 def _simplest_cell(root: Root, usage: Usage) -> Ty:

@@ -25,6 +25,8 @@ HOME: Final = ROOT / ".nox"
 _CONDA: Final = HOME / "conda"
 _DEBIAN: Final = HOME / "debian"
 _DRIVERS: Final = "share/vulkan/icd.d/lvp_icd*.json"
+_LAVAPIPE_IDS: Final = "0x10005:0x0"
+"""Its vendor and its device."""
 _SWIFTSHADER: Final = "lib/chromium/vk_swiftshader_icd.json"
 _LAYERS: Final = "share/vulkan/explicit_layer.d/*khronos_validation.json"
 _LINKED_LIBRARIES: Final = ("libstdc++.so.6", "libvulkan.so.1", "libVkLayer_khronos_validation.so")
@@ -205,7 +207,11 @@ def _driver_variables() -> dict[str, str]:
     if not drivers:
         return {"VK_ADD_DRIVER_FILES": swiftshader[0]} if swiftshader else {}
     listed = os.pathsep.join(dict.fromkeys([*drivers, *swiftshader]))
-    return {"VK_DRIVER_FILES": listed, "VK_ICD_FILENAMES": listed}
+    variables = {"VK_DRIVER_FILES": listed, "VK_ICD_FILENAMES": listed}
+    # The loader would list SwiftShader before lavapipe, and many programs take the first device.
+    if all(Path(driver).name.startswith("lvp_icd") for driver in drivers):
+        variables["VK_LOADER_DEVICE_SELECT"] = _LAVAPIPE_IDS
+    return variables
 
 
 def tool_environment(tools: Sequence[Tool]) -> dict[str, str]:

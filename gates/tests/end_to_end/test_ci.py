@@ -159,6 +159,7 @@ def test_swiftshader_joins_the_other_drivers(machine, monkeypatch):
     assert variables()["VK_ADD_DRIVER_FILES"] == str(swiftshader)
     lavapipe = program(provision._CONDA / "share/vulkan/icd.d/lvp_icd.json")
     assert variables()["VK_DRIVER_FILES"] == f"{lavapipe}:{swiftshader}"
+    assert variables()["VK_LOADER_DEVICE_SELECT"] == "0x10005:0x0"
     monkeypatch.setenv("VK_DRIVER_FILES", f"{swiftshader}:mine.json")
     assert variables()["VK_DRIVER_FILES"] == f"{swiftshader}:mine.json"
 

@@ -211,8 +211,8 @@ def test_too_many_buffers_are_reached_by_address(kernel):
 
 
 def test_a_tier_that_needs_narrow_storage_is_given_up_early(monkeypatch):
-    tiers, legalize = [], pipeline._legalize
-    monkeypatch.setattr(pipeline, "_legalize", lambda *a: tiers.append(a[2]) or legalize(*a))
+    tiers, legalize = [], pipeline.legalize
+    monkeypatch.setattr(pipeline, "legalize", lambda *a: tiers.append(a[2]) or legalize(*a))
     assert reflection("tiers/raw", "vulkan1.1-plain", "bytes").tier is Tier.Raw
     assert tiers == [Tier.Raw]
     assert "storageBuffer8BitAccess, for" in refusal("tiers/raw", device(), "bytes", tier="primary")

@@ -5,7 +5,7 @@ import pytest
 from devtools.idioms.expressions import idiom_kernel
 from devtools.idioms.model import find_idioms
 from metal2vulkan import Tier, TransformOptions
-from metal2vulkan.host import pipeline
+from metal2vulkan.host import legalizing, pipeline
 from metal2vulkan.host.observer import Observer
 
 LOADED = """
@@ -26,7 +26,7 @@ def module(text):
 def test_no_spelling_of_an_idiom_is_left_for_the_driver(first, monkeypatch):
     texts = [idiom_kernel(seed).text for seed in range(first, 400, 8)]
     assert [find_idioms(module(text)) for text in texts] == [set()] * len(texts)
-    monkeypatch.setattr(pipeline, "hide_idioms", lambda *_: None)
+    monkeypatch.setattr(legalizing, "hide_idioms", lambda *_: None)
     assert sum(bool(find_idioms(module(text))) for text in texts) >= 5
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from metal2vulkan.contract import MAX_SUBGROUP_SIZE
 from metal2vulkan.errors import OptionError, TargetError
@@ -127,11 +127,14 @@ PLAIN: Final = Target(
 BUILT_IN: Final = {target.name: target for target in (DEFAULT, PLAIN)}
 
 
-def load_profile(profile: Target | str | os.PathLike[str]) -> Target:
+def load_profile(profile: Target | str | os.PathLike[str] | Mapping[str, Any]) -> Target:
     """The target of a built-in profile's name, or of a Vulkan Profiles file. Of a file with
-    several profiles, `FILE#NAME` picks one. Raises `OptionError`."""
+    several profiles, `FILE#NAME` picks one. It also takes what `dataclasses.asdict` makes of a
+    target, so that options can be stored as JSON. Raises `OptionError`."""
     if isinstance(profile, Target):
         return profile
+    if isinstance(profile, Mapping):
+        return _restored(profile)
     if isinstance(profile, str) and (name := profile.strip().lower()) in BUILT_IN:
         return BUILT_IN[name]
     from metal2vulkan.profiles import locate, read_profile
@@ -142,6 +145,16 @@ def load_profile(profile: Target | str | os.PathLike[str]) -> Target:
         detail = f"profile takes {', '.join(BUILT_IN)} or a file that exists; not {shown!r}"
         raise OptionError("bad option", detail)
     return _target_of(read_profile(profile))
+
+
+def _restored(fields: Mapping[str, Any]) -> Target:
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+    try:
+        return Target(**{name: frozen(value) for name, value in fields.items()})
+    except TypeError as error:
+        raise OptionError("bad option", f"profile is no Target: {error}") from None
 
 
 def _target_of(profile: Profile) -> Target:

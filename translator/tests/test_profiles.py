@@ -1,5 +1,6 @@
 """Reading Vulkan Profiles files, and the names of Vulkan's registry."""
 
+import dataclasses
 import json
 import random
 import re
@@ -257,3 +258,9 @@ def test_the_struct_of_a_name_follows_the_version():
     assert structs("shaderInt8") == ["ShaderFloat16Int8Features", *["Vulkan12Features"] * 2]
     assert structs("robustImageAccess") == [*["ImageRobustnessFeatures"] * 2, "Vulkan13Features"]
     assert not registry.struct_of("shaderDenormPreserveFloat16", (1, 3)).has_features
+
+
+@pytest.mark.parametrize("given", [{}, {"profile": "vulkan1.1-plain", "simd": "emulate"}])
+def test_options_come_back_from_json(given):
+    options = TransformOptions(**given)
+    assert TransformOptions(**json.loads(json.dumps(dataclasses.asdict(options)))) == options

@@ -54,18 +54,11 @@ def adopt(parent: str) -> None:
             import_module(module.name)
 
 
-def _frozen(value: object) -> object:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
-
-
 def build(data: bytes, entry: str, options: Mapping[str, object]) -> Build:
     """Translate one entry point with the translator that this worker has adopted."""
     import metal2vulkan
 
     try:
-        if isinstance(profile := options.get("profile"), dict):
-            fields = {name: _frozen(value) for name, value in profile.items()}
-            options = {**options, "profile": metal2vulkan.Target(**fields)}  # type: ignore[arg-type]
         given = metal2vulkan.TransformOptions(**options)  # type: ignore[arg-type]
     except (TypeError, ValueError, AttributeError) as error:
         return Build(FailureKind.Refused, f"this revision lacks an option: {error}")

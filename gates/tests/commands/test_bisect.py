@@ -100,7 +100,7 @@ def test_a_fault_of_the_translator_that_is_older_than_its_case(checkout):
 def test_a_translator_that_falls_to_a_later_tier(checkout):
     project = checkout.project
     good = commit(project, "Start")
-    checkout.edit("lower/memory/tiers.py", "reason = uses.needs_addresses", "reason = 'planted'")
+    checkout.edit("lower/memory/tiers.py", "Large if is_large else None", "Large")
     later = commit(project, "Always use addresses")
     commit(project)
     outcome = bisect(project, "add", "--good", good, "--device", "strict")

@@ -26,6 +26,8 @@ from metal2vulkan.target import DEFAULT as DEFAULT_TARGET
 from metal2vulkan.target import Target
 
 _DEFAULT_OPTIONS: Final = TransformOptions()
+_DERIVED: Final = "requires_native"
+"""It follows from `simd`, so it is no part of a case's input."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,9 @@ class Case:
             data = error.cause.encode()
         sidecar = parse_toml(self.sidecar, self.id) if self.sidecar else {}
         given = {k: v for k, v in sidecar.items() if k not in RULE_KEYS}
-        return digest(data, chosen_options(self.options), given, length=12)
+        options = chosen_options(self.options)
+        options.pop(_DERIVED, None)
+        return digest(data, options, given, length=12)
 
 
 def chosen_options(options: TransformOptions) -> dict[str, object]:
@@ -95,9 +99,10 @@ def chosen_options(options: TransformOptions) -> dict[str, object]:
     Digests use these, so that adding an option to the translator changes none. A profile is given
     by its content.
     """
+    values = vars(options) | {_DERIVED: bool(options.requires_native)}
     return {
         name: target_to_json(value) if isinstance(value, Target) else value
-        for name, value in vars(options).items()
+        for name, value in values.items()
         if value != getattr(_DEFAULT_OPTIONS, name)
     }
 

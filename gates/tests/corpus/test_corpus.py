@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from m2v_gates.corpus.cases import load_cases
+from m2v_gates.corpus.cases import Case, load_cases
 from m2v_gates.corpus.manifest import DEFAULT_MANIFEST, Source, Wheel, load_manifest
 from m2v_gates.corpus.sampling import sample_order
 from m2v_gates.corpus.selection import Selection
@@ -19,6 +19,7 @@ from m2v_gates.corpus.wheels import locate
 from m2v_gates.errors import GateError
 from m2v_gates.outcomes import RETRY_TIERS
 from m2v_gates.storage import cache_folder
+from metal2vulkan import InputError, TransformOptions
 
 SOURCE = 'version = 1\n[sources.own]\npath = "shaders"\n'
 WHEEL = f'version = 1\n[sources.w]\nrequirement = "w==1"\nsha256 = "{"0" * 64}"\nmember = "m"\n'
@@ -272,3 +273,16 @@ def test_a_linked_folder_and_an_archive_are_among_the_cases(project):
         "own/more.zip:far": "primary",
         "own/more.7z": "unread archive",
     }
+
+
+@pytest.mark.parametrize(
+    ("options", "recorded"),
+    [
+        ({}, "47f052762b07"),
+        ({"simd": "emulate"}, "f9797346be4a"),
+        ({"simd": "native", "excluded_features": ["shaderInt8"]}, "453fbb4ee286"),
+    ],
+)
+def test_an_input_keeps_the_digest_that_the_first_release_recorded(options, recorded):
+    case = Case("s/k", "project", "", InputError("none"), TransformOptions(**options))
+    assert case.input_digest() == recorded

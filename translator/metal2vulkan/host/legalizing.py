@@ -9,6 +9,7 @@ from metal2vulkan.legalize.half_rounding import keep_half_roundings
 from metal2vulkan.legalize.idioms import hide_idioms
 from metal2vulkan.legalize.long_division import expand_long_divisions
 from metal2vulkan.legalize.reconvergence import add_reconvergence_mode, find_promises
+from metal2vulkan.legalize.saturation import replace_nans_before_saturating
 from metal2vulkan.legalize.selects import splat_conditions
 from metal2vulkan.legalize.ssa import construct_ssa
 from metal2vulkan.options import SimdMode, Stage, Tier, TransformOptions
@@ -80,6 +81,8 @@ def _rewrite_arithmetic(
     observer.after_spirv_pass(f"half-rounding {tier}", module, graph)
     hide_idioms(module, graph)
     observer.after_spirv_pass(f"idioms {tier}", module, graph)
+    if replace_nans_before_saturating(module, graph):
+        observer.after_spirv_pass(f"saturation {tier}", module, graph)
     if lacking:
         _replace_types(module, graph, lacking, tier, observer)
     if U64 not in lacking:

@@ -32,7 +32,8 @@ def modules_run(
 
 def _changes(own: TransformOptions, used: TransformOptions, trial: Trial) -> Iterator[str]:
     changed = {name: value for name, value in vars(used).items() if value != getattr(own, name)}
-    changed.pop("simd_cluster32", None)
+    for derived in ("simd_cluster32", "requires_native"):
+        changed.pop(derived, None)
     if len(changed) > 1 and not trial.reflection.get("simd_mode"):
         changed.pop("simd", None)
     for name, value in changed.items():

@@ -127,5 +127,5 @@ def test_addresses_work_without_narrow_storage(own, translate, vulkan):
 
 
 def test_a_feature_that_no_tier_avoids_is_named(own, translate):
-    with pytest.raises(TranslationError, match="shaderFloat16"):
-        translate(own("values/floats"), "rounding", excluded_features=["shaderFloat16"])
+    with pytest.raises(TranslationError, match="shaderInt64"):
+        translate(own("atomics/long"), "extremes", excluded_features=["shaderInt64"])

@@ -20,7 +20,11 @@ SLOTS = """%s = alloca [2 x i64]
 %t = getelementptr i64, ptr %s, i32 %i
 store i64 %a, ptr %s
 """
-OUTSIDE = """declare i64 @llvm.umin.i64(i64, i64)
+COPIED = """%u = getelementptr i64, ptr %s, i32 1
+call void @llvm.memcpy.p0.p0.i64(ptr %u, ptr %s, i64 8, i1 false)
+%x = load i64, ptr %t"""
+OUTSIDE = """declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare i64 @llvm.umin.i64(i64, i64)
 declare void @llvm.memcpy.p0.p1.i64(ptr, ptr addrspace(1), i64, i1)"""
 
 
@@ -48,6 +52,7 @@ def cause(kernel, body):
         "%e = add i64 %a, %n\n%d = sub i64 %e, %a\n%x = add i64 %b, %d",
         "%e = add i64 %a, %n\n%x = call i64 @llvm.umin.i64(i64 %a, i64 %e)",
         SLOTS + "store i64 %b, ptr %t\n%x = load i64, ptr %s",
+        SLOTS + COPIED,
     ],
 )
 def test_a_round_trip_stays_primary(kernel, body):
@@ -63,6 +68,7 @@ def test_a_round_trip_stays_primary(kernel, body):
         "%x = call i64 @llvm.umin.i64(i64 %a, i64 %n)",
         "%f = zext i1 %c to i64\n%m = sub i64 0, %f\n%k = and i64 %a, %m\n%x = add i64 %k, %n",
         SLOTS + "store i64 %n, ptr %t\n%x = load i64, ptr %s",
+        SLOTS + "store i64 %n, ptr %t\n" + COPIED,
         SLOTS + "call void @llvm.memcpy.p0.p1.i64(ptr %t, ptr addrspace(1) %b1, i64 8, i1 false)\n"
         "%x = load i64, ptr %s",
     ],

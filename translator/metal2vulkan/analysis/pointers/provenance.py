@@ -139,36 +139,46 @@ class Provenance:
     def _read(self, load: Instr) -> Iterator[Value | _Counts]:
         """What a load may read: stored values, and the counts of what the host wrote."""
         place = self._facts[load.args[0]]
-        pending = [(root, Span(place.stride, place.offset, load.type.size)) for root in place.roots]
-        followed: set[tuple[Instr, Span]] = set()
+        first = Span(place.stride, place.offset, load.type.size)
+        pending = [(root, first, False) for root in place.roots]
+        followed: set[tuple[Instr, Span, bool]] = set()
         while pending:
             if len(followed) > _MAX_COPIES:
                 yield _PLAIN
                 return
-            root, span = pending.pop()
+            root, span, in_any_member = pending.pop()
+            if span.stride and root.size and not 0 <= span.offset < root.size:
+                # A copy between elements of one array would lead further out each time.
+                span, in_any_member = span._replace(offset=span.offset % span.stride), True
             if root.kind in HOST_MEMORY or root.kind is RootKind.Opaque:
                 yield _ADDRESS if handles_in(root, span)[1] else _PLAIN
             for write in self._writes.get(root, ()):
                 if stored := stored_value(write):
                     value, target = stored[0], self._facts[stored[1]]
                     written = Span(target.stride, target.offset, value.type.size)
-                    if span.overlaps(written) and _reaches(root, written, span, value):
+                    if span.overlaps(written) and _reaches(
+                        root, written, span, value, in_any_member
+                    ):
                         yield value
                         fact = self._facts.get(value)
                         if fact and any(r.kind is RootKind.Address for r in fact.roots):
                             yield _PLAIN  # An integer load keeps no trace of that root.
-                elif (write, span) not in followed and (source := self._facts.get(write.args[1])):
+                elif (step := (write, span, in_any_member)) not in followed and (
+                    source := self._facts.get(write.args[1])
+                ):
                     target, length = self._facts[write.args[0]], bits_of(write.args[2])
                     if length is None or span.overlaps(Span(target.stride, target.offset, length)):
-                        followed.add((write, span))
-                        pending += ((r, moved_span(span, target, source)) for r in source.roots)
+                        followed.add(step)
+                        moved = moved_span(span, target, source)
+                        pending += ((origin, moved, in_any_member) for origin in source.roots)
 
 
-def _reaches(root: Root, written: Span, read: Span, value: Value) -> bool:
+def _reaches(root: Root, written: Span, read: Span, value: Value, in_any_member: bool) -> bool:
     """Whether a store of `value` counts for a load whose bytes it may share. At a varying index,
     they must be in the same member, and a narrow number is taken for no part of an address."""
     if not written.stride and not read.stride:
         return True
     if value.type.kind is Kind.Struct:
         return True
-    return value.type.scalar.bits >= 64 and root.is_same_member(written.offset, read.offset)
+    is_member = in_any_member or root.is_same_member(written.offset, read.offset)
+    return value.type.scalar.bits >= 64 and is_member

@@ -19,6 +19,7 @@ from m2v_gates.workers.child import Lost
 from metal2vulkan import Attempt, Cascade, Entry, limits, run_cascade
 from metal2vulkan.errors import (
     CrashError,
+    TargetError,
     TierError,
     TimeLimitError,
     TranslationError,
@@ -67,6 +68,8 @@ def translate_case(
     if result.outcome in RETRY_TIERS:
         error = cascade.attempts[0].error
         why = str(error) if isinstance(error, TierError) else error and _failure(error).cause
+        if isinstance(error, TargetError):  # After a comma, its detail names the argument at fault.
+            why = f"{error.cause}: {error.detail.partition(',')[0]}"
         result = replace(result, left_primary=why or _FORCED)
     first = next((attempt for attempt in cascade.attempts if attempt.spirv is not None), None)
     if first is None or first.spirv is None:

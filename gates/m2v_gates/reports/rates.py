@@ -153,7 +153,7 @@ def why_not_primary(result: TranslationResult) -> tuple[str, str]:
     """The cause and the detail. A result that an earlier release stored has only the message."""
     message = result.attempts[0].removeprefix(f"{Tier.Primary}: ") if result.attempts else ""
     cause = result.left_primary or message
-    return cause, message.removeprefix(cause).removeprefix(": ")
+    return cause, message.removeprefix(cause).lstrip(":, ")
 
 
 def constant_groups(records: Iterable[CaseRecord]) -> list[CauseGroup]:

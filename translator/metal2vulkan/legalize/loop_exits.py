@@ -4,21 +4,20 @@ loop is wrong in each lane that left early, unless it is a phi of the loop's mer
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Final
 
 from metal2vulkan.legalize.divergence import BETWEEN_LANES, find_divergent
 from metal2vulkan.legalize.outline import Outline
-from metal2vulkan.spirv.names import Op, StorageClass
+from metal2vulkan.legalize.rewriting import statements_in
+from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import NOTHING, If, Loop, Node, Set, Statement, operands_of
+from metal2vulkan.spv.nodes import NOTHING, If, Loop, Node, Set, Statement, is_unshared, operands_of
 
 _READS: Final = frozenset(
     (Op.Load, *range(Op.ImageSampleImplicitLod, Op.ImageWrite), Op.AtomicLoad, *BETWEEN_LANES)
 )
 """With the effects that have a result, these give a lane that has left something new."""
-_OWN_MEMORY: Final = (StorageClass.Function, StorageClass.Private)
 
 
 def leave_loops_through_phis(module: ModuleTree) -> bool:
@@ -76,24 +75,15 @@ def _users(outline: Outline) -> dict[Statement, list[Statement]]:
     return users
 
 
-def _statements_in(body: list[Statement]) -> Iterator[Statement]:
-    for statement in body:
-        yield statement
-        if isinstance(statement, If):
-            yield from _statements_in(statement.then + statement.otherwise)
-        elif isinstance(statement, Loop):
-            yield from _statements_in(statement.body)
-
-
 def _loses_values(loop: Loop, users: dict[Statement, list[Statement]]) -> bool:
     """Whether a loop without barriers reads something, and hands something on. A store to a
     thread's own memory counts, since the optimizer may turn that into a value."""
-    inside = set(_statements_in(loop.body))
+    inside = set(statements_in(loop.body))
     nodes = [each for each in inside if isinstance(each, Node)]
     if any(node.op == Op.ControlBarrier for node in nodes):
         return False
     if not any(node.op in _READS or (node.live and node.type is not NOTHING) for node in nodes):
         return False
-    stored = (operands_of(node)[0].type.args[0] for node in nodes if node.op == Op.Store)
+    stored = (operands_of(node)[0].type for node in nodes if node.op == Op.Store)
     is_used_outside = any(not inside.issuperset(users.get(each, ())) for each in inside)
-    return is_used_outside or any(storage in _OWN_MEMORY for storage in stored)
+    return is_used_outside or any(map(is_unshared, stored))

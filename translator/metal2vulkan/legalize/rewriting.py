@@ -47,13 +47,16 @@ def _bodies(statement: Statement) -> tuple[list[Statement], ...]:
     return (statement.body,) if isinstance(statement, Loop | Everyone) else ()
 
 
-def nodes_in(body: list[Statement]) -> Iterator[Node]:
-    """The nodes of `body` at any depth, in order."""
+def statements_in(body: list[Statement]) -> Iterator[Statement]:
+    """The statements of `body` at any depth, in order."""
     for statement in body:
-        if isinstance(statement, Node):
-            yield statement
+        yield statement
         for inner in _bodies(statement):
-            yield from nodes_in(inner)
+            yield from statements_in(inner)
+
+
+def nodes_in(body: list[Statement]) -> Iterator[Node]:
+    return (statement for statement in statements_in(body) if isinstance(statement, Node))
 
 
 def replace_statements(b: Builder, body: list[Statement], replace: Callable[[Node], None]) -> None:

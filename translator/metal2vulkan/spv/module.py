@@ -185,6 +185,16 @@ class ModuleTree:
         self.decorate(variable, Decoration.DescriptorSet, descriptor_set)
         self.decorate(variable, Decoration.Binding, binding)
 
+    def buffer(self, storage: int, array: Ty, descriptor_set: int, binding: int) -> Node:
+        """A bound variable that holds a struct that holds `array`."""
+        # A struct of its own: NVIDIA's driver lets NonWritable spread to all variables of one type.
+        block = Ty(Op.TypeStruct, [array])
+        self.decorate(block, Decoration.Block)
+        self.member_decorations[block] = ((0, Decoration.Offset, 0),)
+        variable = self.variable(storage, block)
+        self.bind(variable, descriptor_set, binding)
+        return variable
+
     def builtin(self, builtin: int, content: Ty, storage: int = StorageClass.Input) -> Node:
         """The one variable of a built-in."""
         variable = self._builtins.get((builtin, storage))

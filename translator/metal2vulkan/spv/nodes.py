@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING, Final, TypeAlias, final
 
-from metal2vulkan.spirv.names import Op
+from metal2vulkan.spirv.names import Op, StorageClass
 
 if TYPE_CHECKING:
     from metal2vulkan.spv.graph import BasicBlock
@@ -60,6 +60,11 @@ class Ty(Node):
     def like(self, scalar: Ty) -> Ty:
         """As many lanes as this type has, of `scalar`."""
         return vec(scalar, self.lanes)
+
+
+def is_unshared(pointer_type: Ty) -> bool:
+    """Whether it points into memory that is one thread's own."""
+    return pointer_type.args[0] in (StorageClass.Function, StorageClass.Private)
 
 
 @cache

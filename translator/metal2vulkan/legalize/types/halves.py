@@ -20,12 +20,23 @@ from collections.abc import Sequence
 from typing import Final
 
 from metal2vulkan.legalize.types import half_bits
-from metal2vulkan.legalize.types.replacement import MOVES, Parts, Replacement, is_unshared
+from metal2vulkan.legalize.types.replacement import MOVES, Parts, Replacement
 from metal2vulkan.spirv.names import Glsl, Op
 from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import F16, F32, F64, U16, U32, Constant, Node, Ty, operands_of
+from metal2vulkan.spv.nodes import (
+    F16,
+    F32,
+    F64,
+    U16,
+    U32,
+    Constant,
+    Node,
+    Ty,
+    is_unshared,
+    operands_of,
+)
 
 _EXACT_GLSL: Final = (
     *(Glsl.FAbs, Glsl.Floor, Glsl.Ceil, Glsl.Trunc, Glsl.RoundEven),

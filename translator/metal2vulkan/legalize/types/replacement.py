@@ -18,12 +18,12 @@ from metal2vulkan.legalize.dead_code import remove_unused
 from metal2vulkan.legalize.declarations import used_declarations
 from metal2vulkan.legalize.rewriting import insert_built, rewrite_nodes
 from metal2vulkan.spirv import opname
-from metal2vulkan.spirv.names import Op, StorageClass
+from metal2vulkan.spirv.names import Op
 from metal2vulkan.spv.builder import Builder
 from metal2vulkan.spv.expr import Expr
 from metal2vulkan.spv.graph import BasicBlock, FlowGraph
 from metal2vulkan.spv.module import ModuleTree
-from metal2vulkan.spv.nodes import U32, Constant, Node, Ty, operands_of
+from metal2vulkan.spv.nodes import U32, Constant, Node, Ty, is_unshared, operands_of
 
 Parts: TypeAlias = Sequence[Node]
 
@@ -38,13 +38,6 @@ MOVES: Final = {
     Op.VectorInsertDynamic: slice(2),
 }
 """The instructions that only pass lanes on, and which of their operands hold those lanes."""
-
-_UNSHARED: Final = (StorageClass.Function, StorageClass.Private)
-
-
-def is_unshared(pointer_type: Ty) -> bool:
-    """Whether the memory is one thread's own, so that its layout is ours to choose."""
-    return pointer_type.args[0] in _UNSHARED
 
 
 class Replacement(ABC):

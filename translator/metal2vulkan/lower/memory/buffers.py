@@ -28,13 +28,7 @@ def storage_buffer(module: ModuleTree, cell: Ty, descriptor_set: int, binding: i
     """A variable that holds a struct that holds an array of `cell`."""
     stride = ((Decoration.ArrayStride, cell.size),)
     array = module.type(Op.TypeRuntimeArray, cell, decorations=stride)
-    # A struct of its own: NVIDIA's driver lets NonWritable spread to all variables of one type.
-    block = Ty(Op.TypeStruct, [array])
-    module.decorate(block, Decoration.Block)
-    module.member_decorations[block] = ((0, Decoration.Offset, 0),)
-    variable = module.variable(StorageClass.StorageBuffer, block)
-    module.bind(variable, descriptor_set, binding)
-    return variable
+    return module.buffer(StorageClass.StorageBuffer, array, descriptor_set, binding)
 
 
 class Buffers:

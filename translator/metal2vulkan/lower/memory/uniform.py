@@ -9,7 +9,7 @@ from metal2vulkan.lower.memory.cells import Cells
 from metal2vulkan.lower.memory.pointers import LoweredPointer, cell_index, moved
 from metal2vulkan.spirv.names import Decoration, Op, StorageClass
 from metal2vulkan.spv.builder import Builder
-from metal2vulkan.spv.nodes import U32, Node, Ty, vec
+from metal2vulkan.spv.nodes import U32, Node, vec
 
 VECTOR: Final = vec(U32, 4)
 """Without a feature, a uniform buffer is laid out by std140, where an array's stride is a multiple
@@ -32,13 +32,8 @@ class UniformCells(Cells):
         super().__init__(b, U32, None)
         module = b.module
         length, stride = b.u32(size // VECTOR.size), (Decoration.ArrayStride, VECTOR.size)
-        block = Ty(
-            Op.TypeStruct, [module.type(Op.TypeArray, VECTOR, length, decorations=(stride,))]
-        )
-        module.decorate(block, Decoration.Block)
-        module.member_decorations[block] = ((0, Decoration.Offset, 0),)
-        self.variable = module.variable(StorageClass.Uniform, block)
-        module.bind(self.variable, descriptor_set, binding)
+        array = module.type(Op.TypeArray, VECTOR, length, decorations=(stride,))
+        self.variable = module.buffer(StorageClass.Uniform, array, descriptor_set, binding)
         module.uniform.add(self.variable)
         module.kept.append(self.variable)
 
